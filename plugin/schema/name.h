@@ -1,0 +1,17 @@
+/* The rules that make any text safe in every output of collectd. */
+#pragma once
+
+#include "plugin/schema/base.h"
+
+/* 63 bytes and a NUL: a collectd before 5.6 refuses longer fields from the network. */
+#define NAME_SIZE 64
+
+#define PLUGIN_DEVICE "accel"
+#define PLUGIN_BACKEND "accel_backend"
+
+/* `prefix` as it is, then `text` with every byte outside A-Za-z0-9_- turned into '_'. What would
+ * pass 63 bytes ends in '_' and eight hex digits of a hash of `text`. */
+void name_field(char name[NAME_SIZE], const char *prefix, const char *text);
+
+/* The same, but a dash becomes '_' too, for names that a dash must be able to follow. */
+void name_dashless(char name[NAME_SIZE], const char *prefix, const char *text);

@@ -1,0 +1,58 @@
+/* How the plugin and a probe talk. The plugin sends one line and the probe answers with several:
+ *
+ *   read POSITIONS [-POSITION]... [!KEY]...     skip that position; only identify that key
+ *
+ *   accel FINGERPRINT POSITIONS
+ *   fault KIND TEXT
+ *   device POSITION STATE TIME_NS [LABEL KEY]
+ *   info POSITION KIND TEXT
+ *   reason POSITION TEXT
+ *   r POSITION SERIES STATUS [THOUSANDTHS | COUNT BASIS]
+ *   end BLOATED
+ *
+ * Each record repeats its device's position, so that a damaged line cannot hand one device's
+ * readings to another. Series travel by number; the fingerprint shows that both sides mean the same
+ * table, which an upgrade under a running collectd can undo. */
+#pragma once
+
+#include "plugin/schema/sample.h"
+#include "plugin/schema/text.h"
+
+#include <stdatomic.h>
+
+#define RECORD_FD 3   /* a stream socket */
+#define PROGRESS_FD 4 /* a struct progress, to be mapped */
+#define MAX_ANSWER_BYTES (8U << 20)
+
+/* From the request to stop until the kill. */
+#define GRACE_NS (1500 * MILLISECOND_NS)
+
+enum { AT_START = -1, AT_LIST = -2 };
+
+/* Where a probe is. Being shared memory, it can be read after a hang or a crash. */
+struct progress {
+    _Atomic uint64_t since_ns;
+    _Atomic int32_t at; /* a position, AT_START or AT_LIST */
+    _Atomic uint32_t positions;
+    _Atomic int32_t signal; /* the one that ended it; collectd takes the exit status away */
+};
+
+struct request {
+    uint32_t positions; /* `skip` holds only while the driver lists this many devices */
+    bool skip[MAX_DEVICES];
+    const char *ignored; /* " !KEY" for each device that is to be identified but not read */
+};
+
+void request_encode(const struct request *request, struct buffer *out);
+/* `line` has no newline, and must outlive the request. */
+bool request_decode(char *line, struct request *request);
+bool request_ignores(const struct request *request, const char *key);
+
+void answer_encode(const struct answer *answer, struct buffer *out);
+
+/* Whether the bytes end with an answer's last record. */
+bool answer_complete(const char *bytes, size_t length);
+
+/* Reads a complete answer into a zeroed one, destroying the bytes. A bad record is left out and
+ * counted. False if the answer comes from another version of the probe. */
+bool answer_decode(char *bytes, size_t length, struct answer *answer);

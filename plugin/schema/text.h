@@ -1,0 +1,42 @@
+/* Bounded strings, strict numbers and a growing buffer. Nothing here depends on the locale. */
+#pragma once
+
+#include "plugin/schema/base.h"
+
+/* Both cut what does not fit. text_format says whether all of it did. */
+void text_copy(char *to, size_t size, const char *from);
+bool text_format(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
+
+/* A copy that is safe in a log line or on a terminal: bytes outside printable ASCII become '?'. */
+void text_printable(char *to, size_t size, const char *from);
+
+/* Adds `item` to a list separated by ", ". */
+void text_list_add(char *list, size_t size, const char *item);
+
+bool text_starts(const char *text, const char *prefix);
+uint32_t text_hash(const char *text);
+
+/* Cuts the next piece off *rest, up to `separator` or the end. Gives "" when none is left. */
+char *text_cut(char **rest, char separator);
+
+/* The whole of `text` must be a decimal number that fits, and for text_u64 be at most `max`. */
+bool text_u64(const char *text, uint64_t max, uint64_t *value);
+bool text_i64(const char *text, int64_t *value);
+
+/* Always NUL-terminated once it holds anything. After a failed allocation, `failed` stays set. */
+struct buffer {
+    char *bytes;
+    size_t length, capacity;
+    bool failed;
+};
+
+/* Makes room for `more` bytes after `length`. */
+bool buffer_reserve(struct buffer *buffer, size_t more);
+void buffer_add(struct buffer *buffer, const char *text);
+/* These put a space before what they add. */
+void buffer_word(struct buffer *buffer, const char *text);
+void buffer_u64(struct buffer *buffer, uint64_t value);
+void buffer_i64(struct buffer *buffer, int64_t value);
+/* Writes all of it, through interruptions. On failure errno says why. */
+bool buffer_write(const struct buffer *buffer, int fd);
+void buffer_free(struct buffer *buffer);

@@ -1,0 +1,47 @@
+#include "plugin/schema/vendor.h"
+
+#include "plugin/schema/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define AS_ROW(name, timeout_s, privilege, ...) {#name, timeout_s, privilege, {__VA_ARGS__}},
+const struct vendor vendors[VENDOR_COUNT] = {VENDORS(AS_ROW)};
+
+enum vendor_id vendor_find(const char *name) {
+    enum vendor_id id = 0;
+    while (id < VENDOR_COUNT && strcasecmp(vendors[id].name, name) != 0)
+        id++;
+    return id;
+}
+
+size_t vendor_option_find(const struct vendor *vendor, const char *name) {
+    for (size_t i = 0; i < MAX_OPTIONS && vendor->options[i].name; i++)
+        if (strcasecmp(vendor->options[i].name, name) == 0)
+            return i;
+    return MAX_OPTIONS;
+}
+
+const char *vendor_option_check(const struct vendor_option *option, const char *value) {
+    switch (option->kind) {
+    case OPTION_LIBRARY:
+        /* A relative path would load code, as root, from collectd's working directory. */
+        return *value == '/' || (*value && !strchr(value, '/')) ? NULL
+                                                                : "a soname or an absolute path";
+    case OPTION_PATH:
+        return *value == '/' ? NULL : "an absolute path";
+    default:
+        return strcmp(value, "true") == 0 || strcmp(value, "false") == 0 ? NULL : "true or false";
+    }
+}
+
+void vendor_list(char *list, size_t size) {
+    *list = '\0';
+    for (size_t i = 0; i < VENDOR_COUNT; i++)
+        text_list_add(list, size, vendors[i].name);
+}
+
+void vendor_option_list(const struct vendor *vendor, char *list, size_t size) {
+    for (size_t i = 0; i < MAX_OPTIONS && vendor->options[i].name; i++)
+        text_list_add(list, size, vendor->options[i].name);
+}

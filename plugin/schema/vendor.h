@@ -1,0 +1,48 @@
+/* The backends, and the options that each takes. A row here and a folder under backends/ that
+ * defines NAME_backend make a vendor. */
+#pragma once
+
+#include "plugin/schema/base.h"
+
+/* Name; default Timeout in seconds; what a denied reading needs; its own options. */
+#define VENDORS(X)                                                                \
+    X(nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
+      {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"})                           \
+    X(amd, 30, "read access to the files under /sys/class/drm", {0})
+
+#define AS_VENDOR_ID(name, ...) VENDOR_##name,
+enum vendor_id { VENDORS(AS_VENDOR_ID) VENDOR_COUNT };
+
+#define MAX_OPTIONS 6
+
+enum option_kind {
+    OPTION_LIBRARY, /* a soname or an absolute path */
+    OPTION_PATH,    /* an absolute path */
+    OPTION_FLAG,    /* "true" or "false" */
+};
+
+struct vendor_option {
+    const char *name; /* NULL in unused rows */
+    enum option_kind kind;
+    const char *fallback;
+};
+
+struct vendor {
+    const char *name;
+    double timeout_s;
+    const char *privilege;
+    struct vendor_option options[MAX_OPTIONS];
+};
+
+extern const struct vendor vendors[VENDOR_COUNT];
+
+/* VENDOR_COUNT or MAX_OPTIONS if there is none of that name. Case does not matter. */
+enum vendor_id vendor_find(const char *name);
+size_t vendor_option_find(const struct vendor *vendor, const char *name);
+
+/* NULL if `value` suits the option; else what it must be, to follow "must be ". */
+const char *vendor_option_check(const struct vendor_option *option, const char *value);
+
+/* Lists for error messages. The second adds to what `list` holds. */
+void vendor_list(char *list, size_t size);
+void vendor_option_list(const struct vendor *vendor, char *list, size_t size);
