@@ -1,0 +1,51 @@
+/* What a card is. None of these files wakes it. */
+#include "backends/amd/card.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LIBDRM_NAMES "/usr/share/libdrm/amdgpu.ids"
+
+bool card_is_mi200(const struct card *card) {
+    return card->pci.id == 0x7408 || card->pci.id == 0x740c || card->pci.id == 0x740f;
+}
+
+/* Its lines read "73BF,<tab>C0,<tab>AMD Radeon RX 6900 XT". */
+static void look_up_model(uint16_t id, unsigned long revision, char model[INFO_SIZE]) {
+    char line[256], start[32];
+    FILE *names = fopen(LIBDRM_NAMES, "re");
+    if (!names)
+        return;
+    text_format(start, sizeof start, "%04X,\t%02lX,\t", id, revision);
+    while (!*model && fgets(line, sizeof line, names))
+        sysfs_line(line, start, model, INFO_SIZE);
+    fclose(names);
+}
+
+static void find_model(const struct card *card, int device, char model[INFO_SIZE]) {
+    char revision[16];
+    sysfs_text(device, "product_name", model, INFO_SIZE);
+    for (size_t length = strlen(model); length && model[length - 1] == ' '; length--)
+        model[length - 1] = '\0';
+    if (!*model && !sysfs_text(device, "revision", revision, sizeof revision))
+        look_up_model(card->pci.id, strtoul(revision, NULL, 16), model);
+    if (!*model && card->pci.id)
+        text_format(model, INFO_SIZE, "AMD %04x:%04x", card->pci.vendor, card->pci.id);
+}
+
+void card_identify(struct card *card, int device) {
+    text_copy(card->info[INFO_BUS], INFO_SIZE, card->pci.bus);
+    find_model(card, device, card->info[INFO_MODEL]);
+
+    char *uuid = card->info[INFO_UUID];
+    sysfs_text(device, "unique_id", uuid, INFO_SIZE);
+    if (strspn(uuid, "0123456789abcdef") != 16 || uuid[16] || strspn(uuid, "0") == 16)
+        *uuid = '\0';
+
+    /* Only AMD's packaged module has a version of its own. */
+    int root = sysfs_folder(".");
+    if (sysfs_text(root, "sys/module/amdgpu/version", card->info[INFO_DRIVER], INFO_SIZE))
+        sysfs_text(root, "proc/sys/kernel/osrelease", card->info[INFO_DRIVER], INFO_SIZE);
+    sysfs_close(root);
+}

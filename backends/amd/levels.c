@@ -1,0 +1,90 @@
+/* Clocks and the PCIe link from the pp_dpm_* files, whose lines read "1: 500Mhz *" or
+ * "1: 16.0GT/s, x16 619Mhz *". A star marks the current level. */
+#include "backends/amd/card.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct levels {
+    double highest;
+    bool current; /* there is a star, and all starred lines agree */
+    double rate, width;
+};
+
+static int read_levels(int device, const char *name, struct levels *levels) {
+    char text[SYSFS_PAGE];
+    int error = sysfs_text(device, name, text, sizeof text);
+    unsigned stars = 0;
+    *levels = (struct levels){0};
+    for (char *rest = text; *rest;) {
+        char *line = text_cut(&rest, '\n'), *unit;
+        text_cut(&line, ':');
+        double rate = strtod(line, &unit);
+        if (unit == line || (strncasecmp(unit, "MHz", 3) != 0 && !text_starts(unit, "GT/s"))) {
+            *levels = (struct levels){0};
+            return -EBADMSG;
+        }
+        const char *lanes = strchr(unit, 'x');
+        double width = lanes ? strtod(lanes + 1, NULL) : 0;
+        if (rate > levels->highest)
+            levels->highest = rate;
+        if (!strchr(unit, '*'))
+            continue;
+        levels->current =
+            !stars++ || (levels->current && rate == levels->rate && width == levels->width);
+        levels->rate = rate;
+        levels->width = width;
+    }
+    return error;
+}
+
+static void read_clock(int device, const char *name, enum series_id id, struct sample *sample) {
+    struct levels levels;
+    if (!needed(sample, id))
+        return;
+    report_status(sample, id, sysfs_status(read_levels(device, name, &levels)));
+    if (levels.current)
+        report_value(sample, id, levels.rate * 1e6);
+}
+
+void report_pcie_speed(struct sample *sample, double gigatransfers) {
+    static const double generations[] = {2.5, 5, 8, 16, 32, 64};
+    for (unsigned i = 0; i < COUNT_OF(generations); i++)
+        if (gigatransfers == generations[i])
+            report_value(sample, SERIES_PCIE_GENERATION, i + 1);
+}
+
+static void read_link(int device, struct sample *sample) {
+    struct levels levels;
+    if (!needed(sample, SERIES_PCIE_GENERATION) && !needed(sample, SERIES_PCIE_WIDTH))
+        return;
+    enum status status = sysfs_status(read_levels(device, "pp_dpm_pcie", &levels));
+    /* The last resort: on a card with a switch inside, these describe the link behind it. */
+    if (status != STATUS_FAILED && !(levels.highest > 0)) {
+        char speed[32];
+        int64_t width = 0;
+        sysfs_text(device, "current_link_speed", speed, sizeof speed);
+        sysfs_number(device, "current_link_width", &width);
+        levels = (struct levels){0, true, strtod(speed, NULL), (double)width};
+    }
+    report_status(sample, SERIES_PCIE_GENERATION, status);
+    report_status(sample, SERIES_PCIE_WIDTH, status);
+    if (levels.current)
+        report_pcie_speed(sample, levels.rate);
+    if (levels.current && levels.width > 0)
+        report_value(sample, SERIES_PCIE_WIDTH, levels.width);
+}
+
+void card_read_levels(struct card *card, int device, struct sample *sample) {
+    read_clock(device, "pp_dpm_sclk", SERIES_CLOCK_CORE, sample);
+    read_clock(device, "pp_dpm_mclk", SERIES_CLOCK_MEMORY, sample);
+    read_link(device, sample);
+    if (!(card->max_clock_hz > 0) && needed(sample, SERIES_CLOCK_CORE_MAX)) {
+        struct levels levels;
+        read_levels(device, "pp_dpm_sclk", &levels);
+        card->max_clock_hz = levels.highest * 1e6;
+    }
+    if (card->max_clock_hz > 0)
+        report_value(sample, SERIES_CLOCK_CORE_MAX, card->max_clock_hz);
+}

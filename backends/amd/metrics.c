@@ -1,0 +1,180 @@
+/* Readings from gpu_metrics: which of its fields to trust on which chip, and in what unit. */
+#include "backends/amd/card.h"
+
+#include <math.h>
+
+#define ENERGY_UNIT_UJ (1e6 / 65536)
+#define XGMI_UNIT_BYTES 1024
+
+#define POWER_BITS UINT64_C(0x0000000000ff00ff) /* the power and current limits */
+#define THERMAL_BITS UINT64_C(0x00000fef00000000)
+#define HOTSPOT_BIT (UINT64_C(1) << 36)
+#define HARDWARE_BITS UINT64_C(0x0000f00000000000) /* VRHOT and PROCHOT */
+/* RDNA 3 sets the hotspot bit at idle, so it counts only when the hotspot really is hot. */
+#define HOT_C 90
+
+/* The text files win where they exist: the driver has already put them into one unit. */
+static const struct gauge {
+    enum metric metric;
+    enum series_id series;
+    double scale, apu_scale;
+    bool zero_is_absent;
+} gauges[] = {
+    {METRIC_TEMP_EDGE, SERIES_TEMP_CORE, 1, 0.01, true},
+    {METRIC_TEMP_HOTSPOT, SERIES_TEMP_HOTSPOT, 1, 1, true},
+    {METRIC_TEMP_MEMORY, SERIES_TEMP_MEMORY, 1, 1, true},
+    {METRIC_GFX_ACTIVITY, SERIES_UTILIZATION, 1, 0.01, false},
+    {METRIC_MEMORY_ACTIVITY, SERIES_MEMORY_BANDWIDTH, 1, 1, false},
+    {METRIC_MEDIA_ACTIVITY, SERIES_ENGINE_MEDIA, 1, 1, false},
+    {METRIC_JPEG_ACTIVITY, SERIES_ENGINE_JPEG, 1, 1, false},
+    {METRIC_SOCKET_POWER, SERIES_POWER, 1, 1e-3, true},
+    {METRIC_GFX_CLOCK, SERIES_CLOCK_CORE, 1e6, 1e6, true},
+    {METRIC_MEMORY_CLOCK, SERIES_CLOCK_MEMORY, 1e6, 1e6, true},
+    {METRIC_FAN_RPM, SERIES_FAN_RPM, 1, 1, true},
+    {METRIC_VOLTAGE, SERIES_VOLTAGE, 1e-3, 1e-3, true},
+    {METRIC_PCIE_WIDTH, SERIES_PCIE_WIDTH, 1, 1, true},
+};
+
+/* Chips that depart from the table above. A scale of 0 leaves the field out. */
+static const struct quirk {
+    uint16_t pci_ids[6];
+    enum metric metric;
+    double scale;
+} quirks[] = {
+    {{0x163f, 0x1435}, METRIC_GFX_ACTIVITY, 1},                 /* Van Gogh counts whole percent */
+    {{0x1636, 0x1638, 0x164c, 0x15e7}, METRIC_SOCKET_POWER, 0}, /* Renoir: W or mW, by firmware */
+    {{0x7408, 0x740c, 0x740f}, METRIC_MEDIA_ACTIVITY, 0},       /* MI200 always says 0 */
+};
+
+static double scale_of(const struct gauge *gauge, const struct card *card, uint8_t format) {
+    for (const struct quirk *quirk = quirks; quirk < quirks + COUNT_OF(quirks); quirk++)
+        for (const uint16_t *id = quirk->pci_ids; *id; id++)
+            if (*id == card->pci.id && quirk->metric == gauge->metric)
+                return quirk->scale;
+    bool whole_percent = format == 3 && gauge->metric == METRIC_GFX_ACTIVITY;
+    return format == 1 || whole_percent ? gauge->scale : gauge->apu_scale;
+}
+
+static void report_gauges(const struct card *card, const struct gpu_metrics *table,
+                          struct sample *sample) {
+    for (const struct gauge *gauge = gauges; gauge < gauges + COUNT_OF(gauges); gauge++) {
+        struct metric_value value = table->metrics[gauge->metric];
+        double scale = scale_of(gauge, card, table->format);
+        if (value.count && scale > 0 && (value.sum || !gauge->zero_is_absent))
+            report_value(sample, gauge->series, (double)value.sum / value.count * scale);
+    }
+    report_pcie_speed(sample, (double)table->metrics[METRIC_PCIE_SPEED].sum / 10);
+}
+
+static void report_counter(struct sample *sample, enum series_id id, struct metric_value value,
+                           double scale, uint32_t source) {
+    if (value.count)
+        report_scaled(sample, id, value.sum, scale, source + value.members - 1);
+}
+
+static void report_counters(const struct card *card, const struct gpu_metrics *table,
+                            struct sample *sample) {
+    const struct metric_value *metrics = table->metrics;
+    /* Elsewhere its unit is unknown, or it stands still. It is 0 on a die without a meter. */
+    bool unit_known = table->format == 1 && (table->content >= 4 || card_is_mi200(card));
+    if (unit_known && metrics[METRIC_ENERGY].sum)
+        report_counter(sample, SERIES_ENERGY, metrics[METRIC_ENERGY], ENERGY_UNIT_UJ, 0);
+    /* Not the same count as pcie_replay_count's, hence a basis of its own. */
+    report_counter(sample, SERIES_PCIE_REPLAYS, metrics[METRIC_PCIE_REPLAYS], 1, 1);
+    report_counter(sample, SERIES_LINK_RX, metrics[METRIC_XGMI_READ], XGMI_UNIT_BYTES, 0);
+    report_counter(sample, SERIES_LINK_TX, metrics[METRIC_XGMI_WRITTEN], XGMI_UNIT_BYTES, 0);
+}
+
+static void report_throttle_bits(const struct gpu_metrics *table, struct sample *sample) {
+    if (!table->metrics[METRIC_THROTTLE_BITS].count)
+        return;
+    uint64_t bits = table->metrics[METRIC_THROTTLE_BITS].sum;
+    bool hot = table->metrics[METRIC_TEMP_HOTSPOT].sum >= HOT_C;
+    report_value(sample, SERIES_THROTTLE_POWER, (bits & POWER_BITS) != 0);
+    report_value(sample, SERIES_THROTTLE_THERMAL,
+                 (bits & (THERMAL_BITS | (hot ? HOTSPOT_BIT : 0))) != 0);
+    report_value(sample, SERIES_THROTTLE_HARDWARE, (bits & HARDWARE_BITS) != 0);
+}
+
+/* The most that any of some accumulators gained; negative if the tables have none of them, and
+ * infinite if one went back. Some are 32 bits wide, so all are taken to be. */
+static double gain(const struct gpu_metrics *before, const struct gpu_metrics *now,
+                   enum metric first, enum metric last) {
+    double most = -1;
+    for (enum metric metric = first; metric <= last; metric++) {
+        uint32_t ticks = (uint32_t)(now->metrics[metric].sum - before->metrics[metric].sum);
+        if (before->metrics[metric].count && now->metrics[metric].count && ticks > most)
+            most = ticks > INT32_MAX ? (double)INFINITY : ticks;
+    }
+    return most;
+}
+
+static void report_residencies(const struct gpu_metrics *before, const struct gpu_metrics *now,
+                               struct sample *sample) {
+    static const struct {
+        enum metric first, last;
+        enum series_id flag, time;
+    } causes[] = {
+        {METRIC_POWER_TICKS, METRIC_SLOW_POWER_TICKS, SERIES_THROTTLE_POWER, SERIES_TIME_POWER},
+        {METRIC_CHIP_THERMAL_TICKS, METRIC_MEMORY_THERMAL_TICKS, SERIES_THROTTLE_THERMAL,
+         SERIES_TIME_THERMAL},
+        {METRIC_PROCHOT_TICKS, METRIC_PROCHOT_TICKS, SERIES_THROTTLE_HARDWARE, SERIES_COUNT},
+    };
+    double ticks = gain(before, now, METRIC_TICKS, METRIC_TICKS);
+    bool clocked = ticks >= 0; /* APUs do not say how many ticks have passed */
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        double held = gain(before, now, causes[i].first, causes[i].last);
+        if (held < 0)
+            continue;
+        if (isinf(held) || isinf(ticks) || (clocked && (ticks < 1 || held > ticks))) {
+            report_status(sample, causes[i].flag, STATUS_FAILED);
+            continue;
+        }
+        report_value(sample, causes[i].flag, held > 0);
+        if (clocked && causes[i].time != SERIES_COUNT)
+            report_value(sample, causes[i].time, 1000 * held / ticks);
+    }
+}
+
+static bool table_needed(const struct sample *sample) {
+    bool any = group_wanted(GROUP_THROTTLE) || group_wanted(GROUP_ERRORS) ||
+               group_wanted(GROUP_POWER) || group_wanted(GROUP_LINKS);
+    for (size_t i = 0; i < COUNT_OF(gauges); i++)
+        any |= needed(sample, gauges[i].series);
+    return any;
+}
+
+static void report_table(const struct card *card, const struct gpu_metrics *table,
+                         struct sample *sample) {
+    report_gauges(card, table, sample);
+    report_counters(card, table, sample);
+    report_throttle_bits(table, sample);
+    report_residencies(&card->previous, table, sample);
+}
+
+/* What the last good table gave is what has failed now. */
+static void report_failure(const struct card *card, enum status status, struct sample *sample) {
+    struct sample before = {0};
+    report_table(card, &card->previous, &before);
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (before.readings[id].status != STATUS_UNSUPPORTED)
+            report_status(sample, id, status);
+}
+
+void card_read_metrics(struct card *card, int device, struct sample *sample) {
+    uint8_t bytes[SYSFS_PAGE];
+    struct gpu_metrics table;
+    if (!table_needed(sample))
+        return;
+    ssize_t length = sysfs_bytes(device, "gpu_metrics", bytes, sizeof bytes);
+    sample->time_ns = now_ns();
+    enum status status = card_result(card, length < 0 ? (int)length : 0);
+    if (status != STATUS_VALUE)
+        report_failure(card, status, sample);
+    else if (!gpu_metrics_decode(bytes, (size_t)length, &table))
+        report_failure(card, STATUS_FAILED, sample);
+    else {
+        report_table(card, &table, sample);
+        card->previous = table;
+    }
+}

@@ -1,0 +1,112 @@
+/* The files that hold one number each. */
+#include "backends/amd/card.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct file {
+    const char *name;
+    enum series_id series;
+    double scale;
+    bool zero_is_absent;
+};
+
+static const struct file memory_files[] = {
+    {"mem_info_vram_used", SERIES_MEMORY_USED, 1, false},
+    {"mem_info_vram_total", SERIES_MEMORY_TOTAL, 1, true},
+    {"mem_info_gtt_used", SERIES_GTT_USED, 1, false},
+    {"mem_info_gtt_total", SERIES_GTT_TOTAL, 1, false},
+};
+
+/* Never add pcie_bw, which sleeps for a second, or xgmi_error, which a read clears. */
+static const struct file device_files[] = {
+    {"gpu_busy_percent", SERIES_UTILIZATION, 1, false},
+    {"mem_busy_percent", SERIES_MEMORY_BANDWIDTH, 1, false},
+};
+
+static const struct file replay_file = {"pcie_replay_count", SERIES_PCIE_REPLAYS, 1, false};
+
+static const struct file hwmon_files[] = {
+    {"power1_average", SERIES_POWER, 1e-6, true},
+    {"power1_input", SERIES_POWER, 1e-6, true},
+    {"power1_cap", SERIES_POWER_LIMIT, 1e-6, true},
+    {"freq1_input", SERIES_CLOCK_CORE, 1, false},
+    {"freq2_input", SERIES_CLOCK_MEMORY, 1, true},
+    {"in0_input", SERIES_VOLTAGE, 1e-3, true},
+    {"fan1_input", SERIES_FAN_RPM, 1, false},
+    {"pwm1", SERIES_FAN_PERCENT, 100.0 / 255, false},
+};
+
+/* -ENOENT, as for a missing file, if the series is not needed. */
+static int read_file(int folder, const struct file *file, struct sample *sample) {
+    int64_t raw = 0;
+    if (!needed(sample, file->series))
+        return -ENOENT;
+    int error = sysfs_number(folder, file->name, &raw);
+    if (error)
+        report_status(sample, file->series, sysfs_status(error));
+    else if (device_series[file->series].kind == KIND_TOTAL)
+        report_count(sample, file->series, raw < 0 ? UINT64_MAX : (uint64_t)raw, 0);
+    else if (raw || !file->zero_is_absent)
+        report_value(sample, file->series, (double)raw * file->scale);
+    return error;
+}
+
+void card_read_memory(int device, struct sample *sample) {
+    for (size_t i = 0; i < COUNT_OF(memory_files); i++)
+        read_file(device, &memory_files[i], sample);
+}
+
+static void note_hwmon(int folder, const char *name, void *context) {
+    struct card *card = context;
+    (void)folder;
+    if (text_starts(name, "hwmon"))
+        text_format(card->hwmon, sizeof card->hwmon, "hwmon/%s", name);
+}
+
+/* Old kernels have no labels; the channels then come in the order of this table. */
+static void label_temperatures(struct card *card, int hwmon) {
+    static const struct {
+        const char *label;
+        enum series_id series;
+    } labels[TEMP_CHANNELS] = {
+        {"edge", SERIES_TEMP_CORE}, {"junction", SERIES_TEMP_HOTSPOT}, {"mem", SERIES_TEMP_MEMORY}};
+    for (unsigned channel = 0; channel < TEMP_CHANNELS; channel++) {
+        char name[16], label[16];
+        text_format(name, sizeof name, "temp%u_label", channel + 1);
+        int error = sysfs_text(hwmon, name, label, sizeof label);
+        card->temperatures[channel] = error ? labels[channel].series : SERIES_COUNT;
+        for (size_t i = 0; i < TEMP_CHANNELS; i++)
+            if (strcmp(label, labels[i].label) == 0)
+                card->temperatures[channel] = labels[i].series;
+    }
+}
+
+/* Its number changes when the driver is reloaded, and it appears a moment after the card. */
+static int open_hwmon(struct card *card, int device) {
+    int hwmon = sysfs_subfolder(device, card->hwmon);
+    if (hwmon < 0) {
+        sysfs_each(device, "hwmon", note_hwmon, card);
+        hwmon = sysfs_subfolder(device, card->hwmon);
+        label_temperatures(card, hwmon);
+    }
+    return hwmon;
+}
+
+void card_read_sensors(struct card *card, int device, struct sample *sample) {
+    for (size_t i = 0; i < COUNT_OF(device_files); i++)
+        card_result(card, read_file(device, &device_files[i], sample));
+    read_file(device, &replay_file, sample);
+
+    int hwmon = open_hwmon(card, device);
+    for (size_t i = 0; i < COUNT_OF(hwmon_files); i++)
+        card_result(card, read_file(hwmon, &hwmon_files[i], sample));
+    for (unsigned channel = 0; channel < TEMP_CHANNELS; channel++) {
+        char name[16];
+        text_format(name, sizeof name, "temp%u_input", channel + 1);
+        struct file file = {name, card->temperatures[channel], 1e-3, true};
+        if (file.series != SERIES_COUNT)
+            card_result(card, read_file(hwmon, &file, sample));
+    }
+    sysfs_close(hwmon);
+}

@@ -1,0 +1,58 @@
+/* What a vendor's folder provides, and what it uses to report. */
+#pragma once
+
+#include "plugin/schema/sample.h"
+#include "plugin/schema/text.h"
+#include "plugin/schema/vendor.h"
+
+/* A probe runs one backend on one thread, so a backend keeps its state in statics. Any call may
+ * hang or crash; the plugin deals with that. */
+struct backend {
+    uint16_t pci_vendor;
+    /* Once. After a fault the probe ends, and a later one tries afresh. */
+    void (*open)(struct fault *fault);
+    /* At the start of each read: how many devices the driver lists, at most MAX_DEVICES. */
+    uint32_t (*list)(struct fault *fault);
+    /* Fills in key, label and info for sample->position, or says why not with report_state(). */
+    void (*identify)(struct sample *sample);
+    /* Follows an identify that gave a key and did not find the device lost. */
+    void (*read)(struct sample *sample);
+    void (*close)(void);
+};
+
+#define AS_DECLARATION(name, ...) extern const struct backend name##_backend;
+VENDORS(AS_DECLARATION)
+
+struct settings {
+    enum vendor_id vendor;
+    uint32_t groups;
+    const char *sysroot;              /* with no slash at its end */
+    const char *options[MAX_OPTIONS]; /* NULL for the default */
+};
+
+extern struct settings settings;
+
+/* The value of one of this vendor's options. */
+const char *option(const char *name);
+
+static inline bool group_wanted(enum group group) {
+    return settings.groups & GROUP_BIT(group);
+}
+
+/* Whether a call for this series is worth making: its group is on and it has no value yet. The
+ * report functions do nothing otherwise, so the first source that works wins. */
+bool needed(const struct sample *sample, enum series_id id);
+
+/* Values go in as the driver gave them, scaled but unchecked: the plugin rejects and counts. */
+void report_value(struct sample *sample, enum series_id id, double value);
+void report_count(struct sample *sample, enum series_id id, uint64_t count, uint32_t basis);
+void report_status(struct sample *sample, enum series_id id, enum status status);
+/* A total's counter or a gauge's value, whichever the series is. A count of all ones, or one that
+ * scaling overflows, stays all ones. */
+void report_scaled(struct sample *sample, enum series_id id, uint64_t raw, double scale,
+                   uint32_t basis);
+
+/* The worst state reported stands. */
+void report_state(struct sample *sample, enum state state, const char *format, ...) PRINTF_LIKE(3);
+void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...)
+    PRINTF_LIKE(3);

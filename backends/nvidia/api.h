@@ -1,0 +1,200 @@
+/* The part of NVML's binary interface that we use. `make test-abi` holds it against nvml.h. */
+#pragma once
+
+#include <stdint.h>
+
+/* Our name, its value, and nvml.h's name. */
+#define NVML_CONSTANTS(X)                                                           \
+    X(NV_SUCCESS, 0, NVML_SUCCESS)                                                  \
+    X(NV_UNINITIALIZED, 1, NVML_ERROR_UNINITIALIZED)                                \
+    X(NV_INVALID_ARGUMENT, 2, NVML_ERROR_INVALID_ARGUMENT)                          \
+    X(NV_NOT_SUPPORTED, 3, NVML_ERROR_NOT_SUPPORTED)                                \
+    X(NV_NO_PERMISSION, 4, NVML_ERROR_NO_PERMISSION)                                \
+    X(NV_NOT_FOUND, 6, NVML_ERROR_NOT_FOUND)                                        \
+    X(NV_INSUFFICIENT_SIZE, 7, NVML_ERROR_INSUFFICIENT_SIZE)                        \
+    X(NV_INSUFFICIENT_POWER, 8, NVML_ERROR_INSUFFICIENT_POWER)                      \
+    X(NV_DRIVER_NOT_LOADED, 9, NVML_ERROR_DRIVER_NOT_LOADED)                        \
+    X(NV_FUNCTION_NOT_FOUND, 13, NVML_ERROR_FUNCTION_NOT_FOUND)                     \
+    X(NV_GPU_IS_LOST, 15, NVML_ERROR_GPU_IS_LOST)                                   \
+    X(NV_RESET_REQUIRED, 16, NVML_ERROR_RESET_REQUIRED)                             \
+    X(NV_OPERATING_SYSTEM, 17, NVML_ERROR_OPERATING_SYSTEM)                         \
+    X(NV_LIBRARY_MISMATCH, 18, NVML_ERROR_LIB_RM_VERSION_MISMATCH)                  \
+    X(NV_ARGUMENT_VERSION, 25, NVML_ERROR_ARGUMENT_VERSION_MISMATCH)                \
+    X(NV_UNKNOWN, 999, NVML_ERROR_UNKNOWN)                                          \
+    X(NV_NAME_SIZE, 96, NVML_DEVICE_NAME_V2_BUFFER_SIZE)                            \
+    X(NV_UUID_SIZE, 96, NVML_DEVICE_UUID_V2_BUFFER_SIZE)                            \
+    X(NV_CLOCK_GRAPHICS, 0, NVML_CLOCK_GRAPHICS)                                    \
+    X(NV_CLOCK_MEMORY, 2, NVML_CLOCK_MEM)                                           \
+    X(NV_SENSOR_GPU, 0, NVML_TEMPERATURE_GPU)                                       \
+    X(NV_PSTATE_UNKNOWN, 32, NVML_PSTATE_UNKNOWN)                                   \
+    X(NV_PCIE_TX, 0, NVML_PCIE_UTIL_TX_BYTES)                                       \
+    X(NV_PCIE_RX, 1, NVML_PCIE_UTIL_RX_BYTES)                                       \
+    X(NV_ECC_CORRECTED, 0, NVML_MEMORY_ERROR_TYPE_CORRECTED)                        \
+    X(NV_ECC_UNCORRECTED, 1, NVML_MEMORY_ERROR_TYPE_UNCORRECTED)                    \
+    X(NV_ECC_VOLATILE, 0, NVML_VOLATILE_ECC)                                        \
+    X(NV_SLOWED_BY_POWER_CAP, 0x4, nvmlClocksThrottleReasonSwPowerCap)              \
+    X(NV_SLOWED_BY_HARDWARE, 0x8, nvmlClocksThrottleReasonHwSlowdown)               \
+    X(NV_SLOWED_BY_SW_THERMAL, 0x20, nvmlClocksThrottleReasonSwThermalSlowdown)     \
+    X(NV_SLOWED_BY_HW_THERMAL, 0x40, nvmlClocksThrottleReasonHwThermalSlowdown)     \
+    X(NV_SLOWED_BY_POWER_BRAKE, 0x80, nvmlClocksThrottleReasonHwPowerBrakeSlowdown) \
+    X(NV_TYPE_DOUBLE, 0, NVML_VALUE_TYPE_DOUBLE)                                    \
+    X(NV_TYPE_U32, 1, NVML_VALUE_TYPE_UNSIGNED_INT)                                 \
+    X(NV_TYPE_ULONG, 2, NVML_VALUE_TYPE_UNSIGNED_LONG)                              \
+    X(NV_TYPE_U64, 3, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG)                           \
+    X(NV_TYPE_I64, 4, NVML_VALUE_TYPE_SIGNED_LONG_LONG)                             \
+    X(NV_FIELD_ECC_CORRECTED, 3, NVML_FI_DEV_ECC_SBE_VOL_TOTAL)                     \
+    X(NV_FIELD_ECC_UNCORRECTED, 4, NVML_FI_DEV_ECC_DBE_VOL_TOTAL)                   \
+    X(NV_FIELD_RETIRED_SINGLE, 29, NVML_FI_DEV_RETIRED_SBE)                         \
+    X(NV_FIELD_RETIRED_DOUBLE, 30, NVML_FI_DEV_RETIRED_DBE)                         \
+    X(NV_FIELD_RETIRED_PENDING, 31, NVML_FI_DEV_RETIRED_PENDING)                    \
+    X(NV_FIELD_LINKS_FLIT_CRC, 38, NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL)   \
+    X(NV_FIELD_LINKS_DATA_CRC, 45, NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL)   \
+    X(NV_FIELD_LINKS_REPLAY, 52, NVML_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL)       \
+    X(NV_FIELD_LINKS_RECOVERY, 59, NVML_FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL)   \
+    X(NV_FIELD_POWER_NS, 74, NVML_FI_DEV_PERF_POLICY_POWER)                         \
+    X(NV_FIELD_THERMAL_NS, 75, NVML_FI_DEV_PERF_POLICY_THERMAL)                     \
+    X(NV_FIELD_MEMORY_TEMP, 82, NVML_FI_DEV_MEMORY_TEMP)                            \
+    X(NV_FIELD_ENERGY, 83, NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION)                    \
+    X(NV_FIELD_LINK_COUNT, 91, NVML_FI_DEV_NVLINK_LINK_COUNT)                       \
+    X(NV_FIELD_PCIE_REPLAYS, 94, NVML_FI_DEV_PCIE_REPLAY_COUNTER)                   \
+    X(NV_FIELD_LINK_TX_KIB, 138, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX)             \
+    X(NV_FIELD_LINK_RX_KIB, 139, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX)             \
+    X(NV_FIELD_REMAPPED_CORRECTED, 142, NVML_FI_DEV_REMAPPED_COR)                   \
+    X(NV_FIELD_REMAPPED_UNCORRECTED, 143, NVML_FI_DEV_REMAPPED_UNC)                 \
+    X(NV_FIELD_REMAPPED_PENDING, 144, NVML_FI_DEV_REMAPPED_PENDING)                 \
+    X(NV_FIELD_REMAPPED_FAILURE, 145, NVML_FI_DEV_REMAPPED_FAILURE)                 \
+    X(NV_FIELD_LINK_REPLAY, 161, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY)                \
+    X(NV_FIELD_LINK_RECOVERY, 162, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY)            \
+    X(NV_FIELD_LINK_CRC, 163, NVML_FI_DEV_NVLINK_ERROR_DL_CRC)
+
+/* Those that CUDA 12.1's header does not have yet. */
+#define NVML_NEWER_CONSTANTS(X)                                                      \
+    X(NV_DEPRECATED, 26, NVML_ERROR_DEPRECATED)                                      \
+    X(NV_NOT_READY, 27, NVML_ERROR_NOT_READY)                                        \
+    X(NV_GPU_NOT_FOUND, 28, NVML_ERROR_GPU_NOT_FOUND)                                \
+    X(NV_TYPE_I32, 5, NVML_VALUE_TYPE_SIGNED_INT)                                    \
+    X(NV_TYPE_U16, 6, NVML_VALUE_TYPE_UNSIGNED_SHORT)                                \
+    X(NV_RECOVERY_DRAIN_P2P, 3, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P)                  \
+    X(NV_RECOVERY_REBOOT, 2, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT)                   \
+    X(NV_FIELD_POWER_AVERAGE, 185, NVML_FI_DEV_POWER_AVERAGE)                        \
+    X(NV_FIELD_POWER_INSTANT, 186, NVML_FI_DEV_POWER_INSTANT)                        \
+    X(NV_FIELD_POWER_LIMIT, 190, NVML_FI_DEV_POWER_CURRENT_LIMIT)                    \
+    X(NV_FIELD_LINK5_TX_BYTES, 202, NVML_FI_DEV_NVLINK_COUNT_XMIT_BYTES)             \
+    X(NV_FIELD_LINK5_RX_BYTES, 204, NVML_FI_DEV_NVLINK_COUNT_RCV_BYTES)              \
+    X(NV_FIELD_LINK5_RX_ERRORS, 208, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS)            \
+    X(NV_FIELD_LINK5_RECOVERIES, 215, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS) \
+    X(NV_FIELD_RECOVERY_ACTION, 230, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION)
+
+#define AS_NV_CONSTANT(name, value, theirs) name = (value),
+enum { NVML_CONSTANTS(AS_NV_CONSTANT) NVML_NEWER_CONSTANTS(AS_NV_CONSTANT) };
+
+/* The first member of a versioned struct. */
+#define NV_VERSION(type, version) ((unsigned)sizeof(type) | (unsigned)(version) << 24)
+
+typedef unsigned nv_result;
+typedef struct nvmlDevice_st *nv_device;
+
+typedef struct {
+    char legacy_bus_id[16];
+    unsigned domain, bus, device, pci_id, subsystem_id;
+    char bus_id[32];
+} nv_pci;
+
+typedef struct {
+    unsigned gpu, memory;
+} nv_utilization;
+
+typedef struct {
+    unsigned long long total, free, used;
+} nv_memory;
+typedef nv_memory nv_bar1;
+
+typedef struct {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+} nv_memory_v2;
+
+typedef struct {
+    unsigned version, sensor;
+    int temperature;
+} nv_temperature;
+
+typedef struct {
+    unsigned version, fan, rpm;
+} nv_fan_speed;
+
+typedef struct {
+    unsigned id, scope;
+    long long timestamp_us, latency_us;
+    unsigned type;
+    nv_result result;
+    union {
+        double f64;
+        unsigned u32;
+        int i32;
+        unsigned short u16;
+        unsigned long long u64;
+        long long i64;
+    } value;
+} nv_field;
+
+typedef struct {
+    unsigned pid;
+    unsigned long long memory;
+} nv_process_v1;
+
+typedef struct {
+    unsigned pid;
+    unsigned long long memory;
+    unsigned gpu_instance, compute_instance;
+} nv_process;
+
+/* Each returns an nv_result. */
+#define NVML_FUNCTIONS(X)                                                             \
+    X(Init_v2, (void))                                                                \
+    X(Shutdown, (void))                                                               \
+    X(SystemGetDriverVersion, (char *, unsigned))                                     \
+    X(DeviceGetCount_v2, (unsigned *))                                                \
+    X(DeviceGetHandleByIndex_v2, (unsigned, nv_device *))                             \
+    X(DeviceGetPciInfo_v3, (nv_device, nv_pci *))                                     \
+    X(DeviceGetPciInfo_v2, (nv_device, nv_pci *))                                     \
+    X(DeviceGetName, (nv_device, char *, unsigned))                                   \
+    X(DeviceGetUUID, (nv_device, char *, unsigned))                                   \
+    X(DeviceGetNumGpuCores, (nv_device, unsigned *))                                  \
+    X(DeviceGetFieldValues, (nv_device, int, nv_field *))                             \
+    X(DeviceGetUtilizationRates, (nv_device, nv_utilization *))                       \
+    X(DeviceGetEncoderUtilization, (nv_device, unsigned *, unsigned *))               \
+    X(DeviceGetDecoderUtilization, (nv_device, unsigned *, unsigned *))               \
+    X(DeviceGetMemoryInfo_v2, (nv_device, nv_memory_v2 *))                            \
+    X(DeviceGetMemoryInfo, (nv_device, nv_memory *))                                  \
+    X(DeviceGetBAR1MemoryInfo, (nv_device, nv_bar1 *))                                \
+    X(DeviceGetTotalEnergyConsumption, (nv_device, unsigned long long *))             \
+    X(DeviceGetPowerUsage, (nv_device, unsigned *))                                   \
+    X(DeviceGetEnforcedPowerLimit, (nv_device, unsigned *))                           \
+    X(DeviceGetTemperature, (nv_device, unsigned, unsigned *))                        \
+    X(DeviceGetFanSpeed, (nv_device, unsigned *))                                     \
+    X(DeviceGetClockInfo, (nv_device, unsigned, unsigned *))                          \
+    X(DeviceGetMaxClockInfo, (nv_device, unsigned, unsigned *))                       \
+    X(DeviceGetPerformanceState, (nv_device, unsigned *))                             \
+    X(DeviceGetCurrentClocksThrottleReasons, (nv_device, unsigned long long *))       \
+    X(DeviceGetTotalEccErrors, (nv_device, unsigned, unsigned, unsigned long long *)) \
+    X(DeviceGetPcieReplayCounter, (nv_device, unsigned *))                            \
+    X(DeviceGetCurrPcieLinkGeneration, (nv_device, unsigned *))                       \
+    X(DeviceGetCurrPcieLinkWidth, (nv_device, unsigned *))                            \
+    X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                     \
+    X(DeviceGetComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))     \
+    X(DeviceGetComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))     \
+    X(DeviceGetComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process *))     \
+    X(DeviceGetGraphicsRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))    \
+    X(DeviceGetGraphicsRunningProcesses_v2, (nv_device, unsigned *, nv_process *))    \
+    X(DeviceGetGraphicsRunningProcesses_v3, (nv_device, unsigned *, nv_process *))    \
+    X(DeviceGetMPSComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))  \
+    X(DeviceGetMPSComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))  \
+    X(DeviceGetMPSComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process *))
+
+#define NVML_NEWER_FUNCTIONS(X)                                     \
+    X(DeviceGetJpgUtilization, (nv_device, unsigned *, unsigned *)) \
+    X(DeviceGetOfaUtilization, (nv_device, unsigned *, unsigned *)) \
+    X(DeviceGetTemperatureV, (nv_device, nv_temperature *))         \
+    X(DeviceGetFanSpeedRPM, (nv_device, nv_fan_speed *))            \
+    X(DeviceGetCurrentClocksEventReasons, (nv_device, unsigned long long *))

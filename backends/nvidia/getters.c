@@ -1,0 +1,211 @@
+/* The readings that take a call each, and those that the batch did not give. */
+#include "backends/nvidia/gpu.h"
+
+#include <math.h>
+
+struct getter;
+typedef nv_result read_function(const struct getter *getter, nv_device handle,
+                                struct sample *sample);
+
+struct getter {
+    enum series_id first, last; /* the series that it gives */
+    read_function *read;
+    double scale;
+    union {
+        nv_result (**plain)(nv_device, unsigned *);
+        nv_result (**selected)(nv_device, unsigned, unsigned *);
+        nv_result (**engine)(nv_device, unsigned *, unsigned *);
+    };
+    unsigned selector;
+    bool constant;
+};
+
+static nv_result deliver(const struct getter *getter, nv_result result, uint64_t value,
+                         struct sample *sample) {
+    if (!result)
+        report_scaled(sample, getter->first, value, getter->scale, 0);
+    return result;
+}
+
+static nv_result read_plain(const struct getter *getter, nv_device handle, struct sample *sample) {
+    unsigned value = UINT32_MAX;
+    nv_result result = NV_TRY(*getter->plain, handle, &value);
+    if (!result && getter->first == SERIES_PSTATE && value == NV_PSTATE_UNKNOWN)
+        return NV_NOT_SUPPORTED;
+    return deliver(getter, result, nv_widen(value), sample);
+}
+
+static nv_result read_selected(const struct getter *getter, nv_device handle,
+                               struct sample *sample) {
+    unsigned value = UINT32_MAX;
+    nv_result result = NV_TRY(*getter->selected, handle, getter->selector, &value);
+    return deliver(getter, result, nv_widen(value), sample);
+}
+
+static nv_result read_engine(const struct getter *getter, nv_device handle, struct sample *sample) {
+    unsigned value = UINT32_MAX, period_us;
+    nv_result result = NV_TRY(*getter->engine, handle, &value, &period_us);
+    return deliver(getter, result, value, sample);
+}
+
+static nv_result read_energy(const struct getter *getter, nv_device handle, struct sample *sample) {
+    unsigned long long energy_mj = UINT64_MAX;
+    uint64_t time_ns = now_ns();
+    nv_result result = NVML(DeviceGetTotalEnergyConsumption, handle, &energy_mj);
+    if (!result)
+        sample->time_ns = time_ns;
+    return deliver(getter, result, energy_mj, sample);
+}
+
+static nv_result read_ecc(const struct getter *getter, nv_device handle, struct sample *sample) {
+    unsigned long long errors = UINT64_MAX;
+    nv_result result =
+        NVML(DeviceGetTotalEccErrors, handle, getter->selector, NV_ECC_VOLATILE, &errors);
+    return deliver(getter, result, errors, sample);
+}
+
+static nv_result read_fan_rpm(const struct getter *getter, nv_device handle,
+                              struct sample *sample) {
+    nv_fan_speed speed = {.version = NV_VERSION(nv_fan_speed, 1), .rpm = UINT32_MAX};
+    nv_result result = NVML(DeviceGetFanSpeedRPM, handle, &speed);
+    /* Without a fan, fan 0 is an invalid index. */
+    return result == NV_INVALID_ARGUMENT ? NV_NOT_SUPPORTED
+                                         : deliver(getter, result, speed.rpm, sample);
+}
+
+static nv_result read_temperature(const struct getter *getter, nv_device handle,
+                                  struct sample *sample) {
+    nv_temperature reading = {NV_VERSION(nv_temperature, 1), NV_SENSOR_GPU, -1};
+    nv_result result = NVML(DeviceGetTemperatureV, handle, &reading);
+    if (nvml_unsupported(result))
+        return read_selected(getter, handle, sample);
+    if (!result) /* -1 is the all-ones marker */
+        report_value(sample, getter->first,
+                     reading.temperature == -1 ? (double)NAN : reading.temperature);
+    return result;
+}
+
+static nv_result read_utilization(const struct getter *getter, nv_device handle,
+                                  struct sample *sample) {
+    nv_utilization rates = {UINT32_MAX, UINT32_MAX};
+    nv_result result = NVML(DeviceGetUtilizationRates, handle, &rates);
+    if (!result)
+        report_value(sample, getter->last, rates.memory);
+    return deliver(getter, result, rates.gpu, sample);
+}
+
+static nv_result read_memory(const struct getter *getter, nv_device handle, struct sample *sample) {
+    nv_memory_v2 memory = {.version = NV_VERSION(nv_memory_v2, 2)};
+    nv_result result = NVML(DeviceGetMemoryInfo_v2, handle, &memory);
+    if (!result)
+        report_value(sample, SERIES_MEMORY_RESERVED, (double)memory.reserved);
+    else if (nvml_unsupported(result)) {
+        nv_memory old = {0};
+        result = NVML(DeviceGetMemoryInfo, handle, &old);
+        memory = (nv_memory_v2){.total = old.total, .free = old.free};
+    }
+    if (result)
+        return result;
+    /* nvml.h disagrees with itself on whether `used` includes `reserved`. */
+    double total = (double)memory.total;
+    double used = total - (double)memory.free - (double)memory.reserved;
+    report_value(sample, getter->first, series_in_range(getter->last, total) ? used : (double)NAN);
+    report_value(sample, getter->last, total);
+    return result;
+}
+
+static nv_result read_bar1(const struct getter *getter, nv_device handle, struct sample *sample) {
+    nv_bar1 bar1 = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    nv_result result = NVML(DeviceGetBAR1MemoryInfo, handle, &bar1);
+    if (!result)
+        report_value(sample, getter->last, (double)bar1.total);
+    return deliver(getter, result, bar1.used, sample);
+}
+
+static nv_result read_throttle(const struct getter *getter, nv_device handle,
+                               struct sample *sample) {
+    static const unsigned long long causes[] = {
+        NV_SLOWED_BY_POWER_CAP,
+        NV_SLOWED_BY_SW_THERMAL | NV_SLOWED_BY_HW_THERMAL,
+        NV_SLOWED_BY_HARDWARE | NV_SLOWED_BY_HW_THERMAL | NV_SLOWED_BY_POWER_BRAKE,
+    };
+    unsigned long long reasons = UINT64_MAX;
+    nv_result result = NVML(DeviceGetCurrentClocksEventReasons, handle, &reasons);
+    if (nvml_unsupported(result))
+        result = NVML(DeviceGetCurrentClocksThrottleReasons, handle, &reasons);
+    for (unsigned i = 0; !result && i < COUNT_OF(causes); i++)
+        report_value(sample, getter->first + i,
+                     reasons == UINT64_MAX ? (double)NAN : (reasons & causes[i]) != 0);
+    return result;
+}
+
+/* Blocks for the 20 ms over which it measures. */
+static nv_result read_pcie_rate(const struct getter *getter, nv_device handle,
+                                struct sample *sample) {
+    unsigned rate = UINT32_MAX;
+    if (!group_wanted(GROUP_SAMPLED_LINKS))
+        return NV_NOT_SUPPORTED;
+    nv_result result = NVML(DeviceGetPcieThroughput, handle, getter->selector, &rate);
+    if (!result)
+        report_value(sample, getter->first, rate * getter->scale);
+    return result;
+}
+
+#define ONE(series) SERIES_##series, SERIES_##series
+#define PLAIN(series, scale, function) ONE(series), read_plain, scale, .plain = &nvml.function
+#define ENGINE(series, function) ONE(series), read_engine, 1, .engine = &nvml.function
+#define CLOCK(series, function, clock) \
+    ONE(series), read_selected, 1e6, .selected = &nvml.function, .selector = clock
+
+static const struct getter getters[] = {
+    {ONE(ENERGY), read_energy, .scale = 1e3},
+    {PLAIN(POWER, 1e-3, DeviceGetPowerUsage)},
+    {PLAIN(POWER_LIMIT, 1e-3, DeviceGetEnforcedPowerLimit)},
+    {SERIES_UTILIZATION, SERIES_MEMORY_BANDWIDTH, read_utilization, .scale = 1},
+    {ENGINE(ENGINE_ENCODE, DeviceGetEncoderUtilization)},
+    {ENGINE(ENGINE_DECODE, DeviceGetDecoderUtilization)},
+    {ENGINE(ENGINE_JPEG, DeviceGetJpgUtilization)},
+    {ENGINE(ENGINE_OFA, DeviceGetOfaUtilization)},
+    {SERIES_MEMORY_USED, SERIES_MEMORY_TOTAL, read_memory, .scale = 1},
+    {SERIES_BAR1_USED, SERIES_BAR1_TOTAL, read_bar1, .scale = 1},
+    {ONE(TEMP_CORE), read_temperature, 1, .selected = &nvml.DeviceGetTemperature,
+     .selector = NV_SENSOR_GPU},
+    {PLAIN(FAN_PERCENT, 1, DeviceGetFanSpeed)},
+    {ONE(FAN_RPM), read_fan_rpm, .scale = 1},
+    {CLOCK(CLOCK_CORE, DeviceGetClockInfo, NV_CLOCK_GRAPHICS)},
+    {CLOCK(CLOCK_MEMORY, DeviceGetClockInfo, NV_CLOCK_MEMORY)},
+    {CLOCK(CLOCK_CORE_MAX, DeviceGetMaxClockInfo, NV_CLOCK_GRAPHICS), .constant = true},
+    {PLAIN(CORES, 1, DeviceGetNumGpuCores), .constant = true},
+    {PLAIN(PSTATE, 1, DeviceGetPerformanceState)},
+    {SERIES_THROTTLE_POWER, SERIES_THROTTLE_HARDWARE, read_throttle, .scale = 1},
+    {ONE(ECC_CORRECTED), read_ecc, 1, .selector = NV_ECC_CORRECTED},
+    {ONE(ECC_UNCORRECTED), read_ecc, 1, .selector = NV_ECC_UNCORRECTED},
+    {PLAIN(PCIE_REPLAYS, 1, DeviceGetPcieReplayCounter)},
+    {PLAIN(PCIE_GENERATION, 1, DeviceGetCurrPcieLinkGeneration)},
+    {PLAIN(PCIE_WIDTH, 1, DeviceGetCurrPcieLinkWidth)},
+    {ONE(PCIE_RX), read_pcie_rate, 1024, .selector = NV_PCIE_RX},
+    {ONE(PCIE_TX), read_pcie_rate, 1024, .selector = NV_PCIE_TX},
+};
+
+_Static_assert(COUNT_OF(getters) <= 64, "gpu_plan.unsupported has a bit for each row");
+
+void gpu_read_getters(struct gpu *gpu, struct sample *sample) {
+    for (size_t row = 0; row < COUNT_OF(getters) && sample->state != STATE_LOST; row++) {
+        const struct getter *getter = &getters[row];
+        struct reading *reading = &sample->readings[getter->first];
+        if (getter->constant)
+            *reading = gpu->facts[getter->first];
+        if (!needed(sample, getter->first) || gpu->plan.unsupported >> row & 1)
+            continue;
+
+        enum status status = gpu_result(gpu, sample, getter->read(getter, gpu->handle, sample));
+        if (status == STATUS_UNSUPPORTED)
+            gpu->plan.unsupported |= UINT64_C(1) << row;
+        for (enum series_id id = getter->first; id <= getter->last; id++)
+            if (device_series[id].kind != KIND_COMPUTED && id != SERIES_MEMORY_RESERVED)
+                report_status(sample, id, status);
+        if (getter->constant && status == STATUS_VALUE &&
+            series_in_range(getter->first, reading->value))
+            gpu->facts[getter->first] = *reading;
+    }
+}

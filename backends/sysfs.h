@@ -1,0 +1,48 @@
+/* Reading sysfs and /proc under SysRoot. Failures are negative errno values. A folder may itself be
+ * such a failure, which then is the result. Nothing stays open between reads. */
+#pragma once
+
+#include "plugin/schema/sample.h"
+
+#include <dirent.h>
+#include <sys/types.h>
+
+#define SYSFS_PAGE 4096
+#define BUS_SIZE 24
+
+/* Opens a folder, named from the root: "sys/class/drm/%s". */
+int sysfs_folder(const char *format, ...) PRINTF_LIKE(1);
+int sysfs_subfolder(int folder, const char *name);
+void sysfs_close(int folder);
+
+/* Calls `visit` for each entry that is not hidden. */
+typedef void sysfs_visit(int folder, const char *name, void *context);
+int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context);
+
+/* One read(), since each takes a new sample in the driver. */
+ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size);
+/* Without its last newline. A file that lacks one was cut short: -EBADMSG. Empty: -ENODATA. */
+int sysfs_text(int folder, const char *name, char *text, size_t size);
+/* A decimal number and nothing else. */
+int sysfs_number(int folder, const char *name, int64_t *value);
+
+enum status sysfs_status(int error);
+
+/* The value of the line that starts with `key`, in text that sysfs_text gave. */
+bool sysfs_line(const char *text, const char *key, char *value, size_t size);
+
+struct pci_device {
+    char bus[BUS_SIZE]; /* "0000:3b:00.0"; empty for a device that is not on PCI */
+    char driver[32];
+    uint16_t vendor, id;
+    uint32_t class_code;
+};
+
+/* From `uevent`, or where that is damaged from the links and files beside it. */
+void sysfs_pci_device(int folder, const char *name, struct pci_device *device);
+
+/* Orders two bus addresses as the PCI bus does. */
+int sysfs_bus_order(const char *a, const char *b);
+
+/* Whether the device is in runtime suspend. Asking does not wake it. */
+bool sysfs_suspended(int device);
