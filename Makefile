@@ -1,0 +1,58 @@
+# `make help` lists the targets.
+
+PREFIX ?= /usr/local
+LIBEXECDIR ?= $(PREFIX)/libexec/collectd-accel
+COLLECTD_INCLUDE ?= /usr/include/collectd
+CFLAGS ?= -O2 -g
+# WERROR= lets a newer compiler's new warnings pass.
+WERROR ?= -Werror
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
+    -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wdouble-promotion \
+    -Wcast-qual -Wwrite-strings $(WERROR)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -isystem $(COLLECTD_INCLUDE) -DHAVE_CONFIG_H \
+    -DINSTALLED_PROBE='"$(LIBEXECDIR)/accel-probe"'
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -MMD -MP $(CPPFLAGS) $(CFLAGS)
+SHIPPED := -fvisibility=hidden -ffunction-sections -fdata-sections
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--gc-sections
+JOBS := -j$(shell nproc)
+
+SCHEMA := $(wildcard plugin/schema/*.c)
+PLUGIN := $(wildcard plugin/*.c)
+PROBE := $(wildcard backends/*.c backends/*/*.c)
+TOP := $(wildcard cli/*.c)
+TOP_LIBS := -lm
+objects = $(patsubst %.c,build/$(1)/%.o,$(2))
+
+.PHONY: all help clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: build/accel.so build/accel-probe build/accel-top ## build the plugin and both commands
+
+build/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(SHIPPED) -c $< -o $@
+
+build/accel.so: $(call objects,obj,$(PLUGIN) $(SCHEMA))
+	@echo "LD $@"
+	@$(LINK) -shared $^ -o $@ -pthread -ldl
+
+build/accel-probe: $(call objects,obj,$(PROBE) $(SCHEMA))
+	@echo "LD $@"
+	@$(LINK) $^ -o $@ -pthread -ldl
+
+build/accel-top: $(call objects,obj,$(TOP) $(SCHEMA))
+	@echo "LD $@"
+	@$(LINK) $^ -o $@ $(TOP_LIBS)
+
+include tests/tests.mk
+
+clean: ## remove build/
+	rm -rf build
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/tests.mk | expand -t 12
+
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,129 @@
+/* The plugin's callbacks. */
+#include "plugin/collectd.h"
+
+#include "plugin/host.h"
+#include "plugin/monitor.h"
+#include "plugin/options.h"
+#include "plugin/store.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#define SAVE_INTERVAL_NS (30 * SECOND_NS)
+
+static struct config config;
+static bool running;
+static struct store store;
+
+/* Guards the registries and monitors. Nothing waits for a probe or a disk while it is held. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct registry registries[VENDOR_COUNT];
+static struct monitor monitors[VENDOR_COUNT];
+
+/* Always 0: after a failure collectd would call less and less often, up to once a day. */
+static int read_backend(user_data_t *data) {
+    struct monitor *monitor = data->data;
+    struct outcome outcome;
+    struct alerts alerts = {0};
+    monitor->wish.paused = access(config.pause_file, F_OK) == 0;
+    supervisor_exchange(monitor->registry->vendor, &monitor->wish, monitor->patient, &outcome);
+
+    pthread_mutex_lock(&lock);
+    monitor_round(monitor, &outcome, &alerts);
+    pthread_mutex_unlock(&lock);
+
+    answer_free(&outcome.delivery.answer);
+    alerts_deliver(&alerts);
+    return 0;
+}
+
+/* A host that never had a device gets no file. */
+static int save_state(user_data_t *unused) {
+    static bool worth_saving;
+    struct buffer text = {0};
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        worth_saving |= registries[id].known;
+    state_encode(registries, store.boot, &text);
+    pthread_mutex_unlock(&lock);
+    if (worth_saving)
+        store_write(&store, &text);
+    buffer_free(&text);
+    return 0;
+}
+
+/* Beside the plugin, as in a build folder, or else where `make install` puts it. */
+static void find_probe(char *path, size_t size) {
+    Dl_info library;
+    const char *slash = dladdr(&config, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    if (!slash ||
+        !text_format(path, size, "%.*s/accel-probe", (int)(slash - library.dli_fname),
+                     library.dli_fname) ||
+        access(path, F_OK) != 0)
+        text_copy(path, size, INSTALLED_PROBE);
+}
+
+static void register_read(const char *name, plugin_read_cb callback, uint64_t interval_ns,
+                          void *data) {
+    char full[NAME_SIZE];
+    text_format(full, sizeof full, "accel/%s", name);
+    plugin_register_complex_read("accel", full, callback, NS_TO_CDTIME_T(interval_ns),
+                                 &(user_data_t){.data = data});
+}
+
+/* A failure here fails `collectd -T` but leaves the daemon running; one in configure() would not.
+ */
+static int initialize(void) {
+    if (running)
+        return 0;
+    if (config.mistakes) {
+        host_log(LOG_ERR, "disabled until its configuration is mended: %s%s", config.first_mistake,
+                 config.mistakes > 1 ? " (and more)" : "");
+        return -1;
+    }
+    char probe[PATH_MAX];
+    find_probe(probe, sizeof probe);
+    int error = config_finish(&config, CDTIME_T_TO_NS(plugin_get_interval()))
+                    ? supervisor_start(&config, probe)
+                    : ENOMEM;
+    if (error) {
+        host_log(LOG_ERR, "cannot start: %s", strerror(error));
+        return -1;
+    }
+    running = true;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        registries[id].vendor = id;
+    store_open(&store, config.state_file, registries);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (config.backends[id].enabled) {
+            monitor_init(&monitors[id], &config, &registries[id]);
+            register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
+                          &monitors[id]);
+        }
+    register_read("state", save_state, SAVE_INTERVAL_NS, NULL);
+    return 0;
+}
+
+static int shut_down(void) {
+    if (running) {
+        save_state(NULL);
+        supervisor_stop();
+    }
+    running = false;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        registry_free(&registries[id]);
+    config_free(&config);
+    return 0;
+}
+
+static int configure(oconfig_item_t *block) {
+    options_read(block, &config);
+    return 0;
+}
+
+__attribute__((visibility("default"))) void module_register(void) {
+    plugin_register_complex_config("accel", configure);
+    plugin_register_init("accel", initialize);
+    plugin_register_shutdown("accel", shut_down);
+}

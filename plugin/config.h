@@ -1,0 +1,42 @@
+/* What the operator asked for. It does not change once the plugin runs. */
+#pragma once
+
+#include "plugin/schema/vendor.h"
+
+#include <regex.h>
+
+enum name_by { NAME_BY_INDEX, NAME_BY_BUS, NAME_BY_UUID };
+
+struct backend_config {
+    bool enabled;
+    uint64_t interval_ns, timeout_ns; /* 0 until config_finish, unless the block set them */
+    char *options[MAX_OPTIONS];       /* NULL for the default */
+};
+
+struct selector {
+    struct selector *next;
+    char *name; /* NULL if it is a pattern */
+    regex_t pattern;
+};
+
+struct config {
+    struct backend_config backends[VENDOR_COUNT];
+    bool backends_listed;
+    enum name_by name_by;
+    struct selector *selectors;
+    bool ignore_selected;
+    uint32_t skipped, collected; /* groups, as bits */
+    uint64_t timeout_ns;
+    char *pause_file, *state_file, *sysroot;
+    unsigned mistakes;
+    char first_mistake[512];
+};
+
+/* Fills in every default. False without memory. */
+bool config_finish(struct config *config, uint64_t interval_ns);
+void config_free(struct config *config);
+
+/* The groups that are on, as bits. */
+uint32_t config_groups(const struct config *config);
+/* Whether Device and IgnoreSelected let this device through. */
+bool config_selects(const struct config *config, const char *name);

@@ -1,0 +1,22 @@
+/* All that the plugin asks of collectd. host.c is the real thing; unit tests bring their own. */
+#pragma once
+
+#include "plugin/schema/base.h"
+
+#include <syslog.h>
+
+/* Whose values these are, and when they were read. Times are Unix times. */
+struct source {
+    const char *plugin, *instance;
+    uint64_t time_ns, interval_ns;
+};
+
+void host_gauge(const struct source *source, const char *type, const char *instance, double value);
+void host_derive(const struct source *source, const char *type, const char *instance,
+                 uint64_t total);
+
+/* Levels are syslog's. */
+void host_log(int level, const char *format, ...) PRINTF_LIKE(2);
+/* LOG_ERR is a failure, LOG_WARNING a warning, anything milder okay. Runs the site's handlers,
+ * which may be slow, so hold no lock. */
+void host_notify(int level, const char *plugin, const char *instance, const char *message);

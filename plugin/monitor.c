@@ -1,0 +1,266 @@
+#include "plugin/monitor.h"
+
+#include "plugin/values.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FORGET_AFTER_S (UINT64_C(7) * 24 * 3600)
+
+static const struct consequence {
+    enum state backend, device;
+    int level;
+    bool has_library; /* it shows that this host is meant to have such devices */
+} consequences[TROUBLE_COUNT] = {
+    [TROUBLE_NONE] = {STATE_OK, STATE_UNKNOWN, LOG_NOTICE, false},
+    [TROUBLE_ABSENT] = {STATE_LOST, STATE_LOST, LOG_ERR, false},
+    [TROUBLE_BROKEN] = {STATE_CRITICAL, STATE_LOST, LOG_ERR, true},
+    /* A crash of ours says nothing about the devices. */
+    [TROUBLE_CRASHED] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, LOG_ERR, true},
+    [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE, LOG_ERR, true},
+    [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, LOG_ERR, false},
+    [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED, LOG_NOTICE, false},
+};
+
+/* The state of one read while it is worked through. */
+struct pass {
+    struct monitor *monitor;
+    const struct standing *standing;
+    const struct answer *answer; /* NULL if there is none this time */
+    struct alerts *alerts;
+    uint64_t now_ns, unix_ns, interval_ns;
+    struct round round;
+    unsigned answering, unresponsive, lost;
+    bool explained[MAX_DEVICES]; /* positions that a known device accounts for */
+};
+
+struct verdict {
+    enum state state;
+    const char *reason;
+};
+
+static void list_ignored(struct monitor *monitor) {
+    char *end = monitor->wish.ignored;
+    *end = '\0';
+    for (size_t i = 0; i < monitor->registry->count; i++) {
+        const struct device *device = monitor->registry->devices[i];
+        size_t room = sizeof monitor->wish.ignored - (size_t)(end - monitor->wish.ignored);
+        if (!device->selected && room > KEY_SIZE + 2 && text_format(end, room, " !%s", device->key))
+            end += strlen(end);
+    }
+}
+
+void monitor_init(struct monitor *monitor, const struct config *config, struct registry *registry) {
+    monitor->config = config;
+    monitor->registry = registry;
+    monitor->patient = true;
+    registry_name(registry, config);
+    list_ignored(monitor);
+}
+
+static const struct sample *sample_at(const struct answer *answer, uint32_t position) {
+    for (size_t i = 0; i < answer->count; i++)
+        if (answer->samples[i].position == position)
+            return &answer->samples[i];
+    return NULL;
+}
+
+static struct verdict judge(struct pass *pass, const struct device *device) {
+    const struct standing *standing = pass->standing;
+    uint32_t position = device->position;
+    if (device->sample)
+        return (struct verdict){device->sample->state, device->sample->reason};
+    const struct sample *there = pass->answer ? sample_at(pass->answer, position) : NULL;
+    bool listed = position < standing->positions && !device->lost_since_s;
+    if (listed && !there && standing->aside[position]) {
+        pass->explained[position] = true;
+        return (struct verdict){
+            STATE_UNRESPONSIVE,
+            standing->aside[position] == ASIDE_HUNG
+                ? "the driver hangs on it. Look in the kernel log; it may need a reset"
+                : "the driver keeps crashing on it. Run accel-probe to see how"};
+    }
+    if (device->lost_since_s && standing->trouble != TROUBLE_PAUSED && !pass->answer)
+        return (struct verdict){STATE_LOST, ""};
+    if (!pass->answer)
+        return (struct verdict){consequences[standing->trouble].device, standing->why};
+    /* Skipped when the answer was asked for and cleared since, or its record was damaged. */
+    if (listed && !there && position < pass->answer->positions)
+        return (struct verdict){STATE_UNKNOWN, ""};
+    if (there && !*there->key) {
+        pass->explained[position] = true;
+        return (struct verdict){STATE_LOST, there->reason};
+    }
+    return (struct verdict){STATE_LOST, "the driver no longer lists it. Look in the kernel log; if "
+                                        "it was removed, it is forgotten after 7 days"};
+}
+
+static void tend_device(struct pass *pass, struct device *device) {
+    struct verdict verdict = judge(pass, device);
+    bool answers = device->sample && verdict.state != STATE_LOST;
+    if (answers)
+        device->lost_since_s = 0;
+    else if (verdict.state == STATE_LOST && pass->answer && !device->lost_since_s)
+        device->lost_since_s = pass->unix_ns / SECOND_NS;
+    if (!device->selected)
+        return;
+    pass->answering += answers;
+    pass->lost += verdict.state == STATE_LOST;
+    pass->unresponsive += verdict.state == STATE_UNRESPONSIVE;
+    /* An answer that is only late will come with its own time. */
+    if (verdict.state == STATE_UNKNOWN && !pass->standing->trouble)
+        return;
+
+    uint64_t time_ns = answers ? device->sample->time_ns : pass->now_ns;
+    /* RRD refuses a second value within one second. Totals catch up. */
+    if (device->sent_ns && time_ns < device->sent_ns + min_u64(pass->interval_ns / 2, SECOND_NS))
+        return;
+    device->sent_ns = time_ns;
+    struct source source = {PLUGIN_DEVICE, device->name, pass->unix_ns - (pass->now_ns - time_ns),
+                            pass->interval_ns};
+    values_send(device, verdict.state, answers ? device->sample : NULL, &source, &pass->round);
+    alert_state(pass->alerts, &device->announcer, PLUGIN_DEVICE, device->name, verdict.state,
+                verdict.reason);
+    alert_errors(pass->alerts, &device->announcer, device->name);
+}
+
+/* Devices that the driver lists but that have never got as far as a name. */
+static void tend_strangers(struct pass *pass) {
+    char problem[WHY_SIZE] = "";
+    for (uint32_t position = pass->answer->positions; position--;) {
+        const struct sample *sample = sample_at(pass->answer, position);
+        if (pass->explained[position] || (sample ? *sample->key : !pass->standing->aside[position]))
+            continue;
+        *(sample ? &pass->lost : &pass->unresponsive) += 1;
+        text_format(problem, sizeof problem, "device %u cannot be identified: %s", position,
+                    sample ? sample->reason
+                           : "the driver hangs or crashes on it. Look in the kernel log");
+    }
+    complain(&pass->monitor->strangers, LOG_ERR, vendors[pass->monitor->registry->vendor].name,
+             problem, "every device is identified again");
+}
+
+static void forget_the_long_lost(struct pass *pass) {
+    struct registry *registry = pass->monitor->registry;
+    size_t before = registry->count;
+    for (size_t i = registry->count; i--;) {
+        struct device *device = registry->devices[i];
+        if (pass->standing->trouble == TROUBLE_ABSENT && !device->lost_since_s)
+            device->lost_since_s = pass->unix_ns / SECOND_NS;
+        if (device->lost_since_s && !device->sample &&
+            pass->unix_ns / SECOND_NS >= device->lost_since_s + FORGET_AFTER_S) {
+            host_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->name);
+            registry_remove(registry, i);
+        }
+    }
+    if (registry->count < before)
+        registry_name(registry, pass->monitor->config);
+}
+
+static void log_denials(const struct pass *pass, const char *who) {
+    struct monitor *monitor = pass->monitor;
+    char list[WHY_SIZE] = "", problem[2 * WHY_SIZE] = "";
+    bool any = false;
+    /* The list only grows until all is well, so that a device that comes and goes adds no lines. */
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        any |= pass->round.denied[id];
+        if ((monitor->denied[id] |= pass->round.denied[id]))
+            text_list_add(list, sizeof list, device_series[id].name);
+    }
+    if (any)
+        text_format(problem, sizeof problem, "permission denied for %s. This needs %s", list,
+                    vendors[monitor->registry->vendor].privilege);
+    else
+        memset(monitor->denied, 0, sizeof monitor->denied);
+    complain(&monitor->denial, LOG_WARNING, who, problem, "no reading is denied any more");
+}
+
+static void log_troubles(const struct pass *pass, bool expected) {
+    struct monitor *monitor = pass->monitor;
+    const struct standing *standing = pass->standing;
+    const char *who = vendors[monitor->registry->vendor].name;
+    bool harmless = standing->trouble == TROUBLE_ABSENT && !expected;
+    if (standing->trouble || pass->answer)
+        complain(&monitor->trouble, harmless ? LOG_INFO : consequences[standing->trouble].level,
+                 who, standing->why, "reading its devices now");
+    if (standing->recycles)
+        complain(&monitor->leak, LOG_WARNING, who,
+                 "the library leaks, so the probe is replaced whenever it has grown by 256 MB or "
+                 "256 descriptors. Another driver version may cure it",
+                 "");
+    complain(&monitor->unkillable, LOG_ERR, who,
+             standing->unkillable ? "a probe is stuck in the kernel and cannot be killed. The "
+                                    "driver needs a reset or a reboot"
+                                  : "",
+             "no probe is stuck any more");
+    if (pass->answer)
+        log_denials(pass, who);
+}
+
+static void send_backend(const struct pass *pass, uint64_t took_ns) {
+    const struct registry *registry = pass->monitor->registry;
+    const char *name = vendors[registry->vendor].name;
+    enum state state = consequences[pass->standing->trouble].backend;
+    if (state == STATE_OK && !pass->answering && pass->unresponsive + pass->lost)
+        state = pass->unresponsive ? STATE_UNRESPONSIVE : STATE_LOST;
+    bool settled = pass->answer || pass->standing->trouble;
+    const double values[BACKEND_SERIES_COUNT] = {
+        [BACKEND_STATE] = state,
+        [BACKEND_ANSWERING] = pass->answering,
+        [BACKEND_MISSING] = pass->lost + pass->unresponsive,
+        [BACKEND_RESTARTS] = (double)registry->restarts,
+        [BACKEND_REJECTED] = (double)registry->rejected,
+        [BACKEND_READ_TIME] = pass->answer ? to_seconds(took_ns) : (double)NAN,
+    };
+    struct source source = {PLUGIN_BACKEND, name, pass->unix_ns, pass->interval_ns};
+    for (enum backend_series_id id = 0; id < BACKEND_SERIES_COUNT; id++) {
+        const struct series *series = &backend_series[id];
+        if (series->kind == KIND_TOTAL)
+            host_derive(&source, series->type, series->instance, (uint64_t)values[id]);
+        else if (settled)
+            host_gauge(&source, series->type, series->instance, values[id]);
+    }
+    if (settled)
+        alert_state(pass->alerts, &pass->monitor->announcer, PLUGIN_BACKEND, name, state,
+                    pass->standing->why);
+}
+
+void monitor_round(struct monitor *monitor, struct outcome *outcome, struct alerts *alerts) {
+    struct registry *registry = monitor->registry;
+    const struct backend_config *backend = &monitor->config->backends[registry->vendor];
+    const struct standing *standing = &outcome->standing;
+    struct answer *answer = outcome->delivered && standing->trouble != TROUBLE_PAUSED
+                                ? &outcome->delivery.answer
+                                : NULL;
+    struct pass pass = {.monitor = monitor,
+                        .standing = standing,
+                        .answer = answer,
+                        .alerts = alerts,
+                        .now_ns = now_ns(),
+                        .unix_ns = clock_ns(CLOCK_REALTIME),
+                        .interval_ns = backend->interval_ns,
+                        .round.groups = config_groups(monitor->config),
+                        .round.longest_step_ns = 2 * backend->interval_ns + backend->timeout_ns};
+
+    registry_match(registry, monitor->config, answer);
+    forget_the_long_lost(&pass);
+    for (size_t i = 0; i < registry->count; i++)
+        tend_device(&pass, registry->devices[i]);
+    if (answer) {
+        tend_strangers(&pass);
+        list_ignored(monitor);
+        monitor->wish.devices_missing = pass.lost > 0;
+    }
+    registry->rejected += pass.round.rejected + (answer ? answer->rejected : 0);
+    registry->restarts += standing->restarts - monitor->restarts_seen;
+    monitor->restarts_seen = standing->restarts;
+
+    if (answer || consequences[standing->trouble].has_library)
+        registry->known = true;
+    else if (standing->trouble == TROUBLE_ABSENT)
+        registry->known = registry->count > 0;
+    monitor->patient = registry->known || standing->trouble != TROUBLE_ABSENT;
+    log_troubles(&pass, registry->known);
+    if (registry->known)
+        send_backend(&pass, outcome->delivery.took_ns);
+}

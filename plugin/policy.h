@@ -1,0 +1,63 @@
+/* Who is to blame when a probe fails, and when to try again. It starts no process and reads no
+ * clock. */
+#pragma once
+
+#include "plugin/schema/record.h"
+
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_ABSENT,   /* no library, or no device */
+    TROUBLE_BROKEN,   /* the library will not start */
+    TROUBLE_CRASHED,  /* it started, then crashed */
+    TROUBLE_HUNG,     /* and no one device is to blame */
+    TROUBLE_NO_PROBE, /* accel-probe itself is missing, or of another version */
+    TROUBLE_PAUSED,
+    TROUBLE_COUNT
+};
+
+enum aside { ASIDE_NOT, ASIDE_HUNG, ASIDE_CRASHED };
+
+/* How a backend stands. */
+struct standing {
+    enum trouble trouble;
+    char why[WHY_SIZE];
+    uint32_t positions;
+    uint8_t aside[MAX_DEVICES]; /* an enum aside for each position */
+    uint64_t restarts;          /* since collectd started; recycles included */
+    uint64_t recycles;
+    unsigned unkillable;
+};
+
+struct backoff {
+    uint64_t delay_ns, until_ns;
+};
+
+struct policy {
+    uint64_t interval_ns;
+    struct standing standing;
+    struct backoff backend, search, devices[MAX_DEVICES];
+    uint8_t crashes[MAX_DEVICES];
+    bool blamed_since_answer;
+    unsigned good_answers;
+    size_t answering; /* devices, in the last answer */
+};
+
+/* What a trial, a probe beside the main one, is for: a position that was set aside, or one of
+ * these. A search looks for missing devices, which a library may only see when started afresh. */
+enum { TRIAL_NONE = -1, TRIAL_SEARCH = -2 };
+
+void policy_answered(struct policy *policy, const struct answer *answer, uint64_t now);
+/* The main probe hung or crashed at a position, AT_START or AT_LIST. */
+void policy_failed(struct policy *policy, enum aside how, int32_t at, uint32_t positions,
+                   int signal, uint64_t now);
+void policy_back_off(struct policy *policy, enum trouble trouble, const char *why, uint64_t now);
+/* Forgets every suspicion and delay. */
+void policy_reset(struct policy *policy, enum trouble trouble, const char *why);
+
+bool policy_may_start(const struct policy *policy, uint64_t now);
+int32_t policy_next_trial(struct policy *policy, bool devices_missing, uint64_t now);
+/* `answer` is NULL if the trial hung or crashed. True if the main probe should be replaced. */
+bool policy_trial_ended(struct policy *policy, int32_t trial, const struct answer *answer,
+                        uint64_t now);
+/* What to ask of the main probe (TRIAL_NONE) or of a trial. */
+void policy_request(const struct policy *policy, int32_t trial, struct request *request);
