@@ -1,0 +1,46 @@
+/* A real collectd in the scratch folder, with the plugin as built. Values are read back from its
+ * csv plugin. A series is named as in "accel-nvidia0/power-draw". */
+#pragma once
+
+#include "tests/support/test.h"
+
+#define TEST_HOST "testhost"
+
+struct daemon {
+    double interval_s;         /* 0.5 unless set */
+    const char *options;       /* inside <Plugin accel> */
+    const char *nvidia;        /* inside <Backend "nvidia">, after the stand-in's Library */
+    const char *extra;         /* other plugins */
+    const char *plugin_folder; /* build/ unless set */
+    pid_t pid;
+};
+
+/* SysRoot is scratch("root"), PauseFile scratch("pause"), the log scratch("log"). Only the nvidia
+ * and amd backends can see a stand-in unless `options` points others at theirs. */
+void daemon_configure(struct daemon *daemon);
+void daemon_start(struct daemon *daemon);
+/* Fails unless it exits cleanly and in time, and the load plugin, which ran beside ours, has no
+ * gap. */
+void daemon_stop(struct daemon *daemon);
+char *daemon_log(void);
+/* Lets that many reads go by. */
+void daemon_wait_reads(size_t reads);
+/* The PIDs of a backend's probes, a line each. */
+char *daemon_probes(const struct daemon *daemon, const char *backend);
+
+struct points {
+    size_t count;
+    double *times, *values;
+};
+
+struct points points_of(const char *series);
+size_t count_of(const char *series);
+/* NaN for a series without values. */
+double last_of(const char *series);
+/* How many of its values are exactly this. */
+size_t times_at(const char *series, double value);
+void assert_never_falls(const char *series);
+/* Every value that is a number lies in this range. */
+void assert_within(const char *series, double low, double high);
+/* No two values are further apart than a late read explains. */
+void assert_no_gap(const struct daemon *daemon, const char *series);

@@ -1,0 +1,68 @@
+# Tests, checks and the demo. Each installs the Debian packages it lacks.
+
+BUILD_PACKAGES := gcc libc6-dev collectd-core collectd-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev rrdtool graphite-carbon python3-whisper influxdb \
+    prometheus-node-exporter libdrm-common curl jq procps
+LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy shellcheck
+NEED := tests/scripts/need-packages
+
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+# What unit tests can link: everything but the programs' entry points and collectd's side.
+TESTED := $(filter-out %/main.c plugin/accel.c plugin/host.c,$(SCHEMA) $(PLUGIN) $(PROBE) $(TOP))
+SUPPORT := $(wildcard tests/support/*.c)
+# ONLY=name picks the test programs whose path holds that text.
+PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
+CHOSEN := $(foreach program,$(PROGRAMS),$(if $(findstring $(ONLY),$(program))$(if $(ONLY),,all),$(program)))
+
+build/asan/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "CC $< (sanitized)"
+	@$(COMPILE) $(SANITIZE) -c $< -o $@
+
+build/asan/tested.a: $(call objects,asan,$(TESTED) $(SUPPORT) tests/sim/amdgpu.c)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+build/tests/%: build/asan/tests/%.o build/asan/tested.a
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) $^ -o $@ -lcmocka -pthread -ldl $(TOP_LIBS)
+
+include tests/sim/sim.mk
+
+.PHONY: test test-programs test-abi lint format demo stand-ins
+
+stand-ins: $(STAND_INS)
+test-programs: all stand-ins $(CHOSEN)
+
+test: ## run the tests; CAPTURES=DIR adds those on real hardware output, ONLY=TEXT picks some
+	@$(NEED) $(TEST_PACKAGES)
+	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@CAPTURES='$(abspath $(CAPTURES))' tests/scripts/run-tests $(CHOSEN)
+
+test-abi: ## check our declarations against the vendors' headers
+	@$(NEED) gcc libc6-dev
+	@CC='$(CC)' tests/abi/check
+
+SOURCES = $(shell find plugin backends cli tests -name '*.[ch]')
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' tests)
+
+lint: ## check the format, and run clang-tidy and shellcheck
+	@$(NEED) $(LINT_PACKAGES)
+	@clang-format --dry-run --Werror $(SOURCES)
+	shellcheck $(SCRIPTS)
+	@$(MAKE) --no-print-directory $(JOBS) -k \
+	    $(patsubst %.c,build/tidy/%.ok,$(filter-out tests/abi/%,$(filter %.c,$(SOURCES))))
+
+build/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(SOURCES))
+	@mkdir -p $(@D)
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
+
+format: ## rewrite the sources in the project's format
+	@clang-format -i $(SOURCES)
+
+demo: ## run a private collectd and show accel-top; SYSROOT=DIR reads that tree
+	@$(NEED) $(BUILD_PACKAGES) librrd8
+	@$(MAKE) --no-print-directory -s $(JOBS) all stand-ins >/dev/null
+	@tests/scripts/demo $(if $(SYSROOT),'$(SYSROOT)')
