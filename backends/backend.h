@@ -52,6 +52,17 @@ void report_status(struct sample *sample, enum series_id id, enum status status)
 void report_scaled(struct sample *sample, enum series_id id, uint64_t raw, double scale,
                    uint32_t basis);
 
+/* Adds a part, "mig" and 3 for mig3, that is `share` of the device. NULL if there is no room. */
+struct sample *report_part(struct sample *device, const char *kind, unsigned number, double share);
+
+/* Adds a process to the device; `part` may be NULL, and `memory` and `utilization` NaN. A PID that
+ * is reported again in the same part stays one process, with the larger of each figure. */
+void report_process(struct sample *device, const struct sample *part, uint32_t pid, double memory,
+                    double utilization);
+/* Says how one source of processes went, after its report_process calls. The list stands, and gives
+ * count-processes, if a source gave STATUS_VALUE and none was denied or failed. */
+void report_process_source(struct sample *device, enum status status);
+
 /* The worst state reported stands. */
 void report_state(struct sample *sample, enum state state, const char *format, ...) PRINTF_LIKE(3);
 void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...)

@@ -12,7 +12,7 @@ static void arrive(struct progress *progress, int32_t at) {
 
 void collect_list(struct progress *progress, struct answer *answer) {
     const struct backend *backend = backends[settings.vendor];
-    *answer = (struct answer){.samples = answer->samples, .capacity = answer->capacity};
+    answer_reset(answer);
     if (!opened) {
         arrive(progress, AT_START);
         backend->open(&answer->fault);
@@ -39,6 +39,9 @@ const struct sample *collect_device(struct progress *progress, const struct requ
     arrive(progress, AT_LIST);
     if (!sample->time_ns) /* a backend stamps the moment it reads an energy counter */
         sample->time_ns = progress->since_ns;
+    for (size_t i = 0; i < sample->part_count; i++)
+        if (!sample->parts[i].time_ns)
+            sample->parts[i].time_ns = sample->time_ns;
     return sample;
 }
 

@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -41,6 +42,52 @@ void report_scaled(struct sample *sample, enum series_id id, uint64_t raw, doubl
         report_count(sample, id, UINT64_MAX, basis);
     else
         report_count(sample, id, (uint64_t)scaled, basis);
+}
+
+struct sample *report_part(struct sample *device, const char *kind, unsigned number, double share) {
+    struct sample *part = sample_add_part(device);
+    if (part) {
+        text_format(part->part, PART_SIZE, "%s%u", kind, number);
+        part->share = share;
+    }
+    return part;
+}
+
+static double larger(double a, double b) {
+    return isnan(a) || b > a ? b : a;
+}
+
+void report_process(struct sample *device, const struct sample *part, uint32_t pid, double memory,
+                    double utilization) {
+    int32_t index = part ? (int32_t)(part - device->parts) : NO_PART;
+    for (size_t i = 0; i < device->process_count; i++) {
+        struct process *known = &device->processes[i];
+        if (known->pid == pid && known->part == index) {
+            known->memory = larger(known->memory, memory);
+            known->utilization = larger(known->utilization, utilization);
+            return;
+        }
+    }
+    struct process *process = sample_add_process(device);
+    if (process)
+        *process = (struct process){pid, index, memory, utilization, .identified = false};
+    else
+        report_process_source(device, STATUS_FAILED);
+}
+
+void report_process_source(struct sample *device, enum status status) {
+    struct reading *count = &device->readings[SERIES_PROCESSES];
+    if (status == STATUS_UNSUPPORTED || !group_wanted(GROUP_PROCESSES))
+        return;
+    if (count->status == STATUS_UNSUPPORTED || status < count->status)
+        count->status = status;
+    count->value = 0;
+    for (size_t i = 0; i < device->process_count; i++) {
+        size_t first = device->processes[i].part == NO_PART ? i : 0;
+        while (device->processes[first].pid != device->processes[i].pid)
+            first++;
+        count->value += first == i;
+    }
 }
 
 void report_state(struct sample *sample, enum state state, const char *format, ...) {

@@ -14,20 +14,20 @@ SUPPORT := $(wildcard tests/support/*.c)
 PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
 CHOSEN := $(foreach program,$(PROGRAMS),$(if $(findstring $(ONLY),$(program))$(if $(ONLY),,all),$(program)))
 
+include tests/sim/sim.mk $(filter-out %/sim.mk,$(wildcard tests/sim/*.mk))
+
 build/asan/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "CC $< (sanitized)"
 	@$(COMPILE) $(SANITIZE) -c $< -o $@
 
-build/asan/tested.a: $(call objects,asan,$(TESTED) $(SUPPORT) tests/sim/amdgpu.c)
+build/asan/tested.a: $(call objects,asan,$(TESTED) $(SUPPORT) $(SIM_TREES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
 build/tests/%: build/asan/tests/%.o build/asan/tested.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ -o $@ -lcmocka -pthread -ldl $(TOP_LIBS)
-
-include tests/sim/sim.mk
 
 .PHONY: test test-programs test-abi lint format demo stand-ins
 
@@ -41,7 +41,7 @@ test: ## run the tests; CAPTURES=DIR adds those on real hardware output, ONLY=TE
 
 test-abi: ## check our declarations against the vendors' headers
 	@$(NEED) gcc libc6-dev
-	@CC='$(CC)' tests/abi/check
+	@for check in tests/abi/*.sh; do CC='$(CC)' $$check || exit; done
 
 SOURCES = $(shell find plugin backends cli tests -name '*.[ch]')
 SCRIPTS = .ci/run $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' tests)

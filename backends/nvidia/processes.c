@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_PROCESSES 4096
 /* Drivers 535.43 to 535.86 write entries of this size from the _v3 calls. */
 #define WIDE_ENTRY 32
 

@@ -7,7 +7,11 @@
 #define NAME_SIZE 64
 
 #define PLUGIN_DEVICE "accel"
+#define PLUGIN_PART "accel_part"
 #define PLUGIN_BACKEND "accel_backend"
+#define PLUGIN_PROCESS "accel_proc"
+#define PLUGIN_USER "accel_user"
+#define PLUGIN_JOB "accel_job"
 
 /* `prefix` as it is, then `text` with every byte outside A-Za-z0-9_- turned into '_'. What would
  * pass 63 bytes ends in '_' and eight hex digits of a hash of `text`. */

@@ -7,7 +7,11 @@
  *   device POSITION STATE TIME_NS [LABEL KEY]
  *   info POSITION KIND TEXT
  *   reason POSITION TEXT
- *   r POSITION SERIES STATUS [THOUSANDTHS | COUNT BASIS]
+ *   meter POSITION KEY
+ *   xids POSITION CODE...
+ *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
+ *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
+ *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
  *   end BLOATED
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's
@@ -19,6 +23,11 @@
 #include "plugin/schema/text.h"
 
 #include <stdatomic.h>
+
+/* Raise this when a record changes its meaning. */
+#define FORMAT_REVISION 1
+#define AS_FINGERPRINT(id, type, instance, ...) type instance
+#define FINGERPRINT (text_hash(DEVICE_SERIES(AS_FINGERPRINT)) + FORMAT_REVISION)
 
 #define RECORD_FD 3   /* a stream socket */
 #define PROGRESS_FD 4 /* a struct progress, to be mapped */

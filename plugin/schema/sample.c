@@ -13,6 +13,10 @@ bool sample_key_is_valid(const char *key, const char *label) {
            made_of(label, "0123456789_", LABEL_SIZE - 8);
 }
 
+bool sample_part_is_valid(const char *name) {
+    return made_of(name, "0123456789abcdefghijklmnopqrstuvwxyz", PART_SIZE);
+}
+
 struct sample *answer_add(struct answer *answer) {
     if (answer->count == MAX_DEVICES)
         return NULL;
@@ -27,7 +31,43 @@ struct sample *answer_add(struct answer *answer) {
     return memset(&answer->samples[answer->count++], 0, sizeof *answer->samples);
 }
 
+struct sample *sample_add_part(struct sample *device) {
+    if (!device->parts)
+        device->parts = malloc(MAX_PARTS * sizeof *device->parts);
+    if (!device->parts || device->part_count == MAX_PARTS)
+        return NULL;
+    return memset(&device->parts[device->part_count++], 0, sizeof *device->parts);
+}
+
+struct process *sample_add_process(struct sample *device) {
+    size_t count = device->process_count;
+    if (count == MAX_PROCESSES)
+        return NULL;
+    if ((count & (count - 1)) == 0) { /* full at each power of two */
+        struct process *grown = realloc(device->processes, (count ? 2 * count : 1) * sizeof *grown);
+        if (!grown)
+            return NULL;
+        device->processes = grown;
+    }
+    return memset(&device->processes[device->process_count++], 0, sizeof *device->processes);
+}
+
+void sample_free(struct sample *sample) {
+    free(sample->parts);
+    free(sample->processes);
+    sample->parts = NULL;
+    sample->processes = NULL;
+    sample->part_count = sample->process_count = 0;
+}
+
+void answer_reset(struct answer *answer) {
+    for (size_t i = 0; i < answer->count; i++)
+        sample_free(&answer->samples[i]);
+    *answer = (struct answer){.samples = answer->samples, .capacity = answer->capacity};
+}
+
 void answer_free(struct answer *answer) {
+    answer_reset(answer);
     free(answer->samples);
     *answer = (struct answer){0};
 }

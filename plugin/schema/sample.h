@@ -9,6 +9,11 @@
 #define INFO_SIZE 100
 #define WHY_SIZE 512
 #define REASON_SIZE 160
+#define MAX_PARTS 16
+#define PART_SIZE 12
+#define MAX_PROCESSES 4096 /* on one device */
+#define RECENT_XIDS 8
+#define NO_PART (-1)
 
 /* Rising by how much each says: a later status replaces an earlier one. */
 enum status {
@@ -31,6 +36,20 @@ struct reading {
     };
 };
 
+struct process {
+    uint32_t pid;       /* as the driver gave it */
+    int32_t part;       /* an index into the device's parts, or NO_PART */
+    double memory;      /* bytes; NaN if unknown */
+    double utilization; /* percent of the device, or of the part it runs in; NaN if unknown */
+    /* What follows comes from /proc, and holds only if `identified`. The texts are raw. */
+    bool identified;
+    uint32_t uid;
+    char user[64]; /* empty if the uid has no name */
+    char command[32];
+    char job[64]; /* "slurm_123"; empty for none */
+};
+
+/* A device, or one of its parts. A part has only `part`, `share`, state, time and readings. */
 struct sample {
     uint32_t position; /* in the driver's list; only good until that list changes */
     enum state state;
@@ -40,10 +59,25 @@ struct sample {
     char info[INFO_COUNT][INFO_SIZE];
     char reason[REASON_SIZE]; /* why the state is not ok */
     struct reading readings[SERIES_COUNT];
+    /* The key of the device whose power and energy include this one's; empty for its own. */
+    char meter[KEY_SIZE];
+    /* The codes of the latest events that SERIES_XID counts, newest first; 0 where there is none.
+     */
+    uint16_t xids[RECENT_XIDS];
+
+    char part[PART_SIZE]; /* "mig3", "tile1" */
+    double share;         /* of its device that a part is, above 0 and up to 1 */
+    size_t part_count;
+    struct sample *parts;
+
+    /* The whole list only if SERIES_PROCESSES has a value. */
+    size_t process_count;
+    struct process *processes;
 };
 
 /* A key is made of a-z0-9:._- and a label of 0-9_, with room to count upwards. */
 bool sample_key_is_valid(const char *key, const char *label);
+bool sample_part_is_valid(const char *name);
 
 enum fault_kind {
     FAULT_NONE,
@@ -68,4 +102,11 @@ struct answer {
 
 /* A zeroed sample at the end of the answer. NULL past the limit or without memory. */
 struct sample *answer_add(struct answer *answer);
+/* The same for a part or a process. A part stays where it is; a process may move when the next one
+ * is added. */
+struct sample *sample_add_part(struct sample *device);
+struct process *sample_add_process(struct sample *device);
+void sample_free(struct sample *sample);
+/* Empties the answer, but keeps its memory. */
+void answer_reset(struct answer *answer);
 void answer_free(struct answer *answer);

@@ -61,16 +61,24 @@ enum series_kind {
     X(CORES,             "count",            "cores",             INFO,        GAUGE,    1,   6e4,  "",      "compute cores, as the vendor counts them") \
     X(UTILIZATION,       "percent",          "utilization",       UTILIZATION, GAUGE,    0,   100,  "%",     "time the device was busy") \
     X(MEMORY_BANDWIDTH,  "percent",          "memory_bandwidth",  UTILIZATION, GAUGE,    0,   100,  "%",     "time the memory controller was busy") \
+    X(ENGINE_COMPUTE,    "percent",          "engine_compute",    ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the compute engines (Ascend: AI cores)") \
+    X(ENGINE_RENDER,     "percent",          "engine_render",     ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the render engines") \
+    X(ENGINE_COPY,       "percent",          "engine_copy",       ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the copy engines") \
     X(ENGINE_MEDIA,      "percent",          "engine_media",      ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the video engines") \
     X(ENGINE_ENCODE,     "percent",          "engine_encode",     ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the video encoders") \
     X(ENGINE_DECODE,     "percent",          "engine_decode",     ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the video decoders") \
     X(ENGINE_JPEG,       "percent",          "engine_jpeg",       ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the JPEG engines") \
     X(ENGINE_OFA,        "percent",          "engine_ofa",        ENGINES,     GAUGE,    0,   100,  "%",     "load of the optical flow accelerator") \
+    X(ENGINE_VECTOR,     "percent",          "engine_vector",     ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the vector cores") \
+    X(ENGINE_AI_CPU,     "percent",          "engine_ai_cpu",     ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the AI CPUs") \
+    X(ENGINE_CTRL_CPU,   "percent",          "engine_ctrl_cpu",   ENGINES,     GAUGE,    0,   100,  "%",     "mean load of the control CPUs") \
     X(MEMORY_USED,       "memory",           "used",              MEMORY,      GAUGE,    0,   1e14, "B",     "device memory in use") \
     X(MEMORY_FREE,       "memory",           "free",              MEMORY,      COMPUTED, 0,   1e14, "B",     "the total, less used and reserved") \
     X(MEMORY_RESERVED,   "memory",           "reserved",          MEMORY,      GAUGE,    0,   1e14, "B",     "kept by the driver and firmware") \
     X(MEMORY_TOTAL,      "bytes",            "memory_total",      MEMORY,      GAUGE,    1,   1e14, "B",     "size of the device memory") \
     X(MEMORY_PERCENT,    "percent",          "memory_used",       MEMORY,      COMPUTED, 0,   100,  "%",     "used, as a share of the total") \
+    X(DDR_USED,          "bytes",            "ddr_used",          MEMORY,      GAUGE,    0,   1e14, "B",     "DDR in use, on a chip that also has HBM") \
+    X(DDR_TOTAL,         "bytes",            "ddr_total",         MEMORY,      GAUGE,    0,   1e14, "B",     "size of that DDR") \
     X(GTT_USED,          "bytes",            "gtt_used",          MEMORY,      GAUGE,    0,   1e14, "B",     "host memory mapped for the device") \
     X(GTT_TOTAL,         "bytes",            "gtt_total",         MEMORY,      GAUGE,    0,   1e14, "B",     "host memory that the device may map") \
     X(BAR1_USED,         "bytes",            "bar1_used",         MEMORY,      GAUGE,    0,   1e14, "B",     "BAR1 window in use") \
@@ -98,6 +106,8 @@ enum series_kind {
     X(ECC_UNCORRECTED,   "errors",           "ecc_uncorrected",   ERRORS,      TOTAL,    0,   1e7,  "",      "uncorrected ECC errors") \
     X(PCIE_REPLAYS,      "errors",           "pcie_replay",       ERRORS,      TOTAL,    0,   1e7,  "",      "PCIe packets sent again") \
     X(LINK_ERRORS,       "errors",           "link",              ERRORS,      TOTAL,    0,   1e7,  "",      "errors on all links between devices") \
+    X(XID,               "errors",           "xid",               ERRORS,      TOTAL,    0,   1e7,  "",      "Xid events") \
+    X(XID_LAST,          "gauge",            "xid_last",          ERRORS,      GAUGE,    0,   1e4,  "",      "code of the latest Xid") \
     X(ECC_STANDING,      "count",            "ecc_uncorrected",   ERRORS,      COMPUTED, 0,   1e9,  "",      "uncorrected ECC errors since the driver was loaded") \
     X(RETIRED_PAGES,     "count",            "retired_pages",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory pages taken out of use") \
     X(REMAPPED_ROWS,     "count",            "remapped_rows",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory rows replaced by spares") \
@@ -107,6 +117,13 @@ enum series_kind {
     X(LINK_TX,           "total_bytes",      "link_tx",           LINKS,       TOTAL,    0,   1e13, "B",     "sent to other devices, over all links") \
     X(PCIE_GENERATION,   "gauge",            "pcie_generation",   LINKS,       GAUGE,    1,   8,    "",      "PCIe generation now; it drops at idle") \
     X(PCIE_WIDTH,        "gauge",            "pcie_width",        LINKS,       GAUGE,    1,   32,   "lanes", "PCIe width now") \
+    X(SM_ACTIVE,         "percent",          "sm_active",         PROFILE,     GAUGE,    0,   100,  "%",     "time with a warp on a multiprocessor, mean of all") \
+    X(SM_OCCUPANCY,      "percent",          "sm_occupancy",      PROFILE,     GAUGE,    0,   100,  "%",     "resident warps, as a share of the most possible") \
+    X(TENSOR,            "percent",          "tensor",            PROFILE,     GAUGE,    0,   100,  "%",     "time the tensor cores were busy") \
+    X(DRAM,              "percent",          "dram",              PROFILE,     GAUGE,    0,   100,  "%",     "memory bandwidth in use") \
+    X(FP64,              "percent",          "fp64",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP64 pipes were busy") \
+    X(FP32,              "percent",          "fp32",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP32 pipes were busy") \
+    X(FP16,              "percent",          "fp16",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP16 pipes were busy") \
     X(PROCESSES,         "count",            "processes",         PROCESSES,   GAUGE,    0,   6e4,  "",      "processes on the device")
 
 #define BACKEND_SERIES(X) \

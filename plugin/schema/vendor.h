@@ -5,10 +5,20 @@
 #include "plugin/schema/base.h"
 
 /* Name; default Timeout in seconds; what a denied reading needs; its own options. */
-#define VENDORS(X)                                                                \
+// clang-format off
+#define VENDORS(X) \
     X(nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
-      {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"})                           \
-    X(amd, 30, "read access to the files under /sys/class/drm", {0})
+      {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"}, \
+      {"CudaLibrary", OPTION_LIBRARY, "libcuda.so.1"}, \
+      {"CudaContext", OPTION_FLAG, "false"}) \
+    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes", {0}) \
+    X(intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \
+                 "CAP_DAC_READ_SEARCH for other users' processes", \
+      {"Library", OPTION_LIBRARY, "libze_loader.so.1"}) \
+    X(ascend, 75, "root, or membership of the driver's group (usually HwHiAiUser)", \
+      {"Library", OPTION_LIBRARY, ""}, \
+      {"Command", OPTION_PATH, ""})
+// clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,
 enum vendor_id { VENDORS(AS_VENDOR_ID) VENDOR_COUNT };
@@ -24,7 +34,7 @@ enum option_kind {
 struct vendor_option {
     const char *name; /* NULL in unused rows */
     enum option_kind kind;
-    const char *fallback;
+    const char *fallback; /* "" where the backend looks in the usual places */
 };
 
 struct vendor {

@@ -13,6 +13,18 @@ static const char *or_empty(const char *text) {
     return text ? text : "";
 }
 
+static char *stand_in_blocks(void) {
+    char *blocks = format("%s", "");
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        for (char *rest = stand_in_options(id); *rest;) {
+            char *value = text_cut(&rest, ' ');
+            const char *name = text_cut(&value, '=');
+            blocks = format("%s<Backend \"%s\">\n%s \"%s\"\n</Backend>\n", blocks, vendors[id].name,
+                            name, value);
+        }
+    return blocks;
+}
+
 void daemon_configure(struct daemon *daemon) {
     if (!(daemon->interval_s > 0))
         daemon->interval_s = 0.5;
@@ -24,10 +36,11 @@ void daemon_configure(struct daemon *daemon) {
         "PrintSeverity true\n</Plugin>\n"
         "LoadPlugin load\nLoadPlugin csv\n<Plugin csv>\nDataDir \"%s\"\n</Plugin>\n%s\n"
         "PluginDir \"%s\"\nLoadPlugin accel\n<Plugin accel>\nSysRoot \"%s\"\n"
-        "PauseFile \"%s\"\n%s<Backend \"nvidia\">\n%s\n</Backend>\n%s\n</Plugin>\n",
+        "Backends %s\nPauseFile \"%s\"\n%s<Backend \"nvidia\">\n%s\n</Backend>\n%s\n</Plugin>\n",
         daemon->interval_s, scratch("."), scratch("log"), scratch("csv"), or_empty(daemon->extra),
         daemon->plugin_folder ? daemon->plugin_folder : absolute("build"), scratch("root"),
-        scratch("pause"), stand_ins_options(), or_empty(daemon->nvidia), or_empty(daemon->options));
+        daemon->backends ? daemon->backends : "nvidia", scratch("pause"), stand_in_blocks(),
+        or_empty(daemon->nvidia), or_empty(daemon->options));
 }
 
 void daemon_start(struct daemon *daemon) {

@@ -8,6 +8,7 @@
 
 struct daemon {
     double interval_s;         /* 0.5 unless set */
+    const char *backends;      /* as after Backends */
     const char *options;       /* inside <Plugin accel> */
     const char *nvidia;        /* inside <Backend "nvidia">, after the stand-in's Library */
     const char *extra;         /* other plugins */
@@ -15,8 +16,8 @@ struct daemon {
     pid_t pid;
 };
 
-/* SysRoot is scratch("root"), PauseFile scratch("pause"), the log scratch("log"). Only the nvidia
- * and amd backends can see a stand-in unless `options` points others at theirs. */
+/* SysRoot is scratch("root"), PauseFile scratch("pause"), the log scratch("log"). Every backend
+ * is pointed at its stand-in, and only nvidia is on unless `backends` says otherwise. */
 void daemon_configure(struct daemon *daemon);
 void daemon_start(struct daemon *daemon);
 /* Fails unless it exits cleanly and in time, and the load plugin, which ran beside ours, has no

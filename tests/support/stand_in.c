@@ -6,9 +6,18 @@ void stand_ins_attach(void) {
     write_file(scratch("root/proc/sys/kernel/osrelease"), "6.12.0\n");
 }
 
-char *stand_ins_options(void) {
-    return format("<Backend \"nvidia\">\nLibrary \"%s/libnvidia-ml.so.1\"\n</Backend>\n",
-                  absolute("build/sim"));
+char *stand_in_options(enum vendor_id vendor) {
+    const char *sim = absolute("build/sim");
+    switch (vendor) {
+    case VENDOR_nvidia:
+        return format("Library=%s/libnvidia-ml.so.1 CudaLibrary=%s/libcuda.so.1", sim, sim);
+    case VENDOR_intel:
+        return format("Library=%s/libze_loader.so.1", sim);
+    case VENDOR_ascend:
+        return format("Library=%s/libdcmi.so Command=%s/npu-smi", sim, sim);
+    default:
+        return format("%s", "");
+    }
 }
 
 void script(const char *format, ...) {

@@ -1,0 +1,196 @@
+#include "plugin/schema/record.h"
+
+#include <math.h>
+#include <string.h>
+
+bool answer_complete(const char *bytes, size_t length) {
+    return length >= 7 && memcmp(bytes + length - 7, "\nend ", 5) == 0 && bytes[length - 1] == '\n';
+}
+
+static bool number(char **line, uint64_t max, uint64_t *value) {
+    return text_u64(text_cut(line, ' '), max, value);
+}
+
+static bool decode_device(char *line, uint64_t position, struct answer *answer) {
+    uint64_t state, time_ns;
+    if (position >= answer->positions || !number(&line, STATE_LOST, &state) ||
+        !number(&line, now_ns(), &time_ns) ||
+        (answer->count && position <= answer->samples[answer->count - 1].position))
+        return false;
+    const char *label = text_cut(&line, ' ');
+    if (*line && !sample_key_is_valid(line, label))
+        return false;
+    struct sample *sample = answer_add(answer);
+    if (!sample)
+        return false;
+    sample->position = (uint32_t)position;
+    sample->state = *line ? (enum state)state : STATE_LOST;
+    sample->time_ns = time_ns;
+    text_copy(sample->label, sizeof sample->label, label);
+    text_copy(sample->key, sizeof sample->key, line);
+    return true;
+}
+
+/* Whole numbers stay exact, however large. */
+static double from_thousandths(int64_t scaled) {
+    int64_t whole = scaled / 1000;
+    return scaled % 1000 ? (double)scaled / 1000 : (double)whole;
+}
+
+static bool decode_reading(char *line, struct sample *sample) {
+    uint64_t id, status, basis;
+    int64_t scaled;
+    if (!number(&line, SERIES_COUNT - 1, &id) || !number(&line, STATUS_COUNT, &status) ||
+        device_series[id].kind == KIND_COMPUTED || sample->readings[id].status)
+        return false;
+    struct reading reading = {.status = (enum status)status};
+    if (status == STATUS_VALUE) {
+        if (!text_i64(text_cut(&line, ' '), &scaled))
+            return false;
+        reading.value = from_thousandths(scaled);
+    } else if (status == STATUS_COUNT) {
+        if (device_series[id].kind != KIND_TOTAL || !number(&line, UINT64_MAX, &reading.count) ||
+            !number(&line, UINT32_MAX, &basis))
+            return false;
+        reading.basis = (uint32_t)basis;
+    }
+    if (!*line)
+        sample->readings[id] = reading;
+    return !*line;
+}
+
+static bool decode_info(char *line, struct sample *device) {
+    uint64_t kind;
+    if (!number(&line, INFO_COUNT - 1, &kind))
+        return false;
+    text_printable(device->info[kind], INFO_SIZE, line);
+    return true;
+}
+
+static bool decode_reason(char *line, struct sample *device) {
+    text_printable(device->reason, REASON_SIZE, line);
+    return true;
+}
+
+static bool decode_meter(char *line, struct sample *device) {
+    text_printable(device->meter, KEY_SIZE, line);
+    return true;
+}
+
+static bool decode_xids(char *line, struct sample *device) {
+    uint64_t code;
+    for (size_t i = 0; i < RECENT_XIDS && number(&line, UINT16_MAX, &code); i++)
+        device->xids[i] = (uint16_t)code;
+    return !*line;
+}
+
+static bool decode_part(char *line, struct sample *device) {
+    const char *name = text_cut(&line, ' ');
+    uint64_t state, time_ns, share;
+    if (!sample_part_is_valid(name) || !number(&line, STATE_LOST, &state) ||
+        !number(&line, now_ns(), &time_ns) || !number(&line, 100000, &share) || *line)
+        return false;
+    for (size_t i = 0; i < device->part_count; i++)
+        if (strcmp(device->parts[i].part, name) == 0)
+            return false;
+    struct sample *part = sample_add_part(device);
+    if (!part)
+        return false;
+    text_copy(part->part, PART_SIZE, name);
+    part->state = (enum state)state;
+    part->time_ns = time_ns;
+    part->share = (double)share / 100000;
+    return true;
+}
+
+static bool figure(char **line, double *value) {
+    int64_t scaled;
+    if (!text_i64(text_cut(line, ' '), &scaled))
+        return false;
+    *value = scaled == -1 ? (double)NAN : from_thousandths(scaled);
+    return true;
+}
+
+static bool name(char **line, char *text, size_t size) {
+    const char *word = text_cut(line, ' ');
+    text_printable(text, size, word + (*word == ':'));
+    return *word == ':';
+}
+
+/* What a damaged record used goes to an unknown process, not to its neighbours. */
+static bool decode_process(char *line, struct sample *device) {
+    struct process read = {0}, *process = sample_add_process(device);
+    uint64_t pid = 0, uid = 0;
+    int64_t part = NO_PART;
+    bool sound = number(&line, UINT32_MAX, &pid) && text_i64(text_cut(&line, ' '), &part) &&
+                 part >= NO_PART && part < (int64_t)device->part_count &&
+                 figure(&line, &read.memory) && figure(&line, &read.utilization);
+    read.identified = *line;
+    if (sound && read.identified)
+        sound = number(&line, UINT32_MAX, &uid) && name(&line, read.user, sizeof read.user) &&
+                name(&line, read.job, sizeof read.job) &&
+                name(&line, read.command, sizeof read.command) && !*line;
+    read.pid = (uint32_t)pid;
+    read.uid = (uint32_t)uid;
+    read.part = (int32_t)part;
+    if (process)
+        *process = sound ? read : (struct process){0, NO_PART, NAN, NAN, .identified = false};
+    return process && sound;
+}
+
+static const struct {
+    const char *name;
+    bool (*decode)(char *line, struct sample *device);
+} device_records[] = {{"r", decode_reading},       {"info", decode_info},
+                      {"process", decode_process}, {"part", decode_part},
+                      {"meter", decode_meter},     {"xids", decode_xids},
+                      {"reason", decode_reason}};
+
+static bool decode_record(char *line, struct answer *answer) {
+    const char *record = text_cut(&line, ' ');
+    uint64_t first;
+    if (!number(&line, UINT32_MAX, &first))
+        return false;
+    struct sample *device = answer->count ? &answer->samples[answer->count - 1] : NULL;
+    size_t part = first / MAX_DEVICES;
+    if (device && device->position == first % MAX_DEVICES && part)
+        return part == device->part_count && strcmp(record, "r") == 0 &&
+               decode_reading(line, &device->parts[part - 1]);
+    for (size_t i = 0; device && device->position == first && i < COUNT_OF(device_records); i++)
+        if (strcmp(record, device_records[i].name) == 0)
+            return device_records[i].decode(line, device);
+
+    if (strcmp(record, "device") == 0)
+        return decode_device(line, first, answer);
+    if (strcmp(record, "fault") == 0 && first <= FAULT_BROKEN) {
+        answer->fault.kind = (enum fault_kind)first;
+        text_printable(answer->fault.why, WHY_SIZE, line);
+        return true;
+    }
+    bool end = strcmp(record, "end") == 0;
+    answer->bloated |= end && first == 1;
+    return end;
+}
+
+static bool decode_greeting(char *line, struct answer *answer) {
+    uint64_t fingerprint, positions;
+    if (strcmp(text_cut(&line, ' '), "accel") != 0 || !number(&line, UINT32_MAX, &fingerprint) ||
+        fingerprint != FINGERPRINT || !number(&line, MAX_DEVICES, &positions))
+        return false;
+    answer->positions = (uint32_t)positions;
+    return true;
+}
+
+bool answer_decode(char *bytes, size_t length, struct answer *answer) {
+    bool greeted = false;
+    for (char *line = bytes, *end; (end = memchr(line, '\n', length - (size_t)(line - bytes)));
+         line = end + 1) {
+        *end = '\0';
+        bool whole = line + strlen(line) == end;
+        if (!greeted && whole && decode_greeting(line, answer))
+            greeted = true;
+        else if (!greeted || !whole || !decode_record(line, answer))
+            answer->rejected++;
+    }
+    return greeted;
+}

@@ -1,0 +1,126 @@
+#include "plugin/schema/record.h"
+
+#include <math.h>
+#include <string.h>
+
+static void begin(struct buffer *out, const char *record, uint64_t first) {
+    buffer_add(out, record);
+    buffer_u64(out, first);
+}
+
+static void finish_with_text(struct buffer *out, const char *text) {
+    char printable[WHY_SIZE];
+    text_printable(printable, sizeof printable, text);
+    buffer_word(out, printable);
+    buffer_add(out, "\n");
+}
+
+/* What does not fit, NaN included, becomes a number that no range admits. */
+static int64_t thousandths(double value) {
+    if (!(value > -9e15 && value < 9e15))
+        return INT64_MAX;
+    int64_t whole = (int64_t)value;
+    return whole * 1000 + (int64_t)((value - (double)whole) * 1000 + (value < 0 ? -0.5 : 0.5));
+}
+
+static void encode_reading(uint64_t address, enum series_id id, const struct reading *reading,
+                           struct buffer *out) {
+    begin(out, "r", address);
+    buffer_u64(out, id);
+    buffer_u64(out, reading->status);
+    if (reading->status == STATUS_VALUE)
+        buffer_i64(out, thousandths(reading->value));
+    if (reading->status == STATUS_COUNT) {
+        buffer_u64(out, reading->count);
+        buffer_u64(out, reading->basis);
+    }
+    buffer_add(out, "\n");
+}
+
+static void encode_readings(uint64_t address, const struct sample *sample, struct buffer *out) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (sample->readings[id].status != STATUS_UNSUPPORTED)
+            encode_reading(address, id, &sample->readings[id], out);
+}
+
+static void encode_part(const struct sample *device, size_t index, struct buffer *out) {
+    const struct sample *part = &device->parts[index];
+    begin(out, "part", device->position);
+    buffer_word(out, part->part);
+    buffer_u64(out, part->state);
+    buffer_u64(out, part->time_ns);
+    buffer_i64(out, thousandths(100 * part->share));
+    buffer_add(out, "\n");
+    encode_readings(device->position + (index + 1) * MAX_DEVICES, part, out);
+}
+
+/* Any local user chooses these bytes. The colon keeps an empty text a word. */
+static void add_name(struct buffer *out, const char *text) {
+    char word[80] = ":";
+    text_printable(word + 1, sizeof word - 1, text);
+    for (char *space = word; (space = strchr(space, ' '));)
+        *space = '?';
+    buffer_word(out, word);
+}
+
+static void encode_process(uint32_t position, const struct process *process, struct buffer *out) {
+    begin(out, "process", position);
+    buffer_u64(out, process->pid);
+    buffer_i64(out, process->part);
+    buffer_i64(out, isnan(process->memory) ? -1 : thousandths(process->memory));
+    buffer_i64(out, isnan(process->utilization) ? -1 : thousandths(process->utilization));
+    if (process->identified) {
+        buffer_u64(out, process->uid);
+        add_name(out, process->user);
+        add_name(out, process->job);
+        add_name(out, process->command);
+    }
+    buffer_add(out, "\n");
+}
+
+static void encode_sample(const struct sample *sample, struct buffer *out) {
+    begin(out, "device", sample->position);
+    buffer_u64(out, sample->state);
+    buffer_u64(out, sample->time_ns);
+    buffer_word(out, sample->label);
+    finish_with_text(out, sample->key);
+    for (enum info kind = 0; kind < INFO_COUNT; kind++)
+        if (*sample->info[kind]) {
+            begin(out, "info", sample->position);
+            buffer_u64(out, kind);
+            finish_with_text(out, sample->info[kind]);
+        }
+    if (*sample->reason) {
+        begin(out, "reason", sample->position);
+        finish_with_text(out, sample->reason);
+    }
+    if (*sample->meter) {
+        begin(out, "meter", sample->position);
+        finish_with_text(out, sample->meter);
+    }
+    if (sample->xids[0]) {
+        begin(out, "xids", sample->position);
+        for (size_t i = 0; i < RECENT_XIDS; i++)
+            buffer_u64(out, sample->xids[i]);
+        buffer_add(out, "\n");
+    }
+    encode_readings(sample->position, sample, out);
+    for (size_t i = 0; i < sample->part_count; i++)
+        encode_part(sample, i, out);
+    for (size_t i = 0; i < sample->process_count; i++)
+        encode_process(sample->position, &sample->processes[i], out);
+}
+
+void answer_encode(const struct answer *answer, struct buffer *out) {
+    begin(out, "accel", FINGERPRINT);
+    buffer_u64(out, answer->positions);
+    buffer_add(out, "\n");
+    if (answer->fault.kind) {
+        begin(out, "fault", answer->fault.kind);
+        finish_with_text(out, answer->fault.why);
+    }
+    for (size_t i = 0; i < answer->count; i++)
+        encode_sample(&answer->samples[i], out);
+    begin(out, "end", answer->bloated);
+    buffer_add(out, "\n");
+}
