@@ -1,0 +1,18 @@
+/* The processes on amdgpu, i915 and xe devices, and their engine load, from DRM fdinfo. */
+#pragma once
+
+#include "backends/backend.h"
+
+/* Looks for new clients, and touches no device. Call it once in each list. */
+void drm_refresh(void);
+
+/* Adds the clients of the device at `bus` ("0000:03:00.0") as processes, and says how that source
+ * went. A process has its resident device memory, and the load of its busiest class of engines: NaN
+ * at first sight, or if the driver lists no engine for it.
+ *
+ * With `engines`, it also gives the device's utilization and engine series that are still needed.
+ * They count as failed in a read that meets a client whose earlier work cannot be dated.
+ *
+ * This wakes an xe device, so leave it out for one that is asleep. No other device is touched,
+ * provided that sys/class/drm has its nodes. */
+void drm_report(struct sample *sample, const char *bus, bool engines);

@@ -1,0 +1,102 @@
+#include "backends/process/fdinfo.h"
+
+#include "plugin/schema/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    enum series_id series;
+    const char *names[3];
+} classes[ENGINE_CLASSES] = {
+    {SERIES_ENGINE_RENDER, {"gfx", "render", "rcs"}},
+    {SERIES_ENGINE_COMPUTE, {"compute", "ccs"}},
+    {SERIES_ENGINE_COPY, {"dma", "copy", "bcs"}},
+    {SERIES_ENGINE_MEDIA, {"video", "vcs"}},
+    {SERIES_ENGINE_MEDIA, {"video-enhance", "vecs"}},
+    {SERIES_ENGINE_MEDIA, {"vpe"}},
+    {SERIES_ENGINE_DECODE, {"dec"}},
+    {SERIES_ENGINE_ENCODE, {"enc"}},
+    {SERIES_ENGINE_ENCODE, {"enc_1"}},
+    {SERIES_ENGINE_JPEG, {"jpeg"}},
+};
+
+/* The best first. A kernel may give the same memory under several of them. */
+static const char *const memory_keys[] = {"resident-", "memory-", "total-"};
+
+struct parse {
+    struct fdinfo *info;
+    uint32_t capacities[ENGINE_CLASSES];
+    double memory[COUNT_OF(memory_keys)];
+};
+
+enum series_id fdinfo_series(size_t engine) {
+    return classes[engine].series;
+}
+
+static bool names_engine(const char *key, const char *prefix, size_t *engine) {
+    if (!text_starts(key, prefix))
+        return false;
+    for (*engine = 0; *engine < ENGINE_CLASSES; ++*engine)
+        for (size_t i = 0; i < COUNT_OF(classes->names) && classes[*engine].names[i]; i++)
+            if (strcmp(key + strlen(prefix), classes[*engine].names[i]) == 0)
+                return true;
+    return false;
+}
+
+static void take_memory(struct parse *parse, const char *key, uint64_t number, const char *unit) {
+    double scale = !*unit                     ? 1
+                   : strcmp(unit, "KiB") == 0 ? 0x1p10
+                   : strcmp(unit, "MiB") == 0 ? 0x1p20
+                                              : 0;
+    for (size_t i = 0; i < COUNT_OF(memory_keys) && scale > 0; i++) {
+        if (!text_starts(key, memory_keys[i]))
+            continue;
+        const char *region = key + strlen(memory_keys[i]);
+        double *sum = &parse->memory[i];
+        if (text_starts(region, "vram") || text_starts(region, "local"))
+            *sum = (isnan(*sum) ? 0 : *sum) + (double)number * scale;
+    }
+}
+
+static void take_number(struct parse *parse, const char *key, uint64_t number, const char *unit) {
+    struct fdinfo *info = parse->info;
+    size_t at;
+    if (strcmp(key, "client-id") == 0) {
+        info->id = number;
+        info->has_id = true;
+    } else if (names_engine(key, "engine-capacity-", &at))
+        parse->capacities[at] = number <= UINT16_MAX ? (uint32_t)number : 0;
+    else if (names_engine(key, "total-cycles-", &at))
+        info->engines[at].total_cycles = number;
+    else if (names_engine(key, "cycles-", &at) ||
+             (names_engine(key, "engine-", &at) && strcmp(unit, "ns") == 0)) {
+        info->engines[at].busy = number;
+        info->engines[at].in_cycles = *key == 'c';
+        info->engines[at].capacity = 1;
+    } else
+        take_memory(parse, key, number, unit);
+}
+
+void fdinfo_parse(char *text, struct fdinfo *info) {
+    struct parse parse = {.info = info, .memory = {NAN, NAN, NAN}};
+    *info = (struct fdinfo){.memory = NAN};
+    while (*text) {
+        char *rest = text_cut(&text, '\n');
+        const char *key = text_cut(&rest, ':');
+        rest += strspn(rest, " \t");
+        const char *value = text_cut(&rest, ' ');
+        uint64_t number;
+        if (strcmp(key, "drm-pdev") == 0)
+            text_copy(info->bus, sizeof info->bus, value);
+        else if (strcmp(key, "drm-driver") == 0)
+            info->omits_idle_engines = strcmp(value, "amdgpu") == 0;
+        else if (text_starts(key, "drm-") && text_u64(value, UINT64_MAX, &number))
+            take_number(&parse, key + 4, number, rest);
+    }
+    for (size_t i = 0; i < ENGINE_CLASSES; i++)
+        if (info->engines[i].capacity && parse.capacities[i])
+            info->engines[i].capacity = parse.capacities[i];
+    for (size_t i = 0; i < COUNT_OF(memory_keys) && isnan(info->memory); i++)
+        info->memory = parse.memory[i];
+}

@@ -1,0 +1,245 @@
+#include "backends/process/holders.h"
+
+#include "backends/process/proc.h"
+#include "plugin/schema/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define DRM_MAJOR 226
+#define MAX_HANDLES 1024 /* in one process */
+#define CHECK_EVERY 3
+#define CHANGED_SHARE 20
+#define SWEEP_SHARE 64
+/* Costs are in descriptors. The least budget searches a small host whole, every time. */
+#define PROCESS_COST 4
+#define LEAST_BUDGET 512
+
+struct holder {
+    uint32_t pid, descriptors;
+    uint64_t listed_at, searched_at; /* refreshes; searched_at is 0 until it has been */
+    uint64_t mark;
+    bool changed, refused;
+    size_t handle_count;
+    struct handle *handles;
+};
+
+static struct holder *holders; /* the first `sorted` are in order of PID */
+static size_t count, sorted;
+static uint64_t refreshes;
+static bool failed, kernel_counts_descriptors;
+
+static int by_pid(const void *a, const void *b) {
+    uint32_t first = ((const struct holder *)a)->pid, second = ((const struct holder *)b)->pid;
+    return (first > second) - (first < second);
+}
+
+/* 0 for a DRM node, else a negative errno. */
+static int read_node(int folder, const char *link, struct handle *handle) {
+    char target[64] = "";
+    if (readlinkat(folder, link, target, sizeof target - 1) < 0)
+        return -errno;
+    if (!text_starts(target, "/dev/dri/"))
+        return -ENOENT;
+    /* A container can give a node any name. DONT_SYNC keeps a user's FUSE mount from holding us. */
+    struct statx node;
+    if (statx(folder, link, AT_STATX_DONT_SYNC, STATX_TYPE, &node) == 0) {
+        handle->minor = node.stx_rdev_minor;
+        return S_ISCHR(node.stx_mode) && node.stx_rdev_major == DRM_MAJOR ? 0 : -ENOENT;
+    }
+    const char *digits = strpbrk(target, "0123456789");
+    handle->minor = digits ? (uint32_t)strtoul(digits, NULL, 10) : 0;
+    return digits ? 0 : -ENOENT;
+}
+
+/* From sysfs, since fdinfo would wake the device. */
+static void find_bus(struct handle *handle) {
+    int node = sysfs_folder("sys/class/drm/renderD%u", handle->minor);
+    if (node < 0) {
+        node = sysfs_folder("sys/class/drm/card%u", handle->minor);
+        handle->primary = node >= 0;
+    }
+    struct pci_device pci;
+    sysfs_pci_device(node, "device", &pci);
+    text_copy(handle->bus, BUS_SIZE, pci.bus);
+    sysfs_close(node);
+}
+
+static void note_error(struct holder *holder, int error) {
+    if (error == -ENOMEM || error == -EMFILE || error == -ENFILE) {
+        failed = true;
+        holder->searched_at = 0;
+    } else if (error == -EACCES || error == -EPERM)
+        holder->refused = true;
+}
+
+static void consider_descriptor(int folder, const char *name, void *context) {
+    struct holder *holder = context;
+    struct handle handle = {0};
+    uint64_t fd;
+    if (holder->refused || !text_u64(name, INT32_MAX, &fd))
+        return;
+    holder->descriptors++;
+    int error = read_node(folder, name, &handle);
+    note_error(holder, error);
+    if (error || holder->handle_count == MAX_HANDLES)
+        return;
+    struct handle *grown = array_grow(holder->handles, holder->handle_count, sizeof *grown);
+    if (!grown) {
+        note_error(holder, -ENOMEM);
+        return;
+    }
+    handle.fd = (uint32_t)fd;
+    find_bus(&handle);
+    holder->handles = grown;
+    grown[holder->handle_count++] = handle;
+}
+
+/* A number that changes when the process may have opened something, or the PID was reused. */
+static uint64_t read_mark(int proc, uint32_t pid) {
+    char path[32];
+    struct stat folder;
+    struct proc_stat stat;
+    text_format(path, sizeof path, "%u/fd", pid);
+    if (fstatat(proc, path, &folder, 0) != 0)
+        return 0;
+    kernel_counts_descriptors |= folder.st_size > 0;
+    uint64_t mark = (uint64_t)folder.st_mtim.tv_sec * SECOND_NS + (uint64_t)folder.st_mtim.tv_nsec;
+    if (!kernel_counts_descriptors && proc_stat(proc, pid, &stat))
+        return mark + stat.cpu_ticks;
+    return mark + (uint64_t)folder.st_size;
+}
+
+static uint64_t cost_of(const struct holder *holder) {
+    return PROCESS_COST + (uint64_t)holder->descriptors;
+}
+
+static void search(int proc, struct holder *holder) {
+    char path[32];
+    text_format(path, sizeof path, "%u/fd", holder->pid);
+    free(holder->handles);
+    *holder = (struct holder){.pid = holder->pid,
+                              .listed_at = refreshes,
+                              .searched_at = refreshes,
+                              .mark = read_mark(proc, holder->pid)};
+    note_error(holder, sysfs_each(proc, path, consider_descriptor, holder));
+}
+
+static void consider_process(int proc, const char *name, void *unused) {
+    (void)proc, (void)unused;
+    uint64_t pid;
+    if (!text_u64(name, INT32_MAX, &pid))
+        return;
+    struct holder fresh = {.pid = (uint32_t)pid, .listed_at = refreshes};
+    struct holder *known = sorted ? bsearch(&fresh, holders, sorted, sizeof fresh, by_pid) : NULL;
+    if (known) {
+        known->listed_at = refreshes;
+        return;
+    }
+    struct holder *grown = array_grow(holders, count, sizeof *grown);
+    if (grown) {
+        holders = grown;
+        holders[count++] = fresh;
+    } else
+        failed = true;
+}
+
+static int list_processes(int proc) {
+    int error = sysfs_each(proc, ".", consider_process, NULL);
+    if (error)
+        return error;
+    if (count > sorted)
+        qsort(holders, count, sizeof *holders, by_pid);
+    sorted = 0;
+    for (size_t i = 0; i < count; i++)
+        if (holders[i].listed_at == refreshes)
+            holders[sorted++] = holders[i];
+        else
+            free(holders[i].handles);
+    count = sorted;
+    return 0;
+}
+
+/* Goes on from the PID in `last` until the budget is spent. A process that is larger than the
+ * budget sits out as many refreshes as it takes to pay for it. */
+static void search_in_turn(int proc, uint32_t *last, uint64_t budget, bool only_changed) {
+    size_t first = 0;
+    while (first < count && holders[first].pid <= *last)
+        first++;
+    budget = max_u64(budget, LEAST_BUDGET);
+    for (uint64_t i = 0, spent = 0; i < count && spent < budget; i++) {
+        struct holder *holder = &holders[(first + i) % count];
+        if ((only_changed && !holder->changed) ||
+            refreshes - holder->searched_at <= cost_of(holder) / budget)
+            continue;
+        search(proc, holder);
+        spent += cost_of(holder);
+        *last = holder->pid;
+    }
+}
+
+static bool may_see_all(void) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return (sets->effective & CAP_TO_MASK(CAP_SYS_PTRACE)) &&
+           (sets->effective & (CAP_TO_MASK(CAP_DAC_READ_SEARCH) | CAP_TO_MASK(CAP_DAC_OVERRIDE)));
+}
+
+/* A security module can close a few processes even to root; that is no reason to give up. */
+static bool is_denied(int proc) {
+    size_t refused = 0, readable = 0;
+    for (size_t i = 0; i < count; i++) {
+        refused += holders[i].refused;
+        readable += !holders[i].refused && holders[i].descriptors;
+    }
+    struct statfs mount;
+    bool hidepid = (!count || holders->pid != 1) && fstatfs(proc, &mount) == 0 &&
+                   mount.f_type == PROC_SUPER_MAGIC;
+    return hidepid || !proc_is_hosts(proc) || (refused && !may_see_all()) ||
+           refused > max_u64(readable, 1);
+}
+
+enum status holders_refresh(int proc) {
+    static uint32_t last_changed, last_swept;
+    refreshes++;
+    failed = false;
+    int error = list_processes(proc);
+    if (error)
+        return sysfs_status(error);
+    uint64_t whole_cost = 0;
+    for (struct holder *holder = holders; holder < holders + count; holder++) {
+        if (!holder->searched_at)
+            search(proc, holder);
+        else if (!holder->changed && (holder->pid + refreshes) % CHECK_EVERY == 0)
+            holder->changed = read_mark(proc, holder->pid) != holder->mark;
+        whole_cost += cost_of(holder);
+    }
+    search_in_turn(proc, &last_changed, whole_cost / CHANGED_SHARE, true);
+    search_in_turn(proc, &last_swept, whole_cost / SWEEP_SHARE, false);
+    return failed ? STATUS_FAILED : is_denied(proc) ? STATUS_DENIED : STATUS_VALUE;
+}
+
+void holders_each(int proc, const char *bus, handle_visit *visit, void *context) {
+    for (struct holder *holder = holders; holder < holders + count; holder++)
+        for (size_t i = 0; i < holder->handle_count; i++) {
+            struct handle *handle = &holder->handles[i], now = {0};
+            char link[48];
+            if (*handle->bus && strcmp(handle->bus, bus) != 0)
+                continue;
+            /* The number may by now stand for another device, and that one asleep. */
+            text_format(link, sizeof link, "%u/fd/%u", holder->pid, handle->fd);
+            if (read_node(proc, link, &now) == 0 && now.minor == handle->minor)
+                visit(proc, holder->pid, handle, context);
+            else
+                holder->changed = true;
+        }
+}

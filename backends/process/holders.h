@@ -1,0 +1,23 @@
+/* Finds the descriptors that are open on /dev/dri, without looking at all of the host's each time.
+ *
+ * A refresh lists the PIDs and searches the new ones. Of the others, a third are checked for a
+ * change in their number of descriptors (before Linux 6.2, in their CPU time), and are searched if
+ * there is one, up to a twentieth of the host's descriptors. A sweep searches another 64th. So a
+ * new descriptor is found at once in a new process, within 3 refreshes in an old one (about 20 if
+ * the whole host keeps changing), and within about 64 if it left no sign. */
+#pragma once
+
+#include "backends/sysfs.h"
+
+struct handle {
+    uint32_t fd, minor;
+    bool primary;       /* cardN, not renderDN */
+    char bus[BUS_SIZE]; /* empty where sysfs does not say, as for a partition's node */
+};
+
+/* VALUE if the list is whole. */
+enum status holders_refresh(int proc);
+
+/* Visits each handle that is still open, if it is on `bus` or its bus is empty. */
+typedef void handle_visit(int proc, uint32_t pid, struct handle *handle, void *context);
+void holders_each(int proc, const char *bus, handle_visit *visit, void *context);

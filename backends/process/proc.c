@@ -1,0 +1,82 @@
+#include "backends/process/proc.h"
+
+#include "plugin/schema/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Both are fixed in the kernel: PROC_PID_INIT_INO and PF_KTHREAD. */
+#define HOST_NAMESPACE "pid:[4026531836]"
+#define KERNEL_THREAD 0x200000
+
+enum { STAT_STATE = 3, STAT_FLAGS = 9, STAT_UTIME = 14, STAT_STIME = 15, STAT_START = 22 };
+
+bool proc_parse_stat(char *text, struct proc_stat *stat) {
+    /* The name can hold brackets, spaces and newlines, but nothing after it holds a bracket. */
+    char *name = strchr(text, '('), *rest = strrchr(text, ')');
+    if (!name || !rest || rest < name || rest[1] != ' ')
+        return false;
+    *rest = '\0';
+    rest += 2;
+    uint64_t fields[STAT_START + 1] = {0};
+    bool whole = false;
+    for (size_t i = STAT_STATE; i <= STAT_START; i++)
+        whole = text_u64(text_cut(&rest, ' '), UINT64_MAX, &fields[i]);
+    *stat = (struct proc_stat){.kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD,
+                               .cpu_ticks = fields[STAT_UTIME] + fields[STAT_STIME],
+                               .start_ticks = fields[STAT_START]};
+    text_copy(stat->command, sizeof stat->command, name + 1);
+    return whole && *rest;
+}
+
+/* The real uid, so that a setuid program counts for the user who ran it. The kernel escapes a
+ * newline in the name above it. */
+bool proc_parse_uid(const char *status, uint32_t *uid) {
+    char line[64], *rest = line;
+    uint64_t number;
+    if (!sysfs_line(status, "Uid:\t", line, sizeof line) ||
+        !text_u64(text_cut(&rest, '\t'), UINT32_MAX, &number) || !*rest)
+        return false;
+    *uid = (uint32_t)number;
+    return true;
+}
+
+ssize_t proc_text(int proc, uint32_t pid, const char *name, char *text, size_t size) {
+    char path[64];
+    text_format(path, sizeof path, "%u/%s", pid, name);
+    ssize_t length = sysfs_bytes(proc, path, text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return length;
+}
+
+bool proc_stat(int proc, uint32_t pid, struct proc_stat *stat) {
+    char text[1024];
+    return proc_text(proc, pid, "stat", text, sizeof text) > 0 && proc_parse_stat(text, stat);
+}
+
+/* 1 for the host's PID namespace, 0 for another, or a negative errno. */
+static int in_hosts_namespace(int proc, const char *link) {
+    char target[32] = "";
+    return readlinkat(proc, link, target, sizeof target - 1) < 0
+               ? -errno
+               : strcmp(target, HOST_NAMESPACE) == 0;
+}
+
+bool proc_is_hosts(int proc) {
+    int first = in_hosts_namespace(proc, "1/ns/pid");
+    if (first >= 0)
+        return first;
+    /* PID 1 can be closed to us. But the host's processes, kernel threads among them, show in no
+     * other /proc; and a copied tree has no such links at all. */
+    int own = in_hosts_namespace(proc, "self/ns/pid");
+    struct proc_stat second;
+    return own == 1 || (first == -ENOENT && own == -ENOENT) ||
+           (proc_stat(proc, 2, &second) && second.kernel_thread);
+}
+
+void *array_grow(void *items, size_t count, size_t item_size) {
+    bool maybe_full = (count & (count - 1)) == 0;
+    return maybe_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;
+}

@@ -1,0 +1,24 @@
+/* The files of /proc that never block. `proc` is that folder, from sysfs_folder("proc"). */
+#pragma once
+
+#include "backends/sysfs.h"
+
+struct proc_stat {
+    char command[32];
+    bool kernel_thread;
+    uint64_t cpu_ticks, start_ticks;
+};
+
+/* Both are safe against any command name. proc_parse_stat destroys `text`. */
+bool proc_parse_stat(char *text, struct proc_stat *stat);
+bool proc_parse_uid(const char *status, uint32_t *uid);
+
+/* As much of the process's file as fits, with a NUL after it. Its length, or a negative errno. */
+ssize_t proc_text(int proc, uint32_t pid, const char *name, char *text, size_t size);
+bool proc_stat(int proc, uint32_t pid, struct proc_stat *stat);
+
+/* Whether this /proc shows the host's PIDs, which are the ones that drivers give. */
+bool proc_is_hosts(int proc);
+
+/* Makes room for one more item in an array that only this function has grown. NULL on failure. */
+void *array_grow(void *items, size_t count, size_t item_size);
