@@ -47,11 +47,13 @@ int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context) 
         close(fd);
         return -ENOMEM;
     }
-    for (const struct dirent *entry; (entry = readdir(entries));)
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(entries)); errno = 0)
         if (entry->d_name[0] != '.')
             visit(fd, entry->d_name, context);
+    int error = -errno;
     closedir(entries);
-    return 0;
+    return error;
 }
 
 ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size) {

@@ -2,8 +2,10 @@
 #include "backends/amd/card.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct cards {
     size_t count, capacity;
@@ -35,6 +37,11 @@ static bool make_room(struct cards *list) {
     return at;
 }
 
+static bool is_same_card(const struct card *a, const struct card *b) {
+    return a->inode == b->inode && a->pci.id == b->pci.id && strcmp(a->node, b->node) == 0 &&
+           strcmp(a->pci.bus, b->pci.bus) == 0;
+}
+
 /* Connectors have a dash in their name. Partition nodes hang off a device that is not on PCI. */
 static void consider_node(int drm, const char *name, void *context) {
     struct cards *found = context;
@@ -49,12 +56,18 @@ static void consider_node(int drm, const char *name, void *context) {
         !make_room(found))
         return;
 
+    struct stat node = {0};
+    fstatat(drm, name, &node, AT_SYMLINK_NOFOLLOW);
     struct card *card = &found->at[found->count++];
-    *card = (struct card){.pci = pci};
+    *card = (struct card){.pci = pci, .inode = node.st_ino};
     text_copy(card->node, sizeof card->node, name);
     for (size_t i = 0; i < cards.count; i++)
-        if (strcmp(cards.at[i].node, name) == 0 && strcmp(cards.at[i].pci.bus, pci.bus) == 0)
+        if (is_same_card(&cards.at[i], card))
             *card = cards.at[i];
+    if (card_has_two_dies(card) && !*card->serial) {
+        text_format(device, sizeof device, "%s/device/serial_number", name);
+        sysfs_text(drm, device, card->serial, sizeof card->serial);
+    }
 }
 
 static int by_bus(const void *a, const void *b) {
@@ -88,13 +101,30 @@ static int open_device(const struct card *card) {
 
 static void identify_card(struct sample *sample) {
     struct card *card = &cards.at[sample->position];
-    if (!*card->info[INFO_BUS]) {
+    if (!card->identified) {
         int device = open_device(card);
         card_identify(card, device);
         sysfs_close(device);
     }
     text_copy(sample->key, KEY_SIZE, card->pci.bus);
     memcpy(sample->info, card->info, sizeof sample->info);
+}
+
+/* sysfs has no die or socket number, but both dies read their board's serial number. */
+static void point_to_first_die(const struct card *card, struct sample *sample) {
+    const struct card *first = NULL;
+    unsigned others = 0;
+    for (size_t i = 0; i < cards.count && *card->serial; i++)
+        if (&cards.at[i] != card && strcmp(cards.at[i].serial, card->serial) == 0) {
+            first = &cards.at[i];
+            others++;
+        }
+    if (others == 1 && !first->second_die)
+        text_copy(sample->meter, KEY_SIZE, first->pci.bus);
+    /* Not even a read that fails during a reset gives this die series of its own. */
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (device_series[id].group == GROUP_POWER)
+            sample->readings[id] = (struct reading){0};
 }
 
 static void read_card(struct sample *sample) {
@@ -110,8 +140,11 @@ static void read_card(struct sample *sample) {
         card_read_sensors(card, device, sample);
         card_read_metrics(card, device, sample);
         card_read_levels(card, device, sample);
-        card_read_ras(device, sample);
+        card_read_replays(device, sample);
+        card_read_ras(card, device, sample);
     }
+    if (card->second_die)
+        point_to_first_die(card, sample);
     if (card->dead_error && !card->answered)
         report_state(sample, STATE_LOST, "no sensor answers: %s. Look for amdgpu in the kernel log",
                      strerror(-card->dead_error));

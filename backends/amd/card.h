@@ -5,22 +5,29 @@
 #include "backends/backend.h"
 #include "backends/sysfs.h"
 
-#define TEMP_CHANNELS 3
+/* The first two are boards of two dies; the last is a virtual function. */
+#define MI200_IDS 0x7408, 0x740c, 0x740f, 0x7410
 
 struct card {
     char node[24]; /* "card1" */
+    ino_t inode;   /* of that node; a reloaded driver makes a new one */
     struct pci_device pci;
+    bool identified;
     char info[INFO_COUNT][INFO_SIZE];
-    char hwmon[32];                             /* "hwmon/hwmon5" */
-    enum series_id temperatures[TEMP_CHANNELS]; /* by label; SERIES_COUNT for none */
+    char serial[32]; /* of the board, where that has two dies */
+    bool second_die; /* the first one measures the power of both */
+    char hwmon[32];  /* "hwmon/hwmon5" */
     double max_clock_hz;
     struct gpu_metrics previous;
+    enum state health;                /* by the last list of bad pages that could be read */
+    unsigned ecc_blocks, link_blocks; /* RAS blocks that have given counts */
     /* Of the read under way. */
     bool answered;
     int dead_error;
 };
 
 bool card_is_mi200(const struct card *card);
+bool card_has_two_dies(const struct card *card);
 
 /* `device` is the card's open device folder. */
 void card_identify(struct card *card, int device);
@@ -30,7 +37,8 @@ void card_read_sensors(struct card *card, int device, struct sample *sample);
 void card_read_metrics(struct card *card, int device, struct sample *sample);
 /* For what neither hwmon nor gpu_metrics gave. */
 void card_read_levels(struct card *card, int device, struct sample *sample);
-void card_read_ras(int device, struct sample *sample);
+void card_read_replays(int device, struct sample *sample);
+void card_read_ras(struct card *card, int device, struct sample *sample);
 
 /* Takes note of how a read that reaches the card's firmware went. */
 enum status card_result(struct card *card, int error);

@@ -7,8 +7,17 @@
 
 #define LIBDRM_NAMES "/usr/share/libdrm/amdgpu.ids"
 
+static const uint16_t mi200_ids[] = {MI200_IDS};
+
 bool card_is_mi200(const struct card *card) {
-    return card->pci.id == 0x7408 || card->pci.id == 0x740c || card->pci.id == 0x740f;
+    for (size_t i = 0; i < COUNT_OF(mi200_ids); i++)
+        if (card->pci.id == mi200_ids[i])
+            return true;
+    return false;
+}
+
+bool card_has_two_dies(const struct card *card) {
+    return card->pci.id == mi200_ids[0] || card->pci.id == mi200_ids[1];
 }
 
 /* Its lines read "73BF,<tab>C0,<tab>AMD Radeon RX 6900 XT". */
@@ -39,7 +48,9 @@ void card_identify(struct card *card, int device) {
     find_model(card, device, card->info[INFO_MODEL]);
 
     char *uuid = card->info[INFO_UUID];
-    sysfs_text(device, "unique_id", uuid, INFO_SIZE);
+    /* It is refused during a reset, and then asked for again. */
+    card->identified = device >= 0 && sysfs_status(sysfs_text(device, "unique_id", uuid,
+                                                              INFO_SIZE)) != STATUS_FAILED;
     if (strspn(uuid, "0123456789abcdef") != 16 || uuid[16] || strspn(uuid, "0") == 16)
         *uuid = '\0';
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct levels {
-    double highest;
+    double top;   /* the last line: one before it may show the present clock, boosted past this */
     bool current; /* there is a star, and all starred lines agree */
     double rate, width;
 };
@@ -27,8 +27,7 @@ static int read_levels(int device, const char *name, struct levels *levels) {
         }
         const char *lanes = strchr(unit, 'x');
         double width = lanes ? strtod(lanes + 1, NULL) : 0;
-        if (rate > levels->highest)
-            levels->highest = rate;
+        levels->top = rate;
         if (!strchr(unit, '*'))
             continue;
         levels->current =
@@ -55,19 +54,13 @@ void report_pcie_speed(struct sample *sample, double gigatransfers) {
             report_value(sample, SERIES_PCIE_GENERATION, i + 1);
 }
 
+/* current_link_speed and current_link_width are no substitute: since Vega, and on APUs, they
+ * describe a link inside the chip. */
 static void read_link(int device, struct sample *sample) {
     struct levels levels;
     if (!needed(sample, SERIES_PCIE_GENERATION) && !needed(sample, SERIES_PCIE_WIDTH))
         return;
     enum status status = sysfs_status(read_levels(device, "pp_dpm_pcie", &levels));
-    /* The last resort: on a card with a switch inside, these describe the link behind it. */
-    if (status != STATUS_FAILED && !(levels.highest > 0)) {
-        char speed[32];
-        int64_t width = 0;
-        sysfs_text(device, "current_link_speed", speed, sizeof speed);
-        sysfs_number(device, "current_link_width", &width);
-        levels = (struct levels){0, true, strtod(speed, NULL), (double)width};
-    }
     report_status(sample, SERIES_PCIE_GENERATION, status);
     report_status(sample, SERIES_PCIE_WIDTH, status);
     if (levels.current)
@@ -82,8 +75,9 @@ void card_read_levels(struct card *card, int device, struct sample *sample) {
     read_link(device, sample);
     if (!(card->max_clock_hz > 0) && needed(sample, SERIES_CLOCK_CORE_MAX)) {
         struct levels levels;
-        read_levels(device, "pp_dpm_sclk", &levels);
-        card->max_clock_hz = levels.highest * 1e6;
+        int error = read_levels(device, "pp_dpm_sclk", &levels);
+        report_status(sample, SERIES_CLOCK_CORE_MAX, sysfs_status(error));
+        card->max_clock_hz = levels.top * 1e6;
     }
     if (card->max_clock_hz > 0)
         report_value(sample, SERIES_CLOCK_CORE_MAX, card->max_clock_hz);

@@ -13,7 +13,8 @@
 /* RDNA 3 sets the hotspot bit at idle, so it counts only when the hotspot really is hot. */
 #define HOT_C 90
 
-/* The text files win where they exist: the driver has already put them into one unit. */
+/* The text files win where they exist: the driver has already put them into one unit. A scale of 0
+ * leaves the field out. An APU's activity is in % or in 0.01 %, depending on its firmware. */
 static const struct gauge {
     enum metric metric;
     enum series_id series;
@@ -23,7 +24,7 @@ static const struct gauge {
     {METRIC_TEMP_EDGE, SERIES_TEMP_CORE, 1, 0.01, true},
     {METRIC_TEMP_HOTSPOT, SERIES_TEMP_HOTSPOT, 1, 1, true},
     {METRIC_TEMP_MEMORY, SERIES_TEMP_MEMORY, 1, 1, true},
-    {METRIC_GFX_ACTIVITY, SERIES_UTILIZATION, 1, 0.01, false},
+    {METRIC_GFX_ACTIVITY, SERIES_UTILIZATION, 1, 0, false},
     {METRIC_MEMORY_ACTIVITY, SERIES_MEMORY_BANDWIDTH, 1, 1, false},
     {METRIC_MEDIA_ACTIVITY, SERIES_ENGINE_MEDIA, 1, 1, false},
     {METRIC_JPEG_ACTIVITY, SERIES_ENGINE_JPEG, 1, 1, false},
@@ -35,24 +36,21 @@ static const struct gauge {
     {METRIC_PCIE_WIDTH, SERIES_PCIE_WIDTH, 1, 1, true},
 };
 
-/* Chips that depart from the table above. A scale of 0 leaves the field out. */
+/* Fields that cannot be trusted on some chips. */
 static const struct quirk {
-    uint16_t pci_ids[6];
+    uint16_t pci_ids[5];
     enum metric metric;
-    double scale;
 } quirks[] = {
-    {{0x163f, 0x1435}, METRIC_GFX_ACTIVITY, 1},                 /* Van Gogh counts whole percent */
-    {{0x1636, 0x1638, 0x164c, 0x15e7}, METRIC_SOCKET_POWER, 0}, /* Renoir: W or mW, by firmware */
-    {{0x7408, 0x740c, 0x740f}, METRIC_MEDIA_ACTIVITY, 0},       /* MI200 always says 0 */
+    {{0x1636, 0x1638, 0x164c, 0x15e7}, METRIC_SOCKET_POWER}, /* Renoir: W or mW, by firmware */
+    {{MI200_IDS}, METRIC_MEDIA_ACTIVITY},                    /* never measured */
 };
 
 static double scale_of(const struct gauge *gauge, const struct card *card, uint8_t format) {
     for (const struct quirk *quirk = quirks; quirk < quirks + COUNT_OF(quirks); quirk++)
         for (const uint16_t *id = quirk->pci_ids; *id; id++)
             if (*id == card->pci.id && quirk->metric == gauge->metric)
-                return quirk->scale;
-    bool whole_percent = format == 3 && gauge->metric == METRIC_GFX_ACTIVITY;
-    return format == 1 || whole_percent ? gauge->scale : gauge->apu_scale;
+                return 0;
+    return format == 1 ? gauge->scale : gauge->apu_scale;
 }
 
 static void report_gauges(const struct card *card, const struct gpu_metrics *table,
@@ -161,6 +159,12 @@ static void report_failure(const struct card *card, enum status status, struct s
             report_status(sample, id, status);
 }
 
+/* The driver writes zeros there, where it would leave all ones for a reading that is missing. */
+static bool lacks_meter(const struct gpu_metrics *table) {
+    struct metric_value power = table->metrics[METRIC_SOCKET_POWER];
+    return power.count && !power.sum && !table->metrics[METRIC_ENERGY].sum;
+}
+
 void card_read_metrics(struct card *card, int device, struct sample *sample) {
     uint8_t bytes[SYSFS_PAGE];
     struct gpu_metrics table;
@@ -176,5 +180,6 @@ void card_read_metrics(struct card *card, int device, struct sample *sample) {
     else {
         report_table(card, &table, sample);
         card->previous = table;
+        card->second_die = card_has_two_dies(card) && lacks_meter(&table);
     }
 }

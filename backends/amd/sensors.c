@@ -2,7 +2,6 @@
 #include "backends/amd/card.h"
 
 #include <errno.h>
-#include <string.h>
 
 struct file {
     const char *name;
@@ -26,7 +25,11 @@ static const struct file device_files[] = {
 
 static const struct file replay_file = {"pcie_replay_count", SERIES_PCIE_REPLAYS, 1, false};
 
+/* The driver fixes what each temperature channel means; it only hides those that a chip lacks. */
 static const struct file hwmon_files[] = {
+    {"temp1_input", SERIES_TEMP_CORE, 1e-3, true},
+    {"temp2_input", SERIES_TEMP_HOTSPOT, 1e-3, true},
+    {"temp3_input", SERIES_TEMP_MEMORY, 1e-3, true},
     {"power1_average", SERIES_POWER, 1e-6, true},
     {"power1_input", SERIES_POWER, 1e-6, true},
     {"power1_cap", SERIES_POWER_LIMIT, 1e-6, true},
@@ -64,31 +67,12 @@ static void note_hwmon(int folder, const char *name, void *context) {
         text_format(card->hwmon, sizeof card->hwmon, "hwmon/%s", name);
 }
 
-/* Old kernels have no labels; the channels then come in the order of this table. */
-static void label_temperatures(struct card *card, int hwmon) {
-    static const struct {
-        const char *label;
-        enum series_id series;
-    } labels[TEMP_CHANNELS] = {
-        {"edge", SERIES_TEMP_CORE}, {"junction", SERIES_TEMP_HOTSPOT}, {"mem", SERIES_TEMP_MEMORY}};
-    for (unsigned channel = 0; channel < TEMP_CHANNELS; channel++) {
-        char name[16], label[16];
-        text_format(name, sizeof name, "temp%u_label", channel + 1);
-        int error = sysfs_text(hwmon, name, label, sizeof label);
-        card->temperatures[channel] = error ? labels[channel].series : SERIES_COUNT;
-        for (size_t i = 0; i < TEMP_CHANNELS; i++)
-            if (strcmp(label, labels[i].label) == 0)
-                card->temperatures[channel] = labels[i].series;
-    }
-}
-
 /* Its number changes when the driver is reloaded, and it appears a moment after the card. */
 static int open_hwmon(struct card *card, int device) {
     int hwmon = sysfs_subfolder(device, card->hwmon);
     if (hwmon < 0) {
         sysfs_each(device, "hwmon", note_hwmon, card);
         hwmon = sysfs_subfolder(device, card->hwmon);
-        label_temperatures(card, hwmon);
     }
     return hwmon;
 }
@@ -96,17 +80,15 @@ static int open_hwmon(struct card *card, int device) {
 void card_read_sensors(struct card *card, int device, struct sample *sample) {
     for (size_t i = 0; i < COUNT_OF(device_files); i++)
         card_result(card, read_file(device, &device_files[i], sample));
-    read_file(device, &replay_file, sample);
 
     int hwmon = open_hwmon(card, device);
     for (size_t i = 0; i < COUNT_OF(hwmon_files); i++)
         card_result(card, read_file(hwmon, &hwmon_files[i], sample));
-    for (unsigned channel = 0; channel < TEMP_CHANNELS; channel++) {
-        char name[16];
-        text_format(name, sizeof name, "temp%u_input", channel + 1);
-        struct file file = {name, card->temperatures[channel], 1e-3, true};
-        if (file.series != SERIES_COUNT)
-            card_result(card, read_file(hwmon, &file, sample));
-    }
     sysfs_close(hwmon);
+}
+
+/* The file counts NAKs, so it never stands in for gpu_metrics' count of replays when that fails. */
+void card_read_replays(int device, struct sample *sample) {
+    if (sample->readings[SERIES_PCIE_REPLAYS].status == STATUS_UNSUPPORTED)
+        read_file(device, &replay_file, sample);
 }
