@@ -1,0 +1,279 @@
+/* Which cards the backend finds, which files it opens, and what a bad file costs. */
+#include "tests/support/amd_tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#define HWMON "hwmon/hwmon3/"
+#define CARD_FOLDERS scratch("root/sys/class/drm/card1/device/{.,ras,hwmon/hwmon3}")
+
+/* Takes libc's place, so that a link to "errno=16" fails as a driver's file would. */
+int openat(int fd, const char *file, int oflag, ...) {
+    char target[16] = "";
+    if (readlinkat(fd, file, target, sizeof target - 1) < 0 || !text_starts(target, "errno="))
+        return (int)syscall(SYS_openat, fd, file, oflag, 0600);
+    errno = (int)strtol(target + 6, NULL, 10);
+    return -1;
+}
+
+static void fail_with(const char *name, int error) {
+    unlink(amd_file(1, name));
+    REQUIRE(symlink(format("errno=%d", error), amd_file(1, name)) == 0);
+}
+
+static const struct file {
+    const char *name, *text; /* without a text, it is the stand-in's */
+    const char *series;      /* all that come from it */
+} files[] = {
+    {"gpu_busy_percent", NULL, "percent-utilization"},
+    {"mem_busy_percent", NULL, "percent-memory_bandwidth"},
+    {"mem_info_vram_used", NULL, "memory-used"},
+    {"mem_info_vram_total", NULL, "bytes-memory_total"},
+    {"mem_info_gtt_used", "4096\n", "bytes-gtt_used"},
+    {"mem_info_gtt_total", "8192\n", "bytes-gtt_total"},
+    {"pcie_replay_count", "31\n", "errors-pcie_replay"},
+    {HWMON "temp1_input", "45000\n", "temperature-core"},
+    {HWMON "temp2_input", NULL, "temperature-hotspot"},
+    {HWMON "temp3_input", NULL, "temperature-memory"},
+    {HWMON "power1_input", NULL, "power-draw"},
+    {HWMON "power1_cap", NULL, "power-limit"},
+    {HWMON "freq2_input", NULL, "frequency-memory"},
+    {HWMON "in0_input", "850\n", "voltage-core"},
+    {HWMON "fan1_input", "1200\n", "fanspeed-fan"},
+    {HWMON "pwm1", "102\n", "gauge-fan_percent"},
+    {"ras/xgmi_wafl_err_count", NULL, "errors-link"},
+    {"ras/gpu_vram_bad_pages", "0x00000001 : 0x00001000 : R\n", "count-retired_pages"},
+    {"gpu_metrics", NULL,
+     "derive-energy_mj percent-engine_media gauge-pcie_generation gauge-pcie_width "
+     "total_bytes-link_rx total_bytes-link_tx"},
+};
+
+static void write_full_card(void) {
+    amd_sim_card(0);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i].text)
+            write_file(amd_file(1, files[i].name), "%s", files[i].text);
+}
+
+enum damage { MISSING, EMPTY, CUT, NONSENSE, IN_RESET, BUSY, BROKEN, FORBIDDEN, DAMAGE_COUNT };
+
+/* Gives the status that the file's series must then have. */
+static enum status damage_file(const char *name, enum damage damage) {
+    static const int errors[] = {
+        [IN_RESET] = EPERM, [BUSY] = EBUSY, [BROKEN] = EIO, [FORBIDDEN] = EACCES};
+    const char *path = amd_file(1, name);
+    if (damage == MISSING)
+        REQUIRE(unlink(path) == 0);
+    else if (damage == EMPTY || damage == CUT)
+        REQUIRE(truncate(path, damage == CUT ? 2 : 0) == 0);
+    else if (damage == NONSENSE)
+        write_file(path, "12 monkeys\n");
+    else
+        fail_with(name, errors[damage]);
+    bool never_empty = text_starts(name, "ras/") || strcmp(name, "gpu_metrics") == 0;
+    return damage == MISSING || (damage == EMPTY && !never_empty) ? STATUS_UNSUPPORTED
+           : damage == FORBIDDEN                                  ? STATUS_DENIED
+                                                                  : STATUS_FAILED;
+}
+
+static void assert_costs_only(const char *series, enum status status, const struct sample *good,
+                              const char *cause) {
+    const struct sample *sample = probe_sample(0);
+    const char *list = format(" %s ", series);
+    assert_int_equal(sample->state, STATE_OK);
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        char word[80];
+        text_format(word, sizeof word, " %s ", device_series[id].name);
+        const struct reading *now = &sample->readings[id], *before = &good->readings[id];
+        if (strstr(list, word) ? before->status < STATUS_VALUE || now->status != status
+            : before->status < STATUS_VALUE
+                ? now->status >= STATUS_VALUE
+                : now->status != before->status || now->count != before->count)
+            fail_msg("%s has status %d after %s", word, now->status, cause);
+    }
+}
+
+static void a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad(void **state) {
+    (void)state;
+    write_full_card();
+    const struct sample good = *amd_first_read();
+    for (const struct file *file = files; file < files + COUNT_OF(files); file++)
+        for (enum damage damage = 0; damage < DAMAGE_COUNT; damage++) {
+            if (damage == EMPTY && strstr(file->name, "bad_pages"))
+                continue; /* that is a card without any */
+            const char *cause = format("damage %d to %s", damage, file->name);
+            assert_costs_only(file->series, damage_file(file->name, damage), &good, cause);
+            write_full_card();
+            assert_costs_only("", STATUS_VALUE, &good, format("mending %s", cause));
+        }
+}
+
+static void a_second_source_stands_in_for_a_failed_one(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, HWMON "power1_average"), "390000000\n");
+    assert_reading(amd_first_read(), POWER, 390);
+    fail_with(HWMON "power1_average", EOPNOTSUPP);
+    fail_with(HWMON "freq1_input", EIO);
+    assert_reading(probe_sample(0), POWER, 400);
+    assert_reading(probe_sample(0), CLOCK_CORE, 2100e6);
+}
+
+static void static_facts_that_failed_are_asked_for_again(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    fail_with("unique_id", EPERM);
+    fail_with("pp_dpm_sclk", EPERM);
+    const struct sample *sample = amd_first_read();
+    assert_string_equal(sample->info[INFO_UUID], "");
+    assert_status(sample, CLOCK_CORE_MAX, FAILED);
+    amd_sim_card(0);
+    sample = probe_sample(0);
+    assert_string_equal(sample->info[INFO_UUID], "a1b2c3d4e5f60000");
+    assert_string_equal(sample->info[INFO_MODEL], "AMD Instinct MI300X");
+    assert_string_equal(sample->info[INFO_DRIVER], "6.12.0");
+    assert_reading(sample, CLOCK_CORE_MAX, 2100e6);
+}
+
+static void a_ras_block_that_stops_answering_is_not_left_out_of_the_sum(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    fail_with("ras/hdp_err_count", EINVAL);
+    assert_reading(amd_first_read(), ECC_CORRECTED, 5);
+    fail_with("ras/umc_err_count", EINVAL);
+    assert_status(probe_sample(0), ECC_CORRECTED, FAILED);
+    assert_status(probe_sample(0), ECC_UNCORRECTED, FAILED);
+    amd_sim_card(0);
+    assert_reading(probe_sample(0), ECC_CORRECTED, 5);
+}
+
+static void a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset(void **state) {
+    (void)state;
+    amd_bare_card(1, MI300X_ID, "0000:03:00.0");
+    fail_with("gpu_busy_percent", EPERM);
+    fail_with("gpu_metrics", EPERM);
+    assert_int_equal(amd_first_read()->state, STATE_OK);
+    fail_with("gpu_busy_percent", ETIME);
+    fail_with("gpu_metrics", ETIME);
+    assert_int_equal(probe_sample(0)->state, STATE_LOST);
+    write_file(amd_file(1, "gpu_busy_percent"), "0\n");
+    assert_int_equal(probe_sample(0)->state, STATE_OK);
+}
+
+static char *opened_by_a_read(void) {
+    int watch = amd_watch(CARD_FOLDERS);
+    probe_read();
+    return amd_opened(watch);
+}
+
+static void files_that_sleep_or_clear_are_never_opened(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, "pcie_bw"), "1 2 256\n");
+    write_file(amd_file(1, "xgmi_error"), "0\n");
+    settings.groups = GROUP_BIT(GROUP_COUNT) - 1;
+    probe_open(VENDOR_amd, "");
+    const char *opened = opened_by_a_read();
+    assert_int_equal(occurrences(opened, "gpu_metrics"), 1);
+    assert_lacks(opened, "pcie_bw");
+    assert_lacks(opened, "xgmi_error");
+}
+
+static void static_facts_and_skipped_groups_cost_no_reads(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_first_read();
+    const char *opened = opened_by_a_read();
+    assert_lacks(opened, "unique_id");
+    assert_lacks(opened, "pp_dpm_sclk");
+    settings.groups = GROUP_BIT(GROUP_ALWAYS) | GROUP_BIT(GROUP_MEMORY);
+    amd_first_read();
+    assert_string_equal(opened_by_a_read(), "uevent\nmem_info_vram_used\nmem_info_vram_total\n");
+}
+
+static void a_suspended_card_gets_no_sensor_read(void **state) {
+    (void)state;
+    write_full_card();
+    write_file(amd_file(1, "power/runtime_status"), "suspended\n");
+    probe_open(VENDOR_amd, "");
+    assert_string_equal(opened_by_a_read(),
+                        "uevent\nproduct_name\nunique_id\nmem_info_vram_used\nmem_info_vram_total\n"
+                        "mem_info_gtt_used\nmem_info_gtt_total\n");
+    assert_int_equal(probe_sample(0)->state, STATE_ASLEEP);
+    assert_reading(probe_sample(0), MEMORY_USED, 80 * 0x1p30);
+    write_file(amd_file(1, "power/runtime_status"), "active\n");
+    assert_int_equal(probe_sample(0)->state, STATE_OK);
+    assert_reading(probe_sample(0), POWER, 400);
+}
+
+static void nothing_stays_open_between_reads(void **state) {
+    (void)state;
+    write_full_card();
+    amd_first_read();
+    write_file(amd_file(1, "ras/gpu_vram_bad_pages"), "?\n");
+    probe_read();
+    const char *open =
+        run("for pid in $(pgrep -P %d); do ls -l /proc/$pid/fd; done 2>&1", getpid());
+    assert_contains(open, "socket:");
+    assert_lacks(open, scratch("root"));
+}
+
+static void only_amdgpu_devices_on_pci_are_gpus(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(0, "uevent"),
+               "DRIVER=radeon\nPCI_ID=1002:6818\nPCI_SLOT_NAME=0000:01:00.0\n");
+    write_file(amd_file(3, "uevent"), "DRIVER=amdgpu\nMODALIAS=platform:amdgpu_xcp_1\n");
+    run("cd %s && cp -r card1 card1-DP-1 && cp -r card1 renderD128", scratch("root/sys/class/drm"));
+    probe_open(VENDOR_amd, "");
+    assert_int_equal(probe_read()->count, 1);
+    assert_string_equal(probe_sample(0)->key, "0000:80:00.0");
+}
+
+static void cards_come_and_go_in_bus_order(void **state) {
+    (void)state;
+    probe_open(VENDOR_amd, "");
+    assert_int_equal(probe_read()->fault.kind, FAULT_ABSENT);
+    assert_contains(probe_read()->fault.why, "modprobe amdgpu");
+    amd_bare_card(0, NAVI21_ID, "10000:01:00.0");
+    for (unsigned index = 0; index < 10; index++)
+        amd_sim_card(index);
+    assert_int_equal(probe_read()->count, 11);
+    assert_string_equal(probe_sample(2)->info[INFO_UUID], "a1b2c3d4e5f60002");
+    assert_string_equal(probe_sample(10)->key, "10000:01:00.0");
+    run("rm -r %s", scratch("root/sys/class/drm/card9"));
+    assert_int_equal(probe_read()->count, 10);
+    assert_string_equal(probe_sample(1)->info[INFO_UUID], "a1b2c3d4e5f60002");
+}
+
+static void a_driver_reloaded_between_reads_is_met_afresh(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_first_read();
+    REQUIRE(rename(scratch("root/sys/class/drm/card1"), scratch("old")) == 0);
+    amd_sim_card(0);
+    REQUIRE(rename(amd_file(1, "hwmon/hwmon3"), amd_file(1, "hwmon/hwmon9")) == 0);
+    write_file(scratch("root/sys/module/amdgpu/version"), "6.16.13\n");
+    const struct sample *sample = probe_sample(0);
+    assert_string_equal(sample->info[INFO_DRIVER], "6.16.13");
+    assert_reading(sample, POWER, 400);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad),
+        TEST(a_second_source_stands_in_for_a_failed_one),
+        TEST(static_facts_that_failed_are_asked_for_again),
+        TEST(a_ras_block_that_stops_answering_is_not_left_out_of_the_sum),
+        TEST(a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset),
+        TEST(files_that_sleep_or_clear_are_never_opened),
+        TEST(static_facts_and_skipped_groups_cost_no_reads),
+        TEST(a_suspended_card_gets_no_sensor_read),
+        TEST(nothing_stays_open_between_reads),
+        TEST(only_amdgpu_devices_on_pci_are_gpus),
+        TEST(cards_come_and_go_in_bus_order),
+        TEST(a_driver_reloaded_between_reads_is_met_afresh),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
