@@ -66,8 +66,7 @@ char *daemon_log(void) {
 }
 
 void daemon_wait_reads(size_t reads) {
-    size_t until = count_of(CLOCK_SERIES) + reads;
-    WAIT_UNTIL(count_of(CLOCK_SERIES) >= until);
+    wait_for_more(CLOCK_SERIES, reads);
 }
 
 char *daemon_probes(const struct daemon *daemon, const char *backend) {
@@ -78,14 +77,7 @@ static double *room_for(size_t count) {
     return (double *)(void *)format("%*s", (int)((count + 1) * sizeof(double)), "");
 }
 
-struct points points_of(const char *series) {
-    char *text = format("%s", "");
-    glob_t days;
-    if (glob(scratch("csv/" TEST_HOST "/%s-[0-9][0-9][0-9][0-9]-*", series), 0, NULL, &days) == 0) {
-        for (size_t i = 0; i < days.gl_pathc; i++)
-            text = format("%s%s", text, read_file(days.gl_pathv[i]));
-        globfree(&days);
-    }
+struct points points_parse(char *text) {
     size_t lines = occurrences(text, "\n");
     struct points points = {0, room_for(lines), room_for(lines)};
     while (lines--) {
@@ -98,8 +90,24 @@ struct points points_of(const char *series) {
     return points;
 }
 
+struct points points_of(const char *series) {
+    char *text = format("%s", "");
+    glob_t days;
+    if (glob(scratch("csv/" TEST_HOST "/%s-[0-9][0-9][0-9][0-9]-*", series), 0, NULL, &days) == 0) {
+        for (size_t i = 0; i < days.gl_pathc; i++)
+            text = format("%s%s", text, read_file(days.gl_pathv[i]));
+        globfree(&days);
+    }
+    return points_parse(text);
+}
+
 size_t count_of(const char *series) {
     return points_of(series).count;
+}
+
+void wait_for_more(const char *series, size_t more) {
+    size_t until = count_of(series) + more;
+    WAIT_UNTIL(count_of(series) >= until);
 }
 
 double last_of(const char *series) {

@@ -34,8 +34,11 @@ struct points {
     double *times, *values;
 };
 
+/* From lines of "time,value". */
+struct points points_parse(char *text);
 struct points points_of(const char *series);
 size_t count_of(const char *series);
+void wait_for_more(const char *series, size_t more);
 /* NaN for a series without values. */
 double last_of(const char *series);
 /* How many of its values are exactly this. */

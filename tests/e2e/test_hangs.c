@@ -1,0 +1,164 @@
+/* Drivers that are slow or stuck, under a real collectd. daemon_stop() checks each time that the
+ * load plugin has no gap and that collectd exits within 2 s. */
+#include "tests/sim/amdgpu.h"
+#include "tests/support/daemon.h"
+#include "tests/support/stand_in.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#define BACKEND_STATE "accel_backend-nvidia/gauge-state"
+
+static void slow_answers_arrive_late_with_their_own_time(void **state) {
+    (void)state;
+    struct daemon daemon = {.interval_s = 1, .extra = "ReadThreads 1"};
+    script("nvidia=1 watts=300 DeviceGetUtilizationRates=slow:600");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia0/derive-energy_mj") >= 5);
+    daemon_stop(&daemon);
+
+    struct points energy = points_of("accel-nvidia0/derive-energy_mj");
+    struct points sent = points_of("accel_backend-nvidia/response_time-read");
+    assert_near(energy.values[4] / (energy.times[4] - energy.times[0]), 300e3, 3e3);
+    assert_true(sent.times[0] - energy.times[0] > 0.6);
+    assert_within("accel_backend-nvidia/response_time-read", 0.6, 30);
+    assert_within("accel-nvidia0/gauge-state", 0, 0);
+    assert_no_gap(&daemon, "accel-nvidia0/percent-utilization");
+}
+
+static void a_hung_device_is_set_aside_and_comes_back(void **state) {
+    (void)state;
+    struct daemon daemon = {.options = "Timeout 1.5"};
+    script("nvidia=3 watts=200");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia1/derive-energy_mj") >= 2);
+    script("nvidia=3 watts=200 1.*=hang");
+    WAIT_UNTIL(last_of("accel-nvidia1/gauge-state") == 5);
+    size_t totals_sent = count_of("accel-nvidia1/derive-energy_mj");
+
+    wait_for_more("accel-nvidia2/power-draw", 6);
+    assert_near(last_of("accel-nvidia1/temperature-core"), NAN, 0);
+    assert_int_equal(count_of("accel-nvidia1/derive-energy_mj"), totals_sent);
+    assert_near(last_of("accel_backend-nvidia/count-devices"), 2, 0);
+    assert_near(last_of("accel_backend-nvidia/count-devices_missing"), 1, 0);
+    /* The probe that reads the others has never touched it. */
+    assert_string_equal(run("awk '$2 == 1 { hung[$1] } $2 == 2 { last = $1 } "
+                            "END { print (last in hung) }' %s",
+                            scratch("calls")),
+                        "0\n");
+
+    script("nvidia=3 watts=200");
+    WAIT_UNTIL(count_of("accel-nvidia1/derive-energy_mj") > totals_sent);
+    daemon_stop(&daemon);
+    struct points energy = points_of("accel-nvidia1/derive-energy_mj");
+    assert_near(energy.values[totals_sent] / (energy.times[totals_sent] - energy.times[0]), 200e3,
+                4e3);
+    assert_within("accel-nvidia0/gauge-state", 0, 0);
+    assert_within("accel-nvidia2/gauge-state", 0, 0);
+    assert_within(BACKEND_STATE, 0, 0);
+    assert_near(last_of("accel_backend-nvidia/errors-restarts"), 1, 0);
+    assert_int_equal(occurrences(daemon_log(), "accel plugin: nvidia1 is unresponsive"), 1);
+    assert_int_equal(occurrences(daemon_log(), "accel plugin: nvidia1 is ok"), 1);
+}
+
+static void two_hung_devices_in_a_row_blame_the_backend(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "nvidia amd", .options = "Timeout 1"};
+    assert_true(sim_card_write(scratch("root"), &(struct sim_card){.watts = 140}));
+    script("nvidia=3");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia2/gauge-state") >= 1);
+    script("nvidia=3 *=hang");
+    WAIT_UNTIL(last_of(BACKEND_STATE) == 5 && last_of("accel-nvidia2/gauge-state") == 5);
+    script("nvidia=3");
+    WAIT_UNTIL(last_of("accel_backend-nvidia/count-devices") == 3);
+    daemon_stop(&daemon);
+    assert_int_equal(occurrences(daemon_log(), "accel plugin: nvidia: the probe hung on one"), 1);
+    assert_no_gap(&daemon, "accel-amd0/power-draw");
+    assert_within("accel_backend-amd/gauge-state", 0, 0);
+}
+
+static void a_start_that_hangs_gets_thrice_the_timeout(void **state) {
+    (void)state;
+    struct daemon daemon = {.options = "Timeout 0.7"};
+    script("Init_v2=hang");
+    daemon_start(&daemon);
+    WAIT_UNTIL(last_of(BACKEND_STATE) == 5);
+    assert_true(points_of(BACKEND_STATE).times[0] - points_of("load/load").times[0] > 2);
+    assert_contains(daemon_log(), "the probe hung while starting");
+    script("nvidia=2");
+    WAIT_UNTIL(last_of(BACKEND_STATE) == 0);
+    daemon_stop(&daemon);
+}
+
+static void a_blocked_sysfs_file_stalls_only_its_card(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "nvidia amd", .options = "Timeout 1"};
+    const char *busy = scratch("root/sys/class/drm/card1/device/gpu_busy_percent");
+    for (unsigned index = 0; index < 2; index++)
+        assert_true(sim_card_write(scratch("root"), &(struct sim_card){index, .watts = 140}));
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-amd0/gauge-state") >= 1);
+    REQUIRE(mkfifo(scratch("fifo"), 0600) == 0 && rename(scratch("fifo"), busy) == 0);
+    WAIT_UNTIL(last_of("accel-amd0/gauge-state") == 5);
+    wait_for_more("accel-amd1/power-draw", 2);
+    write_file(busy, "42\n");
+    WAIT_UNTIL(last_of("accel-amd0/percent-utilization") == 42);
+    daemon_stop(&daemon);
+    assert_no_gap(&daemon, "accel-nvidia0/power-draw");
+}
+
+static size_t starts(void) {
+    return occurrences(calls(), "Init_v2");
+}
+
+/* A traced process stops on its way out, SIGKILL or not, as one does that is stuck in a driver. */
+static pid_t make_unkillable(size_t nth) {
+    WAIT_UNTIL(starts() >= nth);
+    pid_t pid =
+        (pid_t)strtol(run("grep Init_v2 %s | sed -n %zup", scratch("calls"), nth), NULL, 10);
+    if (ptrace(PTRACE_SEIZE, pid, NULL, PTRACE_O_TRACEEXIT) != 0) {
+        print_message("Skipped: this system does not allow ptrace.\n");
+        skip();
+    }
+    return pid;
+}
+
+static void let_go(pid_t pid) {
+    int status;
+    while (waitpid(pid, &status, __WALL) == pid && WIFSTOPPED(status))
+        ptrace(PTRACE_CONT, pid, NULL, NULL);
+}
+
+static void no_third_probe_joins_two_that_cannot_be_killed(void **state) {
+    (void)state;
+    struct daemon daemon = {.options = "Timeout 0.5"};
+    script("Init_v2=hang");
+    daemon_start(&daemon);
+    pid_t first = make_unkillable(1), second = make_unkillable(2);
+    WAIT_UNTIL(strstr(daemon_log(), "no probe is started while two are stuck"));
+    script("nvidia=2");
+    daemon_wait_reads(8);
+    assert_int_equal(starts(), 2);
+    assert_near(last_of(BACKEND_STATE), 5, 0);
+
+    let_go(first);
+    WAIT_UNTIL(last_of(BACKEND_STATE) == 0);
+    daemon_stop(&daemon);
+    let_go(second);
+    assert_int_equal(occurrences(daemon_log(), "cannot be killed"), 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(slow_answers_arrive_late_with_their_own_time),
+        TEST(a_hung_device_is_set_aside_and_comes_back),
+        TEST(two_hung_devices_in_a_row_blame_the_backend),
+        TEST(a_start_that_hangs_gets_thrice_the_timeout),
+        TEST(a_blocked_sysfs_file_stalls_only_its_card),
+        TEST(no_third_probe_joins_two_that_cannot_be_killed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,91 @@
+#include "tests/support/stores.h"
+
+static int influx_port;
+
+static int start_carbon(void) {
+    int port = free_port();
+    write_file(scratch("carbon/storage-schemas.conf"),
+               "[all]\npattern = .*\nretentions = 1s:10m\n");
+    write_file(
+        scratch("carbon/carbon.conf"),
+        "[cache]\nSTORAGE_DIR = %s\nLOCAL_DATA_DIR = %s\nCONF_DIR = %s\nLOG_DIR = %s\n"
+        "PID_DIR = %s\nUSER =\nMAX_CREATES_PER_MINUTE = inf\nMAX_UPDATES_PER_SECOND = inf\n"
+        "LINE_RECEIVER_INTERFACE = 127.0.0.1\nLINE_RECEIVER_PORT = %d\n"
+        "PICKLE_RECEIVER_PORT = 0\nCACHE_QUERY_INTERFACE = 127.0.0.1\nCACHE_QUERY_PORT = %d\n"
+        "ENABLE_UDP_LISTENER = False\nENABLE_TAGS = False\nCARBON_METRIC_INTERVAL = 0\n"
+        "LOG_UPDATES = False\nLOG_CREATES = False\n",
+        scratch("carbon"), scratch("whisper"), scratch("carbon"), scratch("carbon"),
+        scratch("carbon"), port, free_port());
+    start("exec /usr/bin/carbon-cache --config=%s --debug start >%s 2>&1",
+          scratch("carbon/carbon.conf"), scratch("carbon.log"));
+    return port;
+}
+
+/* It knows only the project's own types.db, as on a host without collectd. */
+static int start_influxd(void) {
+    int port = free_port();
+    influx_port = free_port();
+    write_file(scratch("influx.conf"),
+               "reporting-enabled = false\nreporting-disabled = true\n"
+               "bind-address = \"127.0.0.1:%d\"\n[meta]\ndir = \"%s\"\n"
+               "[data]\ndir = \"%s\"\nwal-dir = \"%s\"\n[monitor]\nstore-enabled = false\n"
+               "[http]\nbind-address = \"127.0.0.1:%d\"\nlog-enabled = false\n"
+               "[[collectd]]\nenabled = true\nbind-address = \"127.0.0.1:%d\"\n"
+               "database = \"collectd\"\ntypesdb = \"%s\"\nbatch-timeout = \"200ms\"\n"
+               "security-level = \"none\"\n",
+               free_port(), scratch("influx/meta"), scratch("influx/data"), scratch("influx/wal"),
+               influx_port, port, absolute("types.db"));
+    start("exec influxd -config %s >%s 2>&1", scratch("influx.conf"), scratch("influx.log"));
+    return port;
+}
+
+static bool listens(const char *protocol, int port) {
+    return strstr(read_file(format("/proc/net/%s", protocol)),
+                  format("0100007F:%04X 00000000:0000", port));
+}
+
+char *stores_start(void) {
+    int carbon = start_carbon(), influx = start_influxd();
+    WAIT_UNTIL(listens("tcp", carbon) && listens("udp", influx) && listens("tcp", influx_port));
+    return format("LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir \"%s\"\nRRATimespan 600\n"
+                  "RRARows 600\n</Plugin>\n"
+                  "<LoadPlugin write_graphite>\nFlushInterval 1\n</LoadPlugin>\n"
+                  "<Plugin write_graphite>\n<Node \"carbon\">\nHost \"127.0.0.1\"\nPort \"%d\"\n"
+                  "</Node>\n</Plugin>\n"
+                  "<LoadPlugin network>\nFlushInterval 1\n</LoadPlugin>\n"
+                  "<Plugin network>\nServer \"127.0.0.1\" \"%d\"\n</Plugin>\n",
+                  scratch("rrd"), carbon, influx);
+}
+
+struct points rrd_points(const char *series) {
+    /* From a copy, since rrdtool's lock would make collectd drop an update. */
+    return points_parse(run("cp %s %s 2>/dev/null && rrdtool fetch %s AVERAGE -r 1 -s -300 | "
+                            "sed -n '/nan/d; s/: /,/p'",
+                            scratch("rrd/" TEST_HOST "/%s.rrd", series), scratch("copy.rrd"),
+                            scratch("copy.rrd")));
+}
+
+struct points whisper_points(const char *series) {
+    return points_parse(run("whisper-fetch --from=$(($(date +%%s) - 300)) %s 2>/dev/null | "
+                            "sed -n '/None/d; s/\\t/,/p'",
+                            scratch("whisper/" TEST_HOST "/%s.wsp", series)));
+}
+
+char *influx_query(const char *query) {
+    write_file(scratch("query"), "%s", query);
+    return run("curl -s --noproxy '*' -G 'http://127.0.0.1:%d/query?db=collectd&epoch=ms' "
+               "--data-urlencode q@%s",
+               influx_port, scratch("query"));
+}
+
+struct points influx_points(const char *format, ...) {
+    char query[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(query, sizeof query, format, arguments);
+    va_end(arguments);
+    write_file(scratch("answer"), "%s", influx_query(query));
+    return points_parse(
+        run("jq -r '.results[0].series[0].values[]? | \"\\(.[0] / 1000),\\(.[1])\"' %s",
+            scratch("answer")));
+}
