@@ -1,0 +1,59 @@
+#include "cli/common.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MESSAGE_SIZE 600
+
+static char (*complaints)[MESSAGE_SIZE];
+static size_t complaint_count;
+
+static void *checked(void *memory) {
+    if (!memory) {
+        fputs("accel-top: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *array_grow(void *items, size_t count, size_t size) {
+    bool full = (count & (count - 1)) == 0;
+    if (full)
+        items = checked(reallocarray(items, count ? 2 * count : 1, size));
+    memset((char *)items + count * size, 0, size);
+    return items;
+}
+
+void complain(const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    text_printable(message, sizeof message, message);
+    /* A tree copied from another architecture has a hundred thousand bad files. */
+    if (complaint_count >= 100)
+        text_copy(message, sizeof message, "more problems are left out");
+    for (size_t i = 0; i < complaint_count; i++)
+        if (strcmp(complaints[i], message) == 0)
+            return;
+    text_copy(*APPEND(complaints, complaint_count), MESSAGE_SIZE, message);
+}
+
+const char *complaint_latest(void) {
+    return complaint_count ? complaints[complaint_count - 1] : "";
+}
+
+void complaints_print(void) {
+    for (size_t i = 0; i < complaint_count; i++)
+        fprintf(stderr, "accel-top: %s\n", complaints[i]);
+    free(complaints);
+    complaints = NULL;
+    complaint_count = 0;
+}

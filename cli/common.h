@@ -1,0 +1,42 @@
+/* Memory, and what accel-top has to say on standard error. */
+#pragma once
+
+#include "plugin/schema/text.h"
+
+#include <math.h>
+
+#define UNKNOWN ((double)NAN)
+
+enum { EXIT_NO_DATA = 1, EXIT_USAGE = 2 };
+
+/* Zeroed. These end the program when memory runs out. */
+void *allocate(size_t count, size_t size);
+void *array_grow(void *items, size_t count, size_t size);
+
+/* Adds a zeroed element to an array that only this macro has grown, and points to it. */
+#define APPEND(items, count) \
+    ((items) = array_grow(items, count, sizeof *(items)), &(items)[(count)++])
+
+/* Keeps a printable message, once however often it is made. The terminal may be in use, so
+ * nothing is written before complaints_print. */
+void complain(const char *format, ...) PRINTF_LIKE(1);
+const char *complaint_latest(void); /* "" if there is none */
+void complaints_print(void);
+
+static inline int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+/* A sum that is unknown only while all its terms are. */
+static inline double add_known(double sum, double term) {
+    return isnan(sum) ? term : isnan(term) ? sum : sum + term;
+}
+
+/* For sorting: larger numbers first, unknown ones last. */
+static inline int descending(double a, double b) {
+    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
+}

@@ -1,0 +1,180 @@
+#include "cli/options.h"
+
+#include "cli/units.h"
+
+#include <getopt.h>
+#include <langinfo.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define GO_ON (-1)
+
+static const char usage[] =
+    "Usage: accel-top [OPTIONS]            dashboard; one frame when piped or with --once\n"
+    "       accel-top chart [--device D]... [--series S]...   one large chart\n"
+    "       accel-top usage [--by user|job]   kWh, device-hours held and busy\n"
+    "       accel-top fleet                one row per host, worst first\n"
+    "\n"
+    "  --dir DIR       DataDir of collectd's rrdtool plugin (default: the usual places)\n"
+    "  --host GLOB     which hosts (default: this one; all for usage and fleet)\n"
+    "  --user USER     only this user's processes, usage or jobs\n"
+    "  --since TIME    start of the window (default for chart and usage: 1h before its end)\n"
+    "  --until TIME    end of the window, and the moment shown (default: now)\n"
+    "  --flush SOCKET  first ask collectd's unixsock or rrdcached to write the files\n"
+    "  --device GLOB   chart: nvidia0, 'amd*', nvidia0_mig3 (default: every device)\n"
+    "  --series GLOB   chart: power-draw, 'temperature-*' (default: percent-utilization)\n"
+    "  --json, --csv   plain numbers for programs\n"
+    "  --ascii         no other characters (default outside a UTF-8 locale)\n"
+    "  --width N, --height N, --title TEXT, --once, --help, --version\n"
+    "\n"
+    "TIME is 90s, 15m, 2h or 7d ago, 22:00, 2025-03-01, '2025-03-01 22:00', or Unix time.\n"
+    "In the dashboard, ? lists the keys. Exit status: 0 done, 1 no data, 2 wrong usage.\n";
+
+static const struct option known[] = {{"dir", 1, NULL, 'd'},
+                                      {"host", 1, NULL, 'H'},
+                                      {"user", 1, NULL, 'u'},
+                                      {"since", 1, NULL, 's'},
+                                      {"until", 1, NULL, 'U'},
+                                      {"flush", 1, NULL, 'f'},
+                                      {"device", 1, NULL, 'D'},
+                                      {"series", 1, NULL, 'S'},
+                                      {"by", 1, NULL, 'b'},
+                                      {"width", 1, NULL, 'x'},
+                                      {"height", 1, NULL, 'y'},
+                                      {"title", 1, NULL, 't'},
+                                      {"json", 0, NULL, 'j'},
+                                      {"csv", 0, NULL, 'c'},
+                                      {"ascii", 0, NULL, 'a'},
+                                      {"once", 0, NULL, 'o'},
+                                      {"help", 0, NULL, 'h'},
+                                      {"version", 0, NULL, 'v'},
+                                      {0}};
+
+static int refuse(const char *text, const char *why) {
+    complain("%s: %s (see accel-top --help)", text, why);
+    return EXIT_USAGE;
+}
+
+static const char *take_size(const char *text, int least, int *size) {
+    uint64_t number;
+    if (!text_u64(text, 2000, &number) || (int)number < least)
+        return "--width is from 20 to 2000, and --height from 5 to 2000";
+    *size = (int)number;
+    return NULL;
+}
+
+static const char *take_pattern(const char *text, struct patterns *patterns) {
+    if (patterns->count == MAX_PATTERNS)
+        return "too many; a glob can stand for several";
+    patterns->items[patterns->count++] = text;
+    return NULL;
+}
+
+/* NULL, or what is wrong with the option. */
+static const char *take(struct arguments *it, int option, const char *text, int64_t now) {
+    switch (option) {
+    case 'd':
+        it->dir = text;
+        return NULL;
+    case 'H':
+        it->host = text;
+        return NULL;
+    case 'u':
+        it->user = text;
+        return NULL;
+    case 'f':
+        it->flush = text;
+        return NULL;
+    case 't':
+        text_printable(it->title, sizeof it->title, text);
+        return NULL;
+    case 's':
+    case 'U':
+        return parse_time(text, now, option == 's' ? &it->since : &it->until)
+                   ? NULL
+                   : "not a time; try 90s, 15m, 2h, 7d, 2025-03-01, '2025-03-01 22:00' or Unix "
+                     "time";
+    case 'D':
+    case 'S':
+        return take_pattern(text, option == 'D' ? &it->devices : &it->series);
+    case 'b':
+        it->by_job = strcmp(text, "job") == 0;
+        return it->by_job || strcmp(text, "user") == 0 ? NULL : "--by is user or job";
+    case 'x':
+        return take_size(text, 20, &it->width);
+    case 'y':
+        return take_size(text, 5, &it->height);
+    case 'j':
+    case 'c':
+        if (it->output == (option == 'j' ? OUTPUT_CSV : OUTPUT_JSON))
+            return "--json and --csv exclude each other";
+        it->output = option == 'j' ? OUTPUT_JSON : OUTPUT_CSV;
+        return NULL;
+    case 'a':
+        it->look.ascii = true;
+        return NULL;
+    case 'o':
+        it->live = false;
+        return NULL;
+    default:
+        return option == ':' ? "it needs a value" : "no such option";
+    }
+}
+
+static int take_view(struct arguments *it, char **words, int count) {
+    static const char *const names[] = {"", "chart", "usage", "fleet"};
+    for (enum view view = VIEW_CHART; count && view < COUNT_OF(names); view++)
+        if (strcmp(words[0], names[view]) == 0)
+            it->view = view;
+    if (count && !it->view)
+        return refuse(words[0], "the views are chart, usage and fleet");
+    if (count > 1)
+        return refuse(words[1], "one view at a time");
+    if (it->view != VIEW_CHART && (it->devices.count || it->series.count))
+        return refuse(it->devices.count ? "--device" : "--series", "only chart takes it");
+    if (it->view != VIEW_USAGE && it->by_job)
+        return refuse("--by", "only usage takes it");
+    return GO_ON;
+}
+
+static void ask_terminal(struct arguments *it) {
+    const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
+    bool capable = isatty(STDOUT_FILENO) && term && *term && strcmp(term, "dumb") != 0;
+    it->look.ascii |= strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+    it->look.colour = capable && !(no_colour && *no_colour);
+    it->live &= capable && isatty(STDIN_FILENO) && !it->view && !it->output;
+    struct winsize size;
+    if (it->live || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+        return;
+    if (!it->width && size.ws_col >= 20)
+        it->width = size.ws_col;
+    if (!it->height && size.ws_row > 5)
+        it->height = size.ws_row - 1; /* the prompt follows */
+}
+
+int arguments_parse(struct arguments *it, int argc, char **argv) {
+    int64_t now = time(NULL);
+    *it = (struct arguments){.live = true};
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        if (option == 'h' || option == 'v') {
+            fputs(option == 'h' ? usage : "accel-top " ACCEL_VERSION "\n", stdout);
+            return EXIT_SUCCESS;
+        }
+        const char *problem = take(it, option, optarg, now);
+        if (problem && option == '?' && optopt && !text_starts(argv[optind - 1], "--"))
+            return refuse(label("-%c", optopt).text, problem);
+        if (problem)
+            return refuse(argv[optind - 1], problem);
+    }
+    if (it->until >= now)
+        it->until = 0;
+    it->to = it->until ? it->until : now;
+    it->from = it->since ? it->since : it->to - 3600;
+    if (it->from >= it->to)
+        return refuse("--since", "it must be earlier than --until, and than now");
+    int status = take_view(it, argv + optind, argc - optind);
+    ask_terminal(it);
+    return status;
+}

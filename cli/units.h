@@ -1,0 +1,33 @@
+/* Numbers and times as people read and type them. */
+#pragma once
+
+#include "cli/common.h"
+
+/* Returned by value, so that `label(...).text` can be an argument. */
+struct label {
+    char text[128];
+};
+
+struct label label(const char *format, ...) PRINTF_LIKE(1);
+
+/* "87%", "412 W", "56°C", "1980 MHz", "1.5 GiB"; "-" for an unknown value. The units are those of
+ * the series table, "B/s", "/s", "s" for a duration, and "#" for a whole number. */
+struct label label_value(double value, const char *unit);
+/* "41.2/80.0 GiB" */
+struct label label_memory(double used, double total);
+/* "45s", "5m", "2h30m", "7d" */
+struct label label_duration(int64_t seconds);
+/* Local time, as strftime would give it. */
+struct label label_time(int64_t time, const char *pattern);
+
+/* What a series is shown in, and the factor that takes its rows there: energy becomes watts. */
+struct scale {
+    const char *unit;
+    double factor;
+};
+
+struct scale scale_of(const char *series);
+
+/* "now", a time ago (90s, 15m, 1h30m, 7d, 2w), a local date with or without a time, a time of day
+ * (the latest such), or Unix time. */
+bool parse_time(const char *text, int64_t now, int64_t *time);

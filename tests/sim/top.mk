@@ -1,0 +1,3 @@
+BUILD_PACKAGES += libncurses-dev
+TEST_PACKAGES += libncurses-dev tmux
+LINT_PACKAGES += libncurses-dev
