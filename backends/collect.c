@@ -1,5 +1,7 @@
 #include "backends/collect.h"
 
+#include "backends/process/identity.h"
+
 #define AS_POINTER(name, ...) &name##_backend,
 const struct backend *const backends[VENDOR_COUNT] = {VENDORS(AS_POINTER)};
 
@@ -13,6 +15,7 @@ static void arrive(struct progress *progress, int32_t at) {
 void collect_list(struct progress *progress, struct answer *answer) {
     const struct backend *backend = backends[settings.vendor];
     answer_reset(answer);
+    identity_next_read();
     if (!opened) {
         arrive(progress, AT_START);
         backend->open(&answer->fault);
@@ -42,6 +45,7 @@ const struct sample *collect_device(struct progress *progress, const struct requ
     for (size_t i = 0; i < sample->part_count; i++)
         if (!sample->parts[i].time_ns)
             sample->parts[i].time_ns = sample->time_ns;
+    identity_fill(sample); /* at AT_LIST, since a slow /proc is not the device's fault */
     return sample;
 }
 

@@ -8,7 +8,8 @@ extern const struct backend *const backends[VENDOR_COUNT];
 
 /* Opens the backend if need be, and asks it for its devices. Resets the answer. */
 void collect_list(struct progress *progress, struct answer *answer);
-/* Adds the device at `position` to the answer, and returns it; NULL without memory. */
+/* Adds the device at `position` to the answer, with its processes identified, and returns it; NULL
+ * without memory. */
 const struct sample *collect_device(struct progress *progress, const struct request *request,
                                     uint32_t position, struct answer *answer);
 void collect_close(void);

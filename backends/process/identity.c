@@ -1,0 +1,93 @@
+#include "backends/process/identity.h"
+
+#include "backends/process/cgroup.h"
+#include "backends/process/proc.h"
+#include "backends/process/users.h"
+#include "plugin/schema/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define MAX_REMEMBERED 4096
+#define READS_PER_LOOK 3
+/* For all user lookups of one read; well inside the time that a read callback waits. */
+#define PATIENCE_NS (100 * MILLISECOND_NS)
+
+static struct identity {
+    uint32_t pid, uid;
+    bool found;
+    uint64_t checked_at, looked_at; /* reads */
+    struct proc_stat stat;
+    char job[64];
+} remembered[MAX_REMEMBERED];
+
+static size_t count;
+static uint64_t reads = 1, patience_ns;
+
+void identity_next_read(void) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (remembered[i].checked_at == reads)
+            remembered[kept++] = remembered[i];
+    count = kept;
+    reads++;
+    patience_ns = PATIENCE_NS;
+}
+
+static bool look_at_owner(int proc, struct identity *identity) {
+    static char text[128 << 10]; /* version 1 has a line, of up to PATH_MAX, for each controller */
+    if (proc_text(proc, identity->pid, "status", text, SYSFS_PAGE) <= 0 ||
+        !proc_parse_uid(text, &identity->uid))
+        return false;
+    ssize_t length = proc_text(proc, identity->pid, "cgroup", text, sizeof text);
+    cgroup_job(text, identity->job, sizeof identity->job);
+    identity->looked_at = reads;
+    /* A kernel can be without cgroups. And the PID may have changed hands between the files. */
+    struct proc_stat after;
+    return (length >= 0 || length == -ENOENT) && proc_stat(proc, identity->pid, &after) &&
+           after.start_ticks == identity->stat.start_ticks;
+}
+
+static void check(int proc, struct identity *identity) {
+    struct proc_stat before = identity->stat, *now = &identity->stat;
+    identity->checked_at = reads;
+    if (!proc_stat(proc, identity->pid, now) || now->kernel_thread)
+        identity->found = false;
+    else if (!identity->found || now->start_ticks != before.start_ticks ||
+             strcmp(now->command, before.command) != 0 ||
+             reads - identity->looked_at >= READS_PER_LOOK)
+        identity->found = look_at_owner(proc, identity);
+}
+
+static struct identity *recall(uint32_t pid) {
+    for (size_t i = 0; i < count; i++)
+        if (remembered[i].pid == pid)
+            return &remembered[i];
+    if (count < MAX_REMEMBERED) /* else the last place serves all the rest */
+        count++;
+    remembered[count - 1] = (struct identity){.pid = pid};
+    return &remembered[count - 1];
+}
+
+static void identify(int proc, struct process *process) {
+    struct identity *identity = recall(process->pid);
+    if (identity->checked_at != reads)
+        check(proc, identity);
+    process->identified = identity->found && user_name(identity->uid, process->user,
+                                                       sizeof process->user, &patience_ns);
+    if (process->identified) {
+        process->uid = identity->uid;
+        text_copy(process->command, sizeof process->command, identity->stat.command);
+        text_copy(process->job, sizeof process->job, identity->job);
+    }
+}
+
+void identity_fill(struct sample *device) {
+    if (!device->process_count)
+        return;
+    int proc = sysfs_folder("proc");
+    if (proc >= 0 && proc_is_hosts(proc))
+        for (size_t i = 0; i < device->process_count; i++)
+            identify(proc, &device->processes[i]);
+    sysfs_close(proc);
+}

@@ -1,0 +1,12 @@
+/* Whose a process is. Only stat, status and cgroup are read: cmdline and environ can block, and
+ * hold secrets. */
+#pragma once
+
+#include "plugin/schema/sample.h"
+
+/* Call it once at the start of each read. */
+void identity_next_read(void);
+
+/* Identifies those of the device's processes that can be. An exec shows at once; a new uid or
+ * cgroup within three reads. */
+void identity_fill(struct sample *device);
