@@ -1,7 +1,45 @@
-#include "backends/backend.h"
+/* The ascend backend: libdcmi, or npu-smi where there is no such library. */
+#include "backends/ascend/chip.h"
+#include "backends/ascend/library.h"
 
-static void open_ascend(struct fault *fault) {
-    report_fault(fault, FAULT_ABSENT, "not written yet");
+static bool by_command;
+
+static const char *or_else(const char *text, const char *fallback) {
+    return *text ? text : fallback;
 }
 
-const struct backend ascend_backend = {.pci_vendor = 0x19e5, .open = open_ascend};
+static void open_source(struct fault *fault) {
+    dcmi_open(fault);
+    if (fault->kind != FAULT_ABSENT)
+        return;
+    by_command = smi_find();
+    if (by_command)
+        *fault = (struct fault){0};
+    else
+        report_fault(fault, FAULT_ABSENT,
+                     "library %s not found, nor command %s. If this host has Ascend NPUs, install "
+                     "their driver, or set Library or Command to its path",
+                     or_else(option("Library"), "libdcmi.so"),
+                     or_else(option("Command"), "npu-smi"));
+}
+
+static uint32_t list_chips(struct fault *fault) {
+    return by_command ? smi_list(fault) : dcmi_list(fault);
+}
+
+static void identify_chip(struct sample *sample) {
+    (by_command ? smi_identify : dcmi_identify)(sample);
+}
+
+static void read_chip(struct sample *sample) {
+    (by_command ? smi_read : dcmi_read)(sample);
+}
+
+/* DCMI has no call to shut it down. */
+const struct backend ascend_backend = {
+    .pci_vendor = 0x19e5,
+    .open = open_source,
+    .list = list_chips,
+    .identify = identify_chip,
+    .read = read_chip,
+};

@@ -1,0 +1,23 @@
+/* Running a program several times at once: no shell, LC_ALL=C, no descriptor of ours, and no life
+ * beyond this process. */
+#pragma once
+
+#include "plugin/schema/text.h"
+
+#include <sys/types.h>
+
+#define COMMAND_MAX_OUTPUT (1 << 20)
+
+struct command {
+    char arguments[64];   /* separated by spaces */
+    struct buffer output; /* standard output and error; the caller frees it */
+    /* Empty if it ran to its end; else what happened, to follow the program's name. */
+    char mishap[96];
+    int exit_status;
+
+    pid_t pid; /* while it runs */
+    int pipe;
+};
+
+/* Those that have not ended `limit_ns` from now are killed. */
+void command_run_all(const char *path, struct command *commands, size_t count, uint64_t limit_ns);

@@ -1,0 +1,157 @@
+/* Which chips DCMI lists, and whether they answer. */
+#include "backends/ascend/chip.h"
+#include "backends/ascend/library.h"
+#include "backends/sysfs.h"
+
+#include <string.h>
+
+#define MAX_CHIPS_A_CARD 4
+#define CODES_SHOWN 8
+
+static struct chip chips[NPU_MAX_CARDS * MAX_CHIPS_A_CARD];
+static uint32_t chip_count;
+_Static_assert(COUNT_OF(chips) <= MAX_DEVICES, "every chip needs a position");
+
+enum status dcmi_result(struct chip *chip, struct sample *sample, int result) {
+    enum status status = dcmi_status(result);
+    if (result == NPU_NO_DEVICE)
+        report_state(sample, STATE_LOST, "%s", dcmi_explain(result));
+    if (status == STATUS_FAILED)
+        chip->failure = result;
+    chip->answered |= status == STATUS_VALUE;
+    return status;
+}
+
+static void add_card(int card) {
+    int count = 1;
+    int result = card < 0 || dcmi.v2 ? NPU_OK : DCMI_V1(chip_count, card, &count);
+    bool sound = !result && count >= 1 && count <= MAX_CHIPS_A_CARD;
+    struct chip *first = &chips[chip_count];
+    for (int number = 0; number < (sound ? count : 1); number++) {
+        struct chip *chip = &chips[chip_count++];
+        if (chip->card != card || chip->number != number || *chip->problem)
+            *chip = (struct chip){.card = card, .number = number};
+        chip->first = count > 1 ? first : NULL;
+    }
+    if (card < 0)
+        text_copy(first->problem, REASON_SIZE, dead_card);
+    else if (result)
+        text_format(first->problem, REASON_SIZE, "card %d: %s", card, dcmi_explain(result));
+    else if (!sound)
+        text_format(first->problem, REASON_SIZE,
+                    "the driver lists %d chips on card %d. Look in the kernel log", count, card);
+}
+
+static void find_driver_version(void) {
+    union npu_reply reply = {0};
+    if (!*dcmi.driver_version &&
+        NPU_TRY(dcmi.v2 ? dcmi.version_v2 : dcmi.version, reply.room, INFO_SIZE) == NPU_OK)
+        text_format(dcmi.driver_version, INFO_SIZE, "%.*s", INFO_SIZE - 1, reply.room);
+}
+
+uint32_t dcmi_list(struct fault *fault) {
+    int cards[NPU_MAX_CARDS] = {0}, count = 0;
+    int result = dcmi.v2 ? NPU_TRY(dcmi.devices_v2, cards, &count, NPU_MAX_CARDS)
+                         : NPU_TRY(dcmi.cards, &count, cards, NPU_MAX_CARDS);
+    if (result)
+        report_fault(fault, FAULT_BROKEN, "DCMI cannot list its cards: %s", dcmi_explain(result));
+    else if (count < 0 || count > NPU_MAX_CARDS)
+        report_fault(fault, FAULT_BROKEN, "DCMI lists %d cards; the limit is %d", count,
+                     NPU_MAX_CARDS);
+    else if (count == 0)
+        report_fault(fault, FAULT_ABSENT, "DCMI lists no NPU. Look in the kernel log");
+    if (fault->kind)
+        return 0;
+    /* The library answers these from memory. */
+    chip_count = 0;
+    for (int i = 0; i < count; i++)
+        add_card(cards[i]);
+    find_driver_version();
+    return chip_count;
+}
+
+static void find_key(struct chip *chip, struct sample *sample) {
+    union npu_reply reply = {0};
+    const struct npu_pci *pci = &reply.pci;
+    char bus[BUS_SIZE] = "";
+    int result = DCMI(chip, pci, &reply.pci);
+    if (result == NPU_OK && (pci->bus > 0xff || pci->device > 0x1f || pci->function > 7))
+        result = NPU_INTERNAL;
+    if (result == NPU_OK)
+        text_format(bus, sizeof bus, "%04x:%02x:%02x.%x", (unsigned)pci->domain, pci->bus,
+                    pci->device, pci->function);
+    /* Another key for one bad moment would make it a new device. */
+    if (dcmi_status(result) == STATUS_FAILED)
+        report_state(sample, STATE_LOST, "%s", dcmi_explain(result));
+    else
+        chip_set_key(chip, bus);
+}
+
+static enum status find_model(struct chip *chip, struct sample *sample) {
+    union npu_reply reply = {0};
+    enum status status = dcmi_result(chip, sample, DCMI(chip, model, &reply.model));
+    chip->cores.status = status;
+    if (status != STATUS_VALUE)
+        return status;
+    text_format(chip->info[INFO_MODEL], INFO_SIZE, "%.*s", (int)sizeof reply.model.name,
+                reply.model.name);
+    chip->cores = (struct figure){reply.model.cores ? status : STATUS_UNSUPPORTED, /* the 310 */
+                                  reply.model.cores};
+    return status;
+}
+
+static enum status find_uuid(struct chip *chip, struct sample *sample) {
+    union npu_reply reply = {0};
+    enum status status = dcmi_result(chip, sample, DCMI(chip, die, NPU_VDIE, &reply.die));
+    const unsigned *words = reply.die.words;
+    bool blank = memcmp(words, words + 1, sizeof reply.die - sizeof *words) == 0;
+    if (status == STATUS_VALUE && !blank)
+        text_format(chip->info[INFO_UUID], INFO_SIZE, "%08x-%08x-%08x-%08x-%08x", words[0],
+                    words[1], words[2], words[3], words[4]);
+    return status;
+}
+
+void dcmi_identify(struct sample *sample) {
+    struct chip *chip = &chips[sample->position];
+    if (!*chip->problem && !*chip->key)
+        find_key(chip, sample);
+    if (!*chip->problem && *chip->key && !chip->facts_known) {
+        bool model_known = *chip->info[INFO_MODEL] || find_model(chip, sample) != STATUS_FAILED;
+        bool uuid_known = *chip->info[INFO_UUID] || find_uuid(chip, sample) != STATUS_FAILED;
+        chip->facts_known = model_known && uuid_known;
+    }
+    text_copy(chip->info[INFO_DRIVER], INFO_SIZE, dcmi.driver_version);
+    chip_identify(chip, sample);
+}
+
+static void list_error_codes(struct chip *chip, char *text, size_t size) {
+    unsigned codes[NPU_MAX_ERROR_CODES] = {0};
+    int count = 0;
+    if (DCMI(chip, error_codes, &count, codes, NPU_MAX_ERROR_CODES) != NPU_OK)
+        return;
+    for (int i = 0; i < count && i < CODES_SHOWN; i++)
+        text_format(text + strlen(text), size - strlen(text), "%s%04X", i ? " " : "", codes[i]);
+}
+
+static void read_health(struct chip *chip, struct sample *sample) {
+    unsigned health = NPU_HEALTH_UNKNOWN;
+    char codes[CODES_SHOWN * 9] = "";
+    enum status status = dcmi_result(chip, sample, DCMI(chip, health, &health));
+    if (status == STATUS_VALUE && health >= NPU_WARNING && health <= NPU_CRITICAL)
+        list_error_codes(chip, codes, sizeof codes);
+    if (status >= STATUS_FAILED)
+        chip_report_health(sample, status == STATUS_VALUE ? health : NPU_HEALTH_UNKNOWN, codes);
+}
+
+void dcmi_read(struct sample *sample) {
+    struct chip *chip = &chips[sample->position];
+    chip->answered = false;
+    chip->failure = NPU_OK;
+    read_health(chip, sample);
+    if (sample->state == STATE_LOST)
+        return;
+    dcmi_read_getters(chip, sample);
+    dcmi_read_processes(chip, sample);
+    if (chip->failure && !chip->answered)
+        report_state(sample, STATE_LOST, "%s", dcmi_explain(chip->failure));
+}

@@ -1,0 +1,29 @@
+/* The processes on a chip, from DCMI. */
+#include "backends/ascend/chip.h"
+#include "backends/ascend/library.h"
+
+#include <math.h>
+
+/* The call takes no length. Drivers stop, without saying so, at one of these. */
+#define OLD_LIMIT 32
+#define NEW_LIMIT 64
+
+void dcmi_read_processes(struct chip *chip, struct sample *sample) {
+    static struct npu_process entries[MAX_PROCESSES];
+    if (!group_wanted(GROUP_PROCESSES))
+        return;
+    int count = 0;
+    enum status status = dcmi_result(chip, sample, DCMI(chip, processes, entries, &count));
+    if (status == STATUS_VALUE && (count < 0 || count > MAX_PROCESSES))
+        status = STATUS_FAILED;
+    if (status != STATUS_VALUE)
+        count = 0;
+    for (const struct npu_process *entry = entries; entry < entries + count; entry++)
+        if (entry->pid > 0)
+            report_process(sample, NULL, (uint32_t)entry->pid,
+                           entry->bytes == ~0UL ? (double)NAN : (double)entry->bytes, NAN);
+        else
+            status = STATUS_FAILED;
+    report_process_source(sample,
+                          count == OLD_LIMIT || count == NEW_LIMIT ? STATUS_FAILED : status);
+}

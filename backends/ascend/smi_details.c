@@ -1,0 +1,118 @@
+/* npu-smi's outputs that are not framed tables: "key : value" lists, the map and errors. */
+#include "backends/ascend/smi_parse.h"
+#include "plugin/schema/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const struct {
+    const char *key;
+    enum smi_field field;
+} keys[] = {
+    {"Chip ID", SMI_CHIP},
+    {"Aicore Usage Rate(%)", SMI_AI_CORE},
+    {"NPU Utilization(%)", SMI_WHOLE_LOAD},
+    {"Aivector Usage Rate(%)", SMI_VECTOR},
+    {"Vectorcore Usage Rate(%)", SMI_VECTOR},
+    {"Aicpu Usage Rate(%)", SMI_AI_CPU},
+    {"Ctrlcpu Usage Rate(%)", SMI_CTRL_CPU},
+    {"DDR Bandwidth Usage Rate(%)", SMI_DDR_BANDWIDTH},
+    {"Memory Bandwidth Usage Rate(%)", SMI_DDR_BANDWIDTH},
+    {"HBM Bandwidth Usage Rate(%)", SMI_HBM_BANDWIDTH},
+    {"Aicore curFreq(MHZ)", SMI_CLOCK},
+    {"Aicore Freq(MHZ)", SMI_RATED_CLOCK},
+    {"Aicore Count", SMI_CORES},
+    {"NPU Real-time Power(W)", SMI_POWER},
+};
+
+/* Lines between blank ones. The chip's id starts it in one output and ends it in another. */
+struct block {
+    struct figure figures[SMI_FIELD_COUNT];
+    bool seen[SMI_FIELD_COUNT];
+    bool has_figures, is_mcu, muddled;
+};
+
+static void add_figure(struct block *block, const char *key, const char *value) {
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        enum smi_field field = keys[i].field;
+        if (strcasecmp(key, keys[i].key) != 0)
+            continue;
+        block->muddled |= block->seen[field];
+        block->seen[field] = block->has_figures = true;
+        block->figures[field] = smi_figure(value);
+    }
+}
+
+/* Only the 950, which prints no count of chips, may leave the id out. */
+static bool end_block(struct block *block, bool counts_chips, struct smi_details *details) {
+    int chip = block->seen[SMI_CHIP] || counts_chips ? smi_id(block->figures[SMI_CHIP]) : 0;
+    bool sound = block->has_figures && !block->muddled;
+    bool of_chip = sound && !block->is_mcu && chip >= 0 && chip < SMI_CHIPS_A_CARD;
+    if (sound && block->is_mcu)
+        details->card_watts = block->figures[SMI_POWER];
+    if (of_chip) {
+        details->has_chip[chip] = true;
+        memcpy(details->chips[chip], block->figures, sizeof block->figures);
+    }
+    *block = (struct block){0};
+    return of_chip;
+}
+
+enum status smi_parse_details(const char *bytes, size_t size, struct smi_details *details) {
+    *details = (struct smi_details){0};
+    struct smi_lines lines = {bytes, size};
+    struct block block = {0};
+    bool understood = false, refused = false, counts_chips = false;
+    for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
+        if (!*line)
+            understood |= end_block(&block, counts_chips, details);
+        refused |= strstr(line, "not support") != NULL;
+        char *rest = line;
+        const char *key = smi_trim(text_cut(&rest, ':')), *value = smi_trim(rest);
+        add_figure(&block, key, value);
+        counts_chips |= strcmp(key, "Chip Count") == 0;
+        block.is_mcu |= strcmp(key, "Chip Name") == 0 && strcasecmp(value, "mcu") == 0;
+        understood |= strcmp(key, "Health Status") == 0;
+        if (strcmp(key, "Error Code") == 0 && strcmp(value, "NA") != 0)
+            smi_quote(details->error_codes, sizeof details->error_codes, value);
+    }
+    understood |= end_block(&block, counts_chips, details);
+    return understood ? STATUS_VALUE : refused ? STATUS_UNSUPPORTED : STATUS_FAILED;
+}
+
+bool smi_parse_map(const char *bytes, size_t size, struct smi_map *map) {
+    *map = (struct smi_map){0};
+    struct smi_lines lines = {bytes, size};
+    bool headed = false;
+    /* All forms start with the card and end with the name. */
+    for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
+        headed |= text_starts(line, "NPU ID") && strstr(line, "Chip Name");
+        const char *blank = strrchr(line, ' ');
+        bool is_npu = blank && strcasecmp(blank, " Mcu") != 0 && strcasecmp(blank, " Cpu") != 0;
+        char *rest = line;
+        struct figure card = smi_figure(smi_word(&rest));
+        if (!headed || !figure_known(card))
+            continue;
+        map->dead_cards += card.value < 0 && smi_id(smi_figure(smi_word(&rest))) <= 0;
+        map->chips += card.value >= 0 && is_npu;
+    }
+    return headed;
+}
+
+void smi_parse_error(const char *bytes, size_t size, struct smi_error *error) {
+    static const char mark[] = "ret is ";
+    *error = (struct smi_error){0};
+    struct smi_lines lines = {bytes, size};
+    for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
+        if (!*error->first_line && line[strspn(line, "+-=")])
+            smi_quote(error->first_line, sizeof error->first_line, line);
+        char *code = strstr(line, mark);
+        int64_t value;
+        if (!code)
+            continue;
+        code += sizeof mark - 1;
+        code[strspn(code, "-0123456789")] = '\0';
+        if (text_i64(code, &value) && value >= INT32_MIN && value <= INT32_MAX)
+            error->code = (int)value;
+    }
+}
