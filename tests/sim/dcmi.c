@@ -1,0 +1,249 @@
+/* A stand-in for libdcmi.so, with the cards of npu.h. Like the real one it has both sets of calls,
+ * and answers only those of its family. Numbers that DCMI defines are spelt out, not taken from
+ * api.h.
+ *
+ * In the script, a call and its v2 form go by the name that api.h gives them, after "dcmi.":
+ * dcmi.hbm=-8005. The kinds of load and clock are also calls of their own: dcmi.load13,
+ * dcmi.clock9.
+ */
+#include "backends/ascend/api.h"
+#include "plugin/schema/text.h"
+#include "tests/sim/npu.h"
+#include "tests/sim/script.h"
+
+#include <string.h>
+
+#define UNSUPPORTED (-8255)
+#define INVALID (-8001)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): declarators
+#define AS_PROTOTYPES(name, symbol, symbol_v2, ...) \
+    int symbol(int, int, __VA_ARGS__);              \
+    int symbol_v2(int, __VA_ARGS__);
+#define AS_PROTOTYPE(name, symbol, ...) int symbol(__VA_ARGS__);
+// NOLINTEND(bugprone-macro-parentheses)
+NPU_CHIP_FUNCTIONS(AS_PROTOTYPES)
+NPU_OTHER_FUNCTIONS(AS_PROTOTYPE)
+
+static bool initialized;
+static const struct npu_family *family;
+static struct npu npu; /* that of the call in progress */
+
+static int enter(int device, const char *name, bool v2) {
+    char word[40];
+    text_format(word, sizeof word, "dcmi.%s", name);
+    family = npu_family();
+    return v2 == family->v2 ? (int)script_enter(device, word) : UNSUPPORTED;
+}
+
+static int enter_chip(int card, int chip, const char *name, bool v2) {
+    int device = npu_find(card, chip);
+    if (!initialized || device < 0)
+        return initialized ? INVALID : -8005;
+    npu = npu_read(device);
+    return enter(device, name, v2);
+}
+
+static int enter_kind(const char *name, int kind) {
+    char word[16];
+    text_format(word, sizeof word, "%s%d", name, kind);
+    return script_wants_ones() ? 0 : enter(npu.device, word, family->v2);
+}
+
+/* Ends a call that has filled in its reply. */
+static int give(void *reply, size_t size) {
+    if (script_wants_ones())
+        memset(reply, 0xff, size);
+    return 0;
+}
+
+static int give_number(void *reply, unsigned number) {
+    return give(memcpy(reply, &number, sizeof number), sizeof number);
+}
+
+#define UNPACK(...) __VA_ARGS__
+/* Defines a v1 call, and starts the body that it runs unless the script makes it fail. */
+#define V1_CALL(name, symbol, parameters, ...)             \
+    static int name parameters;                            \
+    int symbol(int card, int chip, UNPACK parameters) {    \
+        int result = enter_chip(card, chip, #name, false); \
+        return result ? result : name(__VA_ARGS__);        \
+    }                                                      \
+    static int name parameters
+#define CALL(name, symbol, symbol_v2, parameters, ...) \
+    static int name parameters;                        \
+    int symbol_v2(int card, UNPACK parameters) {       \
+        int result = enter_chip(card, 0, #name, true); \
+        return result ? result : name(__VA_ARGS__);    \
+    }                                                  \
+    V1_CALL(name, symbol, parameters, __VA_ARGS__)
+
+static int init(bool v2) {
+    script_load();
+    int result = enter(NO_DEVICE, "init", v2);
+    initialized = !result;
+    return result;
+}
+
+int dcmi_init(void) {
+    return init(false);
+}
+
+int dcmiv2_init(void) {
+    return init(true);
+}
+
+static int version(char *text, unsigned size, bool v2) {
+    int result = size < 64 ? INVALID : enter(NO_DEVICE, "version", v2);
+    if (!result)
+        text_copy(text, size, NPU_DRIVER);
+    return result;
+}
+
+int dcmi_get_driver_version(char *text, unsigned size) {
+    return version(text, size, false);
+}
+
+int dcmiv2_get_driver_version(char *text, unsigned size) {
+    return version(text, size, true);
+}
+
+static int cards(int *count, int *list, int room, bool v2) {
+    script_load();
+    int result = npu_card_count() > room ? INVALID : enter(NO_DEVICE, "cards", v2);
+    for (int i = 0; !result && i < npu_card_count(); i++)
+        list[i] = npu_card_id(i);
+    return result ? result : give_number(count, (unsigned)npu_card_count());
+}
+
+int dcmi_get_card_list(int *count, int *list, int room) {
+    return cards(count, list, room, false);
+}
+
+int dcmiv2_get_device_list(int *list, int *count, int room) {
+    return cards(count, list, room, true);
+}
+
+int dcmi_get_device_num_in_card(int card, int *count) {
+    int result = enter_chip(card, 0, "chip_count", false);
+    return result ? result : give_number(count, (unsigned)family->chips);
+}
+
+int dcmi_mcu_get_power_info(int card, int *deciwatts) {
+    int result = enter_chip(card, 0, "card_power", false);
+    if (!result && family->meter == METER_CHIP)
+        return UNSUPPORTED;
+    return result ? result : give_number(deciwatts, npu.deciwatts);
+}
+
+CALL(model, dcmi_get_device_chip_info, dcmiv2_get_device_chip_info, (struct npu_model * out), out) {
+    *out = (struct npu_model){.type = "Ascend", .version = "V1", .cores = family->cores};
+    text_copy(out->name, sizeof out->name, family->name);
+    return give(&out->cores, sizeof out->cores);
+}
+
+CALL(pci, dcmi_get_device_pcie_info_v2, dcmiv2_get_device_pcie_info, (struct npu_pci * out), out) {
+    *out = (struct npu_pci){.ids = {0x19e5}, .bus = npu.bus};
+    return family->bus == BUS_NONE ? UNSUPPORTED : give(out, sizeof *out);
+}
+
+CALL(die, dcmi_get_device_die_v2, dcmiv2_get_device_die_id, (int kind, struct npu_die *out), kind,
+     out) {
+    *out = kind == 1 ? (struct npu_die){{0x5a6b, 1, 2, 3, (unsigned)npu.device}}
+                     : (struct npu_die){{0}};
+    return give(out, sizeof *out);
+}
+
+CALL(health, dcmi_get_device_health, dcmiv2_get_device_health, (unsigned *out), out) {
+    return give_number(out, npu.health);
+}
+
+CALL(error_codes, dcmi_get_device_errorcode_v2, dcmiv2_get_device_error_code_list,
+     (int *count, unsigned *codes, unsigned room), count, codes, room) {
+    if (!room)
+        return INVALID;
+    *codes = NPU_ERROR_CODE;
+    return give_number(count, npu.health != 0);
+}
+
+CALL(load, dcmi_get_device_utilization_rate, dcmiv2_get_device_utilization_rate,
+     (int kind, unsigned *out), kind, out) {
+    const struct {
+        bool present;
+        unsigned percent;
+    } kinds[] = {[2] = {true, npu.ai_core},
+                 [3] = {true, npu.ai_cpu},
+                 [4] = {true, npu.ctrl_cpu},
+                 [5] = {family->ddr_mib, family->hbm_mib ? 1 : npu.bandwidth},
+                 [12] = {family->has_vector, npu.vector},
+                 [13] = {family->has_whole_load, npu.whole}};
+    *out = 0;
+    if ((size_t)kind >= COUNT_OF(kinds) || !kinds[kind].present)
+        return UNSUPPORTED;
+    int result = enter_kind("load", kind);
+    return result ? result : give_number(out, kinds[kind].percent);
+}
+
+CALL(clock_mhz, dcmi_get_device_frequency, dcmiv2_get_device_frequency, (int kind, unsigned *out),
+     kind, out) {
+    int result = kind == 7 || kind == 9 ? enter_kind("clock", kind) : UNSUPPORTED;
+    return result ? result : give_number(out, kind == 7 ? npu.mhz : family->rated_mhz);
+}
+
+CALL(power, dcmi_get_device_power_info, dcmiv2_get_device_power_info, (int *out), out) {
+    if (family->meter == METER_MCU)
+        return UNSUPPORTED;
+    return give_number(out, family->meter == METER_RATING ? 128 : npu.deciwatts);
+}
+
+CALL(temperature, dcmi_get_device_temperature, dcmiv2_get_device_temperature, (int *out), out) {
+    return give_number(out, (unsigned)npu.celsius);
+}
+
+CALL(voltage, dcmi_get_device_voltage, dcmiv2_get_device_voltage, (unsigned *out), out) {
+    return give_number(out, 85);
+}
+
+CALL(hbm, dcmi_get_device_hbm_info, dcmiv2_get_device_hbm_info, (struct npu_hbm * out), out) {
+    *out =
+        (struct npu_hbm){family->hbm_mib, 1600, npu.hbm_used_mib, npu.celsius - 4, npu.bandwidth};
+    return family->hbm_mib ? give(out, sizeof *out) : UNSUPPORTED;
+}
+
+V1_CALL(ddr, dcmi_get_device_memory_info_v3, (struct npu_ddr * out), out) {
+    *out = (struct npu_ddr){family->ddr_mib, family->ddr_mib - npu.ddr_used_mib, .clock_mhz = 2133};
+    return family->ddr_mib ? give(out, sizeof *out) : UNSUPPORTED;
+}
+
+/* Writes the 36 bytes of the longest header. */
+CALL(ecc, dcmi_get_device_ecc_info, dcmiv2_get_device_ecc_info, (int kind, struct npu_ecc *out),
+     kind, out) {
+    const unsigned words[9] = {1, (unsigned)script_number(npu.device, "ecc", 3), 1, 70, 80, 4, 2};
+    if (kind != (family->hbm_mib ? 2 : 0))
+        return UNSUPPORTED;
+    return give(memcpy(out, words, sizeof words), sizeof words);
+}
+
+CALL(processes, dcmi_get_device_resource_info, dcmiv2_get_device_proc_mem_info,
+     (struct npu_process * out, int *count), out, count) {
+    for (int i = 0; i < npu.pid_count; i++)
+        out[i] = (struct npu_process){npu.pids[i], (unsigned long)npu.process_mib << 20};
+    return family->has_processes ? give_number(count, (unsigned)npu.pid_count) : UNSUPPORTED;
+}
+
+CALL(pcie_traffic, dcmi_get_pcie_link_bandwidth_info, dcmiv2_get_pcie_link_bandwidth_info,
+     (struct npu_pcie_traffic * out), out) {
+    if (out->sample_ms <= 0 || out->sample_ms > 2000)
+        return INVALID;
+    out->tx_posted = out->tx_completions = (struct npu_rate){0, 9, 1};
+    out->rx_posted = out->rx_unposted = out->rx_completions = (struct npu_rate){0, 9, 2};
+    return family->has_pcie_traffic ? give(out, sizeof *out) : UNSUPPORTED;
+}
+
+V1_CALL(hccs_traffic, dcmi_get_hccs_link_bandwidth_info, (struct npu_hccs_traffic * out), out) {
+    if (out->sample_ms < 1 || out->sample_ms > 1000)
+        return INVALID;
+    out->tx_gib_s += 12.5;
+    out->rx_gib_s += 25;
+    return family->has_hccs ? give(out, sizeof *out) : UNSUPPORTED;
+}
