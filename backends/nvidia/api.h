@@ -14,6 +14,7 @@
     X(NV_INSUFFICIENT_SIZE, 7, NVML_ERROR_INSUFFICIENT_SIZE)                        \
     X(NV_INSUFFICIENT_POWER, 8, NVML_ERROR_INSUFFICIENT_POWER)                      \
     X(NV_DRIVER_NOT_LOADED, 9, NVML_ERROR_DRIVER_NOT_LOADED)                        \
+    X(NV_TIMEOUT, 10, NVML_ERROR_TIMEOUT)                                           \
     X(NV_FUNCTION_NOT_FOUND, 13, NVML_ERROR_FUNCTION_NOT_FOUND)                     \
     X(NV_GPU_IS_LOST, 15, NVML_ERROR_GPU_IS_LOST)                                   \
     X(NV_RESET_REQUIRED, 16, NVML_ERROR_RESET_REQUIRED)                             \
@@ -37,6 +38,20 @@
     X(NV_SLOWED_BY_SW_THERMAL, 0x20, nvmlClocksThrottleReasonSwThermalSlowdown)     \
     X(NV_SLOWED_BY_HW_THERMAL, 0x40, nvmlClocksThrottleReasonHwThermalSlowdown)     \
     X(NV_SLOWED_BY_POWER_BRAKE, 0x80, nvmlClocksThrottleReasonHwPowerBrakeSlowdown) \
+    X(NV_MIG_ENABLED, 1, NVML_DEVICE_MIG_ENABLE)                                    \
+    X(NV_EVENT_XID, 0x8, nvmlEventTypeXidCriticalError)                             \
+    X(NV_GPM_SUPPORT_VERSION, 1, NVML_GPM_SUPPORT_VERSION)                          \
+    X(NV_GPM_METRICS_VERSION, 1, NVML_GPM_METRICS_GET_VERSION)                      \
+    X(NV_GPM_BUSY, 1, NVML_GPM_METRIC_GRAPHICS_UTIL)                                \
+    X(NV_GPM_SM, 2, NVML_GPM_METRIC_SM_UTIL)                                        \
+    X(NV_GPM_OCCUPANCY, 3, NVML_GPM_METRIC_SM_OCCUPANCY)                            \
+    X(NV_GPM_TENSOR, 5, NVML_GPM_METRIC_ANY_TENSOR_UTIL)                            \
+    X(NV_GPM_DRAM, 10, NVML_GPM_METRIC_DRAM_BW_UTIL)                                \
+    X(NV_GPM_FP64, 11, NVML_GPM_METRIC_FP64_UTIL)                                   \
+    X(NV_GPM_FP32, 12, NVML_GPM_METRIC_FP32_UTIL)                                   \
+    X(NV_GPM_FP16, 13, NVML_GPM_METRIC_FP16_UTIL)                                   \
+    X(NV_GPM_PCIE_TX_MIB, 20, NVML_GPM_METRIC_PCIE_TX_PER_SEC)                      \
+    X(NV_GPM_PCIE_RX_MIB, 21, NVML_GPM_METRIC_PCIE_RX_PER_SEC)                      \
     X(NV_TYPE_DOUBLE, 0, NVML_VALUE_TYPE_DOUBLE)                                    \
     X(NV_TYPE_U32, 1, NVML_VALUE_TYPE_UNSIGNED_INT)                                 \
     X(NV_TYPE_ULONG, 2, NVML_VALUE_TYPE_UNSIGNED_LONG)                              \
@@ -74,8 +89,10 @@
     X(NV_GPU_NOT_FOUND, 28, NVML_ERROR_GPU_NOT_FOUND)                                \
     X(NV_TYPE_I32, 5, NVML_VALUE_TYPE_SIGNED_INT)                                    \
     X(NV_TYPE_U16, 6, NVML_VALUE_TYPE_UNSIGNED_SHORT)                                \
-    X(NV_RECOVERY_DRAIN_P2P, 3, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P)                  \
+    X(NV_RECOVERY_RESET, 1, NVML_GPU_RECOVERY_ACTION_GPU_RESET)                      \
     X(NV_RECOVERY_REBOOT, 2, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT)                   \
+    X(NV_RECOVERY_DRAIN_P2P, 3, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P)                  \
+    X(NV_RECOVERY_DRAIN_AND_RESET, 4, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)      \
     X(NV_FIELD_POWER_AVERAGE, 185, NVML_FI_DEV_POWER_AVERAGE)                        \
     X(NV_FIELD_POWER_INSTANT, 186, NVML_FI_DEV_POWER_INSTANT)                        \
     X(NV_FIELD_POWER_LIMIT, 190, NVML_FI_DEV_POWER_CURRENT_LIMIT)                    \
@@ -93,6 +110,8 @@ enum { NVML_CONSTANTS(AS_NV_CONSTANT) NVML_NEWER_CONSTANTS(AS_NV_CONSTANT) };
 
 typedef unsigned nv_result;
 typedef struct nvmlDevice_st *nv_device;
+typedef struct nvmlEventSet_st *nv_event_set;
+typedef struct nvmlGpmSample_st *nv_gpm_sample;
 
 typedef struct {
     char legacy_bus_id[16];
@@ -148,49 +167,102 @@ typedef struct {
     unsigned long long memory;
     unsigned gpu_instance, compute_instance;
 } nv_process;
+typedef nv_process nv_process_v3;
+
+typedef struct {
+    unsigned pid;
+    unsigned long long time_us;
+    unsigned sm, memory, encoder, decoder;
+} nv_process_load;
+
+typedef struct {
+    unsigned multiprocessors, copy_engines, decoders, encoders, jpeg_engines, ofa_engines;
+    unsigned slices, compute_slices;
+    unsigned long long memory_mib;
+} nv_attributes;
+
+typedef struct {
+    nv_device device;
+    unsigned long long type, data;
+    unsigned gpu_instance, compute_instance;
+} nv_event;
+
+typedef struct {
+    unsigned version, supported;
+} nv_gpm_support;
+
+typedef struct {
+    unsigned id;
+    nv_result result;
+    double value;
+    char *short_name, *long_name, *unit;
+} nv_gpm_metric;
+
+typedef struct {
+    unsigned version, count;
+    nv_gpm_sample earlier, later;
+    nv_gpm_metric metrics[1024]; /* NVML's array grows from release to release, under one version */
+} nv_gpm_query;
 
 /* Each returns an nv_result. */
-#define NVML_FUNCTIONS(X)                                                             \
-    X(Init_v2, (void))                                                                \
-    X(Shutdown, (void))                                                               \
-    X(SystemGetDriverVersion, (char *, unsigned))                                     \
-    X(DeviceGetCount_v2, (unsigned *))                                                \
-    X(DeviceGetHandleByIndex_v2, (unsigned, nv_device *))                             \
-    X(DeviceGetPciInfo_v3, (nv_device, nv_pci *))                                     \
-    X(DeviceGetPciInfo_v2, (nv_device, nv_pci *))                                     \
-    X(DeviceGetName, (nv_device, char *, unsigned))                                   \
-    X(DeviceGetUUID, (nv_device, char *, unsigned))                                   \
-    X(DeviceGetNumGpuCores, (nv_device, unsigned *))                                  \
-    X(DeviceGetFieldValues, (nv_device, int, nv_field *))                             \
-    X(DeviceGetUtilizationRates, (nv_device, nv_utilization *))                       \
-    X(DeviceGetEncoderUtilization, (nv_device, unsigned *, unsigned *))               \
-    X(DeviceGetDecoderUtilization, (nv_device, unsigned *, unsigned *))               \
-    X(DeviceGetMemoryInfo_v2, (nv_device, nv_memory_v2 *))                            \
-    X(DeviceGetMemoryInfo, (nv_device, nv_memory *))                                  \
-    X(DeviceGetBAR1MemoryInfo, (nv_device, nv_bar1 *))                                \
-    X(DeviceGetTotalEnergyConsumption, (nv_device, unsigned long long *))             \
-    X(DeviceGetPowerUsage, (nv_device, unsigned *))                                   \
-    X(DeviceGetEnforcedPowerLimit, (nv_device, unsigned *))                           \
-    X(DeviceGetTemperature, (nv_device, unsigned, unsigned *))                        \
-    X(DeviceGetFanSpeed, (nv_device, unsigned *))                                     \
-    X(DeviceGetClockInfo, (nv_device, unsigned, unsigned *))                          \
-    X(DeviceGetMaxClockInfo, (nv_device, unsigned, unsigned *))                       \
-    X(DeviceGetPerformanceState, (nv_device, unsigned *))                             \
-    X(DeviceGetCurrentClocksThrottleReasons, (nv_device, unsigned long long *))       \
-    X(DeviceGetTotalEccErrors, (nv_device, unsigned, unsigned, unsigned long long *)) \
-    X(DeviceGetPcieReplayCounter, (nv_device, unsigned *))                            \
-    X(DeviceGetCurrPcieLinkGeneration, (nv_device, unsigned *))                       \
-    X(DeviceGetCurrPcieLinkWidth, (nv_device, unsigned *))                            \
-    X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                     \
-    X(DeviceGetComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))     \
-    X(DeviceGetComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))     \
-    X(DeviceGetComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process *))     \
-    X(DeviceGetGraphicsRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))    \
-    X(DeviceGetGraphicsRunningProcesses_v2, (nv_device, unsigned *, nv_process *))    \
-    X(DeviceGetGraphicsRunningProcesses_v3, (nv_device, unsigned *, nv_process *))    \
-    X(DeviceGetMPSComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))  \
-    X(DeviceGetMPSComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))  \
-    X(DeviceGetMPSComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process *))
+#define NVML_FUNCTIONS(X)                                                                          \
+    X(Init_v2, (void))                                                                             \
+    X(Shutdown, (void))                                                                            \
+    X(SystemGetDriverVersion, (char *, unsigned))                                                  \
+    X(DeviceGetCount_v2, (unsigned *))                                                             \
+    X(DeviceGetHandleByIndex_v2, (unsigned, nv_device *))                                          \
+    X(DeviceGetPciInfo_v3, (nv_device, nv_pci *))                                                  \
+    X(DeviceGetPciInfo_v2, (nv_device, nv_pci *))                                                  \
+    X(DeviceGetName, (nv_device, char *, unsigned))                                                \
+    X(DeviceGetUUID, (nv_device, char *, unsigned))                                                \
+    X(DeviceGetNumGpuCores, (nv_device, unsigned *))                                               \
+    X(DeviceGetFieldValues, (nv_device, int, nv_field *))                                          \
+    X(DeviceGetUtilizationRates, (nv_device, nv_utilization *))                                    \
+    X(DeviceGetEncoderUtilization, (nv_device, unsigned *, unsigned *))                            \
+    X(DeviceGetDecoderUtilization, (nv_device, unsigned *, unsigned *))                            \
+    X(DeviceGetMemoryInfo_v2, (nv_device, nv_memory_v2 *))                                         \
+    X(DeviceGetMemoryInfo, (nv_device, nv_memory *))                                               \
+    X(DeviceGetBAR1MemoryInfo, (nv_device, nv_bar1 *))                                             \
+    X(DeviceGetTotalEnergyConsumption, (nv_device, unsigned long long *))                          \
+    X(DeviceGetPowerUsage, (nv_device, unsigned *))                                                \
+    X(DeviceGetEnforcedPowerLimit, (nv_device, unsigned *))                                        \
+    X(DeviceGetTemperature, (nv_device, unsigned, unsigned *))                                     \
+    X(DeviceGetFanSpeed, (nv_device, unsigned *))                                                  \
+    X(DeviceGetClockInfo, (nv_device, unsigned, unsigned *))                                       \
+    X(DeviceGetMaxClockInfo, (nv_device, unsigned, unsigned *))                                    \
+    X(DeviceGetPerformanceState, (nv_device, unsigned *))                                          \
+    X(DeviceGetCurrentClocksThrottleReasons, (nv_device, unsigned long long *))                    \
+    X(DeviceGetTotalEccErrors, (nv_device, unsigned, unsigned, unsigned long long *))              \
+    X(DeviceGetPcieReplayCounter, (nv_device, unsigned *))                                         \
+    X(DeviceGetCurrPcieLinkGeneration, (nv_device, unsigned *))                                    \
+    X(DeviceGetCurrPcieLinkWidth, (nv_device, unsigned *))                                         \
+    X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                                  \
+    X(DeviceGetMigMode, (nv_device, unsigned *, unsigned *))                                       \
+    X(DeviceGetMaxMigDeviceCount, (nv_device, unsigned *))                                         \
+    X(DeviceGetMigDeviceHandleByIndex, (nv_device, unsigned, nv_device *))                         \
+    X(DeviceGetGpuInstanceId, (nv_device, unsigned *))                                             \
+    X(DeviceGetAttributes_v2, (nv_device, nv_attributes *))                                        \
+    X(EventSetCreate, (nv_event_set *))                                                            \
+    X(EventSetFree, (nv_event_set))                                                                \
+    X(DeviceRegisterEvents, (nv_device, unsigned long long, nv_event_set))                         \
+    X(EventSetWait_v2, (nv_event_set, nv_event *, unsigned))                                       \
+    X(EventSetWait, (nv_event_set, nv_event *, unsigned))                                          \
+    X(GpmQueryDeviceSupport, (nv_device, nv_gpm_support *))                                        \
+    X(GpmSampleAlloc, (nv_gpm_sample *))                                                           \
+    X(GpmSampleFree, (nv_gpm_sample))                                                              \
+    X(GpmSampleGet, (nv_device, nv_gpm_sample))                                                    \
+    X(GpmMigSampleGet, (nv_device, unsigned, nv_gpm_sample))                                       \
+    X(GpmMetricsGet, (nv_gpm_query *))                                                             \
+    X(DeviceGetProcessUtilization, (nv_device, nv_process_load *, unsigned *, unsigned long long)) \
+    X(DeviceGetComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))                  \
+    X(DeviceGetComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))                  \
+    X(DeviceGetComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process_v3 *))               \
+    X(DeviceGetGraphicsRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))                 \
+    X(DeviceGetGraphicsRunningProcesses_v2, (nv_device, unsigned *, nv_process *))                 \
+    X(DeviceGetGraphicsRunningProcesses_v3, (nv_device, unsigned *, nv_process_v3 *))              \
+    X(DeviceGetMPSComputeRunningProcesses, (nv_device, unsigned *, nv_process_v1 *))               \
+    X(DeviceGetMPSComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))               \
+    X(DeviceGetMPSComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process_v3 *))
 
 #define NVML_NEWER_FUNCTIONS(X)                                     \
     X(DeviceGetJpgUtilization, (nv_device, unsigned *, unsigned *)) \

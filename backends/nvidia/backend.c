@@ -1,12 +1,15 @@
 /* The nvidia backend: which GPUs there are, and whether they answer. */
+#include "backends/nvidia/bus.h"
+#include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
-#include "backends/sysfs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define READS_PER_PLAN 60
 
+/* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
+static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
 static struct gpu *gpus;
 static unsigned gpu_count;
 
@@ -22,7 +25,33 @@ enum status gpu_result(struct gpu *gpu, struct sample *sample, nv_result result)
     return status;
 }
 
-static uint32_t list_gpus(struct fault *fault) {
+/* CUDA stands in only for an NVML that is missing. One that is broken is a fault to be told. */
+static void choose_source(struct fault *fault) {
+    const struct bus_list *bound = bus_list();
+    if (source == FROM_SYSFS && bound->count && bound->suspended == bound->count)
+        return;
+    nvml_open(fault);
+    if (!fault->kind) {
+        cuda_close();
+        source = FROM_NVML;
+    } else if (fault->kind == FAULT_ABSENT && cuda_open(fault))
+        source = FROM_CUDA;
+}
+
+static void open_nvidia(struct fault *fault) {
+    cuda_prepare();
+    choose_source(fault);
+}
+
+static void make_room(unsigned count) {
+    for (unsigned i = 0; i < gpu_count; i++)
+        gpu_release(&gpus[i]);
+    free(gpus);
+    gpus = count ? calloc(count, sizeof *gpus) : NULL;
+    gpu_count = gpus ? count : 0;
+}
+
+static uint32_t list_from_nvml(struct fault *fault) {
     unsigned count = 0;
     nv_result result = NVML(DeviceGetCount_v2, &count);
     if (result)
@@ -33,110 +62,93 @@ static uint32_t list_gpus(struct fault *fault) {
     else if (count == 0)
         report_fault(fault, FAULT_ABSENT, "NVML lists no GPU. Look for NVRM in the kernel log");
     else if (count != gpu_count) {
-        free(gpus);
-        gpus = calloc(count, sizeof *gpus);
-        gpu_count = gpus ? count : 0;
+        make_room(count);
         if (!gpus)
             report_fault(fault, FAULT_BROKEN, "out of memory");
     }
     return fault->kind ? 0 : gpu_count;
 }
 
-/* The key is the PCI address as sysfs spells it; for a GPU that is not on PCI, its index. */
-static nv_result find_key(struct gpu *gpu, unsigned index) {
-    nv_pci pci = {0};
-    nv_result result = NVML(DeviceGetPciInfo_v3, gpu->handle, &pci);
-    if (nvml_unsupported(result))
-        result = NVML(DeviceGetPciInfo_v2, gpu->handle, &pci);
-    if (nvml_unsupported(result)) {
-        text_format(gpu->key, KEY_SIZE, "index-%u", index);
-        return NV_SUCCESS;
-    }
-    if (result)
-        return result;
-    const char *dot = memchr(pci.legacy_bus_id, '.', sizeof pci.legacy_bus_id - 1);
-    text_format(gpu->key, KEY_SIZE, "%04x:%02x:%02x.%d", pci.domain, pci.bus, pci.device,
-                dot ? dot[1] & 7 : 0);
-    text_copy(gpu->info[INFO_BUS], INFO_SIZE, gpu->key);
-    return NV_SUCCESS;
+static uint32_t list_gpus(struct fault *fault) {
+    if (source != FROM_NVML)
+        choose_source(fault);
+    if (fault->kind)
+        return 0;
+    if (source == FROM_NVML)
+        return list_from_nvml(fault);
+    return source == FROM_CUDA ? cuda_list(fault) : bus_list()->count;
 }
 
-static nv_result attach(struct gpu *gpu, unsigned index) {
-    *gpu = (struct gpu){0};
-    nv_result result = NVML(DeviceGetHandleByIndex_v2, index, &gpu->handle);
-    if (!result)
-        result = find_key(gpu, index);
-    if (result)
-        gpu->handle = NULL;
-    text_copy(gpu->info[INFO_DRIVER], INFO_SIZE, nvml.driver_version);
-    return result;
-}
-
-static void find_text(struct gpu *gpu, struct sample *sample, enum info kind,
-                      nv_result (*getter)(nv_device, char *, unsigned), unsigned size) {
-    char text[INFO_SIZE] = "";
-    if (*gpu->info[kind] || sample->state == STATE_LOST)
-        return;
-    enum status status = gpu_result(gpu, sample, NV_TRY(getter, gpu->handle, text, size));
-    if (status == STATUS_VALUE)
-        text_copy(gpu->info[kind], INFO_SIZE, text);
-    if (status == STATUS_FAILED)
-        gpu->identity_whole = false;
-}
-
-static bool is_suspended(const struct gpu *gpu) {
-    int device = sysfs_folder("sys/bus/pci/devices/%s", gpu->key);
-    bool suspended = sysfs_suspended(device);
-    sysfs_close(device);
-    return suspended;
+/* NVML tells a GPU's address only after attaching it, which wakes it. So this goes by the order of
+ * the two lists, as long as nothing speaks against it. */
+static bool identify_sleeper(struct sample *sample) {
+    const struct bus_list *bound = bus_list();
+    const char *address = bound->addresses[sample->position];
+    if (sample->position >= bound->count)
+        return false;
+    if (source == FROM_NVML && (bound->count != gpu_count || !bus_suspended(address)))
+        return false;
+    for (unsigned i = 0; i < gpu_count; i++)
+        if (i != sample->position && strcmp(gpus[i].key, address) == 0)
+            return false;
+    text_copy(sample->key, KEY_SIZE, address);
+    text_copy(sample->info[INFO_BUS], INFO_SIZE, address);
+    sample->state = STATE_ASLEEP;
+    return true;
 }
 
 static void identify_gpu(struct sample *sample) {
-    struct gpu *gpu = &gpus[sample->position];
-    nv_result result = gpu->handle ? NV_SUCCESS : attach(gpu, sample->position);
-    if (result) {
-        report_state(sample, STATE_LOST, "%s", nvml_explain(result));
-        return;
-    }
-    if (is_suspended(gpu))
-        sample->state = STATE_ASLEEP;
-    else if (!gpu->identity_whole) {
-        gpu->identity_whole = true;
-        find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
-        find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
-    }
-    text_copy(sample->key, KEY_SIZE, gpu->key);
-    memcpy(sample->info, gpu->info, sizeof sample->info);
-    if (sample->state == STATE_LOST)
-        gpu->handle = NULL;
+    if (source == FROM_CUDA)
+        cuda_identify(sample);
+    else if (source == FROM_SYSFS) {
+        if (!identify_sleeper(sample))
+            report_state(sample, STATE_LOST, "the kernel driver has let go of it");
+    } else if (gpus[sample->position].handle || !identify_sleeper(sample))
+        gpu_identify(&gpus[sample->position], sample);
 }
 
-static void read_gpu(struct sample *sample) {
-    struct gpu *gpu = &gpus[sample->position];
-    if (sample->state == STATE_ASLEEP)
-        return;
+static void read_from_nvml(struct gpu *gpu, struct sample *sample) {
+    static void (*const stages[])(struct gpu *, struct sample *) = {
+        gpu_read_mig,     gpu_read_fields, gpu_read_gpm,
+        gpu_read_getters, gpu_read_memory, gpu_read_processes,
+    };
     if (++gpu->plan.reads > READS_PER_PLAN)
         gpu->plan = (struct gpu_plan){0};
     gpu->answered = false;
     gpu->failure = NV_SUCCESS;
-
-    gpu_read_fields(gpu, sample);
-    gpu_read_getters(gpu, sample);
-    gpu_read_processes(gpu, sample);
+    for (size_t i = 0; i < COUNT_OF(stages) && sample->state != STATE_LOST; i++)
+        stages[i](gpu, sample);
 
     /* Many drivers report a dead GPU as an unknown error from every call. */
     if (gpu->failure && !gpu->answered)
         report_state(sample, STATE_LOST, "%s", nvml_explain(gpu->failure));
+    gpu_read_xids(gpu, sample);
     /* Using the handle of a lost GPU can crash the library. */
     if (sample->state == STATE_LOST)
         gpu->handle = NULL;
 }
 
+static void read_gpu(struct sample *sample) {
+    if (sample->state == STATE_ASLEEP)
+        return;
+    if (source == FROM_NVML)
+        read_from_nvml(&gpus[sample->position], sample);
+    else
+        cuda_read(sample);
+}
+
+static void close_nvidia(void) {
+    cuda_close();
+    make_room(0);
+    if (source == FROM_NVML)
+        nvml_close();
+}
+
 const struct backend nvidia_backend = {
     .pci_vendor = 0x10de,
-    .open = nvml_open,
+    .open = open_nvidia,
     .list = list_gpus,
     .identify = identify_gpu,
     .read = read_gpu,
-    .close = nvml_close,
+    .close = close_nvidia,
 };

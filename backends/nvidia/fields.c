@@ -50,6 +50,8 @@ static const struct field {
     {NV_FIELD_LINK5_RECOVERIES, SERIES_LINK_ERRORS, 1, 2, EACH_LINK},
 };
 
+_Static_assert(COUNT_OF(fields) <= COUNT_OF((struct gpu){0}.health), "one for each row");
+
 struct sum {
     enum status status;
     uint8_t choice;
@@ -87,15 +89,27 @@ static enum status entry_status(struct gpu *gpu, struct sample *sample, nv_resul
     return gpu_result(gpu, sample, batch ? batch : entry->result);
 }
 
-static void make_plan(struct gpu *gpu, struct sample *sample) {
-    struct gpu_plan *plan = &gpu->plan;
+static uint64_t count_links(struct gpu *gpu, struct sample *sample) {
+    if (!needed(sample, SERIES_LINK_RX) && !needed(sample, SERIES_LINK_ERRORS))
+        return 0;
     nv_field count = {.id = NV_FIELD_LINK_COUNT, .result = NV_NOT_SUPPORTED};
     enum status status =
         entry_status(gpu, sample, NVML(DeviceGetFieldValues, gpu->handle, 1, &count), &count);
-    uint64_t links = status == STATUS_VALUE && decode(&count) <= MAX_LINKS ? decode(&count) : 0;
+    if (status == STATUS_VALUE && decode(&count) <= MAX_LINKS)
+        return decode(&count);
+    gpu->plan.fields_planned = status == STATUS_UNSUPPORTED;
+    for (size_t row = 0; row < COUNT_OF(fields); row++)
+        if (fields[row].scope != WHOLE_GPU)
+            report_status(sample, fields[row].series,
+                          status == STATUS_VALUE ? STATUS_FAILED : status);
+    return 0;
+}
 
-    plan->fields_planned = status != STATUS_FAILED;
+static void make_plan(struct gpu *gpu, struct sample *sample) {
+    struct gpu_plan *plan = &gpu->plan;
+    plan->fields_planned = true;
     plan->field_count = 0;
+    uint64_t links = count_links(gpu, sample);
     for (size_t row = 0; row < COUNT_OF(fields); row++) {
         uint64_t entries[] = {[WHOLE_GPU] = 1, [ALL_LINKS] = links > 0, [EACH_LINK] = links};
         if (!needed(sample, fields[row].series))
@@ -105,18 +119,30 @@ static void make_plan(struct gpu *gpu, struct sample *sample) {
     }
 }
 
-static void judge_health(struct sample *sample, unsigned id, uint64_t value) {
-    if (value == 0 || value == UINT64_MAX)
+static void judge_health(struct sample *sample, unsigned id, unsigned value) {
+    if (value == 0)
         return;
     if (id == NV_FIELD_REMAPPED_FAILURE)
         report_state(sample, STATE_CRITICAL, "a memory row could not be remapped. Replace the GPU");
     else if (id != NV_FIELD_RECOVERY_ACTION)
         report_state(sample, STATE_WARNING, "a memory repair is pending. Reset the GPU when idle");
+    else if (value == NV_RECOVERY_RESET || value == NV_RECOVERY_DRAIN_AND_RESET)
+        report_state(sample, STATE_CRITICAL, "the driver asks for a reset of the GPU");
+    else if (value == NV_RECOVERY_REBOOT)
+        report_state(sample, STATE_CRITICAL, "the driver asks for a reboot");
     else if (value == NV_RECOVERY_DRAIN_P2P)
         report_state(sample, STATE_WARNING, "the driver asks that peer-to-peer work be drained");
     else
-        report_state(sample, STATE_CRITICAL, "the driver asks for %s",
-                     value == NV_RECOVERY_REBOOT ? "a reboot" : "a reset of the GPU");
+        report_state(sample, STATE_WARNING,
+                     "the driver asks for recovery action %u. See \"nvidia-smi -q\"", value);
+}
+
+/* A query that fails is no recovery, so the last answer stands. */
+static void take_health(struct gpu *gpu, struct sample *sample, size_t row, enum status status,
+                        uint64_t value) {
+    if (status == STATUS_VALUE && value <= UINT8_MAX)
+        gpu->health[row] = (uint8_t)value;
+    judge_health(sample, fields[row].id, gpu->health[row]);
 }
 
 /* One member that cannot be read spoils its sum. */
@@ -149,6 +175,41 @@ static void report_sums(const struct gpu_plan *plan, const struct sum *sums,
     }
 }
 
+/* Reports what the batch holds, and drops from the plan what is of no use on this GPU. */
+static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
+                   const nv_field *batch) {
+    struct gpu_plan *plan = &gpu->plan;
+    enum status statuses[COUNT_OF(plan->fields)];
+    /* A bit for each choice that lacks a member, and would come out too low. Links may be absent.
+     */
+    unsigned partial[SERIES_COUNT] = {0};
+    size_t count = plan->field_count, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct field *field = &fields[plan->fields[i].row];
+        statuses[i] = entry_status(gpu, sample, result, &batch[i]);
+        if (statuses[i] == STATUS_UNSUPPORTED && field->scope == WHOLE_GPU &&
+            field->series != HEALTH)
+            partial[field->series] |= 1U << field->choice;
+    }
+
+    struct sum sums[SERIES_COUNT] = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct planned_field planned = plan->fields[i];
+        const struct field *field = &fields[planned.row];
+        struct sum *sum = &sums[field->series];
+        if (statuses[i] == STATUS_UNSUPPORTED || partial[field->series] >> field->choice & 1)
+            continue;
+        if (field->series == HEALTH)
+            take_health(gpu, sample, planned.row, statuses[i], decode(&batch[i]));
+        else
+            add(sum, planned, statuses[i], decode(&batch[i]));
+        if (field->choice == sum->choice || sum->status != STATUS_VALUE)
+            plan->fields[kept++] = planned;
+    }
+    plan->field_count = kept;
+    report_sums(plan, sums, sample);
+}
+
 void gpu_read_fields(struct gpu *gpu, struct sample *sample) {
     struct gpu_plan *plan = &gpu->plan;
     if (!plan->fields_planned)
@@ -166,28 +227,6 @@ void gpu_read_fields(struct gpu *gpu, struct sample *sample) {
     }
     /* Energy comes first in the batch, so this is nearer to its moment than the batch's end. */
     sample->time_ns = now_ns();
-    nv_result result = NVML(DeviceGetFieldValues, gpu->handle, (int)plan->field_count, batch);
-
-    struct sum sums[SERIES_COUNT] = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->field_count; i++) {
-        struct planned_field planned = plan->fields[i];
-        const struct field *field = &fields[planned.row];
-        struct sum *sum = &sums[field->series];
-        enum status status = entry_status(gpu, sample, result, &batch[i]);
-        if (status == STATUS_UNSUPPORTED)
-            continue;
-        if (field->series != HEALTH)
-            add(sum, planned, status, decode(&batch[i]));
-        else if (status == STATUS_VALUE)
-            judge_health(sample, field->id, decode(&batch[i]));
-        else if (gpu->verdict.state) /* a query that fails is no recovery */
-            report_state(sample, gpu->verdict.state, "%s", gpu->verdict.reason);
-        if (field->choice == sum->choice || sum->status != STATUS_VALUE)
-            plan->fields[kept++] = planned;
-    }
-    plan->field_count = kept;
-    gpu->verdict.state = sample->state;
-    text_copy(gpu->verdict.reason, REASON_SIZE, sample->reason);
-    report_sums(plan, sums, sample);
+    digest(gpu, sample, NVML(DeviceGetFieldValues, gpu->handle, (int)plan->field_count, batch),
+           batch);
 }

@@ -18,6 +18,7 @@ struct getter {
     };
     unsigned selector;
     bool constant;
+    bool not_under_mig; /* where a driver that answers at all says 0 % */
 };
 
 static nv_result deliver(const struct getter *getter, nv_result result, uint64_t value,
@@ -94,34 +95,6 @@ static nv_result read_utilization(const struct getter *getter, nv_device handle,
     return deliver(getter, result, rates.gpu, sample);
 }
 
-static nv_result read_memory(const struct getter *getter, nv_device handle, struct sample *sample) {
-    nv_memory_v2 memory = {.version = NV_VERSION(nv_memory_v2, 2)};
-    nv_result result = NVML(DeviceGetMemoryInfo_v2, handle, &memory);
-    if (!result)
-        report_value(sample, SERIES_MEMORY_RESERVED, (double)memory.reserved);
-    else if (nvml_unsupported(result)) {
-        nv_memory old = {0};
-        result = NVML(DeviceGetMemoryInfo, handle, &old);
-        memory = (nv_memory_v2){.total = old.total, .free = old.free};
-    }
-    if (result)
-        return result;
-    /* nvml.h disagrees with itself on whether `used` includes `reserved`. */
-    double total = (double)memory.total;
-    double used = total - (double)memory.free - (double)memory.reserved;
-    report_value(sample, getter->first, series_in_range(getter->last, total) ? used : (double)NAN);
-    report_value(sample, getter->last, total);
-    return result;
-}
-
-static nv_result read_bar1(const struct getter *getter, nv_device handle, struct sample *sample) {
-    nv_bar1 bar1 = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    nv_result result = NVML(DeviceGetBAR1MemoryInfo, handle, &bar1);
-    if (!result)
-        report_value(sample, getter->last, (double)bar1.total);
-    return deliver(getter, result, bar1.used, sample);
-}
-
 static nv_result read_throttle(const struct getter *getter, nv_device handle,
                                struct sample *sample) {
     static const unsigned long long causes[] = {
@@ -153,7 +126,8 @@ static nv_result read_pcie_rate(const struct getter *getter, nv_device handle,
 
 #define ONE(series) SERIES_##series, SERIES_##series
 #define PLAIN(series, scale, function) ONE(series), read_plain, scale, .plain = &nvml.function
-#define ENGINE(series, function) ONE(series), read_engine, 1, .engine = &nvml.function
+#define ENGINE(series, function) \
+    ONE(series), read_engine, 1, .engine = &nvml.function, .not_under_mig = true
 #define CLOCK(series, function, clock) \
     ONE(series), read_selected, 1e6, .selected = &nvml.function, .selector = clock
 
@@ -161,13 +135,11 @@ static const struct getter getters[] = {
     {ONE(ENERGY), read_energy, .scale = 1e3},
     {PLAIN(POWER, 1e-3, DeviceGetPowerUsage)},
     {PLAIN(POWER_LIMIT, 1e-3, DeviceGetEnforcedPowerLimit)},
-    {SERIES_UTILIZATION, SERIES_MEMORY_BANDWIDTH, read_utilization, .scale = 1},
+    {SERIES_UTILIZATION, SERIES_MEMORY_BANDWIDTH, read_utilization, 1, .not_under_mig = true},
     {ENGINE(ENGINE_ENCODE, DeviceGetEncoderUtilization)},
     {ENGINE(ENGINE_DECODE, DeviceGetDecoderUtilization)},
     {ENGINE(ENGINE_JPEG, DeviceGetJpgUtilization)},
     {ENGINE(ENGINE_OFA, DeviceGetOfaUtilization)},
-    {SERIES_MEMORY_USED, SERIES_MEMORY_TOTAL, read_memory, .scale = 1},
-    {SERIES_BAR1_USED, SERIES_BAR1_TOTAL, read_bar1, .scale = 1},
     {ONE(TEMP_CORE), read_temperature, 1, .selected = &nvml.DeviceGetTemperature,
      .selector = NV_SENSOR_GPU},
     {PLAIN(FAN_PERCENT, 1, DeviceGetFanSpeed)},
@@ -195,15 +167,15 @@ void gpu_read_getters(struct gpu *gpu, struct sample *sample) {
         struct reading *reading = &sample->readings[getter->first];
         if (getter->constant)
             *reading = gpu->facts[getter->first];
-        if (!needed(sample, getter->first) || gpu->plan.unsupported >> row & 1)
+        if (!needed(sample, getter->first) || gpu->plan.unsupported >> row & 1 ||
+            (getter->not_under_mig && gpu->mig.enabled))
             continue;
 
         enum status status = gpu_result(gpu, sample, getter->read(getter, gpu->handle, sample));
         if (status == STATUS_UNSUPPORTED)
             gpu->plan.unsupported |= UINT64_C(1) << row;
         for (enum series_id id = getter->first; id <= getter->last; id++)
-            if (device_series[id].kind != KIND_COMPUTED && id != SERIES_MEMORY_RESERVED)
-                report_status(sample, id, status);
+            report_status(sample, id, status);
         if (getter->constant && status == STATUS_VALUE &&
             series_in_range(getter->first, reading->value))
             gpu->facts[getter->first] = *reading;

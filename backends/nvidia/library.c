@@ -65,8 +65,13 @@ void nvml_open(struct fault *fault) {
     nv_result result = nvml.Init_v2 ? nvml.Init_v2() : NV_FUNCTION_NOT_FOUND;
     if (result)
         report_fault(fault, FAULT_BROKEN, "NVML will not start: %s", nvml_explain(result));
-    else if (NVML(SystemGetDriverVersion, nvml.driver_version, INFO_SIZE - 1))
-        nvml.driver_version[0] = '\0';
+}
+
+const char *nvml_driver_version(void) {
+    static char version[INFO_SIZE];
+    if (!*version && NVML(SystemGetDriverVersion, version, sizeof version - 1))
+        *version = '\0';
+    return version;
 }
 
 void nvml_close(void) {

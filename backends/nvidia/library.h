@@ -9,7 +9,6 @@
 struct nvml {
     NVML_FUNCTIONS(AS_NV_POINTER)
     NVML_NEWER_FUNCTIONS(AS_NV_POINTER)
-    char driver_version[INFO_SIZE];
 };
 
 extern struct nvml nvml;
@@ -19,6 +18,8 @@ extern struct nvml nvml;
 
 void nvml_open(struct fault *fault);
 void nvml_close(void);
+/* Empty while NVML will not say. */
+const char *nvml_driver_version(void);
 
 enum status nvml_status(nv_result result);
 /* What went wrong and what to do, with the code. Valid until the next call. */

@@ -1,0 +1,36 @@
+#include "backends/nvidia/bus.h"
+
+#include "plugin/schema/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool bus_suspended(const char *address) {
+    int device = sysfs_folder("sys/bus/pci/devices/%s", address);
+    bool suspended = sysfs_suspended(device);
+    sysfs_close(device);
+    return suspended;
+}
+
+static void consider(int folder, const char *name, void *context) {
+    struct bus_list *list = context;
+    (void)folder;
+    if (!strchr(name, ':') || list->count == MAX_DEVICES)
+        return;
+    text_copy(list->addresses[list->count++], BUS_SIZE, name);
+    list->suspended += bus_suspended(name);
+}
+
+static int by_address(const void *a, const void *b) {
+    return sysfs_bus_order(a, b);
+}
+
+const struct bus_list *bus_list(void) {
+    static struct bus_list list;
+    list.count = list.suspended = 0;
+    int driver = sysfs_folder("sys/bus/pci/drivers/nvidia");
+    sysfs_each(driver, ".", consider, &list);
+    sysfs_close(driver);
+    qsort(list.addresses, list.count, BUS_SIZE, by_address);
+    return &list;
+}

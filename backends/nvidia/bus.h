@@ -1,0 +1,13 @@
+/* What sysfs says of the GPUs that the kernel driver has. Asking wakes none of them. */
+#pragma once
+
+#include "backends/sysfs.h"
+
+struct bus_list {
+    uint32_t count, suspended;
+    char addresses[MAX_DEVICES][BUS_SIZE]; /* in PCI order, which is also NVML's */
+};
+
+/* Valid until the next call. */
+const struct bus_list *bus_list(void);
+bool bus_suspended(const char *address);

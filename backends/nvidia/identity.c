@@ -1,0 +1,87 @@
+/* Attaching a GPU, and learning which one it is. */
+#include "backends/nvidia/bus.h"
+#include "backends/nvidia/gpu.h"
+
+#include <string.h>
+
+/* The key is the PCI address as sysfs spells it; for a GPU that is not on PCI, its index. */
+static nv_result find_key(nv_device handle, unsigned index, char key[KEY_SIZE]) {
+    nv_pci pci = {0};
+    nv_result result = NVML(DeviceGetPciInfo_v3, handle, &pci);
+    if (nvml_unsupported(result))
+        result = NVML(DeviceGetPciInfo_v2, handle, &pci);
+    if (nvml_unsupported(result)) {
+        text_format(key, KEY_SIZE, "index-%u", index);
+        return NV_SUCCESS;
+    }
+    const char *dot = memchr(pci.legacy_bus_id, '.', sizeof pci.legacy_bus_id - 1);
+    text_format(key, KEY_SIZE, "%04x:%02x:%02x.%d", pci.domain, pci.bus, pci.device,
+                dot ? dot[1] & 7 : 0);
+    return result;
+}
+
+void gpu_release(struct gpu *gpu) {
+    xids_stop(&gpu->xids);
+    gpm_free(&gpu->gpm);
+    for (size_t i = 0; i < COUNT_OF(gpu->instance_gpm); i++)
+        gpm_free(&gpu->instance_gpm[i].gpm);
+    *gpu = (struct gpu){0};
+}
+
+/* Of a GPU that comes back, only its Xids are remembered. */
+static nv_result attach(struct gpu *gpu, unsigned index) {
+    nv_device handle = NULL;
+    char key[KEY_SIZE];
+    nv_result result = NVML(DeviceGetHandleByIndex_v2, index, &handle);
+    if (!result)
+        result = find_key(handle, index, key);
+    if (result)
+        return result;
+    struct xids xids = {0};
+    if (strcmp(key, gpu->key) == 0) {
+        xids = gpu->xids;
+        xids.listening = false;
+        gpu->xids.set = NULL;
+    }
+    gpu_release(gpu);
+    gpu->handle = handle;
+    gpu->xids = xids;
+    text_copy(gpu->key, KEY_SIZE, key);
+    if (strchr(key, ':'))
+        text_copy(gpu->info[INFO_BUS], INFO_SIZE, key);
+    return NV_SUCCESS;
+}
+
+static void find_text(struct gpu *gpu, struct sample *sample, enum info kind,
+                      nv_result (*getter)(nv_device, char *, unsigned), unsigned size) {
+    char text[INFO_SIZE] = "";
+    if (*gpu->info[kind] || sample->state == STATE_LOST)
+        return;
+    enum status status = gpu_result(gpu, sample, NV_TRY(getter, gpu->handle, text, size));
+    if (status == STATUS_VALUE)
+        text_copy(gpu->info[kind], INFO_SIZE, text);
+    else if (status != STATUS_UNSUPPORTED)
+        gpu->identity_whole = false;
+}
+
+void gpu_identify(struct gpu *gpu, struct sample *sample) {
+    nv_result result = gpu->handle ? NV_SUCCESS : attach(gpu, sample->position);
+    if (result)
+        report_state(sample, STATE_LOST, "%s", nvml_explain(result));
+    else {
+        if (bus_suspended(gpu->key))
+            sample->state = STATE_ASLEEP;
+        else if (!gpu->identity_whole || !gpu->plan.reads) {
+            gpu->identity_whole = true;
+            find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
+            find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
+        }
+        text_copy(sample->key, KEY_SIZE, gpu->key);
+        memcpy(sample->info, gpu->info, sizeof sample->info);
+        text_copy(sample->info[INFO_DRIVER], INFO_SIZE, nvml_driver_version());
+    }
+    if (sample->state == STATE_LOST) {
+        gpu->handle = NULL;
+        gpu_read_xids(gpu, sample);
+    }
+}

@@ -1,0 +1,72 @@
+/* MIG: whether a GPU is divided, and into what. A GPU instance is a part. */
+#include "backends/nvidia/gpu.h"
+
+#define DEPENDENT_GROUPS                                                                 \
+    (GROUP_BIT(GROUP_UTILIZATION) | GROUP_BIT(GROUP_ENGINES) | GROUP_BIT(GROUP_MEMORY) | \
+     GROUP_BIT(GROUP_PROCESSES) | GROUP_BIT(GROUP_PROFILE))
+
+/* While the query fails, the mode last known stands. */
+static void read_mode(struct gpu *gpu, struct sample *sample) {
+    unsigned mode = UINT32_MAX, pending;
+    enum status status =
+        gpu_result(gpu, sample, NVML(DeviceGetMigMode, gpu->handle, &mode, &pending));
+    gpu->plan.no_mig = status == STATUS_UNSUPPORTED && !gpu->mig.enabled;
+    if (status != STATUS_VALUE || mode > NV_MIG_ENABLED || mode == gpu->mig.enabled)
+        return;
+    gpu->mig = (struct mig){.enabled = mode};
+    gpu->plan = (struct gpu_plan){0};
+    gpu->gpm.earlier_ns = 0;
+}
+
+static nv_result count_slots(struct gpu *gpu) {
+    unsigned slots = 0;
+    nv_result result = NVML(DeviceGetMaxMigDeviceCount, gpu->handle, &slots);
+    if (!result && (slots == 0 || slots > MAX_PARTS))
+        return NV_UNKNOWN;
+    gpu->mig.slots = result ? 0 : slots;
+    return result;
+}
+
+/* A GPU has as many slices as it has slots for MIG devices. */
+static nv_result add_part(struct mig *mig, struct sample *sample, struct mig_device *device) {
+    nv_attributes attributes = {0};
+    nv_result result = NVML(DeviceGetAttributes_v2, device->handle, &attributes);
+    if (result)
+        return result;
+    if (device->id != UINT32_MAX && attributes.slices && attributes.slices <= mig->slots)
+        device->part =
+            report_part(sample, "mig", device->id, (double)attributes.slices / mig->slots);
+    device->first = true;
+    return device->part ? NV_SUCCESS : NV_UNKNOWN;
+}
+
+static nv_result read_slot(struct gpu *gpu, struct sample *sample, unsigned slot) {
+    struct mig *mig = &gpu->mig;
+    struct mig_device device = {0};
+    nv_result result = NVML(DeviceGetMigDeviceHandleByIndex, gpu->handle, slot, &device.handle);
+    if (result == NV_NOT_FOUND)
+        return NV_SUCCESS;
+    if (!result)
+        result = NVML(DeviceGetGpuInstanceId, device.handle, &device.id);
+    for (size_t i = 0; !result && i < mig->count; i++)
+        if (mig->devices[i].id == device.id)
+            device.part = mig->devices[i].part;
+    if (!result && !device.part)
+        result = add_part(mig, sample, &device);
+    if (!result)
+        mig->devices[mig->count++] = device;
+    return result;
+}
+
+void gpu_read_mig(struct gpu *gpu, struct sample *sample) {
+    struct mig *mig = &gpu->mig;
+    mig->count = 0;
+    if (!(settings.groups & DEPENDENT_GROUPS) || gpu->plan.no_mig)
+        return;
+    read_mode(gpu, sample);
+    if (!mig->enabled || sample->state == STATE_LOST)
+        return;
+    mig->whole = mig->slots || gpu_result(gpu, sample, count_slots(gpu)) == STATUS_VALUE;
+    for (unsigned slot = 0; slot < mig->slots && sample->state != STATE_LOST; slot++)
+        mig->whole &= gpu_result(gpu, sample, read_slot(gpu, sample, slot)) == STATUS_VALUE;
+}
