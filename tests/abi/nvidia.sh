@@ -14,7 +14,8 @@ check() {
         micromamba create -q -y -p "$prefix" -c conda-forge --no-deps "$1=$2"
     fi
     header=$(find "$prefix" -name "$3" | head -n 1)
-    ${CC:-cc} -std=c11 -Wall -Werror -fsyntax-only -I. -isystem "$(dirname "$header")" "$4"
+    ${CC:-cc} -std=c11 -Wall -Werror -Wno-deprecated-declarations -fsyntax-only -I. \
+        -isystem "$(dirname "$header")" "$4"
     echo "ok: $4 agrees with $3 $2"
 }
 

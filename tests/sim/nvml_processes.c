@@ -1,0 +1,77 @@
+/* The stand-in NVML: process lists and per-process utilization. */
+#include "tests/sim/nvml_sim.h"
+
+/* `load` is all ones where there is no figure. */
+static bool find_process(nv_device gpu, const char *key, size_t nth, nv_process *process,
+                         unsigned *load) {
+    double item[4] = {0, NAN, UINT32_MAX, UINT32_MAX};
+    if (!sim_item(gpu, key, nth, item, COUNT_OF(item)))
+        return false;
+    unsigned instance = under_mig(gpu) ? (unsigned)item[3] : UINT32_MAX;
+    *process = (nv_process){(unsigned)item[0], isnan(item[1]) ? UINT64_MAX : u64(item[1] * MIB),
+                            instance, instance == UINT32_MAX ? UINT32_MAX : 0};
+    *load = u32(item[2]);
+    return true;
+}
+
+static nv_result list_processes(nv_device gpu, const char *key, unsigned *count, void *entries,
+                                size_t stride) {
+    nv_process process;
+    unsigned found = 0, load;
+    if (needs_privilege(gpu))
+        return 4;
+    for (size_t nth = 0; find_process(gpu, key, nth, &process, &load); nth++) {
+        if (gpu->slices && process.gpu_instance != gpu->id)
+            continue;
+        if (found < *count)
+            memcpy(memset((char *)entries + found * stride, 0x5a, stride), &process,
+                   min_u64(stride, sizeof process));
+        found++;
+    }
+    nv_result result = found > *count ? 7 : 0;
+    *count = found;
+    return result;
+}
+
+#define LIST(name, suffix, key, type, stride)                                               \
+    nv_result nvmlDeviceGet##name##RunningProcesses##suffix(nv_device gpu, unsigned *count, \
+                                                            type entries[]) {               \
+        ENTER(gpu);                                                                         \
+        return list_processes(gpu, key, count, entries, stride);                            \
+    }
+
+LIST(Compute, , "compute", nv_process_v1, 16)
+LIST(Graphics, , "graphics", nv_process_v1, 16)
+
+#ifndef OLD_DRIVER
+#define V3_STRIDE (size_t) script_number(NO_DEVICE, "stride", 24)
+LIST(MPSCompute, , "mps", nv_process_v1, 16)
+LIST(Compute, _v2, "compute", nv_process, 24)
+LIST(Graphics, _v2, "graphics", nv_process, 24)
+LIST(MPSCompute, _v2, "mps", nv_process, 24)
+LIST(Compute, _v3, "compute", nv_process, V3_STRIDE)
+LIST(Graphics, _v3, "graphics", nv_process, V3_STRIDE)
+LIST(MPSCompute, _v3, "mps", nv_process, V3_STRIDE)
+#endif
+
+/* Idle processes have no sample. Asked for its whole history, it adds an old one of full load. */
+nv_result nvmlDeviceGetProcessUtilization(nv_device gpu, nv_process_load *samples, unsigned *count,
+                                          unsigned long long since_us) {
+    static const char *const keys[] = {"compute", "graphics", "mps", "ghosts"};
+    ENTER(gpu);
+    if (under_mig(gpu))
+        return 3;
+    unsigned long long now_us = clock_ns(CLOCK_REALTIME) / 1000;
+    nv_process process;
+    unsigned found = 0, load;
+    for (size_t i = 0; i < COUNT_OF(keys) && since_us < now_us; i++)
+        for (size_t nth = 0; find_process(gpu, keys[i], nth, &process, &load); nth++) {
+            if (!since_us && found++ < *count)
+                samples[found - 1] = (nv_process_load){process.pid, 1, .sm = 100};
+            if (load && found++ < *count)
+                samples[found - 1] = (nv_process_load){process.pid, now_us, .sm = load};
+        }
+    result = found > *count ? 7 : found ? 0 : 6;
+    *count = found;
+    return result;
+}

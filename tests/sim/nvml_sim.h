@@ -1,0 +1,86 @@
+/* A stand-in for libnvidia-ml.so.1, with H100-like GPUs. Built with -DOLD_DRIVER, it has only the
+ * calls and fields of driver 418. Numbers that NVML defines are spelt out, not taken from api.h.
+ *
+ * Script keys, beside function names (without "nvml"):
+ *   nvidia     how many GPUs (default 2)          driver      the version text
+ *   bus, domain, uuid, name                       load        0 to 1
+ *   watts      the energy counter's true rate     sampled     what the power calls say
+ *   joules     added to the counter               frozen      the counter stays at this
+ *   limit, utilization, temperature, pstate, reasons, links, fans
+ *   fieldN, metricN    a field's or a GPM metric's value, or !CODE to fail it
+ *   gpm        0 for a GPU without it
+ *   compute, graphics, mps    PID[:MIB[:PERCENT[:INSTANCE]]],...  with - for no figure
+ *   ghosts     the same, for utilization samples of processes that are in no list
+ *   stride     the size of an entry in the _v3 process lists
+ *   mig        ID:SLICES[:SERIAL],...  turns MIG on. An ID given twice has two compute instances,
+ *              a new SERIAL is a new instance, and - is an empty slot
+ *   unprivileged    under MIG, only instances give memory and processes
+ *   xids       CODE,...  each code added to the list fires once, whichever process listens
+ *   storm      an Xid that fires without end */
+#pragma once
+
+#include "backends/nvidia/api.h"
+#include "plugin/schema/text.h"
+#include "tests/sim/script.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MIB (1ULL << 20)
+#define MAX_GPUS 256
+#define MIG_SLOTS 7
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define AS_PROTOTYPE(name, parameters) nv_result nvml##name parameters;
+NVML_FUNCTIONS(AS_PROTOTYPE)
+NVML_NEWER_FUNCTIONS(AS_PROTOTYPE)
+
+struct nvmlDevice_st {
+    int index;
+    unsigned id, slices, serial; /* of a MIG device; a GPU has 0 slices */
+};
+
+/* `gpu` may be NULL. */
+nv_result sim_enter(nv_device gpu, const char *function);
+#define ENTER(gpu)                               \
+    nv_result result = sim_enter(gpu, __func__); \
+    if (result)                                  \
+    return result
+
+/* The nth item of a list such as "1:2,3:-", in which - or nothing leaves a number as it was. */
+bool sim_item(nv_device gpu, const char *key, size_t nth, double *numbers, size_t count);
+/* Applies the script's word for a field or a metric. False if it has none. */
+bool sim_override(nv_device gpu, const char *kind, unsigned id, nv_result *result, double *value);
+/* False for an empty slot. */
+bool sim_instance(nv_device gpu, unsigned slot, struct nvmlDevice_st *instance);
+double sim_sampled_mw(nv_device gpu);
+double sim_energy_mj(nv_device gpu);
+
+static inline double number(nv_device gpu, const char *key, double fallback) {
+    return script_number(gpu->index, key, fallback);
+}
+
+static inline double load(nv_device gpu) {
+    return script_load_level(gpu->index);
+}
+
+static inline double temperature(nv_device gpu) {
+    return number(gpu, "temperature", 35 + 40 * load(gpu));
+}
+
+static inline bool under_mig(nv_device gpu) {
+    return script_text(gpu->index, "mig");
+}
+
+static inline bool needs_privilege(nv_device gpu) {
+    return under_mig(gpu) && !gpu->slices && script_text(gpu->index, "unprivileged");
+}
+
+static inline unsigned long long u64(double value) {
+    return script_wants_ones() ? UINT64_MAX : (unsigned long long)llround(value);
+}
+
+static inline unsigned u32(double value) {
+    return (unsigned)u64(value);
+}
