@@ -1,7 +1,72 @@
-#include "backends/backend.h"
+/* The intel backend: the order in which a GPU's sources are read, and whether it answers. */
+#include "backends/intel/gpu.h"
+#include "backends/process/drm.h"
 
+#include <string.h>
+
+static struct gpu *listed[MAX_DEVICES];
+
+/* Finding the GPUs starts Level Zero, which gets more time here than in a list. */
 static void open_intel(struct fault *fault) {
-    report_fault(fault, FAULT_ABSENT, "not written yet");
+    intel_find_gpus(listed, fault);
 }
 
-const struct backend intel_backend = {.pci_vendor = 0x8086, .open = open_intel};
+static uint32_t list_gpus(struct fault *fault) {
+    uint32_t count = intel_find_gpus(listed, fault);
+    if (count)
+        drm_refresh();
+    return count;
+}
+
+static void identify_gpu(struct sample *sample) {
+    const struct gpu *gpu = listed[sample->position];
+    text_copy(sample->key, KEY_SIZE, gpu->bus);
+    memcpy(sample->info, gpu->info, sizeof sample->info);
+}
+
+static void read_awake(struct gpu *gpu) {
+    gpu->answered = gpu->counts_engines = false;
+    *gpu->failure = '\0';
+    intel_read_energy(gpu);
+    if (gpu->handle) {
+        intel_read_engines(gpu);
+        intel_read_getters(gpu);
+        tally_report(gpu->sample);
+    }
+    intel_read_sensors(gpu);
+    tally_report(gpu->sample);
+    if (*gpu->failure && !gpu->answered && intel_reachable(gpu))
+        report_state(gpu->sample, STATE_LOST, "%s", gpu->failure);
+    if (intel_reachable(gpu))
+        intel_read_processes(gpu);
+}
+
+static void read_gpu(struct sample *sample) {
+    struct gpu *gpu = listed[sample->position];
+    gpu->reads++;
+    gpu->sample = sample;
+    gpu->card = intel_open_card(gpu);
+    intel_survey(gpu);
+    for (unsigned tile = 0; tile < gpu->tiles; tile++)
+        report_part(sample, "tile", tile, 1.0 / gpu->tiles);
+
+    int device = sysfs_subfolder(gpu->card, "device");
+    if (gpu->in_survival_mode)
+        intel_result(gpu, L0_SURVIVAL_MODE);
+    else if (sysfs_suspended(device))
+        sample->state = STATE_ASLEEP;
+    else
+        read_awake(gpu);
+    for (size_t i = 0; i < sample->part_count && !intel_reachable(gpu); i++)
+        sample->parts[i].state = sample->state;
+    sysfs_close(device);
+    sysfs_close(gpu->card);
+}
+
+const struct backend intel_backend = {
+    .pci_vendor = 0x8086,
+    .open = open_intel,
+    .list = list_gpus,
+    .identify = identify_gpu,
+    .read = read_gpu,
+};

@@ -1,0 +1,181 @@
+/* Which GPUs there are: those of sysfs and those of Level Zero, joined by their PCI address. */
+#include "backends/intel/gpu.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In PCI order. One that leaves is kept, since Level Zero names its devices only once. */
+static struct gpu *gpus[MAX_DEVICES];
+static size_t gpu_count;
+
+static struct gpu *gpu_at(const char *bus) {
+    size_t at = 0;
+    while (at < gpu_count && sysfs_bus_order(gpus[at]->bus, bus) < 0)
+        at++;
+    if (at < gpu_count && strcmp(gpus[at]->bus, bus) == 0)
+        return gpus[at];
+    struct gpu *gpu = gpu_count < MAX_DEVICES ? calloc(1, sizeof *gpu) : NULL;
+    if (!gpu)
+        return NULL;
+    for (size_t i = gpu_count++; i > at; i--)
+        gpus[i] = gpus[i - 1];
+    text_copy(gpu->bus, BUS_SIZE, bus);
+    text_copy(gpu->info[INFO_BUS], INFO_SIZE, bus);
+    return gpus[at] = gpu;
+}
+
+int intel_open_card(const struct gpu *gpu) {
+    return *gpu->node ? sysfs_folder("sys/class/drm/%s", gpu->node) : -ENOENT;
+}
+
+static void describe_card(struct gpu *gpu, const struct pci_device *pci) {
+    char release[64];
+    int kernel = sysfs_folder("proc/sys/kernel");
+    sysfs_text(kernel, "osrelease", release, sizeof release);
+    sysfs_close(kernel);
+    text_format(gpu->info[INFO_DRIVER], INFO_SIZE, "%s%s%s", pci->driver, *release ? " " : "",
+                release);
+    if (!*gpu->info[INFO_MODEL] && pci->id)
+        text_format(gpu->info[INFO_MODEL], INFO_SIZE, "Intel %04x:%04x", pci->vendor, pci->id);
+}
+
+struct census {
+    unsigned cards, awake;
+};
+
+static void consider_node(int drm, const char *name, void *context) {
+    struct census *census = context;
+    struct pci_device pci;
+    char path[32];
+    if (!text_starts(name, "card") || strchr(name, '-') || strlen(name) >= sizeof gpus[0]->node)
+        return;
+    text_format(path, sizeof path, "%s/device", name);
+    sysfs_pci_device(drm, path, &pci);
+    bool xe = strcmp(pci.driver, "xe") == 0;
+    struct gpu *gpu = *pci.bus && (xe || strcmp(pci.driver, "i915") == 0) ? gpu_at(pci.bus) : NULL;
+    if (!gpu)
+        return;
+    if (strcmp(gpu->node, name) != 0 || gpu->xe != xe) {
+        text_copy(gpu->node, sizeof gpu->node, name);
+        describe_card(gpu, &pci);
+        gpu->layout.next_survey = 0;
+        if (gpu->xe != xe)
+            gpu->meter = gpu->tile_meter = (struct choice){0};
+        gpu->xe = xe;
+    }
+    gpu->present = true;
+    int device = sysfs_subfolder(drm, path);
+    census->cards++;
+    census->awake += !sysfs_suspended(device);
+    sysfs_close(device);
+}
+
+/* The driver's texts need not end in a NUL. */
+static void take_text(char info[INFO_SIZE], const char *text, int size) {
+    if (*text && strncasecmp(text, "unknown", sizeof "unknown") != 0)
+        text_format(info, INFO_SIZE, "%.*s", size, text);
+}
+
+static void take_uuid(char info[INFO_SIZE], const uint8_t uuid[16]) {
+    static const uint8_t none[16];
+    if (memcmp(uuid, none, sizeof none) == 0)
+        return;
+    for (size_t i = 0, length = 0; i < sizeof none; i++, length = strlen(info))
+        text_format(info + length, INFO_SIZE - length, "%s%02x",
+                    i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
+}
+
+static l0_result adopt(l0_handle handle) {
+    l0_device_properties device = {.stype = L0_DEVICE_PROPERTIES, .core.stype = L0_CORE_PROPERTIES};
+    l0_pci_properties pci = {.stype = L0_PCI_PROPERTIES};
+    char bus[BUS_SIZE];
+    for (size_t i = 0; i < gpu_count; i++)
+        if (gpus[i]->handle == handle)
+            return L0_SUCCESS;
+    l0_result result = L0(zesDeviceGetProperties, handle, &device);
+    bool in_survival_mode = result == L0_SURVIVAL_MODE; /* then only its address can be had */
+    /* The loader brings in the driver of Intel's NPUs too. */
+    if ((result && !in_survival_mode) || device.core.type > L0_TYPE_GPU)
+        return result;
+    result = L0(zesDevicePciGetProperties, handle, &pci);
+    if (result)
+        return result;
+    if (pci.bus > 0xff || pci.device > 0x1f || pci.function > 7)
+        return L0_UNKNOWN;
+    text_format(bus, sizeof bus, "%04x:%02x:%02x.%u", pci.domain, pci.bus, pci.device,
+                pci.function);
+    struct gpu *gpu = gpu_at(bus);
+    if (!gpu || gpu->handle)
+        return gpu ? L0_SUCCESS : L0_UNKNOWN;
+
+    gpu->handle = handle;
+    gpu->in_survival_mode = in_survival_mode;
+    gpu->tiles = device.tiles > 1 && device.tiles <= MAX_TILES ? device.tiles : 0;
+    gpu->integrated = device.core.flags & L0_INTEGRATED;
+    gpu->counts_bytes = pci.counts_bytes;
+    gpu->counts_replays = pci.counts_replays;
+    take_text(gpu->info[INFO_MODEL], device.model, sizeof device.model);
+    take_text(gpu->info[INFO_MODEL], device.core.name, sizeof device.core.name);
+    take_uuid(gpu->info[INFO_UUID], device.core.uuid);
+    if (!*gpu->info[INFO_DRIVER])
+        take_text(gpu->info[INFO_DRIVER], device.driver, sizeof device.driver);
+    return L0_SUCCESS;
+}
+
+/* Whether nothing is left to ask for. */
+static bool ask_level_zero(struct fault *fault) {
+    struct handles devices = {0};
+    if (!l0_start(fault))
+        return false;
+    l0_result result = l0_devices(&devices);
+    bool settled = l0_status(result) != STATUS_FAILED;
+    for (uint32_t i = 0; i < devices.count; i++) {
+        l0_result adopted = adopt(devices.at[i]);
+        settled &= l0_status(adopted) != STATUS_FAILED;
+        result = result ? result : adopted;
+    }
+    if (result)
+        report_fault(fault, result == L0_UNINITIALIZED ? FAULT_ABSENT : FAULT_BROKEN,
+                     "Level Zero cannot list its GPUs: %s", l0_explain(result));
+    return settled;
+}
+
+static void explain_absence(const struct fault *library, int error, struct fault *fault) {
+    if (library->kind == FAULT_BROKEN)
+        *fault = *library;
+    else if (error && error != -ENOENT)
+        report_fault(fault, FAULT_BROKEN,
+                     "cannot list %s/sys/class/drm: %s. Check SysRoot and this user's permissions",
+                     settings.sysroot, strerror(-error));
+    else
+        report_fault(fault, FAULT_ABSENT, "no i915 or xe card under %s/sys/class/drm, and %s",
+                     settings.sysroot, library->kind ? library->why : "Level Zero lists no GPU");
+}
+
+uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
+    static bool settled, explained;
+    struct census census = {0};
+    struct fault library = {0};
+    for (size_t i = 0; i < gpu_count; i++)
+        gpus[i]->present = false;
+    int drm = sysfs_folder("sys/class/drm");
+    int error = sysfs_each(drm, ".", consider_node, &census);
+    sysfs_close(drm);
+    /* Starting Level Zero wakes every GPU, so it waits until one is awake anyway. */
+    if (!settled && (census.awake || !census.cards))
+        settled = ask_level_zero(&library);
+
+    uint32_t count = 0;
+    for (size_t i = 0; i < gpu_count; i++)
+        if (gpus[i]->present || !*gpus[i]->node)
+            listed[count++] = gpus[i];
+    if (!count)
+        explain_absence(&library, error, fault);
+    else if (library.kind && !explained) {
+        fprintf(stderr, "intel: some values will be missing: %s\n", library.why);
+        explained = true;
+    }
+    return count;
+}

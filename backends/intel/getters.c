@@ -1,0 +1,168 @@
+/* What Level Zero gives one call at a time: memory, heat, clocks, errors, links and health. */
+#include "backends/intel/gpu.h"
+
+/* On i915 a checkup makes a context, and on some cards it talks to the firmware. */
+#define READS_PER_CHECKUP 6
+
+/* A value that the driver marks as unknown is not one that failed. */
+static enum status known_if(enum status status, bool known) {
+    return status == STATUS_VALUE && !known ? STATUS_UNSUPPORTED : status;
+}
+
+static void read_memory(struct gpu *gpu, const struct component *memory) {
+    l0_memory_state state = {.stype = L0_MEMORY_STATE};
+    /* For an integrated GPU the driver quotes /proc/meminfo. */
+    if (gpu->integrated || memory->type != L0_MEMORY_ON_DEVICE)
+        return;
+    enum status status = INTEL_CALL(gpu, zesMemoryGetState, memory->handle, &state);
+    if (status == STATUS_VALUE && state.health == L0_MEMORY_DEGRADED)
+        report_state(gpu->sample, STATE_WARNING, "its memory has had many corrected errors");
+    if (status == STATUS_VALUE && state.health == L0_MEMORY_CRITICAL)
+        report_state(gpu->sample, STATE_CRITICAL, "part of its memory is out of use after errors");
+    if (status == STATUS_VALUE && state.health == L0_MEMORY_REPLACE)
+        report_state(gpu->sample, STATE_CRITICAL, "its memory has failed. Replace the card");
+
+    status = known_if(status, state.size_bytes);
+    tally_value(memory->tile, SERIES_MEMORY_TOTAL, status, (double)state.size_bytes);
+    if (status == STATUS_VALUE && (state.free_bytes > state.size_bytes || !~state.size_bytes))
+        status = STATUS_FAILED;
+    /* The kernel says this to a caller without CAP_PERFMON. It always holds some memory itself. */
+    if (status == STATUS_VALUE && state.free_bytes == state.size_bytes)
+        status = STATUS_DENIED;
+    tally_value(memory->tile, SERIES_MEMORY_USED, status,
+                (double)(state.size_bytes - state.free_bytes));
+}
+
+static void read_sensor(struct gpu *gpu, const struct component *sensor) {
+    double celsius = 0;
+    if (sensor->type != L0_SENSOR_GPU && sensor->type != L0_SENSOR_MEMORY)
+        return;
+    enum status status = INTEL_CALL(gpu, zesTemperatureGetState, sensor->handle, &celsius);
+    tally_value(sensor->tile, sensor->type == L0_SENSOR_GPU ? SERIES_TEMP_CORE : SERIES_TEMP_MEMORY,
+                known_if(status, celsius != 0), celsius);
+}
+
+static const struct {
+    enum series_id series;
+    uint32_t reasons;
+} throttles[] = {
+    {SERIES_THROTTLE_POWER,
+     L0_SLOWED_BY_SUSTAINED | L0_SLOWED_BY_BURST | L0_SLOWED_BY_CURRENT | L0_SLOWED_BY_ANY_POWER},
+    {SERIES_THROTTLE_THERMAL, L0_SLOWED_BY_HEAT | L0_SLOWED_BY_ANY_HEAT},
+    {SERIES_THROTTLE_HARDWARE, L0_SLOWED_BY_SUPPLY},
+};
+
+static void read_clock(struct gpu *gpu, const struct component *clock) {
+    l0_clock_state state = {.stype = L0_CLOCK_STATE};
+    bool core = clock->type == L0_CLOCK_GPU;
+    if (!core && (clock->type != L0_CLOCK_MEMORY || !group_wanted(GROUP_CLOCKS)))
+        return;
+    enum status status = INTEL_CALL(gpu, zesFrequencyGetState, clock->handle, &state);
+    tally_value(clock->tile, core ? SERIES_CLOCK_CORE : SERIES_CLOCK_MEMORY,
+                known_if(status, state.actual_mhz >= 0), state.actual_mhz * 1e6);
+    if (!core)
+        return;
+    tally_value(clock->tile, SERIES_CLOCK_CORE_MAX, known_if(STATUS_VALUE, clock->max_mhz > 0),
+                clock->max_mhz * 1e6);
+    if (status == STATUS_VALUE && state.volts > 0)
+        tally_value(clock->tile, SERIES_VOLTAGE, status, state.volts);
+    /* The driver also says "no reason" when it cannot read sysfs, so there we look ourselves. */
+    for (size_t i = 0; i < COUNT_OF(throttles); i++) {
+        bool slowed = state.slowed_by & throttles[i].reasons;
+        tally_value(clock->tile, throttles[i].series,
+                    known_if(status, ~state.slowed_by && (slowed || !*gpu->node)), slowed);
+    }
+}
+
+/* The other categories count resets and the mistakes of programs and the driver. */
+static void read_error_set(struct gpu *gpu, const struct component *set) {
+    static const size_t hardware[] = {L0_RAS_COMPUTE, L0_RAS_NON_COMPUTE, L0_RAS_CACHE};
+    l0_ras_state state = {.stype = L0_RAS_STATE};
+    if (set->type != L0_RAS_CORRECTABLE && set->type != L0_RAS_UNCORRECTABLE)
+        return;
+    enum status status = INTEL_CALL(gpu, zesRasGetState, set->handle, false, &state);
+    for (size_t i = 0; i < COUNT_OF(hardware); i++)
+        tally_count(set->tile,
+                    set->type == L0_RAS_CORRECTABLE ? SERIES_ECC_CORRECTED : SERIES_ECC_UNCORRECTED,
+                    status, state.errors[hardware[i]]);
+}
+
+static void read_port(struct gpu *gpu, const struct component *port) {
+    l0_port_traffic traffic = {0};
+    enum status status = INTEL_CALL(gpu, zesFabricPortGetThroughput, port->handle, &traffic);
+    if (status == STATUS_UNSUPPORTED)
+        return;
+    tally_count(port->tile, SERIES_LINK_RX, status, traffic.rx_bytes);
+    tally_count(port->tile, SERIES_LINK_TX, status, traffic.tx_bytes);
+}
+
+static const struct getter {
+    enum kind kind;
+    uint32_t groups;
+    enum series_id series[2]; /* which bear the news if the components cannot be listed */
+    void (*read)(struct gpu *gpu, const struct component *component);
+} getters[] = {
+    {MEMORIES, GROUP_BIT(GROUP_MEMORY), {SERIES_MEMORY_USED, SERIES_MEMORY_TOTAL}, read_memory},
+    {SENSORS, GROUP_BIT(GROUP_THERMAL), {SERIES_TEMP_CORE, SERIES_TEMP_CORE}, read_sensor},
+    {CLOCKS,
+     GROUP_BIT(GROUP_CLOCKS) | GROUP_BIT(GROUP_THROTTLE),
+     {SERIES_CLOCK_CORE, SERIES_CLOCK_CORE_MAX},
+     read_clock},
+    {ERROR_SETS,
+     GROUP_BIT(GROUP_ERRORS),
+     {SERIES_ECC_CORRECTED, SERIES_ECC_UNCORRECTED},
+     read_error_set},
+    {PORTS, GROUP_BIT(GROUP_LINKS), {SERIES_LINK_RX, SERIES_LINK_TX}, read_port},
+};
+
+static void read_pcie(struct gpu *gpu) {
+    l0_pci_state state = {.stype = L0_PCI_STATE};
+    l0_pci_stats stats = {0};
+    if (group_wanted(GROUP_LINKS) && !gpu->integrated) {
+        enum status status = INTEL_CALL(gpu, zesDevicePciGetState, gpu->handle, &state);
+        tally_value(WHOLE, SERIES_PCIE_GENERATION, known_if(status, state.speed.generation > 0),
+                    state.speed.generation);
+        tally_value(WHOLE, SERIES_PCIE_WIDTH, known_if(status, state.speed.width > 0),
+                    state.speed.width);
+    }
+    /* A counter that the card lacks reads 0. */
+    if (!(gpu->counts_bytes && group_wanted(GROUP_LINKS)) &&
+        !(gpu->counts_replays && group_wanted(GROUP_ERRORS)))
+        return;
+    enum status status = INTEL_CALL(gpu, zesDevicePciGetStats, gpu->handle, &stats);
+    if (gpu->counts_bytes) {
+        tally_count(WHOLE, SERIES_PCIE_RX, status, stats.rx_bytes);
+        tally_count(WHOLE, SERIES_PCIE_TX, status, stats.tx_bytes);
+    }
+    if (gpu->counts_replays)
+        tally_count(WHOLE, SERIES_PCIE_REPLAYS, status, stats.replays);
+}
+
+static void read_health(struct gpu *gpu) {
+    l0_device_state state = {.stype = L0_DEVICE_STATE};
+    if (gpu->reads >= gpu->next_checkup) {
+        enum status status = INTEL_CALL(gpu, zesDeviceGetState, gpu->handle, &state);
+        if (status == STATUS_VALUE && ~state.reset)
+            gpu->reset_reasons = state.reset;
+        bool urgent = status == STATUS_FAILED || gpu->reset_reasons & L0_RESET_WEDGED;
+        gpu->next_checkup = gpu->reads + (urgent ? 1 : READS_PER_CHECKUP);
+    }
+    if (gpu->reset_reasons & L0_RESET_WEDGED)
+        report_state(gpu->sample, STATE_CRITICAL, "the GPU is wedged, and needs a reset");
+    if (gpu->reset_reasons & L0_RESET_REPAIR)
+        report_state(gpu->sample, STATE_WARNING, "a repair of the GPU waits for a reset");
+}
+
+void intel_read_getters(struct gpu *gpu) {
+    for (const struct getter *getter = getters; getter < getters + COUNT_OF(getters); getter++) {
+        if (!(settings.groups & getter->groups))
+            continue;
+        const struct components *components = intel_components(gpu, getter->kind);
+        for (size_t i = 0; i < COUNT_OF(getter->series); i++)
+            report_status(gpu->sample, getter->series[i], components->status);
+        for (uint32_t i = 0; i < components->count; i++)
+            getter->read(gpu, &components->at[i]);
+    }
+    read_pcie(gpu);
+    read_health(gpu);
+}

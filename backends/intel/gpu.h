@@ -1,0 +1,100 @@
+/* One Intel GPU, as the files of this backend share it. It is known to Level Zero, to sysfs, or to
+ * both. */
+#pragma once
+
+#include "backends/intel/library.h"
+#include "backends/sysfs.h"
+
+#define MAX_TILES 8
+#define WHOLE (-1) /* in place of a tile's number */
+#define FOLDER_SIZE 40
+
+enum kind { ENGINES, POWER_DOMAINS, MEMORIES, SENSORS, CLOCKS, ERROR_SETS, PORTS, KIND_COUNT };
+
+/* An engine, a sensor or the like, in Level Zero. */
+struct component {
+    l0_handle handle;
+    uint32_t type; /* of a memory, its location */
+    int tile;
+    double max_mhz; /* of a clock */
+    struct {
+        bool tried;
+        uint64_t read; /* the one that gave `stats` */
+        l0_engine_stats stats;
+    } mark; /* of an engine */
+};
+
+struct components {
+    enum status status; /* STATUS_VALUE once all of them are known */
+    uint64_t next_try;  /* a read */
+    uint32_t count;
+    struct component *at;
+};
+
+struct gpu {
+    char bus[BUS_SIZE];
+    char info[INFO_COUNT][INFO_SIZE];
+    unsigned tiles; /* 0 for a GPU of one piece */
+    uint64_t reads;
+    struct choice {
+        uint32_t row; /* of the table in energy.c, from 1; 0 until chosen */
+        unsigned waited;
+    } meter, tile_meter;
+
+    l0_handle handle; /* NULL if Level Zero does not have it */
+    bool in_survival_mode, integrated, counts_bytes, counts_replays;
+    struct components components[KIND_COUNT];
+    uint32_t reset_reasons;
+    uint64_t next_checkup; /* a read */
+
+    char node[16]; /* "card1"; empty if sysfs never had it */
+    bool present, xe;
+    struct layout {
+        uint64_t next_survey; /* a read */
+        char hwmon[FOLDER_SIZE], tile_hwmons[MAX_TILES][FOLDER_SIZE];
+        char gts[MAX_TILES][FOLDER_SIZE]; /* what the names of a tile's clock files begin with */
+    } layout;
+
+    /* Of the read under way. */
+    struct sample *sample;
+    int card; /* its folder in sysfs */
+    bool answered;
+    bool counts_engines; /* Level Zero has engine counters, and we may read them */
+    char failure[REASON_SIZE];
+};
+
+/* devices.c: the GPUs that are there now, in PCI order. Sets the fault if there are none. */
+uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault);
+int intel_open_card(const struct gpu *gpu);
+
+/* components.c. The first takes note of any call's result, which may say that the GPU is lost. */
+enum status intel_result(struct gpu *gpu, l0_result result);
+const struct components *intel_components(struct gpu *gpu, enum kind kind);
+
+/* Whether more calls may be made in this read. */
+static inline bool intel_reachable(const struct gpu *gpu) {
+    return gpu->sample->state != STATE_LOST && gpu->sample->state != STATE_ASLEEP;
+}
+
+#define INTEL_CALL(gpu, ...) \
+    (intel_reachable(gpu) ? intel_result(gpu, L0(__VA_ARGS__)) : STATUS_FAILED)
+
+/* tally.c: readings of components and tiles add up to those of the tiles and the device. The value
+ * counts only with STATUS_VALUE. */
+void tally_value(int tile, enum series_id id, enum status status, double value);
+void tally_count(int tile, enum series_id id, enum status status, uint64_t count);
+/* Reports the tallies, and empties them. */
+void tally_report(struct sample *device);
+
+void intel_read_engines(struct gpu *gpu);
+void intel_read_energy(struct gpu *gpu);
+/* The rest of what Level Zero gives, health included. */
+void intel_read_getters(struct gpu *gpu);
+/* And from their fdinfo the engine load, unless Level Zero counts it. */
+void intel_read_processes(struct gpu *gpu);
+
+/* sensors.c: what sysfs gives. The survey finds the files, and without Level Zero the tiles. */
+void intel_survey(struct gpu *gpu);
+/* Reads the file whose name is `start` and `end` joined. An empty `start` is unsupported. */
+enum status intel_file(struct gpu *gpu, const char *start, const char *end, int64_t *value);
+void intel_read_sensors(struct gpu *gpu);

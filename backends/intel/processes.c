@@ -1,0 +1,42 @@
+/* The processes on a GPU: those that Level Zero lists, and the DRM clients in /proc. */
+#include "backends/intel/gpu.h"
+#include "backends/process/drm.h"
+
+#include <math.h>
+#include <unistd.h>
+
+static enum status ask_level_zero(struct gpu *gpu) {
+    static l0_process processes[MAX_PROCESSES];
+    uint32_t count = COUNT_OF(processes);
+    for (uint32_t i = 0; i < count; i++)
+        processes[i] = (l0_process){.stype = L0_PROCESS_STATE};
+    enum status status =
+        INTEL_CALL(gpu, zesDeviceProcessesGetState, gpu->handle, &count, processes);
+    if (status != STATUS_VALUE || count > COUNT_OF(processes))
+        return status == STATUS_VALUE ? STATUS_FAILED : status;
+    for (const l0_process *process = processes; process < processes + count; process++) {
+        bool sized = !gpu->integrated && process->memory_bytes != UINT64_MAX;
+        report_process(gpu->sample, NULL, process->pid,
+                       sized ? (double)process->memory_bytes : (double)NAN, NAN);
+    }
+    return status;
+}
+
+/* The library may keep the device open, which makes us a client too. */
+static void leave_ourselves_out(struct sample *sample) {
+    for (size_t i = 0; i < sample->process_count; i++)
+        if (sample->processes[i].pid == (uint32_t)getpid()) {
+            sample->processes[i] = sample->processes[--sample->process_count];
+            report_process_source(sample, STATUS_VALUE); /* which counts them again */
+        }
+}
+
+void intel_read_processes(struct gpu *gpu) {
+    /* On xe the library walks every descriptor of the host, and counts a shared one repeatedly. */
+    if (group_wanted(GROUP_PROCESSES) && gpu->handle && !gpu->xe)
+        report_process_source(gpu->sample, ask_level_zero(gpu));
+    /* Without a DRM node, finding no client would not mean that the GPU is idle. */
+    if (intel_reachable(gpu))
+        drm_report(gpu->sample, gpu->bus, !gpu->counts_engines && *gpu->node);
+    leave_ourselves_out(gpu->sample);
+}

@@ -1,0 +1,167 @@
+/* The files of i915 and xe, which give what Level Zero did not. The PCIe link is not among them:
+ * Arc cards have a switch inside, and sysfs shows the link behind it, always 2.5 GT/s x1. */
+#include "backends/intel/gpu.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define READS_PER_SURVEY 6
+
+/* Of the rows of one series, the first that reads wins. */
+static const struct file {
+    const char *i915, *xe;
+    double scale;
+    enum series_id series;
+    bool zero_is_absent;
+} hwmon_files[] = {
+    {"power1_max", "power1_max", 1e-6, SERIES_POWER_LIMIT, true},
+    {NULL, "power2_max", 1e-6, SERIES_POWER_LIMIT, true},
+    {NULL, "power1_cap", 1e-6, SERIES_POWER_LIMIT, true}, /* the burst limit */
+    {NULL, "power2_cap", 1e-6, SERIES_POWER_LIMIT, true},
+    {"temp1_input", "temp2_input", 1e-3, SERIES_TEMP_CORE, true},
+    {NULL, "temp3_input", 1e-3, SERIES_TEMP_MEMORY, true},
+    {"fan1_input", "fan1_input", 1, SERIES_FAN_RPM, false},
+    {"in0_input", "in1_input", 1e-3, SERIES_VOLTAGE, true},
+};
+
+static const struct file clock_files[] = {
+    {"act_freq_mhz", "act_freq", 1e6, SERIES_CLOCK_CORE, false},
+    {"RP0_freq_mhz", "rp0_freq", 1e6, SERIES_CLOCK_CORE_MAX, true},
+};
+
+static const struct {
+    const char *name;
+    enum series_id series;
+} reasons[] = {
+    {"pl1", SERIES_THROTTLE_POWER},       {"pl2", SERIES_THROTTLE_POWER},
+    {"pl4", SERIES_THROTTLE_POWER},       {"vr_tdc", SERIES_THROTTLE_POWER},
+    {"thermal", SERIES_THROTTLE_THERMAL}, {"vr_thermalert", SERIES_THROTTLE_THERMAL},
+    {"ratl", SERIES_THROTTLE_THERMAL},    {"prochot", SERIES_THROTTLE_HARDWARE},
+};
+
+/* The card's is named after the driver; i915 has one more for each tile, "i915_gt0". */
+static void note_hwmon(int folder, const char *entry, void *context) {
+    struct layout *layout = context;
+    char path[FOLDER_SIZE], name[16];
+    uint64_t tile;
+    text_format(path, sizeof path, "%s/name", entry);
+    sysfs_text(folder, path, name, sizeof name);
+    if (strcmp(name, "i915") == 0 || strcmp(name, "xe") == 0)
+        text_format(layout->hwmon, FOLDER_SIZE, "device/hwmon/%s/", entry);
+    else if (text_starts(name, "i915_gt") && text_u64(name + 7, MAX_TILES - 1, &tile))
+        text_format(layout->tile_hwmons[tile], FOLDER_SIZE, "device/hwmon/%s/", entry);
+}
+
+static bool exists(const struct gpu *gpu, const char *path) {
+    return faccessat(gpu->card, path, F_OK, 0) == 0;
+}
+
+/* On xe a tile's first GT is its main one. On i915 a further GT is a tile only if it has a hwmon;
+ * otherwise it is the video block. */
+static bool find_gt(struct gpu *gpu, unsigned tile) {
+    char *path = gpu->layout.gts[tile];
+    for (unsigned gt = tile; gt <= 2 * tile && gpu->xe; gt++)
+        if (text_format(path, FOLDER_SIZE, "device/tile%u/gt%u/", tile, gt) && exists(gpu, path))
+            return true;
+    if (!gpu->xe && (!tile || *gpu->layout.tile_hwmons[tile] || (gpu->handle && tile < gpu->tiles)))
+        if (text_format(path, FOLDER_SIZE, "gt/gt%u/", tile) && exists(gpu, path))
+            return true;
+    *path = '\0';
+    return false;
+}
+
+/* Repeated, since hwmon appears a moment after the card and is renumbered with the driver. */
+void intel_survey(struct gpu *gpu) {
+    if (gpu->card < 0 || gpu->reads < gpu->layout.next_survey)
+        return;
+    gpu->layout = (struct layout){.next_survey = gpu->reads + READS_PER_SURVEY};
+    sysfs_each(gpu->card, "device/hwmon", note_hwmon, &gpu->layout);
+    unsigned tiles = 0;
+    while (tiles < MAX_TILES && find_gt(gpu, tiles))
+        tiles++;
+    if (!gpu->handle)
+        gpu->tiles = tiles > 1 ? tiles : 0;
+}
+
+enum status intel_file(struct gpu *gpu, const char *start, const char *end, int64_t *value) {
+    char path[2 * FOLDER_SIZE];
+    if (!*start || !end)
+        return STATUS_UNSUPPORTED;
+    if (!intel_reachable(gpu))
+        return STATUS_FAILED;
+    text_format(path, sizeof path, "%s%s", start, end);
+    int error = sysfs_number(gpu->card, path, value);
+    gpu->answered |= !error;
+    if (error == -ENODEV || error == -ENXIO || error == -EIO)
+        text_format(gpu->failure, sizeof gpu->failure,
+                    "no sensor answers: %s. Look for i915 or xe in the kernel log",
+                    strerror(-error));
+    return sysfs_status(error);
+}
+
+static enum status read_file(struct gpu *gpu, const char *start, const struct file *file,
+                             double *value) {
+    int64_t raw = 0;
+    enum status status = intel_file(gpu, start, gpu->xe ? file->xe : file->i915, &raw);
+    *value = (double)raw * file->scale;
+    return status == STATUS_VALUE && !raw && file->zero_is_absent ? STATUS_UNSUPPORTED : status;
+}
+
+static void read_hwmon(struct gpu *gpu) {
+    for (const struct file *file = hwmon_files; file < hwmon_files + COUNT_OF(hwmon_files);
+         file++) {
+        double value;
+        if (!needed(gpu->sample, file->series))
+            continue;
+        enum status status = read_file(gpu, gpu->layout.hwmon, file, &value);
+        report_status(gpu->sample, file->series, status);
+        if (status == STATUS_VALUE)
+            report_value(gpu->sample, file->series, value);
+    }
+}
+
+static void read_clocks(struct gpu *gpu, int tile) {
+    char start[FOLDER_SIZE + 8];
+    const char *gt = gpu->layout.gts[tile];
+    /* Before Linux 5.19, i915 had these in the card's folder only. */
+    if (*gt)
+        text_format(start, sizeof start, "%s%s", gt, gpu->xe ? "freq0/" : "rps_");
+    else
+        text_copy(start, sizeof start, gpu->tiles ? "" : "gt_");
+    for (size_t i = 0; i < COUNT_OF(clock_files); i++) {
+        double value;
+        if (!needed(gpu->sample, clock_files[i].series))
+            continue;
+        enum status status = read_file(gpu, start, &clock_files[i], &value);
+        tally_value(tile, clock_files[i].series, status, value);
+    }
+}
+
+/* One file says whether there is any reason, which spares reading the others. */
+static void read_throttle(struct gpu *gpu, int tile) {
+    char start[FOLDER_SIZE + 24];
+    const char *gt = gpu->layout.gts[tile];
+    int64_t slowed = 0;
+    enum status any =
+        intel_file(gpu, gt, gpu->xe ? "freq0/throttle/status" : "throttle_reason_status", &slowed);
+    text_format(start, sizeof start, "%s%s", gt,
+                gpu->xe ? "freq0/throttle/reason_" : "throttle_reason_");
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        int64_t holds = 0;
+        enum status status =
+            any == STATUS_VALUE && slowed ? intel_file(gpu, start, reasons[i].name, &holds) : any;
+        tally_value(tile, reasons[i].series, status, (double)holds);
+    }
+}
+
+void intel_read_sensors(struct gpu *gpu) {
+    if (!*gpu->node)
+        return;
+    read_hwmon(gpu);
+    for (int tile = 0; tile == 0 || tile < (int)gpu->tiles; tile++) {
+        read_clocks(gpu, tile);
+        if (group_wanted(GROUP_THROTTLE))
+            read_throttle(gpu, tile);
+    }
+}
