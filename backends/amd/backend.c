@@ -7,11 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct cards {
-    size_t count, capacity;
-    struct card *at;
-};
-
 /* `spare` is the list before last, kept for its memory. */
 static struct cards cards, spare;
 
@@ -81,9 +76,10 @@ static uint32_t list_cards(struct fault *fault) {
     sysfs_close(drm);
     spare = cards;
     cards = found;
-    if (cards.count)
+    if (cards.count) {
         qsort(cards.at, cards.count, sizeof *cards.at, by_bus);
-    else if (error && error != -ENOENT)
+        cards_find_processes(&cards);
+    } else if (error && error != -ENOENT)
         report_fault(fault, FAULT_BROKEN,
                      "cannot list %s/sys/class/drm: %s. Check SysRoot and this user's permissions",
                      settings.sysroot, strerror(-error));
@@ -143,6 +139,7 @@ static void read_card(struct sample *sample) {
         card_read_replays(device, sample);
         card_read_ras(card, device, sample);
     }
+    card_read_processes(card, sample);
     if (card->second_die)
         point_to_first_die(card, sample);
     if (card->dead_error && !card->answered)

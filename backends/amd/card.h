@@ -26,6 +26,11 @@ struct card {
     int dead_error;
 };
 
+struct cards {
+    size_t count, capacity;
+    struct card *at;
+};
+
 bool card_is_mi200(const struct card *card);
 bool card_has_two_dies(const struct card *card);
 
@@ -39,6 +44,9 @@ void card_read_metrics(struct card *card, int device, struct sample *sample);
 void card_read_levels(struct card *card, int device, struct sample *sample);
 void card_read_replays(int device, struct sample *sample);
 void card_read_ras(struct card *card, int device, struct sample *sample);
+/* Once in each list; the cards must then stay where they are until the next. */
+void cards_find_processes(const struct cards *cards);
+void card_read_processes(const struct card *card, struct sample *sample);
 
 /* Takes note of how a read that reaches the card's firmware went. */
 enum status card_result(struct card *card, int error);

@@ -118,8 +118,16 @@ static void drop_duplicates(struct clients *clients) {
     clients->count = kept;
 }
 
+/* Whether the driver times this client's engines. */
+static bool is_timed(const struct client *client) {
+    for (size_t i = 0; i < ENGINE_CLASSES; i++)
+        if (client->info.engines[i].capacity)
+            return true;
+    return client->info.omits_idle_engines;
+}
+
 static void measure(struct client *client, const struct client *before) {
-    bool listed = false, timed = true;
+    client->measured = is_timed(client);
     for (size_t i = 0; i < ENGINE_CLASSES; i++) {
         struct fdinfo_engine *now = &client->info.engines[i];
         const struct fdinfo_engine *then = &before->info.engines[i];
@@ -128,13 +136,11 @@ static void measure(struct client *client, const struct client *before) {
             continue;
         uint64_t from = now->in_cycles ? then->total_cycles : before->time_ns;
         uint64_t to = now->in_cycles ? now->total_cycles : client->time_ns;
-        listed = true;
-        timed &= from && to > from;
-        if (timed)
+        client->measured &= from && to > from;
+        if (client->measured)
             client->percent[i] =
                 100 * (double)(now->busy - then->busy) / (double)(to - from) / now->capacity;
     }
-    client->measured = listed && timed;
 }
 
 static void remember(struct device *device, struct clients clients) {
@@ -181,16 +187,18 @@ static void report_clients(struct sample *sample, struct clients *clients) {
     sort(clients, by_id);
 }
 
+static bool has_worked(const struct client *client) {
+    for (size_t i = 0; i < ENGINE_CLASSES; i++)
+        if (client->info.engines[i].busy)
+            return true;
+    return false;
+}
+
 /* What a client that could not be measured means for its device's load. */
 static enum status unmeasured_status(const struct client *client) {
-    enum status status = STATUS_UNSUPPORTED;
-    for (size_t i = 0; i < ENGINE_CLASSES; i++) {
-        if (client->info.engines[i].busy)
-            return STATUS_FAILED;
-        if (client->info.engines[i].capacity)
-            status = STATUS_VALUE;
-    }
-    return client->info.omits_idle_engines ? STATUS_VALUE : status;
+    return has_worked(client) ? STATUS_FAILED
+           : is_timed(client) ? STATUS_VALUE
+                              : STATUS_UNSUPPORTED;
 }
 
 static void report_load(struct sample *sample, enum series_id id, enum status status,
@@ -252,4 +260,12 @@ void drm_report(struct sample *sample, const char *bus, bool engines) {
     report_process_source(sample, gathering.status);
     if (engines)
         report_engines(sample, device, gathering.status);
+}
+
+bool drm_has_worked(const char *bus, uint32_t pid) {
+    const struct device *device = find_device(bus);
+    for (size_t i = 0; device && i < device->clients.count; i++)
+        if (device->clients.at[i].pid == pid && has_worked(&device->clients.at[i]))
+            return true;
+    return false;
 }

@@ -8,7 +8,7 @@ void drm_refresh(void);
 
 /* Adds the clients of the device at `bus` ("0000:03:00.0") as processes, and says how that source
  * went. A process has its resident device memory, and the load of its busiest class of engines: NaN
- * at first sight, or if the driver lists no engine for it.
+ * at first sight, or if the driver times no engines.
  *
  * With `engines`, it also gives the device's utilization and engine series that are still needed.
  * They count as failed in a read that meets a client whose earlier work cannot be dated.
@@ -16,3 +16,6 @@ void drm_refresh(void);
  * This wakes an xe device, so leave it out for one that is asleep. No other device is touched,
  * provided that sys/class/drm has its nodes. */
 void drm_report(struct sample *sample, const char *bus, bool engines);
+
+/* Whether, at the device's last report, an engine had ever run work of this process. */
+bool drm_has_worked(const char *bus, uint32_t pid);

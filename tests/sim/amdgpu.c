@@ -2,11 +2,15 @@
 
 #include "plugin/schema/text.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define FULL_LOAD_BYTES (160 * 0x1p30)
 
 static bool put_bytes(const char *folder, const char *name, const void *bytes, size_t size) {
     char path[PATH_MAX], draft[PATH_MAX];
@@ -60,6 +64,42 @@ static bool put_metrics(const char *device, const struct sim_card *card) {
     return put_bytes(device, "gpu_metrics", table, sizeof table);
 }
 
+static void end_processes(const char *kfd, unsigned gpu_id, const char *survivors) {
+    char pattern[PATH_MAX], list[256], item[32];
+    glob_t files;
+    text_format(pattern, sizeof pattern, "%s/proc/*/vram_%u", kfd, gpu_id);
+    text_format(list, sizeof list, ",%s,", survivors);
+    if (glob(pattern, 0, NULL, &files) != 0)
+        return;
+    for (char **path = files.gl_pathv; *path; path++) {
+        char folder[PATH_MAX];
+        text_copy(folder, (size_t)(strrchr(*path, '/') - *path) + 1, *path);
+        text_format(item, sizeof item, ",%s,", basename(folder));
+        if (!strstr(list, item) && unlink(*path) == 0)
+            rmdir(folder); /* unless it is on another card too */
+    }
+    globfree(&files);
+}
+
+static bool put_kfd(const char *root, const struct sim_card *card) {
+    char kfd[PATH_MAX], name[PATH_MAX], pids[250];
+    unsigned gpu_id = 1000 + card->index, count = 1;
+    text_format(kfd, sizeof kfd, "%s/sys/class/kfd/kfd", root);
+    text_format(name, sizeof name, "%s/topology/nodes/%u", kfd, card->index + 1);
+    bool written =
+        put(name, "properties", "location_id %u\ndomain 0\n", (0x80 + card->index) << 8) &&
+        put(name, "gpu_id", "%u\n", gpu_id);
+    text_copy(pids, sizeof pids, card->kfd ? card->kfd : "");
+    end_processes(kfd, gpu_id, pids);
+    for (const char *at = pids; *at; at++)
+        count += *at == ',';
+    for (char *rest = pids; *rest;) {
+        text_format(name, sizeof name, "proc/%s/vram_%u", text_cut(&rest, ','), gpu_id);
+        written &= put(kfd, name, "%.0f\n", FULL_LOAD_BYTES * card->load / count);
+    }
+    return written;
+}
+
 bool sim_card_write(const char *root, const struct sim_card *card) {
     char device[PATH_MAX], partition[PATH_MAX];
     unsigned node = 8 * card->index + 1;
@@ -72,7 +112,7 @@ bool sim_card_write(const char *root, const struct sim_card *card) {
         {"gpu_busy_percent", 100 * card->load},
         {"mem_busy_percent", 50 * card->load},
         {"mem_info_vram_total", 192 * 0x1p30},
-        {"mem_info_vram_used", 160 * 0x1p30 * card->load},
+        {"mem_info_vram_used", FULL_LOAD_BYTES * card->load},
         {"hwmon/hwmon3/temp2_input", 40000 + 44000 * card->load},
         {"hwmon/hwmon3/temp3_input", 36000 + 30000 * card->load},
         {"hwmon/hwmon3/power1_input", card->watts * 1e6},
@@ -84,7 +124,7 @@ bool sim_card_write(const char *root, const struct sim_card *card) {
                    put(device, "hwmon/hwmon3/temp3_label", "mem\n");
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         written &= put(device, numbers[i].name, "%.0f\n", numbers[i].value);
-    return written && put_metrics(device, card) &&
+    return written && put_metrics(device, card) && put_kfd(root, card) &&
            put(device, "product_name", "AMD Instinct MI300X\n") &&
            put(device, "unique_id", "a1b2c3d4e5f6%04x\n", card->index) &&
            put(device, "pp_dpm_sclk", "0: 500Mhz\n1: 2100Mhz *\n") &&

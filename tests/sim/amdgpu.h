@@ -5,11 +5,12 @@
 #include <stdbool.h>
 
 struct sim_card {
-    unsigned index; /* the node is card(8 * index + 1), on bus 0x80 + index */
+    unsigned index; /* the node is card(8 * index + 1), on bus 0x80 + index; gpu_id 1000 + index */
     double load;    /* 0 to 1 */
     double watts, joules;
     unsigned ticks, power_ticks;
     unsigned uncorrected;
+    const char *kfd; /* PIDs of ROCm processes, with commas between; they share the used memory */
 };
 
 /* Makes or updates the card under `root`, each file in one step. */

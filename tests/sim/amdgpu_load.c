@@ -1,4 +1,5 @@
-/* amdgpu-load ROOT CARDS: keeps stand-in AMD cards under the script's load until it is ended. */
+/* amdgpu-load ROOT CARDS: keeps stand-in AMD cards under the script's load until it is ended.
+ * The script key kfd gives the PIDs of ROCm processes, with commas between: 0.kfd=4242,4243. */
 #include "tests/sim/amdgpu.h"
 #include "tests/sim/script.h"
 
@@ -16,6 +17,7 @@ int main(int argc, char **argv) {
         for (unsigned index = 0; index < strtoul(argv[2], NULL, 10); index++) {
             int wave = 5 + (int)index;
             struct sim_card card = {.index = index,
+                                    .kfd = script_text((int)index, "kfd"),
                                     .load = script_load_level(wave),
                                     .watts = 140 + 580 * script_load_level(wave),
                                     .joules = script_joules(wave, 140, 720),
