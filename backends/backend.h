@@ -63,6 +63,14 @@ void report_process(struct sample *device, const struct sample *part, uint32_t p
  * count-processes, if a source gave STATUS_VALUE and none was denied or failed. */
 void report_process_source(struct sample *device, enum status status);
 
+/* A hardware counter that will next be reported in so many reads. NaN if it failed. */
+void report_counter(struct sample *device, const char *name, double value, uint32_t reads);
+
+/* Something for the operator to know. The plugin logs each text once. */
+void report_notice(const char *format, ...) PRINTF_LIKE(1);
+/* Moves the notices so far into the answer. */
+void report_take_notices(struct answer *answer);
+
 /* The worst state reported stands. */
 void report_state(struct sample *sample, enum state state, const char *format, ...) PRINTF_LIKE(3);
 void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...)

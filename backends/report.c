@@ -90,6 +90,34 @@ void report_process_source(struct sample *device, enum status status) {
     }
 }
 
+void report_counter(struct sample *device, const char *name, double value, uint32_t reads) {
+    struct counter *counter = sample_add_counter(device);
+    if (counter) {
+        *counter = (struct counter){.reads = reads, .value = value};
+        text_copy(counter->name, sizeof counter->name, name);
+    }
+}
+
+static struct buffer notices;
+
+void report_notice(const char *format, ...) {
+    char text[WHY_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_printable(text, sizeof text, text);
+    fprintf(stderr, "accel-probe: %s\n", text); /* under collectd, that is /dev/null */
+    buffer_add(&notices, text);
+    buffer_add(&notices, "\n");
+}
+
+void report_take_notices(struct answer *answer) {
+    buffer_free(&answer->notices);
+    answer->notices = notices;
+    notices = (struct buffer){0};
+}
+
 void report_state(struct sample *sample, enum state state, const char *format, ...) {
     if (state <= sample->state)
         return;

@@ -49,6 +49,7 @@ static bool respond(struct progress *progress, const struct request *request) {
             !collect_device(progress, request, position, &answer))
             return false;
     answer.bloated = guard_bloated();
+    report_take_notices(&answer);
     records.length = 0;
     answer_encode(&answer, &records);
     /* An interrupted read would show its remaining devices as lost. */

@@ -11,7 +11,7 @@
 
 #define SAVE_INTERVAL_NS (30 * SECOND_NS)
 
-static struct config config;
+static struct config config = CONFIG_DEFAULTS;
 static bool running;
 static struct store store;
 

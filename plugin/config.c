@@ -11,8 +11,25 @@ static bool default_to(char **text, const char *fallback) {
     return *text;
 }
 
+/* The counters' probe runs as its owner's block says, if that names a counter or a file. */
+static bool derive_counters(struct config *config) {
+    const struct backend_config *owner = &config->backends[COUNTERS_OWNER];
+    struct backend_config *counters = &config->backends[VENDOR_amd_counters];
+    counters->interval_ns = owner->interval_ns;
+    counters->timeout_ns = owner->timeout_ns;
+    for (size_t i = 0; i < MAX_OPTIONS; i++) {
+        if (!owner->options[i])
+            continue;
+        counters->enabled |=
+            owner->enabled && vendors[COUNTERS_OWNER].options[i].kind != OPTION_LIBRARY;
+        if (!default_to(&counters->options[i], owner->options[i]))
+            return false;
+    }
+    return true;
+}
+
 bool config_finish(struct config *config, uint64_t interval_ns) {
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++) {
         struct backend_config *backend = &config->backends[id];
         backend->enabled |= !config->backends_listed;
         if (!backend->interval_ns)
@@ -21,7 +38,8 @@ bool config_finish(struct config *config, uint64_t interval_ns) {
             backend->timeout_ns =
                 config->timeout_ns ? config->timeout_ns : (uint64_t)(vendors[id].timeout_s * 1e9);
     }
-    return default_to(&config->pause_file, "/run/collectd-accel.pause") &&
+    return derive_counters(config) &&
+           default_to(&config->pause_file, "/run/collectd-accel.pause") &&
            default_to(&config->state_file, "accel.state") && default_to(&config->sysroot, "/");
 }
 
@@ -39,7 +57,7 @@ void config_free(struct config *config) {
     free(config->pause_file);
     free(config->state_file);
     free(config->sysroot);
-    *config = (struct config){0};
+    *config = (struct config)CONFIG_DEFAULTS;
 }
 
 uint32_t config_groups(const struct config *config) {

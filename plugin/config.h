@@ -7,6 +7,10 @@
 
 enum name_by { NAME_BY_INDEX, NAME_BY_BUS, NAME_BY_UUID };
 
+enum process_naming { PROCESSES_BY_COMMAND, PROCESSES_BY_PID, PROCESSES_OFF };
+
+#define MOST_NAMES 100000
+
 struct backend_config {
     bool enabled;
     uint64_t interval_ns, timeout_ns; /* 0 until config_finish, unless the block set them */
@@ -26,13 +30,19 @@ struct config {
     struct selector *selectors;
     bool ignore_selected;
     uint32_t skipped, collected; /* groups, as bits */
+    enum process_naming processes;
+    bool report_users, report_jobs;
+    uint32_t max_names; /* 0 for no cap */
     uint64_t timeout_ns;
     char *pause_file, *state_file, *sysroot;
     unsigned mistakes;
     char first_mistake[512];
 };
 
-/* Fills in every default. False without memory. */
+#define CONFIG_DEFAULTS \
+    { .report_users = true, .max_names = 1000 }
+
+/* Fills in every other default. False without memory. */
 bool config_finish(struct config *config, uint64_t interval_ns);
 void config_free(struct config *config);
 

@@ -25,7 +25,7 @@ static const char *as_text(const oconfig_value_t *value) {
         return value->value.string;
     if (value->type == OCONFIG_TYPE_BOOLEAN)
         return value->value.boolean ? "true" : "false";
-    text_format(number, sizeof number, "%g", value->value.number);
+    text_format(number, sizeof number, "%.15g", value->value.number);
     return number;
 }
 
@@ -106,6 +106,17 @@ static void read_path(struct config *config, const oconfig_item_t *item, bool ab
         wrong_value(config, item, path, allowed);
 }
 
+/* The option may be repeated. */
+static void add_names(struct config *config, char **to, const char *names) {
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", *to ? *to : "", *to ? " " : "", names) < 0) {
+        mistake(config, "out of memory");
+        return;
+    }
+    free(*to);
+    *to = joined;
+}
+
 static void read_vendor_option(struct config *config, const oconfig_item_t *item,
                                const struct vendor_option *option, char **to) {
     if (option->kind == OPTION_FLAG) {
@@ -113,13 +124,17 @@ static void read_vendor_option(struct config *config, const oconfig_item_t *item
         return;
     }
     const char *allowed = vendor_option_check(option, "");
-    if (!has_values(config, item, false, allowed))
+    if (!has_values(config, item, option->kind == OPTION_NAMES, allowed))
         return;
-    if (item->values->type != OCONFIG_TYPE_STRING ||
-        vendor_option_check(option, as_text(item->values)))
-        wrong_value(config, item, as_text(item->values), allowed);
-    else
-        store(config, to, as_text(item->values));
+    for (int i = 0; i < item->values_num; i++) {
+        const char *text = as_text(&item->values[i]);
+        if (item->values[i].type != OCONFIG_TYPE_STRING || vendor_option_check(option, text))
+            wrong_value(config, item, text, allowed);
+        else if (option->kind == OPTION_NAMES)
+            add_names(config, to, text);
+        else
+            store(config, to, text);
+    }
 }
 
 #define AS_NAME(name, ...) #name,
@@ -128,8 +143,8 @@ static const char *const vendor_names[] = {VENDORS(AS_NAME)};
 static void read_backend(struct config *config, const oconfig_item_t *block) {
     oconfig_item_t heading = *block;
     heading.children_num = 0;
-    size_t id = choose(config, &heading, 0, vendor_names, VENDOR_COUNT, false);
-    for (int i = 0; id < VENDOR_COUNT && i < block->children_num; i++) {
+    size_t id = choose(config, &heading, 0, vendor_names, MAIN_VENDORS, false);
+    for (int i = 0; id < MAIN_VENDORS && i < block->children_num; i++) {
         const oconfig_item_t *item = &block->children[i];
         struct backend_config *backend = &config->backends[id];
         size_t at = vendor_option_find(&vendors[id], item->key);
@@ -145,15 +160,15 @@ static void read_backend(struct config *config, const oconfig_item_t *block) {
             mistake(config, "unknown option %s in <Backend \"%s\">; allowed are %s", item->key,
                     vendors[id].name, allowed);
     }
-    if (id < VENDOR_COUNT && !block->children_num && !config->backends_listed)
+    if (id < MAIN_VENDORS && !block->children_num && !config->backends_listed)
         host_log(LOG_INFO, "Backend \"%s\" sets nothing; to choose backends, write Backends",
                  vendors[id].name);
 }
 
 static void read_backends(struct config *config, const oconfig_item_t *item) {
-    uint32_t chosen = choose_several(config, item, vendor_names, VENDOR_COUNT);
+    uint32_t chosen = choose_several(config, item, vendor_names, MAIN_VENDORS);
     config->backends_listed = true;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
         config->backends[id].enabled |= chosen >> id & 1;
 }
 
@@ -215,6 +230,34 @@ static void read_collect(struct config *config, const oconfig_item_t *item) {
         << GROUP_PROFILE;
 }
 
+static void read_processes(struct config *config, const oconfig_item_t *item) {
+    static const char *const words[] = {"command", "pid", "off"};
+    if (item->values_num == 1 && strcasecmp(as_text(item->values), "false") == 0)
+        config->processes = PROCESSES_OFF;
+    else
+        config->processes =
+            (enum process_naming)choose(config, item, 0, words, COUNT_OF(words), false);
+}
+
+static void read_report_users(struct config *config, const oconfig_item_t *item) {
+    config->report_users = read_flag(config, item);
+}
+
+static void read_report_jobs(struct config *config, const oconfig_item_t *item) {
+    config->report_jobs = read_flag(config, item);
+}
+
+static void read_max_names(struct config *config, const oconfig_item_t *item) {
+    static const char allowed[] = "a whole number up to 100000, or 0 for no cap";
+    uint64_t count;
+    if (!has_values(config, item, false, allowed))
+        return;
+    if (text_u64(as_text(item->values), MOST_NAMES, &count))
+        config->max_names = (uint32_t)count;
+    else
+        wrong_value(config, item, as_text(item->values), allowed);
+}
+
 static void read_timeout(struct config *config, const oconfig_item_t *item) {
     read_seconds(config, item, &config->timeout_ns);
 }
@@ -242,6 +285,10 @@ static const struct {
     {"IgnoreSelected", read_ignore_selected},
     {"Skip", read_skip},
     {"Collect", read_collect},
+    {"Processes", read_processes},
+    {"ReportUsers", read_report_users},
+    {"ReportJobs", read_report_jobs},
+    {"MaxNames", read_max_names},
     {"Timeout", read_timeout},
     {"PauseFile", read_pause_file},
     {"StateFile", read_state_file},

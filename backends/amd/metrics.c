@@ -64,8 +64,8 @@ static void report_gauges(const struct card *card, const struct gpu_metrics *tab
     report_pcie_speed(sample, (double)table->metrics[METRIC_PCIE_SPEED].sum / 10);
 }
 
-static void report_counter(struct sample *sample, enum series_id id, struct metric_value value,
-                           double scale, uint32_t source) {
+static void report_total(struct sample *sample, enum series_id id, struct metric_value value,
+                         double scale, uint32_t source) {
     if (value.count)
         report_scaled(sample, id, value.sum, scale, source + value.members - 1);
 }
@@ -76,11 +76,11 @@ static void report_counters(const struct card *card, const struct gpu_metrics *t
     /* Elsewhere its unit is unknown, or it stands still. It is 0 on a die without a meter. */
     bool unit_known = table->format == 1 && (table->content >= 4 || card_is_mi200(card));
     if (unit_known && metrics[METRIC_ENERGY].sum)
-        report_counter(sample, SERIES_ENERGY, metrics[METRIC_ENERGY], ENERGY_UNIT_UJ, 0);
+        report_total(sample, SERIES_ENERGY, metrics[METRIC_ENERGY], ENERGY_UNIT_UJ, 0);
     /* Not the same count as pcie_replay_count's, hence a basis of its own. */
-    report_counter(sample, SERIES_PCIE_REPLAYS, metrics[METRIC_PCIE_REPLAYS], 1, 1);
-    report_counter(sample, SERIES_LINK_RX, metrics[METRIC_XGMI_READ], XGMI_UNIT_BYTES, 0);
-    report_counter(sample, SERIES_LINK_TX, metrics[METRIC_XGMI_WRITTEN], XGMI_UNIT_BYTES, 0);
+    report_total(sample, SERIES_PCIE_REPLAYS, metrics[METRIC_PCIE_REPLAYS], 1, 1);
+    report_total(sample, SERIES_LINK_RX, metrics[METRIC_XGMI_READ], XGMI_UNIT_BYTES, 0);
+    report_total(sample, SERIES_LINK_TX, metrics[METRIC_XGMI_WRITTEN], XGMI_UNIT_BYTES, 0);
 }
 
 static void report_throttle_bits(const struct gpu_metrics *table, struct sample *sample) {

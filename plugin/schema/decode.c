@@ -138,13 +138,26 @@ static bool decode_process(char *line, struct sample *device) {
     return process && sound;
 }
 
+static bool decode_counter(char *line, struct sample *device) {
+    struct counter read, *counter;
+    uint64_t reads, bits;
+    if (!number(&line, UINT16_MAX, &reads) || !reads || !number(&line, UINT64_MAX, &bits) ||
+        !name(&line, read.name, sizeof read.name) || !*read.name || *line ||
+        !(counter = sample_add_counter(device)))
+        return false;
+    read.reads = (uint32_t)reads;
+    memcpy(&read.value, &bits, sizeof bits);
+    *counter = read;
+    return true;
+}
+
 static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
 } device_records[] = {{"r", decode_reading},       {"info", decode_info},
                       {"process", decode_process}, {"part", decode_part},
                       {"meter", decode_meter},     {"xids", decode_xids},
-                      {"reason", decode_reason}};
+                      {"reason", decode_reason},   {"counter", decode_counter}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');
@@ -165,6 +178,11 @@ static bool decode_record(char *line, struct answer *answer) {
     if (strcmp(record, "fault") == 0 && first <= FAULT_BROKEN) {
         answer->fault.kind = (enum fault_kind)first;
         text_printable(answer->fault.why, WHY_SIZE, line);
+        return true;
+    }
+    if (strcmp(record, "notice") == 0) {
+        buffer_add(&answer->notices, line);
+        buffer_add(&answer->notices, "\n");
         return true;
     }
     bool end = strcmp(record, "end") == 0;

@@ -56,7 +56,7 @@ static void encode_part(const struct sample *device, size_t index, struct buffer
 
 /* Any local user chooses these bytes. The colon keeps an empty text a word. */
 static void add_name(struct buffer *out, const char *text) {
-    char word[80] = ":";
+    char word[96] = ":";
     text_printable(word + 1, sizeof word - 1, text);
     for (char *space = word; (space = strchr(space, ' '));)
         *space = '?';
@@ -75,6 +75,17 @@ static void encode_process(uint32_t position, const struct process *process, str
         add_name(out, process->job);
         add_name(out, process->command);
     }
+    buffer_add(out, "\n");
+}
+
+/* Exact, since a counter's values span twenty orders of magnitude. */
+static void encode_counter(uint32_t position, const struct counter *counter, struct buffer *out) {
+    uint64_t bits;
+    memcpy(&bits, &counter->value, sizeof bits);
+    begin(out, "counter", position);
+    buffer_u64(out, counter->reads);
+    buffer_u64(out, bits);
+    add_name(out, counter->name);
     buffer_add(out, "\n");
 }
 
@@ -109,6 +120,8 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         encode_part(sample, i, out);
     for (size_t i = 0; i < sample->process_count; i++)
         encode_process(sample->position, &sample->processes[i], out);
+    for (size_t i = 0; i < sample->counter_count; i++)
+        encode_counter(sample->position, &sample->counters[i], out);
 }
 
 void answer_encode(const struct answer *answer, struct buffer *out) {
@@ -118,6 +131,14 @@ void answer_encode(const struct answer *answer, struct buffer *out) {
     if (answer->fault.kind) {
         begin(out, "fault", answer->fault.kind);
         finish_with_text(out, answer->fault.why);
+    }
+    for (const char *line = answer->notices.bytes; line && *line;) {
+        char notice[WHY_SIZE];
+        size_t length = strcspn(line, "\n");
+        text_format(notice, sizeof notice, "%.*s", (int)length, line);
+        begin(out, "notice", 0);
+        finish_with_text(out, notice);
+        line += length + (line[length] != '\0');
     }
     for (size_t i = 0; i < answer->count; i++)
         encode_sample(&answer->samples[i], out);

@@ -4,6 +4,7 @@
  *
  *   accel FINGERPRINT POSITIONS
  *   fault KIND TEXT
+ *   notice 0 TEXT
  *   device POSITION STATE TIME_NS [LABEL KEY]
  *   info POSITION KIND TEXT
  *   reason POSITION TEXT
@@ -12,6 +13,7 @@
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
  *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
+ *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
  *   end BLOATED
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's

@@ -39,30 +39,45 @@ struct sample *sample_add_part(struct sample *device) {
     return memset(&device->parts[device->part_count++], 0, sizeof *device->parts);
 }
 
-struct process *sample_add_process(struct sample *device) {
-    size_t count = device->process_count;
-    if (count == MAX_PROCESSES)
+/* Such an array is full at each power of two. NULL if there is no room for one more. */
+static void *with_room(void *items, size_t count, size_t limit, size_t size) {
+    if (count == limit)
         return NULL;
-    if ((count & (count - 1)) == 0) { /* full at each power of two */
-        struct process *grown = realloc(device->processes, (count ? 2 * count : 1) * sizeof *grown);
-        if (!grown)
-            return NULL;
-        device->processes = grown;
-    }
-    return memset(&device->processes[device->process_count++], 0, sizeof *device->processes);
+    return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * size);
+}
+
+struct process *sample_add_process(struct sample *device) {
+    struct process *all =
+        with_room(device->processes, device->process_count, MAX_PROCESSES, sizeof *all);
+    if (!all)
+        return NULL;
+    device->processes = all;
+    return memset(&all[device->process_count++], 0, sizeof *all);
+}
+
+struct counter *sample_add_counter(struct sample *device) {
+    struct counter *all =
+        with_room(device->counters, device->counter_count, MAX_COUNTERS, sizeof *all);
+    if (!all)
+        return NULL;
+    device->counters = all;
+    return memset(&all[device->counter_count++], 0, sizeof *all);
 }
 
 void sample_free(struct sample *sample) {
     free(sample->parts);
     free(sample->processes);
+    free(sample->counters);
     sample->parts = NULL;
     sample->processes = NULL;
-    sample->part_count = sample->process_count = 0;
+    sample->counters = NULL;
+    sample->part_count = sample->process_count = sample->counter_count = 0;
 }
 
 void answer_reset(struct answer *answer) {
     for (size_t i = 0; i < answer->count; i++)
         sample_free(&answer->samples[i]);
+    buffer_free(&answer->notices);
     *answer = (struct answer){.samples = answer->samples, .capacity = answer->capacity};
 }
 

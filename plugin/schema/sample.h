@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugin/schema/series.h"
+#include "plugin/schema/text.h"
 
 #define MAX_DEVICES 256
 #define KEY_SIZE 48
@@ -12,6 +13,7 @@
 #define MAX_PARTS 16
 #define PART_SIZE 12
 #define MAX_PROCESSES 4096 /* on one device */
+#define MAX_COUNTERS 4096  /* on one device, in one read */
 #define RECENT_XIDS 8
 #define NO_PART (-1)
 
@@ -49,6 +51,13 @@ struct process {
     char job[64]; /* "slurm_123"; empty for none */
 };
 
+/* A hardware counter's events a second, or a value derived from such counters. */
+struct counter {
+    char name[80];
+    uint32_t reads; /* until it comes again */
+    double value;   /* NaN if it failed */
+};
+
 /* A device, or one of its parts. A part has only `part`, `share`, state, time and readings. */
 struct sample {
     uint32_t position; /* in the driver's list; only good until that list changes */
@@ -73,6 +82,9 @@ struct sample {
     /* The whole list only if SERIES_PROCESSES has a value. */
     size_t process_count;
     struct process *processes;
+
+    size_t counter_count;
+    struct counter *counters;
 };
 
 /* A key is made of a-z0-9:._- and a label of 0-9_, with room to count upwards. */
@@ -93,19 +105,21 @@ struct fault {
 
 struct answer {
     struct fault fault;
-    uint32_t positions; /* devices that the driver lists, skipped ones included */
-    bool bloated;       /* the probe has leaked too much to be kept */
-    uint32_t rejected;  /* records that made no sense */
+    uint32_t positions;    /* devices that the driver lists, skipped ones included */
+    bool bloated;          /* the probe has leaked too much to be kept */
+    uint32_t rejected;     /* records that made no sense */
+    struct buffer notices; /* for the log, a line each */
     size_t count, capacity;
     struct sample *samples;
 };
 
 /* A zeroed sample at the end of the answer. NULL past the limit or without memory. */
 struct sample *answer_add(struct answer *answer);
-/* The same for a part or a process. A part stays where it is; a process may move when the next one
- * is added. */
+/* The same for a part, a process or a counter. A part stays where it is; the others may move when
+ * the next one is added. */
 struct sample *sample_add_part(struct sample *device);
 struct process *sample_add_process(struct sample *device);
+struct counter *sample_add_counter(struct sample *device);
 void sample_free(struct sample *sample);
 /* Empties the answer, but keeps its memory. */
 void answer_reset(struct answer *answer);

@@ -30,6 +30,12 @@ const char *vendor_option_check(const struct vendor_option *option, const char *
                                                                 : "a soname or an absolute path";
     case OPTION_PATH:
         return *value == '/' ? NULL : "an absolute path";
+    case OPTION_NAMES:
+        return *value && !value[strspn(
+                             value,
+                             "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_[] ")]
+                   ? NULL
+                   : "names of counters, such as SQ_WAVES or TCC_HIT[0]";
     default:
         return strcmp(value, "true") == 0 || strcmp(value, "false") == 0 ? NULL : "true or false";
     }

@@ -4,24 +4,36 @@
 
 #include "plugin/schema/base.h"
 
-/* Name; default Timeout in seconds; what a denied reading needs; its own options. */
 // clang-format off
+#define AMD_OPTIONS \
+    {"Counters", OPTION_NAMES, ""}, \
+    {"CounterFile", OPTION_PATH, ""}, \
+    {"Library", OPTION_LIBRARY, "librocprofiler-sdk.so.1"}
+
+/* Name; default Timeout in seconds; what a denied reading needs; its own options. */
 #define VENDORS(X) \
     X(nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
       {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"}, \
       {"CudaLibrary", OPTION_LIBRARY, "libcuda.so.1"}, \
       {"CudaContext", OPTION_FLAG, "false"}) \
-    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes", {0}) \
+    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes", \
+      AMD_OPTIONS) \
     X(intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \
                  "CAP_DAC_READ_SEARCH for other users' processes", \
       {"Library", OPTION_LIBRARY, "libze_loader.so.1"}) \
     X(ascend, 75, "root, or membership of the driver's group (usually HwHiAiUser)", \
       {"Library", OPTION_LIBRARY, ""}, \
-      {"Command", OPTION_PATH, ""})
+      {"Command", OPTION_PATH, ""}) \
+    X(amd_counters, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS)
 // clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,
 enum vendor_id { VENDORS(AS_VENDOR_ID) VENDOR_COUNT };
+
+/* The last row is no vendor of its own. It is a second probe that amd's block switches on, and that
+ * adds series to amd's devices. */
+#define MAIN_VENDORS VENDOR_amd_counters
+#define COUNTERS_OWNER VENDOR_amd
 
 #define MAX_OPTIONS 6
 
@@ -29,6 +41,7 @@ enum option_kind {
     OPTION_LIBRARY, /* a soname or an absolute path */
     OPTION_PATH,    /* an absolute path */
     OPTION_FLAG,    /* "true" or "false" */
+    OPTION_NAMES,   /* counters, with spaces between */
 };
 
 struct vendor_option {

@@ -41,7 +41,7 @@ static void each_mistake_is_named_with_what_is_allowed(void **state) {
         {"StateFile \"\"", "StateFile must be a path"},
         {"PauseFile false", "PauseFile must be a path"},
         {"<Backend \"tpu\">\n</Backend>", "Backend must be one of nvidia, amd,"},
-        {"<Backend>\n</Backend>", "Backend takes one value: nvidia, amd,"},
+        {"<Backend>\nInterval 5\n</Backend>", "Backend takes one value: nvidia, amd,"},
         {"<Backend \"intel\">\nCommand \"/x\"\n</Backend>",
          "unknown option Command in <Backend \"intel\">; allowed are Interval, Timeout, Library"},
         {"<Backend \"nvidia\">\nLibrary \"lib/x.so\"\n</Backend>",
@@ -55,8 +55,8 @@ static void each_mistake_is_named_with_what_is_allowed(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         test_configuration((struct daemon){.options = mistakes[i][0]});
-        assert_int_equal(run_status, 1);
         assert_contains(daemon_log(), mistakes[i][1]);
+        assert_int_equal(run_status, 1);
     }
 }
 

@@ -15,7 +15,7 @@ static const char *or_empty(const char *text) {
 
 static char *stand_in_blocks(void) {
     char *blocks = format("%s", "");
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
         for (char *rest = stand_in_options(id); *rest;) {
             char *value = text_cut(&rest, ' ');
             const char *name = text_cut(&value, '=');

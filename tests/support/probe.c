@@ -33,6 +33,7 @@ static _Noreturn void serve_reads(void) {
         for (uint32_t position = 0; position < answer.positions; position++)
             collect_device(&progress, &(struct request){.ignored = ""}, position, &answer);
         records.length = 0;
+        report_take_notices(&answer);
         answer_encode(&answer, &records);
         buffer_write(&records, channel);
     }

@@ -11,6 +11,9 @@ char *stand_in_options(enum vendor_id vendor) {
     switch (vendor) {
     case VENDOR_nvidia:
         return format("Library=%s/libnvidia-ml.so.1 CudaLibrary=%s/libcuda.so.1", sim, sim);
+    case VENDOR_amd:
+    case VENDOR_amd_counters:
+        return format("Library=%s/librocprofiler-sdk.so.1", sim);
     case VENDOR_intel:
         return format("Library=%s/libze_loader.so.1", sim);
     case VENDOR_ascend:
