@@ -28,7 +28,7 @@ enum {
 };
 enum { NPU_CLOCK_CURRENT = 7, NPU_CLOCK_RATED = 9 };
 enum { NPU_MEMORY_DDR = 0, NPU_MEMORY_HBM = 2 };
-enum { NPU_VDIE = 1 };
+enum { NPU_VDIE = 1, NPU_DDIE = 2 }; /* the 950 has only the second */
 enum { NPU_MAX_CARDS = 64, NPU_MAX_ERROR_CODES = 128 };
 
 enum { NPU_HEALTHY, NPU_WARNING, NPU_ALARM, NPU_CRITICAL, NPU_HEALTH_UNKNOWN };

@@ -7,6 +7,9 @@
 const char dead_card[] = "a card failed to start, and the driver lists it as -1. Look in the "
                          "kernel log; it may need a reset";
 
+const char silent_chip[] =
+    "npu-smi shows only zeros for it. Look in the kernel log; it may need a reset";
+
 void chip_set_key(struct chip *chip, const char *bus) {
     text_copy(chip->info[INFO_BUS], INFO_SIZE, bus);
     if (*bus)
@@ -58,6 +61,8 @@ void chip_report_memory(const struct chip *chip, struct sample *sample, enum mai
     bool second = pool == MEMORY_DDR && chip->memory == MEMORY_HBM;
     if (figure_known(total) && total.value == 0)
         used.status = total.status = second ? STATUS_UNSUPPORTED : STATUS_FAILED;
+    else if (figure_known(total) && !series_in_range(SERIES_MEMORY_TOTAL, total.value * MIB))
+        used.status = STATUS_FAILED; /* DDR's is computed from the total */
     report_figure(sample, second ? SERIES_DDR_USED : SERIES_MEMORY_USED, used, MIB);
     report_figure(sample, second ? SERIES_DDR_TOTAL : SERIES_MEMORY_TOTAL, total, MIB);
 }

@@ -13,18 +13,18 @@ struct chip {
     const struct chip *first; /* of its card, if the card has several */
     char key[KEY_SIZE];
     char info[INFO_COUNT][INFO_SIZE];
-    char problem[REASON_SIZE]; /* why this position will never have a key */
+    char problem[REASON_SIZE]; /* why this position has no key */
 
     struct figure cores, rated_mhz;
     enum main_memory memory;
-    bool facts_known, has_whole_load, has_card_meter;
+    bool facts_known, has_whole_load, has_card_meter, is_split;
 
     /* Of this read. */
     bool answered;
     int failure;
 };
 
-extern const char dead_card[];
+extern const char dead_card[], silent_chip[];
 
 /* `bus` is lower case, or empty for a chip that is on none. */
 void chip_set_key(struct chip *chip, const char *bus);

@@ -20,6 +20,7 @@
 #define AT_ONCE 16
 #define MAX_WORDS 12
 #define CHUNK 16384
+#define DYING_MS 500
 
 /* Those that were killed and have not gone yet. One that is stuck in the kernel gets no successor,
  * or they would pile up. */
@@ -28,16 +29,22 @@ static struct {
     char arguments[sizeof((struct command *)0)->arguments];
 } killed[4 * AT_ONCE];
 
-static bool is_stuck(const char *arguments) {
+/* Gives the number that are left. */
+static size_t reap_killed(void) {
     size_t left = 0;
-    bool same = false;
     for (size_t i = 0; i < COUNT_OF(killed); i++) {
         if (killed[i].pid && waitpid(killed[i].pid, NULL, WNOHANG) != 0)
             killed[i].pid = 0;
         left += killed[i].pid != 0;
-        same |= killed[i].pid && strcmp(killed[i].arguments, arguments) == 0;
     }
-    return same || left + AT_ONCE > COUNT_OF(killed);
+    return left;
+}
+
+static bool is_stuck(const char *arguments) {
+    bool stuck = reap_killed() + AT_ONCE > COUNT_OF(killed);
+    for (size_t i = 0; i < COUNT_OF(killed); i++)
+        stuck |= killed[i].pid && strcmp(killed[i].arguments, arguments) == 0;
+    return stuck;
 }
 
 static void release(struct command *command) {
@@ -133,7 +140,12 @@ static bool drain(struct command *command) {
 /* Its end counts, not the pipe's, which something that it started may keep open. */
 static void tend(struct command *command) {
     int status = 0;
-    bool ended = waitpid(command->pid, &status, WNOHANG) != 0;
+    siginfo_t end = {0};
+    bool ended = waitid(P_PID, (id_t)command->pid, &end, WEXITED | WNOHANG | WNOWAIT) || end.si_pid;
+    if (end.si_pid) { /* Until it is reaped, nobody else can get its group's number. */
+        kill(-command->pid, SIGKILL);
+        waitpid(command->pid, &status, 0);
+    }
     bool fits = drain(command);
     if (ended)
         release(command);
@@ -166,7 +178,7 @@ static size_t tend_all(struct command *commands, size_t count) {
 
 void command_run_all(const char *path, struct command *commands, size_t count, uint64_t limit_ns) {
     uint64_t deadline_ns = now_ns() + limit_ns;
-    size_t started = 0, running = 0;
+    size_t started = 0, running = 0, stuck = reap_killed();
     while ((started < count || running) && now_ns() < deadline_ns && !guard_stopping()) {
         for (; started < count && running < AT_ONCE; started++, running++)
             if (is_stuck(commands[started].arguments))
@@ -178,4 +190,6 @@ void command_run_all(const char *path, struct command *commands, size_t count, u
     for (size_t i = 0; i < count; i++)
         if (commands[i].pid || i >= started)
             cut_short(&commands[i], "did not finish in time");
+    for (int waited_ms = 0; reap_killed() > stuck && waited_ms < DYING_MS; waited_ms += 2)
+        poll(NULL, 0, 2);
 }

@@ -1,5 +1,5 @@
 /* Running a program several times at once: no shell, LC_ALL=C, no descriptor of ours, and no life
- * beyond this process. */
+ * beyond this process. What it starts ends with it. */
 #pragma once
 
 #include "plugin/schema/text.h"

@@ -102,7 +102,8 @@ static enum status find_model(struct chip *chip, struct sample *sample) {
 
 static enum status find_uuid(struct chip *chip, struct sample *sample) {
     union npu_reply reply = {0};
-    enum status status = dcmi_result(chip, sample, DCMI(chip, die, NPU_VDIE, &reply.die));
+    int kind = dcmi.v2 ? NPU_DDIE : NPU_VDIE;
+    enum status status = dcmi_result(chip, sample, DCMI(chip, die, kind, &reply.die));
     const unsigned *words = reply.die.words;
     bool blank = memcmp(words, words + 1, sizeof reply.die - sizeof *words) == 0;
     if (status == STATUS_VALUE && !blank)

@@ -76,8 +76,7 @@ static void read_power(struct chip *chip, struct sample *sample) {
 
 /* Where a driver has no such sensor, it leaves a zero. */
 static struct figure unless_zero(enum status status, double value) {
-    return (struct figure){status == STATUS_VALUE && value == 0 ? STATUS_UNSUPPORTED : status,
-                           value};
+    return figure_unless_zero((struct figure){status, value}, STATUS_UNSUPPORTED);
 }
 
 /* Also finds out which memory is the main one. */
@@ -145,9 +144,9 @@ static void read_ecc(struct chip *chip, struct sample *sample) {
     status = unless_zero(status, ecc->enabled).status;
     report_errors(sample, SERIES_ECC_CORRECTED, status, ecc->corrected);
     report_errors(sample, SERIES_ECC_UNCORRECTED, status, ecc->uncorrected);
-    /* The library fills these in for all but the 310 and the 310B. */
+    /* The library leaves zeros here for the 310, the 310B and a 310P that is an SoC. */
     const char *family = strstr(chip->info[INFO_MODEL], "310");
-    if (*chip->info[INFO_MODEL] && (!family || family[3] == 'P'))
+    if (*chip->info[INFO_MODEL] && (!family || (family[3] == 'P' && *chip->info[INFO_BUS])))
         report_figure(
             sample, SERIES_RETIRED_PAGES,
             (struct figure){status, (double)ecc->pages_corrected + ecc->pages_uncorrected}, 1);

@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-/* The call takes no length. Drivers stop, without saying so, at one of these. */
-#define OLD_LIMIT 32
-#define NEW_LIMIT 64
+/* The call takes no length. Drivers stop at 32 or 64 without saying so; those with v2, at 64. */
+static bool may_be_cut(int count) {
+    return count == 64 || (count == 32 && !dcmi.init_v2);
+}
 
 void dcmi_read_processes(struct chip *chip, struct sample *sample) {
     static struct npu_process entries[MAX_PROCESSES];
@@ -24,6 +25,5 @@ void dcmi_read_processes(struct chip *chip, struct sample *sample) {
                            entry->bytes == ~0UL ? (double)NAN : (double)entry->bytes, NAN);
         else
             status = STATUS_FAILED;
-    report_process_source(sample,
-                          count == OLD_LIMIT || count == NEW_LIMIT ? STATUS_FAILED : status);
+    report_process_source(sample, may_be_cut(count) ? STATUS_FAILED : status);
 }

@@ -2,12 +2,10 @@
 #include "backends/ascend/chip.h"
 #include "backends/ascend/command.h"
 #include "backends/ascend/library.h"
-#include "backends/ascend/smi_parse.h"
+#include "backends/ascend/smi_report.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* Together within the backend's default Timeout. The details get a time that follows the table's,
@@ -16,8 +14,6 @@
 #define DETAILS_LEAST_NS (5 * SECOND_NS)
 #define DETAILS_MOST_NS (30 * SECOND_NS)
 #define DETAILS_PER_TABLE 4
-
-enum query { QUERY_USAGES, QUERY_COMMON, QUERY_HEALTH, QUERY_COUNT };
 
 static const char *const usual_places[] = {"/usr/local/sbin/npu-smi", "/usr/local/bin/npu-smi",
                                            "/usr/local/Ascend/driver/tools/npu-smi",
@@ -82,13 +78,19 @@ static void adopt_chips(void) {
     for (size_t at = 0; at < table.count; at++) {
         const struct smi_chip *row = &table.chips[at];
         struct chip *chip = &chips[at];
+        /* Where its own query failed, npu-smi prints zeros or NA. That is no new device. */
+        bool no_bus = !*row->bus || strcmp(row->bus, "0000:00:00.0") == 0;
         if (!*chip->key || chip->card != row->card || chip->number != row->number ||
-            strcmp(chip->info[INFO_BUS], row->bus) != 0 ||
-            strcmp(chip->info[INFO_MODEL], row->name) != 0) {
+            (!no_bus && strcmp(chip->info[INFO_BUS], row->bus) != 0)) {
             *chip = (struct chip){.card = row->card, .number = row->number};
-            chip_set_key(chip, row->bus);
-            text_copy(chip->info[INFO_MODEL], INFO_SIZE, row->name);
+            if (!no_bus || !smi_is_silent(row))
+                chip_set_key(chip, no_bus ? "" : row->bus);
         }
+        *chip->problem = '\0';
+        if (!*chip->key)
+            text_format(chip->problem, REASON_SIZE, "card %d: %s", row->card, silent_chip);
+        if (*row->name)
+            text_copy(chip->info[INFO_MODEL], INFO_SIZE, row->name);
         text_copy(chip->info[INFO_DRIVER], INFO_SIZE, table.driver);
         chip->memory = table.has_hbm ? MEMORY_HBM : MEMORY_DDR;
         chip->first = NULL;
@@ -97,14 +99,6 @@ static void adopt_chips(void) {
             chip[-1].first = chip->first;
         }
     }
-}
-
-static unsigned health_of(const struct smi_chip *row) {
-    static const char *const words[] = {"OK", "Warning", "Alarm", "Critical"};
-    unsigned health = NPU_HEALTHY;
-    while (health < COUNT_OF(words) && strcasecmp(row->health, words[health]) != 0)
-        health++;
-    return health;
 }
 
 static const struct command *ask(const char *arguments) {
@@ -146,7 +140,7 @@ static void read_details(uint64_t limit_ns) {
             asked[at][QUERY_USAGES] = ask_about(chip, "usages", false);
         if (wants_common(chip, &table.chips[at]))
             asked[at][QUERY_COMMON] = ask_about(chip, "common", false);
-        if (health_of(&table.chips[at]) != NPU_HEALTHY)
+        if (smi_health(&table.chips[at]) != NPU_HEALTHY)
             asked[at][QUERY_HEALTH] = ask_about(chip, "health", table.has_chip_ids);
     }
     command_run_all(path, commands, command_count, limit_ns);
@@ -183,88 +177,25 @@ void smi_identify(struct sample *sample) {
         report_state(sample, STATE_LOST, "%s", dead_card);
 }
 
-/* The chip's figures in one of the details. Where there are none, each says why. */
-static const struct figure *details_of(size_t at, enum query query, struct smi_details *details) {
+static void parse_details(size_t at, enum smi_query query, struct smi_reply *reply) {
     const struct command *command = asked[at][query];
+    struct smi_details details = {0};
     enum status status = command ? STATUS_FAILED : STATUS_UNSUPPORTED;
-    *details = (struct smi_details){0};
     if (command && !*command->mishap)
-        status = smi_parse_details(command->output.bytes, command->output.length, details);
-    struct figure *figures = details->chips[chips[at].number];
-    if (details->has_chip[chips[at].number])
-        return figures;
+        status = smi_parse_details(command->output.bytes, command->output.length, &details);
+    int number = chips[at].number;
+    *reply = (struct smi_reply){.has_chip = details.has_chip[number]};
+    struct figure none = {status == STATUS_VALUE ? STATUS_FAILED : status, 0};
     for (enum smi_field field = 0; field < SMI_FIELD_COUNT; field++)
-        figures[field].status = status == STATUS_VALUE ? STATUS_FAILED : status;
-    if (status != STATUS_VALUE)
-        details->card_watts.status = status;
-    return figures;
-}
-
-static struct figure either(struct figure first, struct figure second) {
-    return first.status >= second.status ? first : second;
-}
-
-static void report_loads(struct chip *chip, const struct figure *row, struct sample *sample) {
-    struct smi_details details;
-    const struct figure *usages = details_of(sample->position, QUERY_USAGES, &details);
-    report_figure(sample, SERIES_ENGINE_VECTOR, usages[SMI_VECTOR], 1);
-    report_figure(sample, SERIES_ENGINE_AI_CPU, usages[SMI_AI_CPU], 1);
-    report_figure(sample, SERIES_ENGINE_CTRL_CPU, usages[SMI_CTRL_CPU], 1);
-    report_figure(sample, SERIES_MEMORY_BANDWIDTH,
-                  usages[table.has_hbm ? SMI_HBM_BANDWIDTH : SMI_DDR_BANDWIDTH], 1);
-    /* For a chip that is split into virtual ones, this line is left out and the table shows 0. */
-    if (details.has_chip[chip->number] && usages[SMI_AI_CORE].status == STATUS_UNSUPPORTED)
-        return;
-    struct figure cores = either(row[SMI_AI_CORE], usages[SMI_AI_CORE]);
-    report_figure(sample, SERIES_ENGINE_COMPUTE, cores, 1);
-    if (!chip_report_whole_load(chip, sample, either(row[SMI_WHOLE_LOAD], usages[SMI_WHOLE_LOAD])))
-        report_figure(sample, SERIES_UTILIZATION, cores, 1);
-}
-
-static void report_common(struct chip *chip, const struct figure *row, struct sample *sample) {
-    struct smi_details details;
-    const struct figure *common = details_of(sample->position, QUERY_COMMON, &details);
-    if (!chip->facts_known) {
-        chip->cores = common[SMI_CORES];
-        chip->rated_mhz = common[SMI_RATED_CLOCK];
-        chip->facts_known = details.has_chip[chip->number] && chip->cores.status != STATUS_FAILED &&
-                            chip->rated_mhz.status != STATUS_FAILED;
-    }
-    report_figure(sample, SERIES_CORES, chip->cores, 1);
-    report_figure(sample, SERIES_CLOCK_CORE_MAX, chip->rated_mhz, 1e6);
-    report_figure(sample, SERIES_CLOCK_CORE, common[SMI_CLOCK], 1e6);
-    if (!chip_owns_meter(chip, sample))
-        return;
-    struct figure own = chip_measured(chip, row[SMI_POWER]);
-    struct figure card = chip_measured(chip, details.card_watts);
-    bool lacks_own = own.status == STATUS_UNSUPPORTED;
-    chip->has_card_meter |= chip->first && figure_known(card);
-    report_figure(sample, SERIES_POWER, chip->has_card_meter || lacks_own ? card : own, 1);
-}
-
-static void report_processes(const struct smi_chip *row, struct sample *sample) {
-    if (!group_wanted(GROUP_PROCESSES))
-        return;
-    for (size_t i = 0; i < row->process_count; i++) {
-        struct figure mib = row->processes[i].mib;
-        report_process(sample, NULL, row->processes[i].pid,
-                       figure_known(mib) && mib.value >= 0 ? mib.value * MIB : (double)NAN, NAN);
-    }
-    report_process_source(sample, row->process_list);
+        reply->figures[field] = reply->has_chip ? details.chips[number][field] : none;
+    reply->card_watts = status == STATUS_VALUE ? details.card_watts : none;
+    memcpy(reply->error_codes, details.error_codes, sizeof reply->error_codes);
 }
 
 void smi_read(struct sample *sample) {
-    struct chip *chip = &chips[sample->position];
-    const struct smi_chip *row = &table.chips[sample->position];
-    const struct figure *figures = row->figures;
-    struct smi_details health;
-    details_of(sample->position, QUERY_HEALTH, &health);
+    struct smi_reply replies[QUERY_COUNT];
+    for (enum smi_query query = 0; query < QUERY_COUNT; query++)
+        parse_details(sample->position, query, &replies[query]);
     sample->time_ns = table_ns;
-    chip_report_health(sample, health_of(row), health.error_codes);
-    report_figure(sample, SERIES_TEMP_CORE, figures[SMI_TEMPERATURE], 1);
-    chip_report_memory(chip, sample, MEMORY_HBM, figures[SMI_HBM_USED], figures[SMI_HBM_TOTAL]);
-    chip_report_memory(chip, sample, MEMORY_DDR, figures[SMI_DDR_USED], figures[SMI_DDR_TOTAL]);
-    report_loads(chip, figures, sample);
-    report_common(chip, figures, sample);
-    report_processes(row, sample);
+    smi_report(&chips[sample->position], &table.chips[sample->position], replies, sample);
 }

@@ -23,6 +23,7 @@ static const struct {
     {"Aicore Freq(MHZ)", SMI_RATED_CLOCK},
     {"Aicore Count", SMI_CORES},
     {"NPU Real-time Power(W)", SMI_POWER},
+    {"Power Dissipation(W)", SMI_POWER},
 };
 
 /* Lines between blank ones. The chip's id starts it in one output and ends it in another. */
@@ -84,11 +85,11 @@ bool smi_parse_map(const char *bytes, size_t size, struct smi_map *map) {
     *map = (struct smi_map){0};
     struct smi_lines lines = {bytes, size};
     bool headed = false;
-    /* All forms start with the card and end with the name. */
+    /* All forms start with the card and end with the name. A 3559 is a card's own CPU. */
     for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
         headed |= text_starts(line, "NPU ID") && strstr(line, "Chip Name");
         const char *blank = strrchr(line, ' ');
-        bool is_npu = blank && strcasecmp(blank, " Mcu") != 0 && strcasecmp(blank, " Cpu") != 0;
+        bool is_npu = blank && strcasecmp(blank, " Mcu") != 0 && strcmp(blank, " 3559") != 0;
         char *rest = line;
         struct figure card = smi_figure(smi_word(&rest));
         if (!headed || !figure_known(card))

@@ -5,6 +5,7 @@
  * In the script, a call and its v2 form go by the name that api.h gives them, after "dcmi.":
  * dcmi.hbm=-8005. The kinds of load and clock are also calls of their own: dcmi.load13,
  * dcmi.clock9.
+ * Built with -DOLD_DRIVER, it does not export dcmiv2_init.
  */
 #include "backends/ascend/api.h"
 #include "plugin/schema/text.h"
@@ -24,6 +25,10 @@
 // NOLINTEND(bugprone-macro-parentheses)
 NPU_CHIP_FUNCTIONS(AS_PROTOTYPES)
 NPU_OTHER_FUNCTIONS(AS_PROTOTYPE)
+
+#ifdef OLD_DRIVER
+__attribute__((visibility("hidden"))) int dcmiv2_init(void);
+#endif
 
 static bool initialized;
 static const struct npu_family *family;
@@ -149,9 +154,8 @@ CALL(pci, dcmi_get_device_pcie_info_v2, dcmiv2_get_device_pcie_info, (struct npu
 
 CALL(die, dcmi_get_device_die_v2, dcmiv2_get_device_die_id, (int kind, struct npu_die *out), kind,
      out) {
-    *out = kind == 1 ? (struct npu_die){{0x5a6b, 1, 2, 3, (unsigned)npu.device}}
-                     : (struct npu_die){{0}};
-    return give(out, sizeof *out);
+    *out = (struct npu_die){{0x5a6b, 1, 2, 3, (unsigned)npu.device}};
+    return kind == (family->v2 ? 2 : 1) ? give(out, sizeof *out) : UNSUPPORTED;
 }
 
 CALL(health, dcmi_get_device_health, dcmiv2_get_device_health, (unsigned *out), out) {

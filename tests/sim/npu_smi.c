@@ -126,16 +126,18 @@ static void print_usages(const struct npu *npu) {
 static void print_common(const struct npu *npu) {
     fact(!family->v2, "Chip ID", npu->chip);
     fact(true, "Aicore Usage Rate(%)", npu->ai_core);
-    fact(true, "Aicore Freq(MHZ)", family->rated_mhz);
-    fact(true, "Aicore curFreq(MHZ)", npu->mhz);
-    fact(family->cores, "Aicore Count", family->cores);
+    bool is_old = !family->hbm_mib && family->meter != METER_MCU; /* the 310 and the 310B */
+    fact(!is_old, "Aicore Freq(MHZ)", family->rated_mhz);
+    fact(!is_old, "Aicore curFreq(MHZ)", npu->mhz);
+    fact(family->hbm_mib, "Aicore Count", family->cores);
     fact(true, "Temperature(C)", npu->celsius);
-    fact(family->meter == METER_CHIP, "NPU Real-time Power(W)", npu->deciwatts / 10.0);
+    fact(family->hbm_mib, "NPU Real-time Power(W)", npu->deciwatts / 10.0);
     if (family->v2 || npu->chip + 1 < family->chips)
         return;
-    printf("\n\t%-31s: mcu\n", "Chip Name");
+    printf("\n\t%-31s: %s\n", "Chip Name", is_old ? "MCU" : "mcu");
     fact(true, "Temperature(C)", 30);
-    fact(family->meter != METER_CHIP, "NPU Real-time Power(W)", npu->deciwatts / 10.0);
+    fact(family->meter != METER_CHIP, is_old ? "Power Dissipation(W)" : "NPU Real-time Power(W)",
+         npu->deciwatts / 10.0);
 }
 
 static void print_card(int first, void (*print)(const struct npu *)) {
