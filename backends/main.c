@@ -14,7 +14,7 @@
 
 static const char usage[] =
     "Usage: accel-probe [OPTION]... [BACKEND]\n"
-    "Show what the accel plugin's backends see now, or why they see nothing.\n"
+    "Show the devices and processes that the accel plugin sees now, or why it sees none.\n"
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
     "  --sysroot DIR       where sys/ and proc/ are\n"
@@ -24,6 +24,16 @@ static const char usage[] =
     "  --help, --version\n"
     "\n"
     "Exit status: 0 if a device answered, 1 if none did, 2 for wrong usage.\n";
+
+static _Noreturn void show_help(void) {
+    printf("%s\nBackends, and their options:\n", usage);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        char list[256] = "";
+        vendor_option_list(&vendors[id], list, sizeof list);
+        printf("  %-18s  %s\n", vendors[id].name, *list ? list : "none");
+    }
+    exit(0);
+}
 
 struct command {
     bool serve;
@@ -110,8 +120,7 @@ static void parse_options(int argc, char **argv, struct command *command) {
             command->serve = true;
             break;
         case 'h':
-            fputs(usage, stdout);
-            exit(0);
+            show_help();
         case 'V':
             puts("accel-probe " ACCEL_VERSION);
             exit(0);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
-void show_sample(FILE *out, const struct sample *sample);
+/* With its parts and processes. `before` is the device's previous sample, or NULL. */
+void show_sample(FILE *out, const struct sample *sample, const struct sample *before);
 /* Also names the vendor's devices on the PCI bus, with the drivers that hold them. */
 void show_fault(FILE *out, const struct fault *fault);

@@ -1,0 +1,170 @@
+/* accel-probe as an operator runs it. */
+#include "tests/support/amd_tree.h"
+#include "tests/support/fake_proc.h"
+
+#include <sys/stat.h>
+
+static char *command(const char *arguments) {
+    stand_ins_attach();
+    return format("build/accel-probe --sysroot %s %s", scratch("root"), arguments);
+}
+
+/* Runs of spaces become one, so that no test depends on a column's width. */
+static char *probe(const char *arguments) {
+    return run("%s >%s 2>&1; status=$?; tr -s ' ' <%s; exit $status", command(arguments),
+               scratch("out"), scratch("out"));
+}
+
+static char *nvidia(const char *arguments) {
+    return format("nvidia --set Library=%s --set CudaLibrary=%s %s",
+                  absolute("build/sim/libnvidia-ml.so.1"), scratch("no-cuda.so"), arguments);
+}
+
+static void start_rocm(const char *pids) {
+    REQUIRE(sim_card_write(scratch("root"), &(struct sim_card){.load = 0.5, .kfd = pids}));
+}
+
+static void device_shows_its_identity_and_readings(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, "gpu_busy_percent"), "2619\n");
+    write_file(amd_file(1, "mem_busy_percent"), "many\n");
+    const char *out = probe("amd");
+    assert_int_equal(run_status, 0);
+    assert_contains(out, "amd0: ok\n model AMD Instinct MI300X\n bus 0000:80:00.0\n");
+    assert_contains(out, " power-draw 400 W\n");
+    assert_contains(out, " percent-utilization rejected: 2619 % is impossible\n");
+    assert_contains(out, " percent-memory_bandwidth failed\n");
+    assert_lacks(probe("amd --skip power"), "power-draw");
+}
+
+static void process_shows_its_user_job_memory_and_whole_command_line(void **state) {
+    (void)state;
+    char *arguments = format("python3|train.py|%09000d|", 7);
+    size_t length = strlen(arguments);
+    for (char *bar = arguments; (bar = strchr(bar, '|'));)
+        *bar++ = '\0';
+    fake_user(1000, "alice");
+    fake_process(10, 1000, "python3", "/system.slice/slurmstepd.scope/job_7/step_0");
+    write_bytes(scratch("root/proc/10/cmdline"), arguments, length);
+    start_rocm("10,11");
+    const char *out = probe("amd");
+    assert_contains(out,
+                    format(" amd0 10 alice slurm_7 40960 MiB - python3 train.py %09000d\n", 7));
+    assert_contains(out, " amd0 11 ? ? 40960 MiB - (not identified)\n");
+}
+
+static void load_that_needs_two_reads_is_shown(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    fake_user(1000, "alice");
+    fake_process(10, 1001, "vkcube", NULL);
+    fake_drm_client(10, 3, (struct fake_client){"renderD128", "amdgpu", "0000:80:00.0", 1},
+                    "drm-memory-vram:\t2048 KiB\ndrm-engine-gfx:\t5 ns\n");
+    assert_contains(probe("amd"), " amd0 10 uid1001 - 2 MiB 0 % [vkcube]\n");
+}
+
+static void hostile_or_blocking_process_harms_neither_terminal_nor_list(void **state) {
+    (void)state;
+    fake_user(1000, "m\033[2J");
+    fake_process(10, 1000, "a\n\033[H\xc3", NULL);
+    fake_process(11, 1000, "b", NULL);
+    REQUIRE(mkfifo(scratch("root/proc/10/cmdline"), 0644) == 0);
+    write_file(scratch("root/proc/11/cmdline"), "b\r\033]0;x\a\x9b\nc");
+    start_rocm("10,11");
+    const char *out = probe("amd");
+    assert_int_equal(run_status, 0);
+    assert_contains(out, " amd0 10 m?[2J - 40960 MiB - [a??[H?]\n");
+    assert_contains(out, " amd0 11 m?[2J - 40960 MiB - b??]0;x???c\n");
+}
+
+static void container_is_told_why_no_process_is_identified(void **state) {
+    (void)state;
+    fake_process(1, 0, "stranger", NULL);
+    run("cd %s && mkdir ns && ln -s 'pid:[4026532999]' ns/pid", scratch("root/proc/1"));
+    start_rocm("1");
+    const char *out = probe("amd");
+    assert_lacks(out, "stranger");
+    assert_contains(out, "count-processes denied: needs root");
+    assert_contains(out, "Share the host's PID namespace");
+}
+
+static void backend_that_sees_nothing_says_why_and_what_to_do(void **state) {
+    (void)state;
+    write_file(scratch("root/sys/bus/pci/devices/0000:03:00.0/uevent"),
+               "DRIVER=vfio-pci\nPCI_CLASS=30000\nPCI_ID=1002:73BF\nPCI_SLOT_NAME=0000:03:00.0\n");
+    const char *out = probe("amd");
+    assert_int_equal(run_status, 1);
+    assert_contains(out, "modprobe amdgpu");
+    assert_contains(out, "0000:03:00.0 is on the PCI bus (1002:73bf), held by vfio-pci");
+
+    assert_contains(probe(nvidia("--set Library=libnone.so")), "library libnone.so not found");
+    assert_int_equal(run_status, 1);
+    script("Init_v2=18 InitWithFlags=18");
+    assert_contains(probe(nvidia("")), "versions differ, as after an upgrade. Reboot");
+    assert_int_equal(run_status, 1);
+}
+
+static void device_that_crashes_or_hangs_is_named_and_the_others_are_shown(void **state) {
+    (void)state;
+    script("nvidia=4 1.*=segv 2.*=hang");
+    const char *out = probe(nvidia("--timeout 2"));
+    assert_int_equal(run_status, 0);
+    assert_contains(out, "crashed on device 1 (Segmentation fault)");
+    assert_contains(out, "hung on device 2");
+    assert_int_equal(occurrences(out, "nvidia0: ok"), 1);
+    assert_int_equal(occurrences(out, "nvidia3: ok"), 1);
+    script("*=15");
+    assert_contains(probe(nvidia("")), "nvidia1: lost");
+    assert_int_equal(run_status, 1);
+}
+
+static void output_that_cannot_be_written_is_a_failure(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    assert_contains(run("%s 2>&1 >/dev/full", command("amd")), "No space left");
+    assert_int_equal(run_status, 1);
+}
+
+static void wrong_usage_names_what_is_allowed(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"tpu", "there are nvidia, amd"},
+        {"amd nvidia", "name one backend"},
+        {"--frob", "try --help"},
+        {"--skip heat", "thermal"},
+        {"--timeout 0", "seconds above 0"},
+        {"--set Library=x", "needs a backend's name"},
+        {"nvidia --set Lib=x", "it has Library"},
+        {"nvidia --set Library=lib/x.so", "an absolute path"},
+        {"--sysroot README.none", "is not a folder"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_contains(probe(cases[i][0]), cases[i][1]);
+        assert_int_equal(run_status, 2);
+    }
+}
+
+static void help_and_version_succeed(void **state) {
+    (void)state;
+    assert_contains(probe("--help"), " nvidia Library, CudaLibrary");
+    assert_int_equal(run_status, 0);
+    assert_string_equal(probe("--version"), "accel-probe " ACCEL_VERSION "\n");
+    assert_int_equal(run_status, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(device_shows_its_identity_and_readings),
+        TEST(process_shows_its_user_job_memory_and_whole_command_line),
+        TEST(load_that_needs_two_reads_is_shown),
+        TEST(hostile_or_blocking_process_harms_neither_terminal_nor_list),
+        TEST(container_is_told_why_no_process_is_identified),
+        TEST(backend_that_sees_nothing_says_why_and_what_to_do),
+        TEST(device_that_crashes_or_hangs_is_named_and_the_others_are_shown),
+        TEST(output_that_cannot_be_written_is_a_failure),
+        TEST(wrong_usage_names_what_is_allowed),
+        TEST(help_and_version_succeed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
