@@ -5,6 +5,7 @@
 #include "plugin/monitor.h"
 #include "plugin/options.h"
 #include "plugin/store.h"
+#include "plugin/usage.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -15,9 +16,9 @@ static struct config config = CONFIG_DEFAULTS;
 static bool running;
 static struct store store;
 
-/* Guards the registries and monitors. Nothing waits for a probe or a disk while it is held. */
+/* Guards the memory and the monitors. Nothing waits for a probe or a disk while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct registry registries[VENDOR_COUNT];
+static struct memory memory;
 static struct monitor monitors[VENDOR_COUNT];
 
 /* Always 0: after a failure collectd would call less and less often, up to once a day. */
@@ -29,11 +30,23 @@ static int read_backend(user_data_t *data) {
     supervisor_exchange(monitor->registry->vendor, &monitor->wish, monitor->patient, &outcome);
 
     pthread_mutex_lock(&lock);
-    monitor_round(monitor, &outcome, &alerts);
+    alerts.now_ns = now_ns();
+    uint64_t unix_ns = clock_ns(CLOCK_REALTIME);
+    if (monitor->ledger && !monitor->ledger->sent_ns)
+        usage_send(memory.registries, monitor->ledger, unix_ns);
+    monitor_round(monitor, &outcome, unix_ns, &alerts);
     pthread_mutex_unlock(&lock);
 
     answer_free(&outcome.delivery.answer);
     alerts_deliver(&alerts);
+    return 0;
+}
+
+static int read_ledger(user_data_t *unused) {
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    usage_send(memory.registries, &memory.ledger, clock_ns(CLOCK_REALTIME));
+    pthread_mutex_unlock(&lock);
     return 0;
 }
 
@@ -44,8 +57,8 @@ static int save_state(user_data_t *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        worth_saving |= registries[id].known;
-    state_encode(registries, store.boot, &text);
+        worth_saving |= memory.registries[id].known;
+    state_encode(&memory, &text);
     pthread_mutex_unlock(&lock);
     if (worth_saving)
         store_write(&store, &text);
@@ -84,20 +97,21 @@ static int initialize(void) {
     }
     char probe[PATH_MAX];
     find_probe(probe, sizeof probe);
-    int error = config_finish(&config, CDTIME_T_TO_NS(plugin_get_interval()))
-                    ? supervisor_start(&config, probe)
-                    : ENOMEM;
+    uint64_t interval_ns = CDTIME_T_TO_NS(plugin_get_interval());
+    int error = config_finish(&config, interval_ns) ? supervisor_start(&config, probe) : ENOMEM;
     if (error) {
         host_log(LOG_ERR, "cannot start: %s", strerror(error));
         return -1;
     }
     running = true;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        registries[id].vendor = id;
-    store_open(&store, config.state_file, registries);
+    state_init(&memory, &config, interval_ns);
+    store_open(&store, config.state_file, &memory);
+    /* Ahead of the backends, so that exactly one of their reads falls between two of its own. */
+    if (config_accounts(&config))
+        register_read("ledger", read_ledger, interval_ns, NULL);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (config.backends[id].enabled) {
-            monitor_init(&monitors[id], &config, &registries[id]);
+            monitor_init(&monitors[id], &config, memory.registries, id, &memory.ledger);
             register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
                           &monitors[id]);
         }
@@ -111,8 +125,7 @@ static int shut_down(void) {
         supervisor_stop();
     }
     running = false;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        registry_free(&registries[id]);
+    state_free(&memory);
     config_free(&config);
     return 0;
 }

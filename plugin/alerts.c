@@ -19,16 +19,33 @@ void complain(struct complaint *complaint, int level, const char *who, const cha
     complaint->said = said;
 }
 
+void notices_log(struct notices *notices, const char *who, char *lines) {
+    while (lines && *lines && notices->count < COUNT_OF(notices->said)) {
+        const char *line = text_cut(&lines, '\n');
+        size_t at = 0;
+        notices->said[notices->count] = text_hash(line);
+        while (notices->said[at] != notices->said[notices->count])
+            at++;
+        if (at == notices->count) {
+            notices->count++;
+            host_log(LOG_WARNING, "%s: %s", who, line);
+        }
+    }
+}
+
+static bool is_spent(const struct alerts *alerts, uint64_t spent_ns) {
+    return spent_ns > alerts->now_ns + (BURST - 1) * PERIOD_NS;
+}
+
 /* NULL if the limit says not yet. */
 static struct alert *add(struct alerts *alerts, uint64_t *spent_ns, int level, const char *plugin,
                          const char *name) {
-    uint64_t now = now_ns();
-    if (*spent_ns > now + (BURST - 1) * PERIOD_NS)
+    if (is_spent(alerts, *spent_ns))
         return NULL;
     struct alert *grown = realloc(alerts->at, (alerts->count + 1) * sizeof *grown);
     if (!grown)
         return NULL;
-    *spent_ns = max_u64(*spent_ns, now) + PERIOD_NS;
+    *spent_ns = max_u64(*spent_ns, alerts->now_ns) + PERIOD_NS;
     alerts->at = grown;
     struct alert *alert = &grown[alerts->count++];
     *alert = (struct alert){.level = level, .plugin = plugin};
@@ -56,7 +73,42 @@ void alert_state(struct alerts *alerts, struct announcer *announcer, const char 
     announcer->state = state;
 }
 
+/* Most Xids are a program's own fault. These mean that the device needs attention. */
+static const char *grave_xid(unsigned code) {
+    static const char *const causes[] = {
+        [48] = "double-bit ECC error", [64] = "memory repair failed",  [74] = "NVLink error",
+        [79] = "fallen off the bus",   [95] = "uncontained ECC error", [119] = "GSP timeout",
+        [120] = "GSP error",           [140] = "unrecovered ECC error"};
+    return code < COUNT_OF(causes) ? causes[code] : NULL;
+}
+
+/* One each, oldest first. The last that the limit allows speaks for all that are left. */
+static void alert_xids(struct alerts *alerts, struct announcer *announcer, const char *name) {
+    for (struct alert *alert;
+         announcer->untold_xids &&
+         (alert = add(alerts, &announcer->xids_spent_ns, LOG_WARNING, PLUGIN_DEVICE, name));) {
+        uint64_t untold = announcer->untold_xids;
+        uint64_t told =
+            untold > RECENT_XIDS || is_spent(alerts, announcer->xids_spent_ns) ? untold : 1;
+        unsigned code = announcer->xids[untold - told];
+        for (size_t at = untold - told; at < min_u64(untold, RECENT_XIDS) && !grave_xid(code); at++)
+            if (grave_xid(announcer->xids[at]))
+                code = announcer->xids[at];
+        const char *cause = grave_xid(code);
+        char others[48] = "";
+        if (told > 1)
+            text_format(others, sizeof others, ", and %" PRIu64 " more", told - 1);
+        if (cause)
+            alert->level = LOG_ERR;
+        text_format(alert->message, sizeof alert->message,
+                    "%s had Xid %u%s%s%s%s. The kernel log has the details", name, code,
+                    cause ? " (" : "", cause ? cause : "", cause ? ")" : "", others);
+        announcer->untold_xids -= told;
+    }
+}
+
 void alert_errors(struct alerts *alerts, struct announcer *announcer, const char *name) {
+    alert_xids(alerts, announcer, name);
     struct alert *alert = announcer->untold_errors ? add(alerts, &announcer->errors_spent_ns,
                                                          LOG_ERR, PLUGIN_DEVICE, name)
                                                    : NULL;

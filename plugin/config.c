@@ -64,6 +64,11 @@ uint32_t config_groups(const struct config *config) {
     return (DEFAULT_GROUPS | config->collected) & ~config->skipped;
 }
 
+bool config_accounts(const struct config *config) {
+    return config_groups(config) & GROUP_BIT(GROUP_PROCESSES) &&
+           (config->processes != PROCESSES_OFF || config->report_users || config->report_jobs);
+}
+
 bool config_selects(const struct config *config, const char *name) {
     for (const struct selector *selector = config->selectors; selector; selector = selector->next)
         if (selector->name ? strcmp(selector->name, name) == 0

@@ -48,5 +48,7 @@ void config_free(struct config *config);
 
 /* The groups that are on, as bits. */
 uint32_t config_groups(const struct config *config);
+/* Whether anything is to be sent about processes, users or jobs. */
+bool config_accounts(const struct config *config);
 /* Whether Device and IgnoreSelected let this device through. */
 bool config_selects(const struct config *config, const char *name);

@@ -11,6 +11,11 @@ struct source {
     uint64_t time_ns, interval_ns;
 };
 
+/* How soon a series may have its next value: RRD refuses two within one second. */
+static inline uint64_t least_step_ns(uint64_t interval_ns) {
+    return min_u64(interval_ns / 2, SECOND_NS);
+}
+
 void host_gauge(const struct source *source, const char *type, const char *instance, double value);
 void host_derive(const struct source *source, const char *type, const char *instance,
                  uint64_t total);

@@ -1,6 +1,7 @@
 #include "plugin/monitor.h"
 
-#include "plugin/values.h"
+#include "plugin/counters.h"
+#include "plugin/usage.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,11 +51,27 @@ static void list_ignored(struct monitor *monitor) {
     }
 }
 
-void monitor_init(struct monitor *monitor, const struct config *config, struct registry *registry) {
-    monitor->config = config;
-    monitor->registry = registry;
-    monitor->patient = true;
-    registry_name(registry, config);
+/* Counters follow the choice that is made for their devices. */
+static void follow_owners(const struct monitor *monitor) {
+    for (size_t i = 0; monitor->owners && i < monitor->registry->count; i++) {
+        struct device *device = monitor->registry->devices[i];
+        const struct device *owner = registry_find(monitor->owners, device->key);
+        device->selected = !owner || owner->selected;
+        text_copy(device->name, NAME_SIZE, owner ? owner->name : device->key);
+    }
+}
+
+void monitor_init(struct monitor *monitor, const struct config *config,
+                  struct registry registries[VENDOR_COUNT], enum vendor_id vendor,
+                  struct ledger *ledger) {
+    bool is_main = vendor < MAIN_VENDORS;
+    *monitor = (struct monitor){.config = config,
+                                .registry = &registries[vendor],
+                                .owners = is_main ? NULL : &registries[COUNTERS_OWNER],
+                                .ledger = is_main && config_accounts(config) ? ledger : NULL,
+                                .patient = true};
+    registry_name(monitor->registry, config);
+    follow_owners(monitor);
     list_ignored(monitor);
 }
 
@@ -95,9 +112,40 @@ static struct verdict judge(struct pass *pass, const struct device *device) {
                                         "it was removed, it is forgotten after 7 days"};
 }
 
+static void send_device(struct pass *pass, struct device *device, struct verdict verdict) {
+    const struct sample *sample = device->sample;
+    struct announcer *announcer = &device->announcer;
+    device->gain =
+        values_send(&device->track, verdict.state, sample, &device->source, &pass->round);
+    parts_send(&device->parts, verdict.state, device->turn == TURN_ANSWERED ? sample : NULL,
+               &device->source, &pass->round);
+    announcer->untold_errors += device->gain.uncorrected;
+    announcer->untold_xids += device->gain.xids;
+    if (device->gain.xids)
+        memcpy(announcer->xids, sample->xids, sizeof announcer->xids);
+    alert_errors(pass->alerts, announcer, device->name);
+    alert_state(pass->alerts, announcer, PLUGIN_DEVICE, device->name, verdict.state,
+                verdict.reason);
+}
+
+static void send_counters(struct pass *pass, struct device *device, struct verdict verdict) {
+    char who[NAME_SIZE + 16];
+    text_format(who, sizeof who, "counters of %s", device->name);
+    if (device->turn == TURN_ANSWERED)
+        pass->round.rejected +=
+            counters_send(pass->monitor->owners, device->sample, device->source);
+    if (pass->answer)
+        complain(&device->complaint, LOG_ERR, who,
+                 verdict.state >= STATE_WARNING ? verdict.reason : "", "being read again");
+}
+
 static void tend_device(struct pass *pass, struct device *device) {
     struct verdict verdict = judge(pass, device);
     bool answers = device->sample && verdict.state != STATE_LOST;
+    device->turn = TURN_NONE;
+    device->gain = (struct gain){0};
+    if (answers && verdict.state != STATE_ASLEEP)
+        text_copy(device->meter, KEY_SIZE, device->sample->meter);
     if (answers)
         device->lost_since_s = 0;
     else if (verdict.state == STATE_LOST && pass->answer && !device->lost_since_s)
@@ -112,16 +160,13 @@ static void tend_device(struct pass *pass, struct device *device) {
         return;
 
     uint64_t time_ns = answers ? device->sample->time_ns : pass->now_ns;
-    /* RRD refuses a second value within one second. Totals catch up. */
-    if (device->sent_ns && time_ns < device->sent_ns + min_u64(pass->interval_ns / 2, SECOND_NS))
-        return;
+    if (device->sent_ns && time_ns < device->sent_ns + least_step_ns(pass->interval_ns))
+        return; /* totals catch up */
     device->sent_ns = time_ns;
-    struct source source = {PLUGIN_DEVICE, device->name, pass->unix_ns - (pass->now_ns - time_ns),
-                            pass->interval_ns};
-    values_send(device, verdict.state, answers ? device->sample : NULL, &source, &pass->round);
-    alert_state(pass->alerts, &device->announcer, PLUGIN_DEVICE, device->name, verdict.state,
-                verdict.reason);
-    alert_errors(pass->alerts, &device->announcer, device->name);
+    device->turn = answers ? TURN_ANSWERED : TURN_SILENT;
+    device->source = (struct source){PLUGIN_DEVICE, device->name,
+                                     pass->unix_ns - (pass->now_ns - time_ns), pass->interval_ns};
+    (pass->monitor->owners ? send_counters : send_device)(pass, device, verdict);
 }
 
 /* Devices that the driver lists but that have never got as far as a name. */
@@ -179,7 +224,7 @@ static void log_troubles(const struct pass *pass, bool expected) {
     struct monitor *monitor = pass->monitor;
     const struct standing *standing = pass->standing;
     const char *who = vendors[monitor->registry->vendor].name;
-    bool harmless = standing->trouble == TROUBLE_ABSENT && !expected;
+    bool harmless = standing->trouble == TROUBLE_ABSENT && !expected && !monitor->owners;
     if (standing->trouble || pass->answer)
         complain(&monitor->trouble, harmless ? LOG_INFO : consequences[standing->trouble].level,
                  who, standing->why, "reading its devices now");
@@ -225,7 +270,8 @@ static void send_backend(const struct pass *pass, uint64_t took_ns) {
                     pass->standing->why);
 }
 
-void monitor_round(struct monitor *monitor, struct outcome *outcome, struct alerts *alerts) {
+void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t unix_ns,
+                   struct alerts *alerts) {
     struct registry *registry = monitor->registry;
     const struct backend_config *backend = &monitor->config->backends[registry->vendor];
     const struct standing *standing = &outcome->standing;
@@ -236,17 +282,21 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, struct aler
                         .standing = standing,
                         .answer = answer,
                         .alerts = alerts,
-                        .now_ns = now_ns(),
-                        .unix_ns = clock_ns(CLOCK_REALTIME),
+                        .now_ns = alerts->now_ns,
+                        .unix_ns = unix_ns,
                         .interval_ns = backend->interval_ns,
                         .round.groups = config_groups(monitor->config),
                         .round.longest_step_ns = 2 * backend->interval_ns + backend->timeout_ns};
 
     registry_match(registry, monitor->config, answer);
     forget_the_long_lost(&pass);
+    follow_owners(monitor);
     for (size_t i = 0; i < registry->count; i++)
         tend_device(&pass, registry->devices[i]);
+    if (monitor->ledger)
+        usage_round(registry, monitor->ledger, &pass.round.rejected);
     if (answer) {
+        notices_log(&monitor->notices, vendors[registry->vendor].name, answer->notices.bytes);
         tend_strangers(&pass);
         list_ignored(monitor);
         monitor->wish.devices_missing = pass.lost > 0;

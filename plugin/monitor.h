@@ -7,13 +7,20 @@
 struct monitor {
     const struct config *config;
     struct registry *registry;
-    struct wish wish;       /* for the next read; the caller sets `paused` */
-    bool patient;           /* there may be something here worth waiting for */
-    uint64_t restarts_seen; /* of the supervisor's count */
+    const struct registry *owners; /* for a backend that only adds counters to their devices */
+    struct ledger *ledger;         /* NULL if nobody asks who uses the devices */
+    struct wish wish;              /* for the next read; the caller sets `paused` */
+    bool patient;                  /* there may be something here worth waiting for */
+    uint64_t restarts_seen;        /* of the supervisor's count */
     struct announcer announcer;
     struct complaint trouble, strangers, denial, leak, unkillable;
+    struct notices notices;
     bool denied[SERIES_COUNT];
 };
 
-void monitor_init(struct monitor *monitor, const struct config *config, struct registry *registry);
-void monitor_round(struct monitor *monitor, struct outcome *outcome, struct alerts *alerts);
+void monitor_init(struct monitor *monitor, const struct config *config,
+                  struct registry registries[VENDOR_COUNT], enum vendor_id vendor,
+                  struct ledger *ledger);
+/* `unix_ns` is the same moment as the alerts' now_ns. */
+void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t unix_ns,
+                   struct alerts *alerts);

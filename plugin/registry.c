@@ -23,6 +23,8 @@ struct device *registry_find(const struct registry *registry, const char *key) {
 }
 
 void registry_remove(struct registry *registry, size_t at) {
+    parts_free(&registry->devices[at]->parts);
+    tenants_free(&registry->devices[at]->tenants);
     free(registry->devices[at]);
     for (registry->count--; at < registry->count; at++)
         registry->devices[at] = registry->devices[at + 1];
@@ -76,8 +78,11 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     bool on_bus = *sample->info[INFO_BUS] && text_starts(sample->key, sample->info[INFO_BUS]);
     bool other_card = *uuid && strcmp(uuid, device->uuid) != 0;
     if (other_card) {
-        for (enum series_id id = 0; *device->uuid && id < SERIES_COUNT; id++)
-            total_forget_marks(&device->totals[id]);
+        for (enum series_id id = 0; *device->uuid && id < SERIES_COUNT; id++) {
+            total_forget_marks(&device->track.totals[id]);
+            for (struct part *part = device->parts; part; part = part->next)
+                total_forget_marks(&part->track.totals[id]);
+        }
         text_copy(device->uuid, sizeof device->uuid, uuid);
     }
     matching->changed |= other_card || !*device->name || strcmp(device->key, sample->key) != 0 ||

@@ -3,8 +3,12 @@
 
 #include "plugin/alerts.h"
 #include "plugin/config.h"
+#include "plugin/parts.h"
 #include "plugin/schema/name.h"
-#include "plugin/total.h"
+#include "plugin/tenants.h"
+
+/* What a read did for a device. */
+enum turn { TURN_NONE, TURN_SILENT, TURN_ANSWERED };
 
 struct device {
     /* Kept in the state file. */
@@ -14,19 +18,22 @@ struct device {
     bool on_bus;           /* the key starts with its bus address */
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
-    struct total totals[SERIES_COUNT];
-    bool has_total[SERIES_COUNT];
+    struct track track;
+    struct part *parts;
 
     char name[NAME_SIZE];
     bool selected;
-    const struct sample *sample; /* in the answer at hand; NULL if it is not there */
-
-    uint64_t sample_ns; /* of the last sample; 0 after a gap */
+    char meter[KEY_SIZE]; /* as in its last sample */
     uint64_t sent_ns;
-    double limit_w;                /* 0 if unknown */
-    bool gauge_open[SERIES_COUNT]; /* its last value was a number */
-
+    struct tenants tenants;
     struct announcer announcer;
+    struct complaint complaint;
+
+    /* Of the read at hand. */
+    const struct sample *sample; /* NULL if it is not in the answer */
+    enum turn turn;
+    struct source source;
+    struct gain gain;
 };
 
 struct registry {

@@ -59,9 +59,9 @@ static void find_boot(char *boot, size_t size) {
     buffer_free(&text);
 }
 
-void store_open(struct store *store, const char *path, struct registry registries[VENDOR_COUNT]) {
+void store_open(struct store *store, const char *path, struct memory *memory) {
     *store = (struct store){.path = path, .writable = true};
-    find_boot(store->boot, sizeof store->boot);
+    find_boot(memory->boot, sizeof memory->boot);
 
     struct stat status;
     struct buffer text = {0};
@@ -73,11 +73,11 @@ void store_open(struct store *store, const char *path, struct registry registrie
                  "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
                  special ? "it is not a regular file" : strerror(error));
     } else if (!error) {
-        size_t wrong_line = state_decode(text.bytes, text.length, store->boot, registries);
+        size_t wrong_line = state_decode(text.bytes, text.length, memory);
         if (wrong_line) {
             set_aside(store, wrong_line);
             text.length = 0;
-            state_encode(registries, store->boot, &text);
+            state_encode(memory, &text);
             store_write(store, &text);
         }
     }

@@ -6,10 +6,10 @@
 struct store {
     const char *path;
     bool writable; /* false if writing would destroy something that could not be set aside */
-    char boot[40];
+
     struct complaint complaint;
 };
 
-void store_open(struct store *store, const char *path, struct registry registries[VENDOR_COUNT]);
+void store_open(struct store *store, const char *path, struct memory *memory);
 /* Replaces the file in one step. */
 void store_write(struct store *store, const struct buffer *text);

@@ -1,14 +1,18 @@
 #include "plugin/values.h"
 
+#include "plugin/schema/name.h"
+
 #include <math.h>
+#include <string.h>
 
 struct values {
-    struct device *device;
+    struct track *track;
     const struct sample *sample;
     struct round *round;
     uint64_t previous_ns;   /* 0 after a gap */
     bool has[SERIES_COUNT]; /* there is something to send */
     double gauge[SERIES_COUNT];
+    struct gain gain;
 };
 
 static void set(struct values *values, enum series_id id, double value) {
@@ -49,8 +53,8 @@ static const struct reading *checked_counter(struct values *values, enum series_
 /* Returns what the counter did, or STEP_FIRST where there is none. */
 static enum step advance_total(struct values *values, enum series_id id) {
     const struct reading *reading = &values->sample->readings[id];
-    struct total *total = &values->device->totals[id];
-    uint64_t time_ns = values->sample->time_ns;
+    struct total *total = &values->track->totals[id];
+    uint64_t time_ns = values->sample->time_ns, before = total->sum;
     enum step step = STEP_FIRST;
     if (checked_counter(values, id)) {
         step = total_count(total, reading, time_ns, device_series[id].max);
@@ -62,15 +66,18 @@ static enum step advance_total(struct values *values, enum series_id id) {
         if (values->has[id] && values->previous_ns)
             total_integrate(total, reading->value, time_ns - values->previous_ns);
     }
+    if (id == SERIES_XID)
+        values->gain.xids = total->sum - before;
+    if (id == SERIES_ECC_UNCORRECTED)
+        values->gain.uncorrected = total->sum - before;
     return step;
 }
 
 static void advance_uncorrected(struct values *values) {
     const struct reading *reading = &values->sample->readings[SERIES_ECC_UNCORRECTED];
-    const struct total *total = &values->device->totals[SERIES_ECC_UNCORRECTED];
-    uint64_t before = total->sum;
+
     enum step step = advance_total(values, SERIES_ECC_UNCORRECTED);
-    values->device->announcer.untold_errors += total->sum - before;
+
     if (reading->status == STATUS_COUNT || reading->status == STATUS_FAILED) {
         bool sound = values->has[SERIES_ECC_UNCORRECTED] && step != STEP_LEAPT &&
                      series_in_range(SERIES_ECC_STANDING, (double)reading->count);
@@ -81,6 +88,7 @@ static void advance_uncorrected(struct values *values) {
 static void derive_memory(struct values *values) {
     static const enum series_id pools[][2] = {{SERIES_GTT_USED, SERIES_GTT_TOTAL},
                                               {SERIES_BAR1_USED, SERIES_BAR1_TOTAL},
+                                              {SERIES_DDR_USED, SERIES_DDR_TOTAL},
                                               {SERIES_MEMORY_RESERVED, SERIES_MEMORY_TOTAL}};
     for (size_t i = 0; i < COUNT_OF(pools); i++)
         if (get(values, pools[i][0]) > get(values, pools[i][1]))
@@ -99,13 +107,13 @@ static void derive_memory(struct values *values) {
 }
 
 static void derive_power(struct values *values) {
-    struct device *device = values->device;
+    struct track *track = values->track;
     /* A limit that has just been lowered did not hold for most of the interval. */
-    double limit_w = device->limit_w;
+    double limit_w = track->limit_w;
     if (get(values, SERIES_POWER_LIMIT) > 0)
-        device->limit_w = get(values, SERIES_POWER_LIMIT);
-    if (device->limit_w > limit_w)
-        limit_w = device->limit_w;
+        track->limit_w = get(values, SERIES_POWER_LIMIT);
+    if (track->limit_w > limit_w)
+        limit_w = track->limit_w;
     double max_w = limit_w > 0 ? 2 * limit_w : device_series[SERIES_POWER].max;
     if (get(values, SERIES_POWER) > max_w)
         reject(values, SERIES_POWER);
@@ -118,7 +126,12 @@ static void derive_power(struct values *values) {
                                  .max_w = max_w,
                                  .time_ns = values->sample->time_ns,
                                  .previous_ns = values->previous_ns};
-    struct energy_result result = total_energy(&device->totals[SERIES_ENERGY], &input);
+    struct total *total = &track->totals[SERIES_ENERGY];
+    uint64_t before_mj = total->sum / 1000;
+    struct energy_result result = total_energy(total, &input);
+    values->gain.has_energy = result.total_known;
+    values->gain.energy_mj = total->sum / 1000 - before_mj;
+    values->gain.watts = result.watts;
     values->round->rejected += result.rejected;
     values->has[SERIES_ENERGY] = result.total_known;
     set(values, SERIES_POWER, result.watts);
@@ -136,44 +149,78 @@ static void digest(struct values *values) {
             advance_total(values, id);
     }
     derive_memory(values);
-    derive_power(values);
+    if (!*values->sample->meter || strcmp(values->sample->meter, values->sample->key) == 0)
+        derive_power(values);
+    else
+        values->has[SERIES_POWER] = false;
 }
 
 static void send_info(const struct sample *sample, const struct source *source) {
     for (enum info kind = 0; kind < INFO_COUNT; kind++) {
         char instance[NAME_SIZE];
+        if (!*sample->info[kind])
+            continue;
         name_field(instance, info_prefixes[kind], sample->info[kind]);
-        if (*sample->info[kind])
-            host_gauge(source, "gauge", instance, 1);
+        host_gauge(source, "gauge", instance, 1);
     }
 }
 
-void values_send(struct device *device, enum state state, const struct sample *sample,
-                 const struct source *source, struct round *round) {
-    struct values values = {.device = device, .sample = sample, .round = round};
-    if (state != STATE_UNKNOWN)
-        set(&values, SERIES_STATE, state);
-    if (sample) {
-        if (sample->time_ns > device->sample_ns &&
-            sample->time_ns - device->sample_ns <= round->longest_step_ns)
-            values.previous_ns = device->sample_ns;
+/* The time that a sample speaks for. A quick restart of collectd makes no gap; after one, nobody
+ * knows who was there before the last interval. */
+static uint64_t covered_ns(const struct values *values, uint64_t since_ns, uint64_t interval_ns) {
+    uint64_t span_ns =
+        since_ns ? values->sample->time_ns - min_u64(since_ns, values->sample->time_ns) : 0;
+    return since_ns == values->previous_ns || span_ns <= 3 * interval_ns ? span_ns : interval_ns;
+}
+
+static void note_time(struct values *values, uint64_t interval_ns) {
+    struct track *track = values->track;
+    struct gain *gain = &values->gain;
+    uint64_t time_ns = values->sample->time_ns;
+    gain->step_ns = covered_ns(values, track->seen_ns, interval_ns);
+    track->seen_ns = time_ns;
+    if (!gain->has_energy)
+        return;
+    if (track->energy_ns && time_ns > track->energy_ns) {
+        double seen = (double)covered_ns(values, track->energy_ns, interval_ns) /
+                      (double)(time_ns - track->energy_ns);
+        gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
+    }
+    track->energy_ns = time_ns;
+}
+
+struct gain values_send(struct track *track, enum state state, const struct sample *sample,
+                        const struct source *source, struct round *round) {
+    struct values values = {.track = track, .sample = sample, .round = round, .gain.watts = NAN};
+    bool answers = sample && state != STATE_LOST;
+    if (answers) {
+        if (sample->time_ns > track->sample_ns &&
+            sample->time_ns - track->sample_ns <= round->longest_step_ns)
+            values.previous_ns = track->sample_ns;
         digest(&values);
+        note_time(&values, source->interval_ns);
         if (round->groups & GROUP_BIT(GROUP_INFO))
             send_info(sample, source);
+    } else if (sample) { /* the Xid that says why it is lost matters most */
+        advance_total(&values, SERIES_XID);
+        check_gauge(&values, SERIES_XID_LAST);
     }
-    device->sample_ns = sample && state != STATE_ASLEEP ? sample->time_ns : 0;
+    if (state != STATE_UNKNOWN)
+        set(&values, SERIES_STATE, state);
+    track->sample_ns = answers && state != STATE_ASLEEP ? sample->time_ns : 0;
 
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         const struct series *series = &device_series[id];
         if (series->kind != KIND_TOTAL) {
-            if (values.has[id] || device->gauge_open[id])
+            if (values.has[id] || track->gauge_open[id])
                 host_gauge(source, series->type, series->instance, get(&values, id));
-            device->gauge_open[id] = !isnan(get(&values, id));
+            track->gauge_open[id] = !isnan(get(&values, id));
         } else if (values.has[id]) {
-            uint64_t sum = device->totals[id].sum;
+            uint64_t sum = track->totals[id].sum;
             host_derive(source, series->type, series->instance,
                         id == SERIES_ENERGY ? sum / 1000 : sum);
-            device->has_total[id] = true;
+            track->has_total[id] = true;
         }
     }
+    return values.gain;
 }

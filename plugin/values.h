@@ -1,8 +1,18 @@
-/* Turns one device's sample into checked values, and sends them. */
+/* Turns the sample of a device or a part into checked values, and sends them. */
 #pragma once
 
 #include "plugin/host.h"
-#include "plugin/registry.h"
+#include "plugin/total.h"
+
+/* What is remembered from one sample to the next. Times are monotonic. */
+struct track {
+    struct total totals[SERIES_COUNT];
+    bool has_total[SERIES_COUNT];
+    bool gauge_open[SERIES_COUNT]; /* its last value was a number */
+    uint64_t sample_ns;            /* of the last sample; 0 after a gap */
+    uint64_t seen_ns, energy_ns;   /* of the last sample, and the last with energy, gap or not */
+    double limit_w;                /* 0 if unknown */
+};
 
 struct round {
     uint32_t groups;
@@ -12,7 +22,16 @@ struct round {
     bool denied[SERIES_COUNT];
 };
 
-/* Sends `state` and, unless `sample` is NULL, what it holds. A gauge that has stopped gets one NaN,
- * or RRD would fill the hole with its next value and keep showing its last. */
-void values_send(struct device *device, enum state state, const struct sample *sample,
-                 const struct source *source, struct round *round);
+/* What one sample added. */
+struct gain {
+    uint64_t step_ns; /* the time that it speaks for */
+    bool has_energy;
+    uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
+    double watts;                  /* NaN if unknown */
+    uint64_t uncorrected, xids;
+};
+
+/* Sends `state` and, unless `sample` is NULL or lost, what it holds. A gauge that has stopped gets
+ * one NaN, or RRD would fill the hole with its next value and keep showing its last. */
+struct gain values_send(struct track *track, enum state state, const struct sample *sample,
+                        const struct source *source, struct round *round);

@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+bool name_is_reserved(const char *name) {
+    static const char *const reserved[] = {NAME_IDLE, NAME_UNKNOWN, NAME_OTHER, NAME_NONE};
+    for (size_t i = 0; *name == '_' && i < COUNT_OF(reserved); i++)
+        if (strcmp(name, reserved[i]) == 0)
+            return true;
+    return false;
+}
+
 static void build(char name[NAME_SIZE], const char *prefix, const char *text, bool keep_dash) {
     text_copy(name, NAME_SIZE, prefix);
     size_t length = strlen(name);

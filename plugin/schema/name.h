@@ -13,6 +13,14 @@
 #define PLUGIN_USER "accel_user"
 #define PLUGIN_JOB "accel_job"
 
+#define NAME_IDLE "_idle"
+#define NAME_UNKNOWN "_unknown"
+#define NAME_OTHER "_other"
+#define NAME_NONE "_none"
+
+/* Whether it is one of those four, which no user or job can have. */
+bool name_is_reserved(const char *name);
+
 /* `prefix` as it is, then `text` with every byte outside A-Za-z0-9_- turned into '_'. What would
  * pass 63 bytes ends in '_' and eight hex digits of a hash of `text`. */
 void name_field(char name[NAME_SIZE], const char *prefix, const char *text);

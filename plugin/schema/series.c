@@ -19,6 +19,8 @@ const char *const info_prefixes[INFO_COUNT] = {"info-model-", "info-bus-", "info
 
 const struct series device_series[SERIES_COUNT] = {DEVICE_SERIES(AS_ROW)};
 const struct series backend_series[BACKEND_SERIES_COUNT] = {BACKEND_SERIES(AS_ROW)};
+const struct series process_series[PROCESS_SERIES_COUNT] = {PROCESS_SERIES(AS_ROW)};
+const struct series owner_series[OWNER_SERIES_COUNT] = {OWNER_SERIES(AS_ROW)};
 
 enum series_id series_find(const char *name) {
     enum series_id id = 0;

@@ -133,12 +133,32 @@ enum series_kind {
     X(RESTARTS,  "errors",        "restarts",        ALWAYS, TOTAL,    0, 0,   "",  "probes that had to be replaced") \
     X(REJECTED,  "errors",        "rejected",        ALWAYS, TOTAL,    0, 0,   "",  "readings thrown away") \
     X(READ_TIME, "response_time", "read",            ALWAYS, COMPUTED, 0, 1e6, "s", "from request to answer")
+
+/* Each instance is followed by the command. */
+#define PROCESS_SERIES(X) \
+    X(MEMORY,      "memory",  "",     PROCESSES, COMPUTED, 0, 1e14, "B", "device memory in use") \
+    X(UTILIZATION, "percent", "",     PROCESSES, COMPUTED, 0, 100,  "%", "load, as a share of the whole device") \
+    X(POWER,       "power",   "",     PROCESSES, COMPUTED, 0, 1e4,  "W", "estimated share of the device's power") \
+    X(NUMBER,      "count",   "",     PROCESSES, COMPUTED, 0, 6e4,  "",  "processes that are summed here") \
+    X(PID,         "gauge",   "pid-", PROCESSES, COMPUTED, 0, 1e7,  "",  "the largest of their PIDs")
+
+/* Of a user or a job. */
+#define OWNER_SERIES(X) \
+    X(ENERGY,    "derive",           "energy_mj", PROCESSES, TOTAL,    0, 0,    "mJ", "estimated share of the devices' energy") \
+    X(HELD,      "total_time_in_ms", "held",      PROCESSES, TOTAL,    0, 0,    "ms", "time with a process on a device, summed over devices") \
+    X(BUSY,      "total_time_in_ms", "busy",      PROCESSES, TOTAL,    0, 0,    "ms", "utilization times time, summed over devices") \
+    X(MEMORY,    "memory",           "used",      PROCESSES, COMPUTED, 0, 1e14, "B",  "device memory in use") \
+    X(ENERGY_WH, "energy_wh",        "total",     PROCESSES, COMPUTED, 0, 1e12, "Wh", "jobs only: the energy so far, as a gauge")
 // clang-format on
 
 #define AS_SERIES_ID(id, ...) SERIES_##id,
 #define AS_BACKEND_SERIES_ID(id, ...) BACKEND_##id,
+#define AS_PROCESS_SERIES_ID(id, ...) PROCESS_##id,
+#define AS_OWNER_SERIES_ID(id, ...) OWNER_##id,
 enum series_id { DEVICE_SERIES(AS_SERIES_ID) SERIES_COUNT };
 enum backend_series_id { BACKEND_SERIES(AS_BACKEND_SERIES_ID) BACKEND_SERIES_COUNT };
+enum process_series_id { PROCESS_SERIES(AS_PROCESS_SERIES_ID) PROCESS_SERIES_COUNT };
+enum owner_series_id { OWNER_SERIES(AS_OWNER_SERIES_ID) OWNER_SERIES_COUNT };
 
 struct series {
     const char *name; /* "type-instance" */
@@ -151,6 +171,8 @@ struct series {
 
 extern const struct series device_series[SERIES_COUNT];
 extern const struct series backend_series[BACKEND_SERIES_COUNT];
+extern const struct series process_series[PROCESS_SERIES_COUNT];
+extern const struct series owner_series[OWNER_SERIES_COUNT];
 
 /* SERIES_COUNT or GROUP_COUNT if there is none of that name. */
 enum series_id series_find(const char *name);

@@ -21,6 +21,13 @@ bool text_format(char *to, size_t size, const char *format, ...) {
     return length >= 0 && (size_t)length < size;
 }
 
+void text_join(char *to, size_t size, const char *first, char between, const char *second) {
+    text_copy(to, size - 1, first);
+    size_t length = strlen(to);
+    to[length++] = between;
+    text_copy(to + length, size - length, second);
+}
+
 void text_printable(char *to, size_t size, const char *from) {
     text_copy(to, size, from);
     for (; *to; to++)

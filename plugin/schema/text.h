@@ -7,6 +7,9 @@
 void text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
 
+/* Faster than text_format, for names that are made at each read. */
+void text_join(char *to, size_t size, const char *first, char between, const char *second);
+
 /* A copy that is safe in a log line or on a terminal: bytes outside printable ASCII become '?'. */
 void text_printable(char *to, size_t size, const char *from);
 
