@@ -1,0 +1,1 @@
+SIM_TREES += tests/sim/plan_check.c
