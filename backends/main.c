@@ -1,6 +1,7 @@
 /* accel-probe: the command line. */
 #include "backends/backend.h"
 #include "backends/inspect.h"
+#include "backends/plan/plan.h"
 #include "backends/serve.h"
 
 #include <getopt.h>
@@ -14,6 +15,7 @@
 
 static const char usage[] =
     "Usage: accel-probe [OPTION]... [BACKEND]\n"
+    "       accel-probe plan --arch ARCH [--blocks LIST] FILE|DIR...   (see plan --help)\n"
     "Show the devices and processes that the accel plugin sees now, or why it sees none.\n"
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
@@ -141,6 +143,8 @@ static void choose_backend(const char *name, struct command *command) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "plan") == 0)
+        return plan_command(argc - 1, argv + 1);
     struct command command = {0};
     parse_options(argc, argv, &command);
     bool chosen = optind < argc;
