@@ -17,6 +17,7 @@
 #define DRM_MAJOR 226
 #define MAX_HANDLES 1024 /* in one process */
 #define CHECK_EVERY 3
+#define CHECK_EVERY_BY_STAT 5 /* which costs more */
 #define CHANGED_SHARE 20
 #define SWEEP_SHARE 64
 /* Costs are in descriptors. The least budget searches a small host whole, every time. */
@@ -103,19 +104,23 @@ static void consider_descriptor(int folder, const char *name, void *context) {
     grown[holder->handle_count++] = handle;
 }
 
-/* A number that changes when the process may have opened something, or the PID was reused. */
-static uint64_t read_mark(int proc, uint32_t pid) {
+static uint64_t descriptor_mark(int proc, uint32_t pid) {
     char path[32];
     struct stat folder;
-    struct proc_stat stat;
     text_format(path, sizeof path, "%u/fd", pid);
     if (fstatat(proc, path, &folder, 0) != 0)
         return 0;
     kernel_counts_descriptors |= folder.st_size > 0;
-    uint64_t mark = (uint64_t)folder.st_mtim.tv_sec * SECOND_NS + (uint64_t)folder.st_mtim.tv_nsec;
-    if (!kernel_counts_descriptors && proc_stat(proc, pid, &stat))
-        return mark + stat.cpu_ticks;
-    return mark + (uint64_t)folder.st_size;
+    return (uint64_t)folder.st_mtim.tv_sec * SECOND_NS + (uint64_t)folder.st_mtim.tv_nsec +
+           (uint64_t)folder.st_size;
+}
+
+/* A number that changes when the process may have opened something, or the PID was reused. */
+static uint64_t read_mark(int proc, uint32_t pid) {
+    struct proc_stat stat;
+    if (kernel_counts_descriptors)
+        return descriptor_mark(proc, pid);
+    return proc_stat(proc, pid, &stat) ? (stat.start_ticks << 32) + stat.cpu_ticks : 0;
 }
 
 static uint64_t cost_of(const struct holder *holder) {
@@ -125,6 +130,8 @@ static uint64_t cost_of(const struct holder *holder) {
 static void search(int proc, struct holder *holder) {
     char path[32];
     text_format(path, sizeof path, "%u/fd", holder->pid);
+    if (!kernel_counts_descriptors) /* to learn whether it does */
+        descriptor_mark(proc, holder->pid);
     free(holder->handles);
     *holder = (struct holder){.pid = holder->pid,
                               .listed_at = refreshes,
@@ -159,11 +166,14 @@ static int list_processes(int proc) {
     if (count > sorted)
         qsort(holders, count, sizeof *holders, by_pid);
     sorted = 0;
-    for (size_t i = 0; i < count; i++)
-        if (holders[i].listed_at == refreshes)
-            holders[sorted++] = holders[i];
+    for (size_t i = 0; i < count; i++) {
+        struct holder holder = holders[i];
+        holders[i].handles = NULL;
+        if (holder.listed_at == refreshes)
+            holders[sorted++] = holder;
         else
-            free(holders[i].handles);
+            free(holder.handles);
+    }
     count = sorted;
     return 0;
 }
@@ -216,10 +226,11 @@ enum status holders_refresh(int proc) {
     if (error)
         return sysfs_status(error);
     uint64_t whole_cost = 0;
+    unsigned check_every = kernel_counts_descriptors ? CHECK_EVERY : CHECK_EVERY_BY_STAT;
     for (struct holder *holder = holders; holder < holders + count; holder++) {
         if (!holder->searched_at)
             search(proc, holder);
-        else if (!holder->changed && (holder->pid + refreshes) % CHECK_EVERY == 0)
+        else if (!holder->changed && (holder->pid + refreshes) % check_every == 0)
             holder->changed = read_mark(proc, holder->pid) != holder->mark;
         whole_cost += cost_of(holder);
     }

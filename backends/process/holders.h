@@ -1,10 +1,11 @@
 /* Finds the descriptors that are open on /dev/dri, without looking at all of the host's each time.
  *
  * A refresh lists the PIDs and searches the new ones. Of the others, a third are checked for a
- * change in their number of descriptors (before Linux 6.2, in their CPU time), and are searched if
- * there is one, up to a twentieth of the host's descriptors. A sweep searches another 64th. So a
- * new descriptor is found at once in a new process, within 3 refreshes in an old one (about 20 if
- * the whole host keeps changing), and within about 64 if it left no sign. */
+ * change in their number of descriptors (before Linux 6.2, a fifth for one in their CPU time), and
+ * are searched if there is one, up to a twentieth of the host's descriptors. A sweep searches
+ * another 64th. So a new descriptor is found at once in a new process, within 3 (or 5) refreshes in
+ * an old one (about 20 if the whole host keeps changing), and within about 64 if it left no sign.
+ */
 #pragma once
 
 #include "backends/sysfs.h"
