@@ -1,4 +1,4 @@
-/* Which cards the backend finds, which files it opens, and what a bad file costs. */
+/* What a bad file costs. */
 #include "tests/support/amd_tree.h"
 
 #include <errno.h>
@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 #define HWMON "hwmon/hwmon3/"
-#define CARD_FOLDERS scratch("root/sys/class/drm/card1/device/{.,ras,hwmon/hwmon3}")
 
 /* Takes libc's place, so that a link to "errno=16" fails as a driver's file would. */
 int openat(int fd, const char *file, int oflag, ...) {
@@ -109,6 +108,60 @@ static void a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad(void *
         }
 }
 
+/* On an older card, each of these is the only source of its series. */
+static const struct file sole_sources[] = {
+    {HWMON "power1_average", "36000000\n", "power-draw"},
+    {HWMON "freq1_input", "500000000\n", "frequency-core"},
+    {"pp_dpm_sclk", "0: 500Mhz *\n1: 900Mhz\n", "frequency-core frequency-core_max"},
+    {"pp_dpm_mclk", "0: 96Mhz *\n", "frequency-memory"},
+    {"pp_dpm_pcie", "0: 8.0GT/s, x16 *\n", "gauge-pcie_generation gauge-pcie_width"},
+    {"ras/umc_err_count", "ue: 1\nce: 2\n", "errors-ecc_corrected errors-ecc_uncorrected"},
+    {"ras/aca_gfx", "ue: 1\nce: 2\n", "errors-ecc_corrected errors-ecc_uncorrected"},
+};
+
+static void a_bad_file_without_a_second_source_costs_only_its_own_values(void **state) {
+    (void)state;
+    amd_bare_card(1, NAVI21_ID, "0000:03:00.0");
+    write_file(amd_file(1, "gpu_busy_percent"), "7\n");
+    for (const struct file *file = sole_sources; file < sole_sources + COUNT_OF(sole_sources);
+         file++) {
+        write_file(amd_file(1, file->name), "%s", file->text);
+        const struct sample good = *amd_first_read();
+        for (enum damage damage = 0; damage < DAMAGE_COUNT; damage++) {
+            write_file(amd_file(1, file->name), "%s", file->text);
+            probe_open(VENDOR_amd, ""); /* the highest clock is read only once */
+            assert_costs_only(file->series, damage_file(file->name, damage), &good,
+                              format("damage %d to %s", damage, file->name));
+        }
+        unlink(amd_file(1, file->name));
+    }
+}
+
+static void a_bad_file_of_static_facts_costs_no_reading(void **state) {
+    (void)state;
+    static const char *const names[] = {"product_name", "revision", "unique_id",
+                                        "power/runtime_status"};
+    amd_sim_card(0);
+    const struct sample good = *amd_first_read();
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        for (enum damage damage = 0; damage < DAMAGE_COUNT; damage++) {
+            write_file(amd_file(1, names[i]), "active\n");
+            damage_file(names[i], damage);
+            probe_open(VENDOR_amd, "");
+            assert_costs_only("", STATUS_VALUE, &good, format("damage %d to %s", damage, names[i]));
+        }
+}
+
+static void a_kfd_that_is_closed_to_us_denies_only_the_processes(void **state) {
+    (void)state;
+    REQUIRE(sim_card_write(scratch("root"), &(struct sim_card){.load = 0.5, .kfd = "10"}));
+    const struct sample good = *amd_first_read();
+    const char *id = scratch("root/sys/class/kfd/kfd/topology/nodes/1/gpu_id");
+    REQUIRE(unlink(id) == 0 && symlink(format("errno=%d", EPERM), id) == 0);
+    probe_open(VENDOR_amd, "");
+    assert_costs_only("count-processes", STATUS_DENIED, &good, "a device cgroup's refusal");
+}
+
 static void a_second_source_stands_in_for_a_failed_one(void **state) {
     (void)state;
     amd_sim_card(0);
@@ -161,119 +214,16 @@ static void a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset(void *
     assert_int_equal(probe_sample(0)->state, STATE_OK);
 }
 
-static char *opened_by_a_read(void) {
-    int watch = amd_watch(CARD_FOLDERS);
-    probe_read();
-    return amd_opened(watch);
-}
-
-static void files_that_sleep_or_clear_are_never_opened(void **state) {
-    (void)state;
-    amd_sim_card(0);
-    write_file(amd_file(1, "pcie_bw"), "1 2 256\n");
-    write_file(amd_file(1, "xgmi_error"), "0\n");
-    settings.groups = GROUP_BIT(GROUP_COUNT) - 1;
-    probe_open(VENDOR_amd, "");
-    const char *opened = opened_by_a_read();
-    assert_int_equal(occurrences(opened, "gpu_metrics"), 1);
-    assert_lacks(opened, "pcie_bw");
-    assert_lacks(opened, "xgmi_error");
-}
-
-static void static_facts_and_skipped_groups_cost_no_reads(void **state) {
-    (void)state;
-    amd_sim_card(0);
-    amd_first_read();
-    const char *opened = opened_by_a_read();
-    assert_lacks(opened, "unique_id");
-    assert_lacks(opened, "pp_dpm_sclk");
-    settings.groups = GROUP_BIT(GROUP_ALWAYS) | GROUP_BIT(GROUP_MEMORY);
-    amd_first_read();
-    assert_string_equal(opened_by_a_read(), "uevent\nmem_info_vram_used\nmem_info_vram_total\n");
-}
-
-static void a_suspended_card_gets_no_sensor_read(void **state) {
-    (void)state;
-    write_full_card();
-    write_file(amd_file(1, "power/runtime_status"), "suspended\n");
-    probe_open(VENDOR_amd, "");
-    assert_string_equal(opened_by_a_read(),
-                        "uevent\nproduct_name\nunique_id\nmem_info_vram_used\nmem_info_vram_total\n"
-                        "mem_info_gtt_used\nmem_info_gtt_total\n");
-    assert_int_equal(probe_sample(0)->state, STATE_ASLEEP);
-    assert_reading(probe_sample(0), MEMORY_USED, 80 * 0x1p30);
-    write_file(amd_file(1, "power/runtime_status"), "active\n");
-    assert_int_equal(probe_sample(0)->state, STATE_OK);
-    assert_reading(probe_sample(0), POWER, 400);
-}
-
-static void nothing_stays_open_between_reads(void **state) {
-    (void)state;
-    write_full_card();
-    amd_first_read();
-    write_file(amd_file(1, "ras/gpu_vram_bad_pages"), "?\n");
-    probe_read();
-    const char *open =
-        run("for pid in $(pgrep -P %d); do ls -l /proc/$pid/fd; done 2>&1", getpid());
-    assert_contains(open, "socket:");
-    assert_lacks(open, scratch("root"));
-}
-
-static void only_amdgpu_devices_on_pci_are_gpus(void **state) {
-    (void)state;
-    amd_sim_card(0);
-    write_file(amd_file(0, "uevent"),
-               "DRIVER=radeon\nPCI_ID=1002:6818\nPCI_SLOT_NAME=0000:01:00.0\n");
-    write_file(amd_file(3, "uevent"), "DRIVER=amdgpu\nMODALIAS=platform:amdgpu_xcp_1\n");
-    run("cd %s && cp -r card1 card1-DP-1 && cp -r card1 renderD128", scratch("root/sys/class/drm"));
-    probe_open(VENDOR_amd, "");
-    assert_int_equal(probe_read()->count, 1);
-    assert_string_equal(probe_sample(0)->key, "0000:80:00.0");
-}
-
-static void cards_come_and_go_in_bus_order(void **state) {
-    (void)state;
-    probe_open(VENDOR_amd, "");
-    assert_int_equal(probe_read()->fault.kind, FAULT_ABSENT);
-    assert_contains(probe_read()->fault.why, "modprobe amdgpu");
-    amd_bare_card(0, NAVI21_ID, "10000:01:00.0");
-    for (unsigned index = 0; index < 10; index++)
-        amd_sim_card(index);
-    assert_int_equal(probe_read()->count, 11);
-    assert_string_equal(probe_sample(2)->info[INFO_UUID], "a1b2c3d4e5f60002");
-    assert_string_equal(probe_sample(10)->key, "10000:01:00.0");
-    run("rm -r %s", scratch("root/sys/class/drm/card9"));
-    assert_int_equal(probe_read()->count, 10);
-    assert_string_equal(probe_sample(1)->info[INFO_UUID], "a1b2c3d4e5f60002");
-}
-
-static void a_driver_reloaded_between_reads_is_met_afresh(void **state) {
-    (void)state;
-    amd_sim_card(0);
-    amd_first_read();
-    REQUIRE(rename(scratch("root/sys/class/drm/card1"), scratch("old")) == 0);
-    amd_sim_card(0);
-    REQUIRE(rename(amd_file(1, "hwmon/hwmon3"), amd_file(1, "hwmon/hwmon9")) == 0);
-    write_file(scratch("root/sys/module/amdgpu/version"), "6.16.13\n");
-    const struct sample *sample = probe_sample(0);
-    assert_string_equal(sample->info[INFO_DRIVER], "6.16.13");
-    assert_reading(sample, POWER, 400);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad),
+        TEST(a_bad_file_without_a_second_source_costs_only_its_own_values),
+        TEST(a_bad_file_of_static_facts_costs_no_reading),
+        TEST(a_kfd_that_is_closed_to_us_denies_only_the_processes),
         TEST(a_second_source_stands_in_for_a_failed_one),
         TEST(static_facts_that_failed_are_asked_for_again),
         TEST(a_ras_block_that_stops_answering_is_not_left_out_of_the_sum),
         TEST(a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset),
-        TEST(files_that_sleep_or_clear_are_never_opened),
-        TEST(static_facts_and_skipped_groups_cost_no_reads),
-        TEST(a_suspended_card_gets_no_sensor_read),
-        TEST(nothing_stays_open_between_reads),
-        TEST(only_amdgpu_devices_on_pci_are_gpus),
-        TEST(cards_come_and_go_in_bus_order),
-        TEST(a_driver_reloaded_between_reads_is_met_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
