@@ -1,4 +1,5 @@
 /* What a bad file costs. */
+#include "backends/sysfs.h"
 #include "tests/support/amd_tree.h"
 
 #include <errno.h>
@@ -102,8 +103,11 @@ static void a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad(void *
             if (damage == EMPTY && strstr(file->name, "bad_pages"))
                 continue; /* that is a card without any */
             const char *cause = format("damage %d to %s", damage, file->name);
+            char sound[SYSFS_PAGE];
+            ssize_t size = sysfs_bytes(AT_FDCWD, amd_file(1, file->name), sound, sizeof sound);
+            REQUIRE(size > 0);
             assert_costs_only(file->series, damage_file(file->name, damage), &good, cause);
-            write_full_card();
+            write_bytes(amd_file(1, file->name), sound, (size_t)size);
             assert_costs_only("", STATUS_VALUE, &good, format("mending %s", cause));
         }
 }
