@@ -56,7 +56,7 @@ static void check(int proc, struct identity *identity) {
     else if (!identity->found || now->start_ticks != before.start_ticks ||
              strcmp(now->command, before.command) != 0 ||
              reads - identity->looked_at >= READS_PER_LOOK)
-        identity->found = look_at_owner(proc, identity);
+        identity->found = !proc_is_ambiguous(proc, identity->pid) && look_at_owner(proc, identity);
 }
 
 static struct identity *recall(uint32_t pid) {

@@ -76,6 +76,10 @@ bool proc_is_hosts(int proc) {
            (proc_stat(proc, 2, &second) && second.kernel_thread);
 }
 
+bool proc_is_ambiguous(int proc, uint32_t pid) {
+    return in_hosts_namespace(proc, "self/ns/pid") == 0 && getpgid((pid_t)pid) >= 0;
+}
+
 void *array_grow(void *items, size_t count, size_t item_size) {
     bool maybe_full = (count & (count - 1)) == 0;
     return maybe_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;

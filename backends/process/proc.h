@@ -19,6 +19,9 @@ bool proc_stat(int proc, uint32_t pid, struct proc_stat *stat);
 
 /* Whether this /proc shows the host's PIDs, which are the ones that drivers give. */
 bool proc_is_hosts(int proc);
+/* Whether we are in a container that has this PID too. Some drivers give PIDs as their caller sees
+ * them, so the host's process of that number may be a stranger. */
+bool proc_is_ambiguous(int proc, uint32_t pid);
 
 /* Makes room for one more item in an array that only this function has grown. NULL on failure. */
 void *array_grow(void *items, size_t count, size_t item_size);

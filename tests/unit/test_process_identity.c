@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #define JOB(number) "/system.slice/slurmstepd.scope/job_" #number "/step_0"
+#define UNUSED_PID 5000000 /* above any pid_max */
 
 enum { UID_HUNG = 7001, UID_BROKEN, UID_NAMELESS, UID_NAMED };
 
@@ -138,17 +139,22 @@ static void link_namespace(const char *process, const char *target) {
 static void host_pid_is_never_matched_in_a_containers_proc(void **state) {
     (void)state;
     fake_user(1050, "stranger");
-    fake_process(50, 1050, "sh", NULL);
+    fake_process(UNUSED_PID, 1050, "sh", NULL);
     link_namespace("self", "pid:[4026532999]");
-    assert_false(identify(50).identified);
+    assert_false(identify(UNUSED_PID).identified);
     /* The host's /proc, mounted in that container, with PID 1 closed to us. */
     write_file(scratch("root/proc/2/stat"),
                "2 (kthreadd) S 0 0 0 0 -1 2129984 0 0 0 0 0 0 0 0 20 0 1 0 5 0 0\n");
-    assert_true(identify(50).identified);
+    assert_true(identify(UNUSED_PID).identified);
     link_namespace("1", "pid:[4026532999]");
-    assert_false(identify(50).identified);
+    assert_false(identify(UNUSED_PID).identified);
     link_namespace("1", "pid:[4026531836]");
-    assert_true(identify(50).identified);
+    assert_true(identify(UNUSED_PID).identified);
+    /* A PID that our own namespace has too could mean either process. */
+    fake_process((uint32_t)getpid(), 1050, "sh", NULL);
+    assert_false(identify((uint32_t)getpid()).identified);
+    link_namespace("self", "pid:[4026531836]");
+    assert_true(identify((uint32_t)getpid()).identified);
 }
 
 static void real_proc_is_understood(void **state) {
