@@ -1,0 +1,114 @@
+#include "tests/support/rig.h"
+
+#include "plugin/usage.h"
+
+#define INTERVAL_NS (RIG_INTERVAL_S * SECOND_NS)
+#define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)
+
+struct rig rig;
+static struct monitor monitors[VENDOR_COUNT];
+static bool started;
+
+int rig_setup(void **state) {
+    rig =
+        (struct rig){.config = CONFIG_DEFAULTS, .memory.boot = "boot", .now_ns = 1000 * SECOND_NS};
+    rig.config.report_jobs = true;
+    started = false;
+    state_init(&rig.memory, &rig.config, INTERVAL_NS);
+    return config_finish(&rig.config, INTERVAL_NS) ? test_setup(state) : -1;
+}
+
+int rig_teardown(void **state) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        answer_free(&rig.outcomes[id].delivery.answer);
+    state_free(&rig.memory);
+    config_free(&rig.config);
+    fake_host_reset();
+    return test_teardown(state);
+}
+
+struct sample *rig_device(enum vendor_id vendor, unsigned slot) {
+    struct outcome *outcome = &rig.outcomes[vendor];
+    struct sample *sample = answer_add(&outcome->delivery.answer);
+    REQUIRE(sample);
+    outcome->delivered = true;
+    sample->position = outcome->delivery.answer.positions++;
+    outcome->standing.positions = outcome->delivery.answer.positions;
+    sample->time_ns = rig.now_ns;
+    text_format(sample->key, KEY_SIZE, "0000:%02x:00.0", slot);
+    text_format(sample->label, LABEL_SIZE, "%u", sample->position);
+    text_copy(sample->info[INFO_BUS], INFO_SIZE, sample->key);
+    return sample;
+}
+
+void rig_value(struct sample *sample, enum series_id id, double value) {
+    sample->readings[id] = (struct reading){.status = STATUS_VALUE, .value = value};
+}
+
+void rig_count(struct sample *sample, enum series_id id, uint64_t count) {
+    sample->readings[id] = (struct reading){.status = STATUS_COUNT, .count = count};
+}
+
+void rig_meter(struct sample *sample, double watts) {
+    rig_count(sample, SERIES_ENERGY, (uint64_t)(watts * to_seconds(rig.now_ns) * 1e6));
+    rig_value(sample, SERIES_PROCESSES, 0);
+}
+
+struct sample *rig_part(struct sample *device, const char *name, double share) {
+    struct sample *part = sample_add_part(device);
+    REQUIRE(part);
+    text_copy(part->part, PART_SIZE, name);
+    part->share = share;
+    part->time_ns = device->time_ns;
+    return part;
+}
+
+struct process *rig_process(struct sample *device, uint32_t pid, const char *user,
+                            const char *command, double memory, double utilization) {
+    struct process *process = sample_add_process(device);
+    REQUIRE(process);
+    *process = (struct process){pid, NO_PART, memory, utilization, .identified = user, .uid = 1000};
+    text_copy(process->user, sizeof process->user, user ? user : "");
+    text_copy(process->command, sizeof process->command, command);
+    rig_value(device, SERIES_PROCESSES, (double)device->process_count);
+    return process;
+}
+
+void rig_read(void) {
+    for (enum vendor_id id = 0; !started && id < VENDOR_COUNT; id++)
+        monitor_init(&monitors[id], &rig.config, rig.memory.registries, id, &rig.memory.ledger);
+    started = true;
+    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        struct alerts alerts = {.now_ns = rig.now_ns};
+        monitor_round(&monitors[id], &rig.outcomes[id], EPOCH_NS + rig.now_ns, &alerts);
+        alerts_deliver(&alerts);
+        answer_free(&rig.outcomes[id].delivery.answer);
+        rig.outcomes[id] = (struct outcome){.delivered = false};
+    }
+    rig_wait(RIG_INTERVAL_S);
+    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+}
+
+void rig_wait(double seconds) {
+    rig.now_ns += (uint64_t)(seconds * 1e9);
+}
+
+char *rig_state(void) {
+    struct buffer text = {0};
+    state_encode(&rig.memory, &text);
+    char *copy = format("%s", text.bytes);
+    buffer_free(&text);
+    return copy;
+}
+
+void rig_restart(bool reboot) {
+    char *text = rig_state();
+    state_free(&rig.memory);
+    state_init(&rig.memory, &rig.config, INTERVAL_NS);
+    if (reboot)
+        text_format(rig.memory.boot, sizeof rig.memory.boot, "boot%u", text_hash(text));
+    assert_int_equal(state_decode(text, strlen(text), &rig.memory), 0);
+    started = false;
+    rig_wait(2);
+}

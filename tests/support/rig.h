@@ -1,0 +1,41 @@
+/* The plugin without collectd or a probe: a test writes each answer, and time passes as it says. */
+#pragma once
+
+#include "plugin/monitor.h"
+#include "plugin/state.h"
+#include "tests/support/fake_host.h"
+
+#define RIG_INTERVAL_S 10
+
+extern struct rig {
+    struct config config; /* may be changed before the first read */
+    struct memory memory;
+    struct outcome outcomes[VENDOR_COUNT]; /* of the next read */
+    uint64_t now_ns;                       /* the time of the next read */
+} rig;
+
+/* A test with a fresh rig, in which jobs are reported. */
+#define RIG_TEST(function) cmocka_unit_test_setup_teardown(function, rig_setup, rig_teardown)
+int rig_setup(void **state);
+int rig_teardown(void **state);
+
+/* Adds a device to the next answer, at the next position, on the bus `slot`. */
+struct sample *rig_device(enum vendor_id vendor, unsigned slot);
+void rig_value(struct sample *sample, enum series_id id, double value);
+void rig_count(struct sample *sample, enum series_id id, uint64_t count);
+/* A meter that has counted so many watts since the clock started, and an empty list of processes.
+ */
+void rig_meter(struct sample *sample, double watts);
+struct sample *rig_part(struct sample *device, const char *name, double share);
+/* Its uid is 1000, and it has no job. A NULL user is one that could not be identified. */
+struct process *rig_process(struct sample *device, uint32_t pid, const char *user,
+                            const char *command, double memory, double utilization);
+
+/* One read of each backend, then an interval, then the ledger's read. A backend with no device and
+ * no trouble is late. */
+void rig_read(void);
+void rig_wait(double seconds);
+/* Stops and starts the plugin, through the state file's text. */
+void rig_restart(bool reboot);
+/* The state file's text. */
+char *rig_state(void);

@@ -1,0 +1,97 @@
+/* Which name a device gets, and for how long. */
+#include "tests/support/rig.h"
+
+#define DAY_S 86400.0
+
+/* "3a 4b" is a card in slot 3 with the UUID a, then one in slot 4. Gives the names, in that order.
+ */
+static const char *names_of(const char *cards) {
+    static char names[256];
+    const struct registry *registry = &rig.memory.registries[VENDOR_nvidia];
+    for (const char *card = cards; card < cards + strlen(cards); card += 3)
+        text_format(rig_device(VENDOR_nvidia, (unsigned)(*card - '0'))->info[INFO_UUID], INFO_SIZE,
+                    "%.*s", card[1] != '_', card + 1);
+    rig_read();
+    *names = '\0';
+    for (const char *card = cards; card < cards + strlen(cards); card += 3) {
+        const struct device *device = registry_find(registry, format("0000:0%c:00.0", *card));
+        REQUIRE(device);
+        text_list_add(names, sizeof names, device->name);
+    }
+    return names;
+}
+
+static void a_newcomer_never_inherits_a_lost_devices_name(void **state) {
+    (void)state;
+    assert_string_equal(names_of("1a 2b 3c"), "nvidia0, nvidia1, nvidia2");
+    rig_restart(true);
+    assert_string_equal(names_of("2b 3c"), "nvidia1, nvidia2");
+    assert_near(sent("accel-nvidia0/gauge-state").last, STATE_LOST, 0);
+    assert_string_equal(names_of("0d 2b 3c 5e"), "nvidia4, nvidia1, nvidia2, nvidia3");
+}
+
+static void a_name_stays_with_the_slot_or_moves_with_the_card(void **state) {
+    (void)state;
+    names_of("1a 2b");
+    assert_string_equal(names_of("1c 2b"), "nvidia0, nvidia1");
+    assert_string_equal(names_of("2b 7c"), "nvidia1, nvidia0");
+    assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 0, 0);
+}
+
+static void another_card_in_the_slot_does_not_bring_its_past_energy(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        struct sample *sample = rig_device(VENDOR_nvidia, 1);
+        sample->info[INFO_UUID][0] = reads < 2 ? 'a' : 'b';
+        rig_meter(sample, reads < 2 ? 100 : 101);
+        rig_read();
+    }
+    assert_near(sent("accel-nvidia0/derive-energy_mj").last, 1e6, 0);
+}
+
+static void a_lost_device_is_forgotten_after_seven_days(void **state) {
+    (void)state;
+    names_of("1a 2b");
+    names_of("2b");
+    rig_wait(6.9 * DAY_S);
+    rig_restart(true);
+    names_of("2b");
+    assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 1, 0);
+    rig_wait(0.2 * DAY_S);
+    names_of("2b");
+    assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 0, 0);
+    assert_string_equal(names_of("0c 2b"), "nvidia0, nvidia1");
+}
+
+static void a_whole_new_set_starts_afresh(void **state) {
+    (void)state;
+    names_of("1a 2b");
+    assert_string_equal(names_of("3c 4d"), "nvidia0, nvidia1");
+}
+
+static void a_missing_or_duplicate_uuid_falls_back_to_the_index(void **state) {
+    (void)state;
+    rig.config.name_by = NAME_BY_UUID;
+    assert_string_equal(names_of("1a 2b 3b 4_"), "nvidia_a, nvidia1, nvidia2, nvidia3");
+}
+
+static void two_devices_on_one_address_get_two_names(void **state) {
+    (void)state;
+    rig.config.name_by = NAME_BY_BUS;
+    names_of("1a 1b");
+    assert_int_equal(sent("accel-nvidia_0000_01_00_0/gauge-state").count, 1);
+    assert_int_equal(sent("accel-nvidia1/gauge-state").count, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),
+        RIG_TEST(a_name_stays_with_the_slot_or_moves_with_the_card),
+        RIG_TEST(another_card_in_the_slot_does_not_bring_its_past_energy),
+        RIG_TEST(a_lost_device_is_forgotten_after_seven_days),
+        RIG_TEST(a_whole_new_set_starts_afresh),
+        RIG_TEST(a_missing_or_duplicate_uuid_falls_back_to_the_index),
+        RIG_TEST(two_devices_on_one_address_get_two_names),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
