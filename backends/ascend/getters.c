@@ -23,6 +23,11 @@ static const struct getter {
     {SERIES_VOLTAGE, CALL_VOLTAGE, 0, 0.01},
 };
 
+/* All ones in a signed field would pass for -1 degree. */
+static struct figure unless_marker(struct figure figure) {
+    return figure_known(figure) && figure.value == -1 ? (struct figure){STATUS_FAILED, 0} : figure;
+}
+
 static struct figure get(struct chip *chip, struct sample *sample, enum call call, int kind) {
     unsigned natural = 0;
     int integer = 0, result;
@@ -36,7 +41,8 @@ static struct figure get(struct chip *chip, struct sample *sample, enum call cal
         result = DCMI(chip, temperature, &integer);
     else
         result = DCMI(chip, power, &integer);
-    return (struct figure){dcmi_result(chip, sample, result), (double)natural + integer};
+    return unless_marker(
+        (struct figure){dcmi_result(chip, sample, result), (double)natural + integer});
 }
 
 static void read_load(struct chip *chip, struct sample *sample) {
@@ -102,7 +108,7 @@ static void read_hbm(struct chip *chip, struct sample *sample) {
                        (struct figure){status, (double)hbm->total_mib});
     report_figure(sample, SERIES_MEMORY_BANDWIDTH, (struct figure){status, hbm->bandwidth_percent},
                   1);
-    report_figure(sample, SERIES_TEMP_MEMORY, unless_zero(status, hbm->celsius), 1);
+    report_figure(sample, SERIES_TEMP_MEMORY, unless_marker(unless_zero(status, hbm->celsius)), 1);
     report_figure(sample, SERIES_CLOCK_MEMORY, unless_zero(status, hbm->clock_mhz), 1e6);
 }
 

@@ -56,8 +56,8 @@ static void blame(const struct command *command, struct fault *fault) {
         text_format(what, sizeof what, "fails with exit status %d", command->exit_status);
     else
         remedy = "Set Library to the path of libdcmi.so, which needs no parsing";
-    report_fault(fault, FAULT_BROKEN, "\"%s info\" %s; its first line is \"%s\"%s %s", path, what,
-                 error.first_line, error.code ? ":" : ".", remedy);
+    report_fault(fault, FAULT_BROKEN, "\"%s %s\" %s; its first line is \"%s\"%s %s", path,
+                 command->arguments, what, error.first_line, error.code ? ":" : ".", remedy);
 }
 
 static void read_table(struct fault *fault) {
@@ -184,6 +184,11 @@ static void parse_details(size_t at, enum smi_query query, struct smi_reply *rep
     if (command && !*command->mishap)
         status = smi_parse_details(command->output.bytes, command->output.length, &details);
     int number = chips[at].number;
+    if (status == STATUS_FAILED && (at == 0 || asked[at - 1][query] != command)) {
+        struct fault fault;
+        blame(command, &fault);
+        report_notice("%s", fault.why);
+    }
     *reply = (struct smi_reply){.has_chip = details.has_chip[number]};
     struct figure none = {status == STATUS_VALUE ? STATUS_FAILED : status, 0};
     for (enum smi_field field = 0; field < SMI_FIELD_COUNT; field++)
