@@ -31,6 +31,7 @@ __attribute__((visibility("hidden"))) int dcmiv2_init(void);
 #endif
 
 static bool initialized;
+static int card_count, card_ids[64]; /* like the real one, it keeps to those that it started with */
 static const struct npu_family *family;
 static struct npu npu; /* that of the call in progress */
 
@@ -87,6 +88,8 @@ static int init(bool v2) {
     script_load();
     int result = enter(NO_DEVICE, "init", v2);
     initialized = !result;
+    for (card_count = 0; card_count < npu_card_count() && card_count < 64; card_count++)
+        card_ids[card_count] = npu_card_id(card_count);
     return result;
 }
 
@@ -115,10 +118,11 @@ int dcmiv2_get_driver_version(char *text, unsigned size) {
 
 static int cards(int *count, int *list, int room, bool v2) {
     script_load();
-    int result = npu_card_count() > room ? INVALID : enter(NO_DEVICE, "cards", v2);
-    for (int i = 0; !result && i < npu_card_count(); i++)
-        list[i] = npu_card_id(i);
-    return result ? result : give_number(count, (unsigned)npu_card_count());
+    int result = card_count > room ? INVALID : enter(NO_DEVICE, "cards", v2);
+    if (result)
+        return result;
+    memcpy(list, card_ids, (size_t)card_count * sizeof *list);
+    return give_number(count, (unsigned)card_count);
 }
 
 int dcmi_get_card_list(int *count, int *list, int room) {
