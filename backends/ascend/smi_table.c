@@ -270,7 +270,7 @@ static void take_row(struct parser *parser, char *line) {
         finish_header(parser, line);
     else if (parser->stage == IN_PROCESSES)
         parser->processes_damaged |= !add_process(parser, line);
-    else if (strstr(line, "Process id"))
+    else if (strstr(line, "Process"))
         start_processes(parser, line);
     else if (*parser->pending)
         add_chip(parser, line);

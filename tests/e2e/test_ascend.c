@@ -1,5 +1,6 @@
 /* Ascend chips through a real collectd, by libdcmi and by npu-smi. */
 #include "tests/support/daemon.h"
+#include "tests/support/fake_proc.h"
 #include "tests/support/stand_in.h"
 
 #include <signal.h>
@@ -11,7 +12,9 @@
 
 static void check_shared_meter(const char *family, const char *options) {
     struct daemon daemon = {.backends = "ascend", .options = options};
-    script("ascend=1 family=%s card=4 watts=140 0.load=0 1.load=1 1.npu_pids=%d", family, getpid());
+    script("ascend=1 family=%s card=4 watts=140 0.load=0 1.load=1 1.npu_pids=4242", family);
+    fake_user(1001, "alice");
+    fake_process(4242, 1001, "python3", NULL);
     daemon_start(&daemon);
     WAIT_UNTIL(count_of(FIRST "derive-energy_mj") >= 5);
     daemon_stop(&daemon);
@@ -26,6 +29,10 @@ static void check_shared_meter(const char *family, const char *options) {
     assert_near(last_of(FIRST "percent-engine_compute"), 0, 0);
     assert_near(last_of(SECOND "percent-engine_compute"), 80, 0);
     assert_near(last_of(SECOND "count-processes"), 1, 0);
+    /* The job is on the chip without the meter, and is the card's only one. */
+    assert_near(last_of("accel_proc-ascend4_1-alice/power-python3"), 140, 7);
+    assert_true(last_of("accel_user-alice/derive-energy_mj") >= energy.values[last - 2]);
+    assert_true(last_of("accel_user-alice/derive-energy_mj") <= energy.values[last]);
     assert_near(last_of(SECOND "gauge-info-driver-25_2_0"), 1, 0);
     assert_near(last_of(BACKEND "count-devices"), 2, 0);
     assert_near(last_of(BACKEND "errors-rejected"), 0, 0);
@@ -51,7 +58,8 @@ static void a_busy_library_is_logged_once_and_tried_again(void **state) {
     script("ascend=1 card=4 health=3");
     WAIT_UNTIL(last_of(FIRST "gauge-state") == 4);
     daemon_stop(&daemon);
-    assert_int_equal(occurrences(daemon_log(), "plugin: ascend: DCMI will not start: another container"), 1);
+    assert_int_equal(
+        occurrences(daemon_log(), "plugin: ascend: DCMI will not start: another container"), 1);
     assert_contains(daemon_log(), "Critical, with error code 80E01801");
 }
 

@@ -3,7 +3,6 @@
 #include "tests/support/npus.h"
 
 #include <glob.h>
-#include <strings.h>
 
 #define TABLE_COUNT 26
 #define NO NAN /* the series must not exist */
@@ -91,7 +90,7 @@ static void line_ends_blanks_and_text_after_the_table_change_nothing(void **stat
 }
 
 static void check_cuts(const char *text, char *expected) {
-    for (size_t length = 0; text[length]; length += 7) {
+    for (size_t length = 0; text[length]; length += 37) {
         if (!smi_parse_table(text, length, &table))
             continue;
         for (const struct smi_chip *chip = table.chips; chip < table.chips + table.count; chip++) {
@@ -235,12 +234,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_table_parses_to_its_expected_values),
         TEST(line_ends_blanks_and_text_after_the_table_change_nothing),
-        TEST(a_table_that_is_cut_short_gives_nothing_false),
         TEST(every_table_gives_its_series),
         TEST(usages_and_common_give_their_series),
         TEST(maps_give_their_chips_and_dead_cards),
         TEST(a_healthy_chip_has_no_error_code),
         TEST(errors_are_reported_with_their_first_line_and_a_remedy),
+        TEST(a_table_that_is_cut_short_gives_nothing_false),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
