@@ -127,6 +127,7 @@ static l0_result adopt(l0_handle handle) {
 /* Whether nothing is left to ask for. */
 static bool ask_level_zero(struct fault *fault) {
     struct handles devices = {0};
+    fault->kind = FAULT_NONE;
     if (!l0_start(fault))
         return false;
     l0_result result = l0_devices(&devices);
@@ -156,10 +157,13 @@ static void explain_absence(const struct fault *library, int error, struct fault
 
 uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
     static bool settled, explained;
+    static struct fault library;
     struct census census = {0};
-    struct fault library = {0};
-    for (size_t i = 0; i < gpu_count; i++)
+    for (size_t i = 0; i < gpu_count; i++) {
+        if (!gpus[i]->present) /* if it returns, its hwmon will have another number */
+            gpus[i]->layout.next_survey = 0;
         gpus[i]->present = false;
+    }
     int drm = sysfs_folder("sys/class/drm");
     int error = sysfs_each(drm, ".", consider_node, &census);
     sysfs_close(drm);
