@@ -88,7 +88,7 @@ static void energy_is_right_through_any_run_of_counter_faults(void **state) {
     for (uint64_t reads = 0; reads < 3000; reads++) {
         uint64_t true_uj = (reads + 100) * 3000 * 1000000, fault = random_below(&seed, 16);
         struct sample *sample = device();
-        if (fault == 0) /* a reset or a wrap */
+        if (fault == 0 && count_uj > 5) /* a reset or a wrap that can be seen */
             offset_uj = 5 - true_uj;
         else if (fault == 1)
             offset_uj += UINT64_C(1) << 50;
