@@ -13,9 +13,14 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -isystem $(COLLECTD_INCLUDE) -DHAVE_CONFIG_H \
     -DINSTALLED_PROBE='"$(LIBEXECDIR)/accel-probe"'
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -MMD -MP $(CPPFLAGS) $(CFLAGS)
-SHIPPED := -fvisibility=hidden -ffunction-sections -fdata-sections
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--gc-sections
+HARDENING ?= -fstack-protector-strong -fstack-clash-protection \
+    $(if $(filter -O -O1 -O2 -O3 -Os,$(CFLAGS)),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2) \
+    $(if $(filter x86_64-%,$(MACHINE)),-fcf-protection) \
+    $(if $(filter aarch64-%,$(MACHINE)),-mbranch-protection=standard)
+SHIPPED = $(HARDENING) -fvisibility=hidden -ffunction-sections -fdata-sections
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now,-z,noexecstack
 JOBS := -j$(shell nproc)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 
 SCHEMA := $(wildcard plugin/schema/*.c)
 PLUGIN := $(wildcard plugin/*.c)
@@ -41,18 +46,18 @@ build/accel.so: $(call objects,obj,$(PLUGIN) $(SCHEMA))
 
 build/accel-probe: $(call objects,obj,$(PROBE) $(SCHEMA))
 	@echo "LD $@"
-	@$(LINK) $^ -o $@ -pthread -ldl
+	@$(LINK) -pie $^ -o $@ -pthread -ldl
 
 build/accel-top: $(call objects,obj,$(TOP) $(SCHEMA))
 	@echo "LD $@"
-	@$(LINK) $^ -o $@ $(TOP_LIBS)
+	@$(LINK) -pie $^ -o $@ $(TOP_LIBS)
 
-include tests/tests.mk
+include tests/tests.mk $(wildcard conf/packaging/*.mk)
 
 clean: ## remove build/
 	rm -rf build
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/tests.mk | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -14,7 +14,7 @@ SUPPORT := $(wildcard tests/support/*.c)
 PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
 CHOSEN := $(foreach program,$(PROGRAMS),$(if $(findstring $(ONLY),$(program))$(if $(ONLY),,all),$(program)))
 
-include tests/sim/sim.mk $(filter-out %/sim.mk,$(wildcard tests/sim/*.mk))
+include tests/sim/sim.mk $(filter-out %/sim.mk,$(wildcard tests/*/*.mk))
 
 build/asan/%.o: %.c Makefile
 	@mkdir -p $(@D)
