@@ -1,7 +1,6 @@
 /* One frame of the dashboard. */
 #pragma once
 
-#include "cli/model.h"
 #include "cli/options.h"
 #include "cli/rows.h"
 
@@ -9,6 +8,14 @@ struct frame {
     const struct tree *tree;
     const struct arguments *arguments;
     const struct snapshot *host;
+    /* What the keys change. */
+    int64_t span_s; /* 0 suits the charts' width */
+    size_t picked, preset, first_tenant;
+    enum tenant_order order;
+    bool enlarged, paused;
+    /* What the last frame had, for the keys to go on from. */
+    int64_t shown_span_s;
+    int tenant_lines;
 };
 
 struct frame frame_new(const struct tree *tree, const struct arguments *arguments,

@@ -24,8 +24,8 @@ const struct ink inks[STYLE_COUNT] = {[STYLE_PLAIN] = {-1, -1, false, false},
                                       {250, -1, false, false}};
 
 static unsigned ascii_for(unsigned glyph) {
-    static const uint16_t rich[] = u"─│╌━═┈●…·█░▁▂▃▄▅▆▇▼▲←→↑↓▶";
-    static const char plain[] = "-|~=#.*~'#._.,-=+*v^<>^v>";
+    static const uint16_t rich[] = u"─│╌━═┈·●…█░▼▴▶";
+    static const char plain[] = "-|~=#..*~#.v^>";
     for (size_t i = 0; rich[i]; i++)
         if (rich[i] == glyph)
             return (unsigned char)plain[i];
@@ -53,6 +53,16 @@ void grid_put(struct grid *grid, int x, int y, enum style style, unsigned glyph)
 void grid_fill(struct grid *grid, int x, int y, int width, enum style style, unsigned glyph) {
     for (int i = 0; i < width; i++)
         grid_put(grid, x + i, y, style, glyph);
+}
+
+void grid_border(struct grid *grid, struct box box, enum style style) {
+    int right = box.x + box.width - 1, bottom = box.y + box.height - 1;
+    grid_fill(grid, box.x, box.y, box.width, style, u'─');
+    grid_fill(grid, box.x, bottom, box.width, style, u'─');
+    for (int y = box.y; y <= bottom; y++) {
+        grid_put(grid, box.x, y, style, y == box.y ? u'╭' : y == bottom ? u'╰' : u'│');
+        grid_put(grid, right, y, style, y == box.y ? u'╮' : y == bottom ? u'╯' : u'│');
+    }
 }
 
 /* Only our own literals are more than ASCII, but a label may have cut one short. 0 at the end. */

@@ -57,6 +57,7 @@ void grid_free(struct grid *grid);
 /* What falls outside the grid is dropped. Glyphs become ASCII here if the look asks for that. */
 void grid_put(struct grid *grid, int x, int y, enum style style, unsigned glyph);
 void grid_fill(struct grid *grid, int x, int y, int width, enum style style, unsigned glyph);
+void grid_border(struct grid *grid, struct box box, enum style style);
 /* Writes UTF-8 text, cut with an ellipsis before column `stop`. Gives the column after it. */
 int grid_text(struct grid *grid, int x, int y, int stop, enum style style, const char *text);
 int text_columns(struct look look, const char *text);

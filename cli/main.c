@@ -1,6 +1,21 @@
+#include "cli/flush.h"
 #include "cli/views.h"
 
+#include <errno.h>
 #include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int run_view(const struct tree *tree, const struct arguments *arguments) {
+    static int (*const views[])(const struct tree *, const struct arguments *,
+                                struct names) = {view_status, view_chart, view_usage, view_fleet};
+    if (arguments->live)
+        return view_live(tree, arguments);
+    struct names hosts = hosts_chosen(tree, arguments);
+    if (arguments->flush)
+        flush_hosts(arguments->flush, &tree->root, hosts, true);
+    return views[arguments->view](tree, arguments, hosts);
+}
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
@@ -8,10 +23,13 @@ int main(int argc, char **argv) {
     struct tree tree;
     int status = arguments_parse(&arguments, argc, argv);
     if (status < 0 && tree_open(&tree, arguments.dir, arguments.host)) {
-        status = view_status(&tree, &arguments);
+        status = run_view(&tree, &arguments);
         tree_close(&tree);
     }
-    fflush(stdout);
+    if (!arguments.live && (fflush(stdout) != 0 || ferror(stdout))) {
+        complain("cannot write the output: %s", strerror(errno));
+        status = EXIT_FAILURE;
+    }
     complaints_print();
     return status < 0 ? EXIT_NO_DATA : status;
 }

@@ -1,5 +1,7 @@
 #include "cli/model.h"
 
+#include "cli/sighting.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,46 +10,6 @@
 /* collectd deletes nothing, so a device this far behind its neighbours is taken to be retired. */
 #define RETIRED_S 86400
 #define IDLE_FOR_S 60
-
-/* One file at the snapshot's time. */
-struct sighting {
-    bool found;
-    double value;
-    int64_t time, step_s;
-    int64_t patience_s; /* how old a healthy value can be */
-};
-
-/* Rows blend neighbouring samples, which turns states and PIDs into other states and PIDs. Only a
- * value that two rows agree on was really there. */
-static double steady_value(struct rrd *rrd, int64_t time) {
-    int64_t step_s = rrd_step_at(rrd, time - 1);
-    struct bucket rows[3];
-    rrd_read(rrd, RRD_MAX,
-             (struct window){(time + step_s - 1) / step_s * step_s + step_s, step_s, 3}, rows);
-    double value = round(rows[1].value);
-    bool steady = fabs(rows[0].value - value) < 1e-6 || fabs(rows[2].value - value) < 1e-6;
-    return steady && fabs(rows[1].value - value) < 1e-6 ? value : UNKNOWN;
-}
-
-static struct sighting look(const struct folder *folder, const char *prefix, const char *series,
-                            int64_t until, bool discrete) {
-    struct rrd rrd;
-    if (!folder_rrd(folder, prefix, series, &rrd))
-        return (struct sighting){.value = UNKNOWN};
-    int64_t patience_s = (int64_t)max_u64(rrd.heartbeat_s, 2 * rrd.step_s) + rrd.step_s + 2;
-    struct sighting seen = {true, rrd.last, rrd.updated, rrd.step_s, patience_s};
-    int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
-    if (until && until < rrd.updated) {
-        int64_t row = until < newest_row ? until : newest_row;
-        seen.time = until;
-        seen.value =
-            discrete ? steady_value(&rrd, row) : rrd_span(&rrd, RRD_AVERAGE, row - 1, row).value;
-    } else if (rrd.is_rate) {
-        seen.value = rrd_span(&rrd, RRD_AVERAGE, newest_row - 1, newest_row).value;
-    }
-    rrd_release(&rrd);
-    return seen;
-}
 
 static int64_t until_of(const struct snapshot *host) {
     return host->past ? host->time : 0;
@@ -63,22 +25,9 @@ static double current(struct sighting seen, const struct accelerator *device) {
     bool answers = device->state == STATE_OK || device->state == STATE_WARNING ||
                    device->state == STATE_CRITICAL;
     int64_t allowed_s = seen.patience_s + (device->stale && answers ? CACHE_SPREAD_S : 0);
+    if (!answers && device->state != STATE_UNKNOWN)
+        allowed_s = seen.step_s / 2;
     return seen.time >= device->updated - allowed_s ? seen.value : UNKNOWN;
-}
-
-void info_text(const struct folder *folder, const struct names *files, const char *prefix,
-               int64_t until, char text[NAME_SIZE]) {
-    int64_t best = -1;
-    for (size_t i = 0; i < files->count; i++) {
-        if (!text_starts(files->items[i], prefix))
-            continue;
-        struct sighting seen = look(folder, "", files->items[i], until, false);
-        int64_t rank = isnan(seen.value) ? 0 : seen.time;
-        if (seen.found && rank > best) {
-            best = rank;
-            text_printable(text, NAME_SIZE, files->items[i] + strlen(prefix));
-        }
-    }
 }
 
 static bool is_discrete(enum series_id id) {
@@ -257,12 +206,6 @@ static int64_t drop_retired(struct snapshot *host) {
             free(host->devices[i].counters);
     host->device_count = kept;
     return newest;
-}
-
-/* `entry` is a folder's name after "accel". */
-static bool is_of(const char *entry, const char *plugin) {
-    const char *rest = plugin + strlen(PLUGIN_DEVICE);
-    return text_starts(entry, rest) && entry[strlen(rest)] == '-';
 }
 
 static bool is_held(const struct snapshot *host, const struct accelerator *device) {

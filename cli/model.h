@@ -64,7 +64,3 @@ bool snapshot_has_data(const struct snapshot *host);
 /* The core's, or for a device without that sensor the hotspot's. */
 double accelerator_temperature(const struct accelerator *device);
 double accelerator_memory_percent(const struct accelerator *device);
-
-/* The text of the gauge-info file with this prefix that was current at `until` (0 for now). */
-void info_text(const struct folder *folder, const struct names *files, const char *prefix,
-               int64_t until, char text[NAME_SIZE]);

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/times.h"
 #include "cli/units.h"
 
 #include <getopt.h>
@@ -12,25 +13,28 @@
 #define GO_ON (-1)
 
 static const char usage[] =
-    "Usage: accel-top [OPTIONS]            dashboard; one frame when piped or with --once\n"
-    "       accel-top chart [--device D]... [--series S]...   one large chart\n"
-    "       accel-top usage [--by user|job]   kWh, device-hours held and busy\n"
+    "Usage: accel-top [OPTIONS]            dashboard; one frame if piped or --once\n"
+    "       accel-top chart                one large chart of --device and --series\n"
+    "       accel-top usage --by user|job  kWh, device-hours held and busy\n"
     "       accel-top fleet                one row per host, worst first\n"
     "\n"
-    "  --dir DIR       DataDir of collectd's rrdtool plugin (default: the usual places)\n"
+    "  --dir DIR       the rrdtool plugin's DataDir (default: the usual places)\n"
     "  --host GLOB     which hosts (default: this one; all for usage and fleet)\n"
     "  --user USER     only this user's processes, usage or jobs\n"
-    "  --since TIME    start of the window (default for chart and usage: 1h before its end)\n"
+    "  --since TIME    start of the window (chart, usage: 1h before its end)\n"
     "  --until TIME    end of the window, and the moment shown (default: now)\n"
     "  --flush SOCKET  first ask collectd's unixsock or rrdcached to write the files\n"
     "  --device GLOB   chart: nvidia0, 'amd*', nvidia0_mig3 (default: every device)\n"
-    "  --series GLOB   chart: power-draw, 'temperature-*' (default: percent-utilization)\n"
+    "  --series GLOB   chart: power-draw, 'temperature-*' (default: utilization)\n"
     "  --json, --csv   plain numbers for programs\n"
     "  --ascii         no other characters (default outside a UTF-8 locale)\n"
-    "  --width N, --height N, --title TEXT, --once, --help, --version\n"
+    "  --title TEXT    shown in the header\n"
+    "  --width N, --height N, --once, --help, --version\n"
     "\n"
-    "TIME is 90s, 15m, 2h or 7d ago, 22:00, 2025-03-01, '2025-03-01 22:00', or Unix time.\n"
-    "In the dashboard, ? lists the keys. Exit status: 0 done, 1 no data, 2 wrong usage.\n";
+    "--device and --series repeat. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
+    "'yesterday 22:00', 2025-03-01, '2025-03-01 22:00', or Unix time.\n"
+    "In the dashboard, ? lists the keys.\n"
+    "Exit status: 0 done, 1 no data, 2 wrong usage.\n";
 
 static const struct option known[] = {{"dir", 1, NULL, 'd'},
                                       {"host", 1, NULL, 'H'},
@@ -94,8 +98,8 @@ static const char *take(struct arguments *it, int option, const char *text, int6
     case 'U':
         return parse_time(text, now, option == 's' ? &it->since : &it->until)
                    ? NULL
-                   : "not a time; try 90s, 15m, 2h, 7d, 2025-03-01, '2025-03-01 22:00' or Unix "
-                     "time";
+                   : "not a time; try 90s, 15m, 2h, 7d, 22:00, 2025-03-01 (year first), "
+                     "'2025-03-01 22:00' or Unix time";
     case 'D':
     case 'S':
         return take_pattern(text, option == 'D' ? &it->devices : &it->series);

@@ -1,9 +1,11 @@
 #include "cli/rows.h"
 
+#include "cli/process.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum style state_style(enum state state) {
+static enum style state_style(enum state state) {
     static const enum style styles[] = {STYLE_GOOD, STYLE_DIM, STYLE_DIM, STYLE_WARN,
                                         STYLE_BAD,  STYLE_BAD, STYLE_BAD, STYLE_DIM};
     return styles[state];
@@ -21,26 +23,32 @@ enum style unless_stale(bool stale, enum style style) {
     return stale ? STYLE_DIM : style;
 }
 
-struct verdict verdict_of(const struct accelerator *device) {
-    const char *name = state_names[device->state];
-    enum style style = state_style(device->state);
-    if (device->stale)
-        return (struct verdict){label("%s %s ago", name, label_duration(device->age_s).text),
+struct verdict verdict_for(enum state state, bool stale, int64_t age_s) {
+    enum style style = state_style(state);
+    if (stale)
+        return (struct verdict){label("%s %s ago", state_names[state], label_duration(age_s).text),
                                 style == STYLE_BAD ? style : STYLE_WARN};
-    if (device->held_idle)
-        return (struct verdict){label("%s, held idle", name),
-                                style == STYLE_GOOD ? STYLE_IDLE : style};
-    return (struct verdict){label("%s", name), style};
+    return (struct verdict){label("%s", state_names[state]), style};
+}
+
+struct verdict verdict_of(const struct accelerator *device) {
+    struct verdict verdict = verdict_for(device->state, device->stale, device->age_s);
+    if (device->held_idle && !device->stale)
+        return (struct verdict){label("%s, held idle", verdict.words.text),
+                                verdict.style == STYLE_GOOD ? STYLE_IDLE : verdict.style};
+    return verdict;
 }
 
 struct label model_of(const struct accelerator *device) {
-    struct label model = label("%s", device->info[INFO_MODEL]);
-    for (char *at = model.text; (at = strchr(at, '_'));)
-        *at = ' ';
+    struct label model = {""};
+    size_t length = 0;
+    for (const char *at = device->info[INFO_MODEL]; *at; at++)
+        if (*at != '_' || (length && at[1] && at[1] != '_'))
+            model.text[length++] = (char)(*at == '_' ? ' ' : *at);
     return model;
 }
 
-struct label label_bar(double percent, int width) {
+static struct label label_bar(double percent, int width) {
     struct label bar = {""};
     for (int i = 0; i < width; i++)
         bar = label("%s%s", bar.text,
@@ -109,6 +117,7 @@ struct table tenant_table(const struct snapshot *host, enum tenant_order order, 
     static const char *const titles[SORT_COUNT] = {"DEVICE", "MEMORY", "LOAD",
                                                    "POWER",  "USER",   "PID"};
     struct table table = TABLE_OF(columns);
+    bool here = !host->past && is_this_machine(host->folder);
     table.sorted_by = titles[order];
     if (host->tenant_count)
         qsort_r(host->tenants, host->tenant_count, sizeof *host->tenants, compare_tenants, &order);
@@ -117,7 +126,8 @@ struct table tenant_table(const struct snapshot *host, enum tenant_order order, 
         enum style style =
             unless_stale(tenant->stale, tenant->held_idle ? STYLE_IDLE : STYLE_PLAIN);
         char line[400] = "";
-        (void)first, (void)lines;
+        if (i >= first && i - first < lines && here && !tenant->stale)
+            command_line_of(tenant->pid, tenant->command, line, sizeof line);
         table_text(&table, style, tenant->device);
         table_number(&table, style, tenant->pid);
         table_text(&table, style, tenant->user);

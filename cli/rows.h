@@ -15,7 +15,6 @@ enum tenant_order {
     SORT_COUNT
 };
 
-enum style state_style(enum state state);
 enum style heat_style(double celsius);
 enum style fullness_style(double percent);
 /* `style`, or a dim one for old data. */
@@ -26,10 +25,9 @@ struct verdict {
     enum style style;
 };
 
+struct verdict verdict_for(enum state state, bool stale, int64_t age_s);
 struct verdict verdict_of(const struct accelerator *device);
 struct label model_of(const struct accelerator *device);
-/* `width` cells, filled to `percent`; blank if that is unknown. */
-struct label label_bar(double percent, int width);
 
 /* `picked` may be SIZE_MAX. A wider table has more columns. */
 struct table device_table(const struct accelerator *devices, size_t count, size_t picked,

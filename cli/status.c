@@ -1,5 +1,5 @@
 /* The state of hosts at one moment, printed once. */
-#include "cli/frame.h"
+#include "cli/banner.h"
 #include "cli/table.h"
 #include "cli/units.h"
 #include "cli/views.h"
@@ -128,8 +128,19 @@ void complain_of_no_data(const struct snapshot *host) {
                      host->backends[i].name, state_names[host->backends[i].state]);
 }
 
-int view_status(const struct tree *tree, const struct arguments *arguments) {
-    struct names hosts = hosts_chosen(tree, arguments);
+void print_heading(const struct arguments *arguments, const char *what) {
+    struct label when = arguments->view == VIEW_FLEET
+                            ? label_time(arguments->to, "%F %T")
+                            : label_window(arguments->from, arguments->to);
+    struct grid grid = grid_new(arguments->width ? arguments->width : 400, 1, arguments->look);
+    int x = banner_title(arguments->title, &grid, grid.width);
+    x = grid_text(&grid, x, 0, grid.width, STYLE_BOLD, what);
+    grid_text(&grid, x + 2, 0, grid.width, STYLE_DIM, when.text);
+    grid_print(&grid, stdout);
+    grid_free(&grid);
+}
+
+int view_status(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
     size_t printed = 0;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -70,6 +71,11 @@ bool folder_rrd(const struct folder *folder, const char *prefix, const char *ser
     return !problem;
 }
 
+bool is_of(const char *entry, const char *plugin) {
+    const char *rest = plugin + strlen(PLUGIN_DEVICE);
+    return text_starts(entry, rest) && entry[strlen(rest)] == '-' && entry[strlen(rest) + 1];
+}
+
 /* One of the two may be a short name and the other a full one. */
 bool is_this_machine(const char *host) {
     char own[FILE_NAME_SIZE] = "";
@@ -87,7 +93,7 @@ static bool has_our_files(const struct folder *root, const char *host) {
     struct names names = folder_list(&folder, PLUGIN_DEVICE, "");
     bool found = false;
     for (size_t i = 0; i < names.count; i++)
-        found |= strchr("-_", *names.items[i]) != NULL;
+        found |= strchr("-_", *names.items[i]) && strchr(names.items[i], '-');
     free(names.items);
     folder_close(&folder);
     return found;
@@ -112,6 +118,15 @@ static bool find_hosts(struct tree *tree, const char *dir, const char *glob) {
     return tree->hosts.count > 0;
 }
 
+static bool find_lone_host(struct tree *tree, const char *dir) {
+    char path[PATH_MAX];
+    if (!realpath(dir, path) || !has_our_files(NULL, path))
+        return false;
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    return slash[1] && find_hosts(tree, *path ? path : "/", slash + 1);
+}
+
 bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
     const char *const *dirs = dir ? &dir : usual_dirs;
     char tried[400] = "";
@@ -120,12 +135,15 @@ bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
             return true;
         text_list_add(tried, sizeof tried, dirs[i]);
     }
+    if (dir && !host_glob && find_lone_host(tree, dir))
+        return true;
     if (dir && access(dir, R_OK) != 0)
         complain("no data: %s: %s", dir, strerror(errno));
     else
         complain("no data: no %s/accel-* folder in %s", host_glob ? host_glob : "HOST", tried);
-    complain("check that collectd runs with the accel and rrdtool plugins loaded, that --dir is "
-             "rrdtool's DataDir, and that accel-probe sees a device");
+    complain("check %sthat collectd runs with the accel and rrdtool plugins loaded, that --dir is "
+             "rrdtool's DataDir, and that accel-probe sees a device",
+             host_glob ? "--host, " : "");
     return false;
 }
 

@@ -29,13 +29,17 @@ struct names folder_list(const struct folder *folder, const char *prefix, const 
 bool folder_rrd(const struct folder *folder, const char *prefix, const char *series,
                 struct rrd *rrd);
 
+/* Whether `entry`, a folder's name after "accel", belongs to this plugin name. */
+bool is_of(const char *entry, const char *plugin);
+
 struct tree {
     struct folder root;
     struct names hosts; /* those that match, and have anything from the plugin */
     size_t home;        /* this machine among them, or else 0 */
 };
 
-/* `dir` NULL tries the usual folders. Without any host it complains, saying what to check. */
+/* `dir` NULL tries the usual folders; it may also be one host's. Without any host this complains,
+ * saying what to check. */
 bool tree_open(struct tree *tree, const char *dir, const char *host_glob);
 void tree_close(struct tree *tree);
 

@@ -5,13 +5,12 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct {
     char letter;
     int64_t seconds;
-} periods[] = {{'w', 604800}, {'d', 86400}, {'h', 3600}, {'m', 60}, {'s', 1}};
+} periods[] = {{'d', 86400}, {'h', 3600}, {'m', 60}, {'s', 1}};
 
 static const char *const binary_prefixes[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
 static const char *const decimal_prefixes[] = {"", "k", "M", "G", "T", "P"};
@@ -53,8 +52,6 @@ struct label label_value(double value, const char *unit) {
         return label("%.0f%s", value, *unit == 'C' ? "°C" : *unit == '%' ? "%" : "");
     if (strcmp(unit, "Hz") == 0)
         return label("%.0f MHz", value / 1e6);
-    if (strcmp(unit, "s") == 0)
-        return label_duration((int64_t)value);
     if (strcmp(unit, "W") == 0 && fabs(value) < 9999.5)
         return label("%.*f W", fabs(value) < 9.95 && value != floor(value), value);
     if (strcmp(unit, "kWh") == 0 || strcmp(unit, "h") == 0)
@@ -72,7 +69,7 @@ struct label label_memory(double used, double total) {
 }
 
 struct label label_duration(int64_t seconds) {
-    size_t i = 1;
+    size_t i = 0;
     while (i + 1 < COUNT_OF(periods) && seconds < periods[i].seconds)
         i++;
     long long whole = seconds / periods[i].seconds, rest = seconds % periods[i].seconds;
@@ -93,75 +90,27 @@ struct label label_time(int64_t time, const char *pattern) {
     return result;
 }
 
+struct label label_window(int64_t from, int64_t to) {
+    bool one_day = strcmp(label_time(from, "%F").text, label_time(to, "%F").text) == 0;
+    return label("%s to %s", label_time(from, "%F %T").text,
+                 label_time(to, one_day ? "%T" : "%F %T").text);
+}
+
 struct scale scale_of(const char *series) {
     enum series_id id = series_find(series);
+    /* A process's or a user's series is in the unit of its type. */
+    for (enum series_id other = 0; id == SERIES_COUNT && other < SERIES_COUNT; other++)
+        if (!text_starts(series, "gauge-") &&
+            text_starts(series, label("%s-", device_series[other].type).text))
+            id = other;
     if (id == SERIES_COUNT)
-        return (struct scale){"", 1};
+        return (struct scale){"", 1, ""};
     const char *unit = device_series[id].unit;
     if (device_series[id].kind != KIND_TOTAL)
-        return (struct scale){unit, 1};
+        return (struct scale){unit, 1, unit};
     if (id == SERIES_ENERGY)
-        return (struct scale){"W", 1e-3};
+        return (struct scale){"W", 1e-3, "mJ/s"};
     if (strcmp(unit, "ms") == 0)
-        return (struct scale){"%", 0.1};
-    return (struct scale){*unit == 'B' ? "B/s" : "/s", 1};
-}
-
-static bool parse_duration(const char *text, int64_t *seconds) {
-    double sum = 0;
-    do {
-        size_t length = strspn(text, "0123456789."), i = 0;
-        struct label number = label("%.*s", (int)length, text);
-        char *end;
-        double count = strtod(number.text, &end);
-        while (i < COUNT_OF(periods) && periods[i].letter != text[length])
-            i++;
-        if (!length || *end || i == COUNT_OF(periods))
-            return false;
-        sum += count * (double)periods[i].seconds;
-        text += length + 1;
-    } while (*text);
-    *seconds = (int64_t)fmin(sum, 1e12);
-    return true;
-}
-
-static bool parse_date(const char *text, int64_t now, int64_t *time) {
-    static const char *const patterns[] = {
-        "%Y-%m-%d",          "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
-        "%Y-%m-%dT%H:%M:%S", "%H:%M",          "%H:%M:%S"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        struct tm date;
-        localtime_r(&(time_t){now}, &date);
-        date.tm_hour = date.tm_min = date.tm_sec = 0;
-        const char *rest = strptime(text, patterns[i], &date);
-        if (!rest || (*rest && strcmp(rest, "Z") != 0))
-            continue;
-        time_t (*convert)(struct tm *) = *rest ? timegm : mktime;
-        int day = date.tm_mday;
-        date.tm_isdst = -1;
-        *time = convert(&date);
-        if (date.tm_mday != day) /* 30 February */
-            return false;
-        if (patterns[i][1] == 'H' && *time > now) {
-            date.tm_mday--;
-            date.tm_isdst = -1;
-            *time = convert(&date);
-        }
-        return *time > 0;
-    }
-    return false;
-}
-
-bool parse_time(const char *text, int64_t now, int64_t *time) {
-    uint64_t number;
-    int64_t ago_s = 0;
-    /* A small bare number is more likely a duration without its unit than a day in 1970. */
-    if (text_u64(text, UINT64_C(1) << 36, &number)) {
-        *time = (int64_t)number;
-        return number >= 100000000;
-    }
-    if (strcmp(text, "now") != 0 && !parse_duration(text + (*text == '-'), &ago_s))
-        return parse_date(text, now, time);
-    *time = ago_s < now ? now - ago_s : 1;
-    return true;
+        return (struct scale){"%", 0.1, "ms/s"};
+    return *unit == 'B' ? (struct scale){"B/s", 1, "B/s"} : (struct scale){"/s", 1, "/s"};
 }

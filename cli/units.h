@@ -1,4 +1,4 @@
-/* Numbers and times as people read and type them. */
+/* Numbers and times as people read them. */
 #pragma once
 
 #include "cli/common.h"
@@ -11,7 +11,7 @@ struct label {
 struct label label(const char *format, ...) PRINTF_LIKE(1);
 
 /* "87%", "412 W", "56°C", "1980 MHz", "1.5 GiB"; "-" for an unknown value. The units are those of
- * the series table, "B/s", "/s", "s" for a duration, and "#" for a whole number. */
+ * the series table, "B/s", "/s", "kWh" and "h" without their names, and "#" for a whole number. */
 struct label label_value(double value, const char *unit);
 /* "41.2/80.0 GiB" */
 struct label label_memory(double used, double total);
@@ -19,15 +19,14 @@ struct label label_memory(double used, double total);
 struct label label_duration(int64_t seconds);
 /* Local time, as strftime would give it. */
 struct label label_time(int64_t time, const char *pattern);
+/* "2025-03-01 22:00:00 to 23:00:00" */
+struct label label_window(int64_t from, int64_t to);
 
 /* What a series is shown in, and the factor that takes its rows there: energy becomes watts. */
 struct scale {
     const char *unit;
     double factor;
+    const char *stored_unit;
 };
 
 struct scale scale_of(const char *series);
-
-/* "now", a time ago (90s, 15m, 1h30m, 7d, 2w), a local date with or without a time, a time of day
- * (the latest such), or Unix time. */
-bool parse_time(const char *text, int64_t now, int64_t *time);

@@ -1,10 +1,10 @@
-/* The views that print once. Each gives the exit status. */
+/* The views. Each gives the exit status. */
 #pragma once
 
 #include "cli/model.h"
 #include "cli/options.h"
 
-/* The hosts that --host matched, or without it the home host alone. */
+/* The hosts that --host matched. Without it, all for usage and fleet, and else the home host. */
 static inline struct names hosts_chosen(const struct tree *tree,
                                         const struct arguments *arguments) {
     return arguments->host || arguments->view >= VIEW_USAGE
@@ -12,11 +12,14 @@ static inline struct names hosts_chosen(const struct tree *tree,
                : (struct names){tree->hosts.items + tree->home, 1};
 }
 
+int view_live(const struct tree *tree, const struct arguments *arguments);
 /* The dashboard as text, CSV or JSON; also the JSON of `fleet`. */
-int view_status(const struct tree *tree, const struct arguments *arguments);
-int view_chart(const struct tree *tree, const struct arguments *arguments);
-int view_usage(const struct tree *tree, const struct arguments *arguments);
-int view_fleet(const struct tree *tree, const struct arguments *arguments);
+int view_status(const struct tree *tree, const struct arguments *arguments, struct names hosts);
+int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts);
+int view_usage(const struct tree *tree, const struct arguments *arguments, struct names hosts);
+int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts);
 
 /* Says why a host shows nothing. */
 void complain_of_no_data(const struct snapshot *host);
+/* The first line of a view, with --title. The time or the window follows `what`. */
+void print_heading(const struct arguments *arguments, const char *what);

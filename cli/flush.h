@@ -1,0 +1,9 @@
+/* Asks collectd's unixsock or rrdcached to write what it has cached. */
+#pragma once
+
+#include "cli/tree.h"
+
+/* Only the plugin's files of these hosts, and only those that lag. `ended_too` includes series that
+ * collectd no longer receives, for each of which it may log a line. Complains if it cannot. */
+void flush_hosts(const char *socket_path, const struct folder *root, struct names hosts,
+                 bool ended_too);
