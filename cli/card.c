@@ -30,7 +30,8 @@ static const struct named loads[] = {
     {SERIES_ENGINE_VECTOR, "vector"},     {SERIES_ENGINE_RENDER, "render"},
     {SERIES_ENGINE_COPY, "copy"},         {SERIES_ENGINE_MEDIA, "media"},
     {SERIES_ENGINE_ENCODE, "enc"},        {SERIES_ENGINE_DECODE, "dec"},
-    {SERIES_ENGINE_JPEG, "jpeg"},         {SERIES_ENGINE_OFA, "ofa"}};
+    {SERIES_ENGINE_JPEG, "jpeg"},         {SERIES_ENGINE_OFA, "ofa"},
+    {SERIES_FAN_PERCENT, "fan"}};
 
 /* Named values that run on from line to line. What finds no room in the box is left out. */
 struct flow {
@@ -59,9 +60,6 @@ static void flow_add(struct flow *flow, const char *name, enum style style, cons
 }
 
 static void flow_vitals(struct flow *flow, const struct accelerator *device) {
-    static const struct named throttles[] = {{SERIES_THROTTLE_HARDWARE, "braked"},
-                                             {SERIES_THROTTLE_THERMAL, "too hot"},
-                                             {SERIES_THROTTLE_POWER, "capped"}};
     const double *values = device->values;
     double heat = accelerator_temperature(device), limit = values[SERIES_POWER_LIMIT];
     struct label power = label_value(values[SERIES_POWER], "W");
@@ -74,26 +72,13 @@ static void flow_vitals(struct flow *flow, const struct accelerator *device) {
              isnan(heat) ? "-°C" : label_value(heat, "C").text, 5);
     flow_add(flow, "", values[SERIES_POWER] >= 0.95 * limit ? STYLE_WARN : STYLE_BOLD,
              strcmp(power.text, "-") == 0 ? "- W" : power.text, 10);
-    for (size_t i = 0; i < COUNT_OF(throttles); i++)
-        if (values[throttles[i].id] >= 0.5)
-            flow_add(flow, "", STYLE_WARN, throttles[i].name, 0);
-    if (values[SERIES_ECC_STANDING] > 0)
-        flow_add(flow, "ECC", STYLE_BAD, label_value(values[SERIES_ECC_STANDING], "#").text, 0);
-    if (device->has[SERIES_FAN_PERCENT])
-        flow_add(flow, "fan", STYLE_PLAIN, label_value(values[SERIES_FAN_PERCENT], "%").text, 4);
-    if (device->part_count)
-        flow_add(flow, "parts", STYLE_PLAIN, label("%zu", device->part_count).text, 0);
-}
-
-static void flow_loads(struct flow *flow, const struct accelerator *device) {
-    flow_add(flow, "util", pen_style(0), label_value(device->values[SERIES_UTILIZATION], "%").text,
-             4);
-    flow_add(flow, "mem", pen_style(1), label_value(accelerator_memory_percent(device), "%").text,
-             4);
+    flow_add(flow, "util", pen_style(0), label_value(values[SERIES_UTILIZATION], "%").text, 4);
     for (size_t i = 0; i < COUNT_OF(loads); i++)
         if (device->has[loads[i].id])
-            flow_add(flow, loads[i].name, STYLE_PLAIN,
-                     label_value(device->values[loads[i].id], "%").text, 4);
+            flow_add(flow, loads[i].name, STYLE_PLAIN, label_value(values[loads[i].id], "%").text,
+                     4);
+    if (device->part_count)
+        flow_add(flow, "parts", STYLE_PLAIN, label("%zu", device->part_count).text, 0);
 }
 
 /* Everything else, under the names that `chart --series` takes. */
@@ -115,9 +100,9 @@ static void flow_details(struct flow *flow, const struct accelerator *device) {
                  label_value(device->counters[i].value, "").text, 0);
 }
 
-int card_load_lines(const struct accelerator *device, int width) {
+int card_text_lines(const struct accelerator *device, int width) {
     struct flow flow = {.grid = &(struct grid){0}, .box = {.width = width - 2 * PADDING}};
-    flow_loads(&flow, device);
+    flow_vitals(&flow, device);
     return flow.line + 1;
 }
 
@@ -130,6 +115,18 @@ int card_chart_columns(const struct preset *preset, int width) {
     return max_int(1, width - 2 * PADDING - margin_of(preset));
 }
 
+/* The gravest thing that its state does not say; empty if nothing. */
+static const char *caution_of(const struct accelerator *device) {
+    static const struct named cautions[] = {{SERIES_ECC_STANDING, " ECC errors"},
+                                            {SERIES_THROTTLE_HARDWARE, " braked"},
+                                            {SERIES_THROTTLE_THERMAL, " too hot"},
+                                            {SERIES_THROTTLE_POWER, " power cap"}};
+    for (size_t i = 0; i < COUNT_OF(cautions) && !device->stale; i++)
+        if (device->values[cautions[i].id] >= 0.5)
+            return cautions[i].name;
+    return "";
+}
+
 static void draw_border(const struct card *card, struct grid *grid, struct box box) {
     struct verdict verdict = verdict_of(card->device);
     enum style style = card->picked                 ? STYLE_ACCENT
@@ -140,6 +137,11 @@ static void draw_border(const struct card *card, struct grid *grid, struct box b
     struct label state = label(" ● %s ", verdict.words.text);
     int stop = max_int(box.x + 1, right - 1 - text_columns(grid->look, state.text));
     grid_text(grid, stop, box.y, right, verdict.style, state.text);
+    const char *caution = caution_of(card->device);
+    if (stop - box.x > (int)(strlen(caution) + strlen(card->device->name)) + 3) {
+        stop -= (int)strlen(caution);
+        grid_text(grid, stop, box.y, right, STYLE_WARN, caution);
+    }
     int x = grid_text(grid, box.x + 1, box.y, stop, card->picked ? STYLE_ACCENT : STYLE_BOLD,
                       label("%s%s ", card->picked ? "▶" : " ", card->device->name).text);
     if (*card->device->info[INFO_MODEL] && stop - x > 4)
@@ -151,11 +153,14 @@ static void draw_memory(const struct accelerator *device, struct grid *grid, str
     struct label amount =
         label_memory(device->values[SERIES_MEMORY_USED], device->values[SERIES_MEMORY_TOTAL]);
     double full = accelerator_memory_percent(device);
-    int width = line.width - 1 - max_int(13, (int)strlen(amount.text));
-    grid_fill(grid, line.x, line.y, isnan(full) ? 0 : width, STYLE_FAINT, u'░');
+    struct flow share = {.grid = grid, .box = line, .stale = device->stale};
+    flow_add(&share, "mem", pen_style(1), label_value(full, "%").text, 4);
+    int x = line.x + share.x,
+        width = line.width - share.x - 1 - max_int(13, (int)strlen(amount.text));
+    grid_fill(grid, x, line.y, isnan(full) ? 0 : width, STYLE_FAINT, u'·');
     if (full > 0)
-        grid_fill(grid, line.x, line.y, (int)lround(fmin(full, 100) * width / 100),
-                  unless_stale(device->stale, fullness_style(full)), u'█');
+        grid_fill(grid, x, line.y, (int)lround(fmin(full, 100) * width / 100),
+                  unless_stale(device->stale, fullness_style(full)), u'■');
     grid_text(grid, line.x + line.width - (int)strlen(amount.text), line.y, line.x + line.width,
               unless_stale(device->stale, STYLE_PLAIN), amount.text);
 }
@@ -211,10 +216,8 @@ void card_draw(const struct card *card, struct grid *grid, struct box box) {
     const struct accelerator *device = card->device;
     struct box rest = {box.x + PADDING, box.y + 1, box.width - 2 * PADDING, box.height - 2};
     draw_border(card, grid, box);
-    flow_vitals(&(struct flow){.grid = grid, .box = take_lines(&rest, 1), .stale = device->stale},
-                device);
-    int lines = min_int(card->load_lines, rest.height - CHART_MIN_HEIGHT - 1);
-    flow_loads(
+    int lines = min_int(card->text_lines, rest.height - CHART_MIN_HEIGHT - 1);
+    flow_vitals(
         &(struct flow){.grid = grid, .box = take_lines(&rest, lines), .stale = device->stale},
         device);
     draw_memory(device, grid, take_lines(&rest, 1));

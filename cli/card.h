@@ -22,12 +22,13 @@ struct card {
     const struct accelerator *device;
     const struct preset *preset;
     int64_t end, span_s;
-    int load_lines; /* cards side by side give their loads the same room */
+    int text_lines; /* cards side by side give their readings the same room */
     bool picked, enlarged;
 };
 
-/* For a card that wide: the lines that this device's loads fill, and the columns of its chart. */
-int card_load_lines(const struct accelerator *device, int width);
+/* For a card that wide: the lines that this device's readings fill, and the columns of its chart.
+ */
+int card_text_lines(const struct accelerator *device, int width);
 int card_chart_columns(const struct preset *preset, int width);
 
 void card_draw(const struct card *card, struct grid *grid, struct box box);

@@ -5,6 +5,7 @@
 
 #define USUAL_WIDTH 100
 #define USUAL_CARD_HEIGHT 13
+#define DECENT_CARD_HEIGHT 10
 #define TALLEST_CARD 31
 #define FEWEST_TENANT_LINES 4
 
@@ -67,12 +68,12 @@ static int draw_cards(struct frame *frame, struct grid *grid, int y, struct tili
     int columns = card_chart_columns(card.preset, tiling.width);
     for (int i = 0; i < count; i++) {
         const struct accelerator *device = &host->devices[first + i];
-        card.load_lines = max_int(card.load_lines, card_load_lines(device, tiling.width));
+        card.text_lines = max_int(card.text_lines, card_text_lines(device, tiling.width));
         if (!frame->span_s)
             card.span_s = (int64_t)max_u64(
                 card.span_s, device->step_s * (columns >= 60 ? columns / 2 : columns));
     }
-    card.load_lines = min_int(card.load_lines, max_int(2, tiling.height / 5));
+    card.text_lines = min_int(card.text_lines, max_int(2, tiling.height / 4));
     for (int i = 0; i < count; i++) {
         card.device = &host->devices[first + i];
         card.picked = frame->arguments->live && count > 1 && first + i == frame->picked;
@@ -115,11 +116,14 @@ static int draw_devices(struct frame *frame, struct grid *grid, struct box box) 
     int lines = frame->enlarged ? draw_picked(frame, grid, box.y, most) : 0;
     if (lines)
         return lines;
-    for (int height = fair; height <= most; height++) {
+    struct tiling best = {0};
+    for (int height = fair; height <= most && best.height < DECENT_CARD_HEIGHT; height++) {
         struct tiling tiling = tile(count, box.width, height);
-        if (tiling.across)
-            return draw_cards(frame, grid, box.y, tiling, 0, count);
+        if (!best.across || tiling.height >= DECENT_CARD_HEIGHT)
+            best = tiling;
     }
+    if (best.across)
+        return draw_cards(frame, grid, box.y, best, 0, count);
     return draw_rows(frame, grid, (struct box){0, box.y, box.width, most}, fair);
 }
 

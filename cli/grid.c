@@ -24,8 +24,8 @@ const struct ink inks[STYLE_COUNT] = {[STYLE_PLAIN] = {-1, -1, false, false},
                                       {250, -1, false, false}};
 
 static unsigned ascii_for(unsigned glyph) {
-    static const uint16_t rich[] = u"─│╌━═┈·●…█░▼▴▶";
-    static const char plain[] = "-|~=#..*~#.v^>";
+    static const uint16_t rich[] = u"─│╌━═┈·●…■▼▴▶";
+    static const char plain[] = "-|~=#..*~#v^>";
     for (size_t i = 0; rich[i]; i++)
         if (rich[i] == glyph)
             return (unsigned char)plain[i];

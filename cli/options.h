@@ -27,4 +27,4 @@ struct arguments {
 };
 
 /* Gives an exit status, or -1 to go on. */
-int arguments_parse(struct arguments *arguments, int argc, char **argv);
+int arguments_parse(struct arguments *it, int argc, char **argv);

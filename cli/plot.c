@@ -15,7 +15,7 @@ struct junction {
 
 struct axis {
     double low, high, tick;
-    int height;
+    int height, spare; /* rows, and those left empty above the top */
 };
 
 struct window plot_window(int64_t from, int64_t to, int64_t step_s, int columns) {
@@ -71,18 +71,22 @@ static struct axis axis_for(const struct plot *plot, int height) {
     high = high > low ? fmin(high, 1e18) * (1 - 1e-9) : 1;
     int ticks = height == 3 ? 2 : max_int(1, min_int((height - 1) / 2, 4 + height / 8));
     double tick = round_tick((high - low) / ticks, plot->unit);
-    return (struct axis){floor(low / tick) * tick, ceil(high / tick) * tick, tick, height};
+    /* A row or two is worth giving up for evenly spaced rules. */
+    int spare = (height - 1) % max_int(1, (int)(ceil(high / tick) - floor(low / tick)));
+    return (struct axis){floor(low / tick) * tick, ceil(high / tick) * tick, tick, height,
+                         spare <= height / 8 ? spare : 0};
 }
 
 /* From the top. -1 for an unknown value. */
 static int row_of(struct axis axis, double value) {
     double share = fmax(0, fmin(1, (value - axis.low) / (axis.high - axis.low)));
-    return isnan(value) ? -1 : axis.height - 1 - (int)lround(share * (axis.height - 1));
+    return isnan(value) ? -1
+                        : axis.height - 1 - (int)lround(share * (axis.height - 1 - axis.spare));
 }
 
 static void draw_axis(const struct plot *plot, struct grid *grid, struct box area,
                       struct axis axis) {
-    for (int y = 0; y < area.height; y++)
+    for (int y = axis.spare; y < area.height; y++)
         grid_put(grid, area.x - 1, area.y + y, STYLE_FAINT, u'│');
     for (long i = 0; i <= lround((axis.high - axis.low) / axis.tick); i++) {
         double value = axis.low + (double)i * axis.tick;
@@ -163,13 +167,15 @@ void plot_draw(const struct plot *plot, struct grid *grid, struct box box) {
 }
 
 void plot_times(const struct plot *plot, struct grid *grid, struct box box, int y) {
-    enum { HOUR = 3600, DAY = 86400, ROOM = 13 };
+    enum { HOUR = 3600, DAY = 86400 };
     static const int ticks_s[] = {1,        5,         10,  15,      30,      60,       120,
                                   300,      600,       900, 1800,    HOUR,    2 * HOUR, 3 * HOUR,
                                   6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY, 28 * DAY};
     struct box area = area_of(plot, box);
     int64_t start = window_start(plot->window), span_s = plot->window.end - start, tick_s = 1;
-    for (size_t i = 0; area.width > 0 && tick_s * area.width < span_s * ROOM; i++)
+    for (size_t i = 0;
+         area.width > 0 && tick_s * area.width < span_s * (tick_s < 60 || tick_s >= DAY ? 13 : 10);
+         i++)
         tick_s = i < COUNT_OF(ticks_s) ? ticks_s[i] : 2 * tick_s;
     for (int64_t time = start - start % tick_s - tick_s;
          area.width > 0 && time <= plot->window.end + tick_s; time += tick_s) {

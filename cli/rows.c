@@ -40,11 +40,13 @@ struct verdict verdict_of(const struct accelerator *device) {
 }
 
 struct label model_of(const struct accelerator *device) {
-    struct label model = {""};
-    size_t length = 0;
-    for (const char *at = device->info[INFO_MODEL]; *at; at++)
-        if (*at != '_' || (length && at[1] && at[1] != '_'))
-            model.text[length++] = (char)(*at == '_' ? ' ' : *at);
+    struct label model = {""}, words = label("%s", device->info[INFO_MODEL]);
+    for (char *rest = words.text; *rest;) {
+        const char *word = text_cut(&rest, '_');
+        /* What is left of (R) and (TM). */
+        if (*word && strcmp(word, "R") != 0 && strcmp(word, "TM") != 0)
+            model = label("%s%s%s", model.text, *model.text ? " " : "", word);
+    }
     return model;
 }
 
@@ -53,8 +55,8 @@ static struct label label_bar(double percent, int width) {
     for (int i = 0; i < width; i++)
         bar = label("%s%s", bar.text,
                     isnan(percent)                       ? " "
-                    : (i + 0.5) * 100 / width <= percent ? "█"
-                                                         : "░");
+                    : (i + 0.5) * 100 / width <= percent ? "■"
+                                                         : "·");
     return bar;
 }
 

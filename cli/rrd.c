@@ -234,12 +234,10 @@ static void add_row(const struct query *query, int64_t from, int64_t to, double 
         struct bucket *bucket = &query->buckets[index];
         double seconds = (double)(stop - from);
         bucket->known_s += seconds;
-        if (isnan(bucket->value))
-            bucket->value = value;
-        else if (query->function == RRD_AVERAGE)
+        if (query->function == RRD_AVERAGE && !isnan(bucket->value))
             bucket->value += (value - bucket->value) * seconds / bucket->known_s;
-        else if (query->function == RRD_MAX ? value > bucket->value : value < bucket->value)
-            bucket->value = value;
+        else
+            bucket->value = (query->function == RRD_MAX ? fmax : fmin)(bucket->value, value);
         from = stop;
     }
 }

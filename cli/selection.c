@@ -23,7 +23,7 @@ struct search {
 static bool passes(struct filter *filter, const char *const names[3]) {
     bool any = false;
     for (size_t i = 0; i < filter->patterns.count; i++)
-        for (size_t n = 0; n < 3 && names[n]; n++)
+        for (size_t n = 0; n < 3; n++)
             if (fnmatch(filter->patterns.items[i], names[n], FNM_CASEFOLD) == 0)
                 any = filter->used[i] = true;
     if (!strstr(filter->seen, names[0]) &&
@@ -68,7 +68,7 @@ static bool is_chosen(struct search *search, const char *entry, char name[FILE_N
     const struct patterns *given = &search->arguments->devices;
     if (is_of(entry, PLUGIN_DEVICE) || (given->count && is_of(entry, PLUGIN_PART))) {
         text_printable(name, FILE_NAME_SIZE, strchr(entry, '-') + 1);
-        return passes(&search->devices, (const char *const[]){name, NULL, NULL});
+        return passes(&search->devices, (const char *const[]){name, name, name});
     }
     bool any = false;
     text_format(name, FILE_NAME_SIZE, PLUGIN_DEVICE "%s", entry);

@@ -147,7 +147,7 @@ static bool parse_unix(const char *text, int64_t *time) {
 }
 
 bool parse_time(const char *text, int64_t now, int64_t *time) {
-    char clean[80];
+    char clean[80] = "";
     *time = now;
     return tidy(text, clean, sizeof clean) &&
            (strcmp(clean, "now") == 0 || parse_unix(clean, time) || parse_ago(clean, now, time) ||
