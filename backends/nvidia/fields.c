@@ -2,7 +2,6 @@
 #include "backends/nvidia/gpu.h"
 
 #include <limits.h>
-#include <string.h>
 
 #define MAX_LINKS 36
 #define HEALTH SERIES_STATE
@@ -39,15 +38,11 @@ static const struct field {
     {NV_FIELD_LINK_TX_KIB, SERIES_LINK_TX, 1024, 0, ALL_LINKS},
     {NV_FIELD_LINK5_RX_BYTES, SERIES_LINK_RX, 1, 1, EACH_LINK},
     {NV_FIELD_LINK5_TX_BYTES, SERIES_LINK_TX, 1, 1, EACH_LINK},
-    {NV_FIELD_LINKS_FLIT_CRC, SERIES_LINK_ERRORS, 1, 0, ALL_LINKS},
-    {NV_FIELD_LINKS_DATA_CRC, SERIES_LINK_ERRORS, 1, 0, ALL_LINKS},
-    {NV_FIELD_LINKS_REPLAY, SERIES_LINK_ERRORS, 1, 0, ALL_LINKS},
-    {NV_FIELD_LINKS_RECOVERY, SERIES_LINK_ERRORS, 1, 0, ALL_LINKS},
-    {NV_FIELD_LINK_REPLAY, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
-    {NV_FIELD_LINK_RECOVERY, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
-    {NV_FIELD_LINK_CRC, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
-    {NV_FIELD_LINK5_RX_ERRORS, SERIES_LINK_ERRORS, 1, 2, EACH_LINK},
-    {NV_FIELD_LINK5_RECOVERIES, SERIES_LINK_ERRORS, 1, 2, EACH_LINK},
+    {NV_FIELD_LINK_REPLAY, SERIES_LINK_ERRORS, 1, 0, EACH_LINK},
+    {NV_FIELD_LINK_RECOVERY, SERIES_LINK_ERRORS, 1, 0, EACH_LINK},
+    {NV_FIELD_LINK_CRC, SERIES_LINK_ERRORS, 1, 0, EACH_LINK},
+    {NV_FIELD_LINK5_RX_ERRORS, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
+    {NV_FIELD_LINK5_RECOVERIES, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
 };
 
 _Static_assert(COUNT_OF(fields) <= COUNT_OF((struct gpu){0}.health), "one for each row");
@@ -180,8 +175,7 @@ static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
                    const nv_field *batch) {
     struct gpu_plan *plan = &gpu->plan;
     enum status statuses[COUNT_OF(plan->fields)];
-    /* A bit for each choice that lacks a member, and would come out too low. Links may be absent.
-     */
+    /* A bit for each choice that lacks a member other than a link, and would come out low. */
     unsigned partial[SERIES_COUNT] = {0};
     size_t count = plan->field_count, kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -220,9 +214,8 @@ void gpu_read_fields(struct gpu *gpu, struct sample *sample) {
     nv_field batch[COUNT_OF(plan->fields)];
     for (size_t i = 0; i < plan->field_count; i++) {
         const struct field *field = &fields[plan->fields[i].row];
-        bool summed = field->id == NV_FIELD_LINK_RX_KIB || field->id == NV_FIELD_LINK_TX_KIB;
         batch[i] = (nv_field){.id = field->id,
-                              .scope = summed ? UINT_MAX : plan->fields[i].link,
+                              .scope = field->scope == ALL_LINKS ? UINT_MAX : plan->fields[i].link,
                               .result = NV_NOT_SUPPORTED};
     }
     /* Energy comes first in the batch, so this is nearer to its moment than the batch's end. */

@@ -75,7 +75,7 @@ static nv_result advance(const struct gpu *gpu, const struct mig_device *device,
                          struct sample *into) {
     uint64_t time_ns = now_ns();
     if (gpm->earlier_ns && time_ns - gpm->earlier_ns <= SHORTEST_NS)
-        return NV_SUCCESS;
+        return NV_NOT_SUPPORTED; /* neither a figure nor a failure */
     nv_result result = gpm->later ? NV_SUCCESS : NVML(GpmSampleAlloc, &gpm->later);
     if (!result)
         result = device ? NVML(GpmMigSampleGet, gpu->handle, device->id, gpm->later)

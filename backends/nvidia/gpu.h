@@ -66,7 +66,7 @@ struct gpu {
         struct gpm gpm;
     } instance_gpm[MAX_PARTS];
     /* Of the read under way. */
-    bool answered;
+    bool answered, has_mps_clients;
     nv_result failure;
 };
 

@@ -69,9 +69,10 @@ void gpu_identify(struct gpu *gpu, struct sample *sample) {
     if (result)
         report_state(sample, STATE_LOST, "%s", nvml_explain(result));
     else {
-        if (bus_suspended(gpu->key))
+        if (bus_suspended(gpu->key)) {
             sample->state = STATE_ASLEEP;
-        else if (!gpu->identity_whole || !gpu->plan.reads) {
+            gpu->gpm.earlier_ns = 0;
+        } else if (!gpu->identity_whole || !gpu->plan.reads) {
             gpu->identity_whole = true;
             find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
             find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);

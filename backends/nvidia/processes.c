@@ -11,6 +11,8 @@
 /* The driver samples processes up to this far apart. */
 #define SAMPLE_PERIOD_US 1000000
 
+enum { COMPUTE, GRAPHICS, MPS };
+
 static const struct list {
     nv_result (**v1)(nv_device, unsigned *, nv_process_v1 *);
     nv_result (**v2)(nv_device, unsigned *, nv_process *);
@@ -18,9 +20,9 @@ static const struct list {
 } lists[] = {
 #define FORMS(name) \
     { &nvml.name, &nvml.name##_v2, &nvml.name##_v3 }
-    FORMS(DeviceGetComputeRunningProcesses),
-    FORMS(DeviceGetGraphicsRunningProcesses),
-    FORMS(DeviceGetMPSComputeRunningProcesses),
+    [COMPUTE] = FORMS(DeviceGetComputeRunningProcesses),
+    [GRAPHICS] = FORMS(DeviceGetGraphicsRunningProcesses),
+    [MPS] = FORMS(DeviceGetMPSComputeRunningProcesses),
 };
 
 static uint64_t entries[MAX_PROCESSES * (WIDE_ENTRY / sizeof(uint64_t))];
@@ -69,6 +71,7 @@ static enum status read_list(struct gpu *gpu, struct sample *sample, const struc
         nv_process entry = {.gpu_instance = UINT32_MAX};
         memcpy(&entry, (const char *)entries + i * stride, min_u64(stride, sizeof entry));
         double memory = (double)entry.memory;
+        gpu->has_mps_clients |= list == &lists[MPS];
         if (!cuda_is_our_process(entry.pid))
             report_process(sample, device ? device->part : part_of(&gpu->mig, entry.gpu_instance),
                            entry.pid,
@@ -88,8 +91,9 @@ static enum status read_source(struct gpu *gpu, struct sample *sample, const str
     return status;
 }
 
-/* The driver leaves idle processes out. Some versions add samples of dead ones, or of nonsense. */
-static double mean_load(uint32_t pid, unsigned count) {
+/* The driver leaves idle processes out, but also MPS clients, whose work it puts down to their
+ * server. Some versions add samples of dead processes, or of nonsense. */
+static double mean_load(const struct gpu *gpu, uint32_t pid, unsigned count) {
     double sum = 0;
     unsigned seen = 0, sound = 0;
     for (const nv_process_load *load = loads; load < loads + count; load++) {
@@ -99,7 +103,7 @@ static double mean_load(uint32_t pid, unsigned count) {
             sound++;
         }
     }
-    return sound ? sum / sound : seen ? (double)NAN : 0;
+    return sound ? sum / sound : seen || gpu->has_mps_clients ? (double)NAN : 0;
 }
 
 static void read_loads(struct gpu *gpu, struct sample *sample, uint64_t since_us) {
@@ -110,7 +114,7 @@ static void read_loads(struct gpu *gpu, struct sample *sample, uint64_t since_us
     else if (gpu_result(gpu, sample, result) != STATUS_VALUE || count > COUNT_OF(loads))
         return;
     for (size_t i = 0; i < sample->process_count; i++)
-        sample->processes[i].utilization = mean_load(sample->processes[i].pid, count);
+        sample->processes[i].utilization = mean_load(gpu, sample->processes[i].pid, count);
 }
 
 static void count_in_parts(struct sample *sample) {
@@ -128,10 +132,11 @@ static void count_in_parts(struct sample *sample) {
 void gpu_read_processes(struct gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_PROCESSES))
         return;
+    gpu->has_mps_clients = false;
     for (size_t i = 0; i < COUNT_OF(lists) && sample->state != STATE_LOST; i++) {
         enum status status = read_source(gpu, sample, &lists[i]);
         /* Without the compute list, the others would pass for all there is. */
-        if (i == 0 && status == STATUS_UNSUPPORTED)
+        if (i == COMPUTE && status == STATUS_UNSUPPORTED)
             return;
         report_process_source(sample, status);
     }
