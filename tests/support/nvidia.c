@@ -1,0 +1,38 @@
+#include "tests/support/nvidia.h"
+
+char *nvidia_old_driver(void) {
+    return format("Library=%s/libnvidia-ml-old.so.1", absolute("build/sim"));
+}
+
+char *nvidia_without_nvml(void) {
+    return format("Library=%s", scratch("nvml"));
+}
+
+const struct sample *nvidia_first(const char *options, const char *words) {
+    probe_open(VENDOR_nvidia, options);
+    nvidia_take_calls();
+    return nvidia_next(words);
+}
+
+const struct sample *nvidia_next(const char *words) {
+    script("nvidia=1 %s", words);
+    return probe_sample(0);
+}
+
+void nvidia_let_gpm_refresh(void) {
+    uint64_t since_ns = now_ns();
+    WAIT_UNTIL(now_ns() - since_ns > 100 * MILLISECOND_NS);
+}
+
+void nvidia_set_power(int index, const char *status) {
+    const char *address = format("0000:%02x:00.0", 0x3b + index);
+    write_file(scratch("root/sys/bus/pci/drivers/nvidia/%s/uevent", address), "DRIVER=nvidia\n");
+    write_file(scratch("root/sys/bus/pci/devices/%s/power/runtime_status", address), "%s\n",
+               status);
+}
+
+char *nvidia_take_calls(void) {
+    char *made = calls();
+    unlink(scratch("calls"));
+    return made;
+}
