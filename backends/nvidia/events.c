@@ -70,6 +70,7 @@ void gpu_read_xids(struct gpu *gpu, struct sample *sample) {
     struct xids *xids = &gpu->xids;
     if (!needed(sample, SERIES_XID) || gpu->plan.no_xids)
         return;
+    uint64_t count_before = xids->count;
     enum status status = xids->set ? gpu_result(gpu, sample, drain(xids)) : STATUS_UNSUPPORTED;
     /* A set that fails is replaced at the next read, after a last look into it. */
     bool failed = xids->set && status != STATUS_VALUE;
@@ -80,8 +81,9 @@ void gpu_read_xids(struct gpu *gpu, struct sample *sample) {
         xids->listening = false;
     gpu->plan.no_xids = status == STATUS_UNSUPPORTED;
 
+    /* The wait fails right after the Xid with which a GPU is lost. */
     if (*sample->key)
-        report_xids(xids, sample, status);
+        report_xids(xids, sample, xids->count > count_before ? STATUS_VALUE : status);
     if (sample->state == STATE_LOST && xids->count) {
         char reason[REASON_SIZE];
         text_copy(reason, sizeof reason, sample->reason);

@@ -64,19 +64,20 @@ static void find_text(struct gpu *gpu, struct sample *sample, enum info kind,
         gpu->identity_whole = false;
 }
 
+/* A GPU that is lost keeps the identity it had, so that its last Xids still find their series. */
 void gpu_identify(struct gpu *gpu, struct sample *sample) {
     nv_result result = gpu->handle ? NV_SUCCESS : attach(gpu, sample->position);
     if (result)
         report_state(sample, STATE_LOST, "%s", nvml_explain(result));
-    else {
-        if (bus_suspended(gpu->key)) {
-            sample->state = STATE_ASLEEP;
-            gpu->gpm.earlier_ns = 0;
-        } else if (!gpu->identity_whole || !gpu->plan.reads) {
-            gpu->identity_whole = true;
-            find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
-            find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
-        }
+    else if (bus_suspended(gpu->key)) {
+        sample->state = STATE_ASLEEP;
+        gpu->gpm.earlier_ns = 0;
+    } else if (!gpu->identity_whole || !gpu->plan.reads) {
+        gpu->identity_whole = true;
+        find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
+        find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
+    }
+    if (*gpu->key) {
         text_copy(sample->key, KEY_SIZE, gpu->key);
         memcpy(sample->info, gpu->info, sizeof sample->info);
         text_copy(sample->info[INFO_DRIVER], INFO_SIZE, nvml_driver_version());

@@ -51,14 +51,16 @@ static void a_failed_wait_loses_no_event(void **state) {
 static void a_lost_gpu_names_its_last_xid_and_counts_on_when_it_is_back(void **state) {
     (void)state;
     uint32_t basis = nvidia_first("", "")->readings[SERIES_XID].basis;
-    for (int read = 0; read < 2; read++) {
-        const struct sample *gpu = nvidia_next("xids=79 *=15");
+    const char *const scripts[] = {"xids=79 *=15", "xids=79,79 *=15"};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        const struct sample *gpu = nvidia_next(scripts[i]);
         assert_int_equal(gpu->state, STATE_LOST);
+        assert_reading(gpu, XID, (double)i + 1);
         assert_contains(gpu->reason, "after Xid 79, the GPU has fallen off the bus");
     }
-    const struct sample *gpu = nvidia_next("xids=79");
+    const struct sample *gpu = nvidia_next("xids=79,79");
     assert_int_equal(gpu->state, STATE_OK);
-    assert_reading(gpu, XID, 1);
+    assert_reading(gpu, XID, 2);
     assert_int_equal(gpu->readings[SERIES_XID].basis, basis);
 }
 
