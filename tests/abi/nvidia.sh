@@ -11,7 +11,7 @@ check() {
             exit 1
         fi
         rm -rf "$prefix"
-        micromamba create -q -y -p "$prefix" -c conda-forge --no-deps "$1=$2"
+        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge --no-deps "$1=$2"
     fi
     header=$(find "$prefix" -name "$3" | head -n 1)
     ${CC:-cc} -std=c11 -Wall -Werror -Wno-deprecated-declarations -fsyntax-only -I. \

@@ -12,7 +12,7 @@
     "=" code " DeviceGetMPSComputeRunningProcesses" form "=" code
 
 #define AS_NVML_NAME(name, parameters) #name,
-#define AS_CUDA_NAME(name, parameters) "cu" #name,
+#define AS_CUDA_NAME(name, parameters) ("cu" #name),
 static const char *const functions[] = {
     NVML_FUNCTIONS(AS_NVML_NAME) NVML_NEWER_FUNCTIONS(AS_NVML_NAME) CUDA_FUNCTIONS(AS_CUDA_NAME)};
 
@@ -106,10 +106,10 @@ static uint32_t check_readings(const struct sample *sample, const struct sample 
         if (id == SERIES_MEMORY_USED && passes_for_true(right, SERIES_MEMORY_RESERVED) &&
             !passes_for_true(sample, SERIES_MEMORY_RESERVED))
             expected += reading_of(right, SERIES_MEMORY_RESERVED);
-        if (passes_for_true(sample, id))
-            check_near(__FILE__, __LINE__, format("%s: %s", case_name, device_series[id].name),
-                       reading_of(sample, id), expected, 0);
-        else if (passes_for_true(right, id))
+        if (passes_for_true(sample, id) && reading_of(sample, id) != expected)
+            give_up(__FILE__, __LINE__, "%s: %s is %g, not %g", case_name, device_series[id].name,
+                    reading_of(sample, id), expected);
+        if (!passes_for_true(sample, id) && passes_for_true(right, id))
             lost |= GROUP_BIT(device_series[id].group);
     }
     return lost;
@@ -150,13 +150,12 @@ static void check_stricken(const struct sample *gpu, const char *fault) {
 /* Twice, since GPM and Xids need a read to begin. */
 static const struct answer *read_with(size_t gpus, const char *words) {
     script("nvidia=%zu " STEADY "%s %s", gpus, setup->words, words);
-    bool profile = setup->more_groups & GROUP_BIT(GROUP_PROFILE);
     const struct answer *answer = probe_read();
     for (size_t i = 0; i < answer->count; i++)
         check_gpu(&answer->samples[i]);
     if (answer->fault.kind)
         return answer;
-    if (profile)
+    if (setup->more_groups & GROUP_BIT(GROUP_PROFILE))
         nvidia_let_gpm_refresh();
     return probe_read();
 }
