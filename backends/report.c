@@ -99,6 +99,11 @@ void report_counter(struct sample *device, const char *name, double value, uint3
 }
 
 static struct buffer notices;
+static bool partial;
+
+void report_partial(void) {
+    partial = true;
+}
 
 void report_notice(const char *format, ...) {
     char text[WHY_SIZE];
@@ -115,7 +120,9 @@ void report_notice(const char *format, ...) {
 void report_take_notices(struct answer *answer) {
     buffer_free(&answer->notices);
     answer->notices = notices;
+    answer->partial = partial;
     notices = (struct buffer){0};
+    partial = false;
 }
 
 void report_state(struct sample *sample, enum state state, const char *format, ...) {

@@ -64,6 +64,12 @@ uint32_t config_groups(const struct config *config) {
     return (DEFAULT_GROUPS | config->collected) & ~config->skipped;
 }
 
+bool config_flag(const struct config *config, enum vendor_id vendor, const char *name) {
+    size_t at = vendor_option_find(&vendors[vendor], name);
+    const char *value = config->backends[vendor].options[at];
+    return strcmp(value ? value : vendors[vendor].options[at].fallback, "true") == 0;
+}
+
 bool config_accounts(const struct config *config) {
     return config_groups(config) & GROUP_BIT(GROUP_PROCESSES) &&
            (config->processes != PROCESSES_OFF || config->report_users || config->report_jobs);

@@ -48,6 +48,7 @@ void config_free(struct config *config);
 
 /* The groups that are on, as bits. */
 uint32_t config_groups(const struct config *config);
+bool config_flag(const struct config *config, enum vendor_id vendor, const char *name);
 /* Whether anything is to be sent about processes, users or jobs. */
 bool config_accounts(const struct config *config);
 /* Whether Device and IgnoreSelected let this device through. */

@@ -1,6 +1,7 @@
 #include "plugin/monitor.h"
 
 #include "plugin/counters.h"
+#include "plugin/legacy.h"
 #include "plugin/usage.h"
 
 #include <math.h>
@@ -119,6 +120,7 @@ static void send_device(struct pass *pass, struct device *device, struct verdict
         values_send(&device->track, verdict.state, sample, &device->source, &pass->round);
     parts_send(&device->parts, verdict.state, device->turn == TURN_ANSWERED ? sample : NULL,
                &device->source, &pass->round);
+    legacy_send(pass->monitor->config, pass->monitor->registry, device);
     announcer->untold_errors += device->gain.uncorrected;
     announcer->untold_xids += device->gain.xids;
     if (device->gain.xids)

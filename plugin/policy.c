@@ -25,11 +25,19 @@ static void set_trouble(struct policy *policy, enum trouble trouble, const char 
     text_copy(policy->standing.why, WHY_SIZE, why);
 }
 
+/* The first answer may come one read late, and must still be within the minute. */
+static uint64_t backend_limit_ns(const struct policy *policy) {
+    return BACKEND_LIMIT_NS - min_u64(policy->interval_ns, BACKEND_LIMIT_NS);
+}
+
+static void delay_search(struct policy *policy, uint64_t now) {
+    delay(policy, &policy->search, policy->partial ? backend_limit_ns(policy) : DEVICE_LIMIT_NS,
+          now);
+}
+
 void policy_back_off(struct policy *policy, enum trouble trouble, const char *why, uint64_t now) {
-    /* The first answer may come one read late, and must still be within the minute. */
-    uint64_t limit_ns = BACKEND_LIMIT_NS - min_u64(policy->interval_ns, BACKEND_LIMIT_NS);
     set_trouble(policy, trouble, why);
-    delay(policy, &policy->backend, limit_ns, now);
+    delay(policy, &policy->backend, backend_limit_ns(policy), now);
     policy->good_answers = 0;
 }
 
@@ -69,6 +77,7 @@ void policy_answered(struct policy *policy, const struct answer *answer, uint64_
     }
     set_trouble(policy, TROUBLE_NONE, "");
     policy->answering = count_answering(answer);
+    policy->partial = answer->partial;
     if (++policy->good_answers % ANSWERS_TO_FORGIVE)
         return;
     policy->backend = (struct backoff){0};
@@ -120,10 +129,10 @@ int32_t policy_next_trial(struct policy *policy, bool devices_missing, uint64_t 
         if (policy->standing.aside[at] && is_due(policy, &policy->devices[at], now) &&
             (next < 0 || policy->devices[at].until_ns < policy->devices[next].until_ns))
             next = at;
-    if (!devices_missing)
+    if (!devices_missing && !policy->partial)
         policy->search = (struct backoff){0};
     else if (!policy->search.delay_ns)
-        delay(policy, &policy->search, DEVICE_LIMIT_NS, now);
+        delay_search(policy, now);
     else if (next < 0 && is_due(policy, &policy->search, now))
         next = TRIAL_SEARCH;
     return next;
@@ -133,8 +142,9 @@ bool policy_trial_ended(struct policy *policy, int32_t trial, const struct answe
                         uint64_t now) {
     bool answered = answer && !answer->fault.kind;
     if (trial == TRIAL_SEARCH) {
-        delay(policy, &policy->search, DEVICE_LIMIT_NS, now);
-        return answered && count_answering(answer) > policy->answering;
+        delay_search(policy, now);
+        return answered &&
+               count_answering(answer) + (policy->partial && !answer->partial) > policy->answering;
     }
     if (!answered) {
         delay(policy, &policy->devices[trial], DEVICE_LIMIT_NS, now);

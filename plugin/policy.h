@@ -40,10 +40,12 @@ struct policy {
     bool blamed_since_answer;
     unsigned good_answers;
     size_t answering; /* devices, in the last answer */
+    bool partial;     /* as that answer said */
 };
 
 /* What a trial, a probe beside the main one, is for: a position that was set aside, or one of
- * these. A search looks for missing devices, which a library may only see when started afresh. */
+ * these. A search looks for missing devices or a late driver, which a library may only see when
+ * started afresh. */
 enum { TRIAL_NONE = -1, TRIAL_SEARCH = -2 };
 
 void policy_answered(struct policy *policy, const struct answer *answer, uint64_t now);

@@ -10,6 +10,12 @@
 /* What a read did for a device. */
 enum turn { TURN_NONE, TURN_SILENT, TURN_ANSWERED };
 
+struct legacy {
+    char instance[LABEL_SIZE + INFO_SIZE];
+    bool named;
+    bool open[8]; /* as in a track */
+};
+
 struct device {
     /* Kept in the state file. */
     char key[KEY_SIZE];
@@ -28,6 +34,7 @@ struct device {
     struct tenants tenants;
     struct announcer announcer;
     struct complaint complaint;
+    struct legacy legacy;
 
     /* Of the read at hand. */
     const struct sample *sample; /* NULL if it is not in the answer */

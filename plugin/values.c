@@ -15,6 +15,10 @@ struct values {
     struct gain gain;
 };
 
+double track_gauge(const struct track *track, enum series_id id) {
+    return track->gauge_open[id] ? track->gauges[id] : (double)NAN;
+}
+
 static void set(struct values *values, enum series_id id, double value) {
     values->has[id] = true;
     values->gauge[id] = value;
@@ -132,6 +136,7 @@ static void derive_power(struct values *values) {
     values->gain.has_energy = result.total_known;
     values->gain.energy_mj = total->sum / 1000 - before_mj;
     values->gain.watts = result.watts;
+    values->gain.sampled_w = input.sampled_w;
     values->round->rejected += result.rejected;
     values->has[SERIES_ENERGY] = result.total_known;
     set(values, SERIES_POWER, result.watts);
@@ -191,7 +196,8 @@ static void note_time(struct values *values, uint64_t interval_ns) {
 
 struct gain values_send(struct track *track, enum state state, const struct sample *sample,
                         const struct source *source, struct round *round) {
-    struct values values = {.track = track, .sample = sample, .round = round, .gain.watts = NAN};
+    struct values values = {
+        .track = track, .sample = sample, .round = round, .gain = {.watts = NAN, .sampled_w = NAN}};
     bool answers = sample && state != STATE_LOST;
     if (answers) {
         if (sample->time_ns > track->sample_ns &&
@@ -214,7 +220,8 @@ struct gain values_send(struct track *track, enum state state, const struct samp
         if (series->kind != KIND_TOTAL) {
             if (values.has[id] || track->gauge_open[id])
                 host_gauge(source, series->type, series->instance, get(&values, id));
-            track->gauge_open[id] = !isnan(get(&values, id));
+            track->gauges[id] = get(&values, id);
+            track->gauge_open[id] = !isnan(track->gauges[id]);
         } else if (values.has[id]) {
             uint64_t sum = track->totals[id].sum;
             host_derive(source, series->type, series->instance,

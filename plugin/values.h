@@ -9,10 +9,14 @@ struct track {
     struct total totals[SERIES_COUNT];
     bool has_total[SERIES_COUNT];
     bool gauge_open[SERIES_COUNT]; /* its last value was a number */
-    uint64_t sample_ns;            /* of the last sample; 0 after a gap */
-    uint64_t seen_ns, energy_ns;   /* of the last sample, and the last with energy, gap or not */
-    double limit_w;                /* 0 if unknown */
+    double gauges[SERIES_COUNT];
+    uint64_t sample_ns;          /* of the last sample; 0 after a gap */
+    uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */
+    double limit_w;              /* 0 if unknown */
 };
+
+/* The gauge as last sent; NaN if it was not. */
+double track_gauge(const struct track *track, enum series_id id);
 
 struct round {
     uint32_t groups;
@@ -27,7 +31,7 @@ struct gain {
     uint64_t step_ns; /* the time that it speaks for */
     bool has_energy;
     uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
-    double watts;                  /* NaN if unknown */
+    double watts, sampled_w;       /* NaN if unknown */
     uint64_t uncorrected, xids;
 };
 

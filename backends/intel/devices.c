@@ -2,7 +2,7 @@
 #include "backends/intel/gpu.h"
 
 #include <errno.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,6 +157,7 @@ static void explain_absence(const struct fault *library, int error, struct fault
 
 uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
     static bool settled, explained;
+    static unsigned cards_at_start;
     static struct fault library;
     struct census census = {0};
     for (size_t i = 0; i < gpu_count; i++) {
@@ -168,8 +169,14 @@ uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
     int error = sysfs_each(drm, ".", consider_node, &census);
     sysfs_close(drm);
     /* Starting Level Zero wakes every GPU, so it waits until one is awake anyway. */
-    if (!settled && (census.awake || !census.cards))
+    if (!settled && (census.awake || !census.cards)) {
+        if (!l0_attempted())
+            cards_at_start = census.cards;
         settled = ask_level_zero(&library);
+    }
+    /* The loader remembers its first look, and a driver or a card may have come since. */
+    if (l0_attempted() && census.awake && (library.kind || census.cards > cards_at_start))
+        report_partial();
 
     uint32_t count = 0;
     for (size_t i = 0; i < gpu_count; i++)
@@ -178,7 +185,7 @@ uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
     if (!count)
         explain_absence(&library, error, fault);
     else if (library.kind && !explained) {
-        fprintf(stderr, "intel: some values will be missing: %s\n", library.why);
+        report_notice("some values will be missing: %s", library.why);
         explained = true;
     }
     return count;

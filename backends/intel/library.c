@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct level_zero level_zero;
-static bool legacy;
+static bool legacy, attempted;
 
 #define AS_SYMBOL(name, parameters) {#name, &level_zero.name},
 static const struct symbol symbols[] = {L0_FUNCTIONS(AS_SYMBOL) L0_NEWER_FUNCTIONS(AS_SYMBOL)};
@@ -61,9 +61,13 @@ static l0_result initialize(void) {
     return second && l0_status(result) != STATUS_UNSUPPORTED ? result : second;
 }
 
+bool l0_attempted(void) {
+    return attempted;
+}
+
 bool l0_start(struct fault *fault) {
     /* The loader remembers a failure, so there is one attempt. */
-    static bool attempted;
+
     static l0_result result;
     if (!attempted) {
         /* The legacy way needs both, and the first drivers with zesInit the former. */

@@ -27,6 +27,8 @@ typedef l0_result l0_lister L0_LISTS;
 
 /* Loads and starts the library, unless that is done. False, with the fault set, if it cannot. */
 bool l0_start(struct fault *fault);
+/* Whether the loader was there to be started. */
+bool l0_attempted(void);
 /* The devices of all drivers. On failure it still holds those of the drivers that answered. */
 l0_result l0_devices(struct handles *devices);
 /* Adds what `lister`, which may be NULL, has for `parent`: all of it or nothing. */

@@ -24,7 +24,7 @@
     X(NV_UNKNOWN, 999, NVML_ERROR_UNKNOWN)                                          \
     X(NV_NAME_SIZE, 96, NVML_DEVICE_NAME_V2_BUFFER_SIZE)                            \
     X(NV_UUID_SIZE, 96, NVML_DEVICE_UUID_V2_BUFFER_SIZE)                            \
-    X(NV_CLOCK_GRAPHICS, 0, NVML_CLOCK_GRAPHICS)                                    \
+    X(NV_CLOCK_SM, 1, NVML_CLOCK_SM)                                                \
     X(NV_CLOCK_MEMORY, 2, NVML_CLOCK_MEM)                                           \
     X(NV_SENSOR_GPU, 0, NVML_TEMPERATURE_GPU)                                       \
     X(NV_PSTATE_UNKNOWN, 32, NVML_PSTATE_UNKNOWN)                                   \

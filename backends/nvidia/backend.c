@@ -11,7 +11,7 @@
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
 static struct gpu *gpus;
-static unsigned gpu_count;
+static unsigned gpu_count, bound_at_start;
 
 enum status gpu_result(struct gpu *gpu, struct sample *sample, nv_result result) {
     enum status status = nvml_status(result);
@@ -34,6 +34,7 @@ static void choose_source(struct fault *fault) {
     if (!fault->kind) {
         cuda_close();
         source = FROM_NVML;
+        bound_at_start = bound->count;
     } else if (fault->kind == FAULT_ABSENT && cuda_open(fault))
         source = FROM_CUDA;
 }
@@ -54,6 +55,9 @@ static void make_room(unsigned count) {
 static uint32_t list_from_nvml(struct fault *fault) {
     unsigned count = 0;
     nv_result result = NVML(DeviceGetCount_v2, &count);
+    /* NVML keeps to the GPUs that were there when it started. */
+    if (bus_count() > bound_at_start)
+        report_partial();
     if (result)
         report_fault(fault, FAULT_BROKEN, "NVML cannot list its GPUs: %s", nvml_explain(result));
     else if (count > MAX_DEVICES)

@@ -13,24 +13,29 @@ bool bus_suspended(const char *address) {
 }
 
 static void consider(int folder, const char *name, void *context) {
-    struct bus_list *list = context;
+    struct bus_list *found = context;
     (void)folder;
-    if (!strchr(name, ':') || list->count == MAX_DEVICES)
-        return;
-    text_copy(list->addresses[list->count++], BUS_SIZE, name);
-    list->suspended += bus_suspended(name);
+    if (strchr(name, ':') && found->count < MAX_DEVICES)
+        text_copy(found->addresses[found->count++], BUS_SIZE, name);
 }
 
 static int by_address(const void *a, const void *b) {
     return sysfs_bus_order(a, b);
 }
 
-const struct bus_list *bus_list(void) {
-    static struct bus_list list;
+static struct bus_list list;
+
+uint32_t bus_count(void) {
     list.count = list.suspended = 0;
     int driver = sysfs_folder("sys/bus/pci/drivers/nvidia");
     sysfs_each(driver, ".", consider, &list);
     sysfs_close(driver);
+    return list.count;
+}
+
+const struct bus_list *bus_list(void) {
+    for (uint32_t at = bus_count(); at--;)
+        list.suspended += bus_suspended(list.addresses[at]);
     qsort(list.addresses, list.count, BUS_SIZE, by_address);
     return &list;
 }

@@ -10,4 +10,5 @@ struct bus_list {
 
 /* Valid until the next call. */
 const struct bus_list *bus_list(void);
+uint32_t bus_count(void);
 bool bus_suspended(const char *address);

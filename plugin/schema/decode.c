@@ -185,8 +185,9 @@ static bool decode_record(char *line, struct answer *answer) {
         buffer_add(&answer->notices, "\n");
         return true;
     }
-    bool end = strcmp(record, "end") == 0;
-    answer->bloated |= end && first == 1;
+    bool end = strcmp(record, "end") == 0 && first < 4;
+    answer->bloated |= end && first & 1;
+    answer->partial |= end && first & 2;
     return end;
 }
 

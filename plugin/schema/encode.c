@@ -142,6 +142,6 @@ void answer_encode(const struct answer *answer, struct buffer *out) {
     }
     for (size_t i = 0; i < answer->count; i++)
         encode_sample(&answer->samples[i], out);
-    begin(out, "end", answer->bloated);
+    begin(out, "end", answer->bloated + 2U * answer->partial);
     buffer_add(out, "\n");
 }

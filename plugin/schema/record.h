@@ -14,7 +14,7 @@
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
  *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
  *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
- *   end BLOATED
+ *   end FLAGS                                               1 for bloated, plus 2 for partial
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's
  * readings to another. Series travel by number; the fingerprint shows that both sides mean the same

@@ -107,6 +107,7 @@ struct answer {
     struct fault fault;
     uint32_t positions;    /* devices that the driver lists, skipped ones included */
     bool bloated;          /* the probe has leaked too much to be kept */
+    bool partial;          /* a library that was started afresh might give more */
     uint32_t rejected;     /* records that made no sense */
     struct buffer notices; /* for the log, a line each */
     size_t count, capacity;

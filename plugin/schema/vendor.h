@@ -15,7 +15,10 @@
     X(nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
       {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"}, \
       {"CudaLibrary", OPTION_LIBRARY, "libcuda.so.1"}, \
-      {"CudaContext", OPTION_FLAG, "false"}) \
+      {"CudaContext", OPTION_FLAG, "false"}, \
+      {"LegacyNames", OPTION_FLAG, "false"}, \
+      {"InstanceByGPUIndex", OPTION_FLAG, "true"}, \
+      {"InstanceByGPUName", OPTION_FLAG, "true"}) \
     X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes", \
       AMD_OPTIONS) \
     X(intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \

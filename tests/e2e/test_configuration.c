@@ -12,14 +12,6 @@ static char *folders(void) {
     return run("cd %s && echo accel-*", scratch("csv/" TEST_HOST));
 }
 
-/* Until the backend has answered and all its devices have been written. */
-static void run_briefly(struct daemon daemon) {
-    run("rm -rf %s", scratch("csv"));
-    daemon_start(&daemon);
-    WAIT_UNTIL(count_of("accel_backend-nvidia/response_time-read") >= 2);
-    daemon_stop(&daemon);
-}
-
 static void each_mistake_is_named_with_what_is_allowed(void **state) {
     (void)state;
     const char *const mistakes[][2] = {
@@ -107,11 +99,11 @@ static void the_plugin_links_only_libc_and_exports_one_symbol(void **state) {
 static void devices_can_be_chosen_and_left_out(void **state) {
     (void)state;
     script("nvidia=4");
-    run_briefly((struct daemon){.options = "Device \"nvidia0\"\nDevice \"/[23]$/\""});
+    daemon_run_briefly((struct daemon){.options = "Device \"nvidia0\"\nDevice \"/[23]$/\""});
     assert_string_equal(folders(), "accel-nvidia0 accel-nvidia2 accel-nvidia3\n");
 
     unlink(scratch("calls"));
-    run_briefly((struct daemon){.options = "Device \"nvidia3\"\nIgnoreSelected true"});
+    daemon_run_briefly((struct daemon){.options = "Device \"nvidia3\"\nIgnoreSelected true"});
     assert_string_equal(folders(), "accel-nvidia0 accel-nvidia1 accel-nvidia2\n");
     assert_lacks(calls(), " 3 DeviceGetFieldValues");
     assert_near(last_of("accel_backend-nvidia/count-devices"), 3, 0);
@@ -120,8 +112,9 @@ static void devices_can_be_chosen_and_left_out(void **state) {
 
 static void groups_and_a_backends_interval_are_obeyed(void **state) {
     (void)state;
-    run_briefly((struct daemon){.options = "Skip \"clocks\" \"info\"\nCollect \"sampled_links\"",
-                                .nvidia = "Interval 1.5"});
+    daemon_run_briefly(
+        (struct daemon){.options = "Skip \"clocks\" \"info\"\nCollect \"sampled_links\"",
+                        .nvidia = "Interval 1.5"});
     const char *series = run("ls %s", scratch("csv/" TEST_HOST "/accel-nvidia0"));
     assert_lacks(series, "frequency");
     assert_lacks(series, "info");
@@ -135,17 +128,17 @@ static void groups_and_a_backends_interval_are_obeyed(void **state) {
 static void names_stay_with_their_cards_across_a_restart(void **state) {
     (void)state;
     script("nvidia=3 0.temperature=40 1.temperature=41 2.temperature=42");
-    run_briefly((struct daemon){0});
+    daemon_run_briefly((struct daemon){0});
     /* The first card is dead, the other two have swapped indices, and there is a new one. */
     script("nvidia=3 0.bus=61 0.temperature=42 1.bus=60 1.temperature=41 2.bus=9 2.temperature=43");
-    run_briefly((struct daemon){0});
+    daemon_run_briefly((struct daemon){0});
     assert_within("accel-nvidia0/gauge-state", 6, 6);
     assert_within("accel-nvidia1/temperature-core", 41, 41);
     assert_within("accel-nvidia2/temperature-core", 42, 42);
     assert_within("accel-nvidia3/temperature-core", 43, 43);
     assert_near(last_of("accel-nvidia3/gauge-info-bus-0000_09_00_0"), 1, 0);
 
-    run_briefly((struct daemon){.options = "NameBy \"bus\""});
+    daemon_run_briefly((struct daemon){.options = "NameBy \"bus\""});
     assert_within("accel-nvidia_0000_3d_00_0/temperature-core", 42, 42);
 }
 
@@ -156,7 +149,7 @@ static void a_damaged_state_file_is_kept_and_its_sound_lines_used(void **state) 
                           "device nvidia 0000:3c:00.0 8 - 1";
     write_file(scratch("accel.state"), "%s", damaged);
     write_file(scratch("accel.state.damaged"), "an earlier one");
-    run_briefly((struct daemon){0});
+    daemon_run_briefly((struct daemon){0});
     assert_string_equal(folders(), "accel-nvidia1 accel-nvidia7\n");
     assert_near(points_of("accel-nvidia7/derive-energy_mj").values[0], 5000, 0);
     assert_string_equal(read_file(scratch("accel.state.damaged.2")), damaged);
@@ -168,11 +161,11 @@ static void a_damaged_state_file_is_kept_and_its_sound_lines_used(void **state) 
 static void a_state_file_that_cannot_be_used_costs_no_value(void **state) {
     (void)state;
     run("mkfifo %s", scratch("fifo"));
-    run_briefly((struct daemon){.options = "StateFile \"fifo\""});
+    daemon_run_briefly((struct daemon){.options = "StateFile \"fifo\""});
     assert_contains(daemon_log(), "cannot use StateFile fifo: it is not a regular file");
     assert_string_equal(run("stat -c %%F %s", scratch("fifo")), "fifo\n");
 
-    run_briefly((struct daemon){.options = "StateFile \"missing/state\""});
+    daemon_run_briefly((struct daemon){.options = "StateFile \"missing/state\""});
     assert_int_equal(occurrences(daemon_log(), "cannot write missing/state: No such file"), 1);
     assert_string_equal(folders(), "accel-nvidia0 accel-nvidia1\n");
 }

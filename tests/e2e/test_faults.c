@@ -1,6 +1,7 @@
 /* Drivers that crash, leak, go away and come back, under a real collectd. */
 #include "tests/sim/amdgpu.h"
 #include "tests/support/daemon.h"
+#include "tests/support/intel_tree.h"
 #include "tests/support/stand_in.h"
 
 #include <sys/resource.h>
@@ -135,6 +136,37 @@ static void check_recycling(const char *leak) {
     assert_int_equal(occurrences(daemon_log(), "the library leaks"), 1);
 }
 
+static void a_gpu_that_is_added_later_is_picked_up(void **state) {
+    (void)state;
+    struct daemon daemon = {0};
+    run("mkdir -p %s", scratch("root/sys/bus/pci/drivers/nvidia/0000:3b:00.0"));
+    script("nvidia=1");
+    daemon_start(&daemon);
+    wait_for_more("accel-nvidia0/power-draw", 2);
+    script("nvidia=2");
+    run("mkdir %s", scratch("root/sys/bus/pci/drivers/nvidia/0000:3c:00.0"));
+    wait_for_more("accel-nvidia1/power-draw", 4);
+    daemon_stop(&daemon);
+    assert_within("accel-nvidia0/gauge-state", 0, 0);
+    assert_near(last_of("accel_backend-nvidia/errors-restarts"), 1, 0);
+}
+
+static void level_zero_takes_over_from_sysfs_once_it_starts(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "intel"};
+    intel_card(0, "xe", INTEL_BUS);
+    script("intel=1 zesInit=2013265921 zeInit=2013265921");
+    daemon_start(&daemon);
+    WAIT_UNTIL(occurrences(calls(), "zesInit") >= 2);
+    assert_int_equal(count_of("accel-intel0/bytes-memory_total"), 0);
+    script("intel=1");
+    wait_for_more("accel-intel0/bytes-memory_total", 2);
+    daemon_stop(&daemon);
+    assert_int_equal(occurrences(daemon_log(), "intel: some values will be missing: Level Zero"),
+                     1);
+    assert_near(last_of("accel_backend-intel/errors-restarts"), 1, 0);
+}
+
 static void a_probe_that_leaks_memory_is_recycled(void **state) {
     (void)state;
     check_recycling("leak-memory");
@@ -152,6 +184,8 @@ int main(void) {
         TEST(a_lost_device_keeps_its_name_and_spares_the_others),
         TEST(a_device_that_only_a_fresh_library_sees_is_found_again),
         TEST(a_driver_that_arrives_late_or_is_upgraded_is_picked_up),
+        TEST(a_gpu_that_is_added_later_is_picked_up),
+        TEST(level_zero_takes_over_from_sysfs_once_it_starts),
         TEST(a_probe_that_leaks_memory_is_recycled),
         TEST(a_probe_that_leaks_descriptors_is_recycled),
     };

@@ -61,6 +61,13 @@ void daemon_stop(struct daemon *daemon) {
     assert_lacks(daemon_log(), "Dataset not found");
 }
 
+void daemon_run_briefly(struct daemon daemon) {
+    run("rm -rf %s", scratch("csv"));
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel_backend-nvidia/response_time-read") >= 2);
+    daemon_stop(&daemon);
+}
+
 char *daemon_log(void) {
     return read_file(scratch("log"));
 }

@@ -24,6 +24,9 @@ void daemon_start(struct daemon *daemon);
  * gap. */
 void daemon_stop(struct daemon *daemon);
 char *daemon_log(void);
+/* Runs it until the nvidia backend has answered twice, with nothing left of an earlier run's
+ * values. */
+void daemon_run_briefly(struct daemon daemon);
 /* Lets that many reads go by. */
 void daemon_wait_reads(size_t reads);
 /* The PIDs of a backend's probes, a line each. */
