@@ -16,7 +16,7 @@ bool library_open(const char *name, const struct symbol *symbols, size_t count, 
             report_fault(fault, FAULT_ABSENT, "library %s not found. %s", name, remedy);
         else
             report_fault(fault, FAULT_BROKEN,
-                         "cannot load %s: %s. Reinstall the driver, or set Library to a sound copy",
+                         "cannot load %s: %s. Reinstall the driver, or configure a sound copy",
                          name, error);
         return false;
     }
