@@ -127,10 +127,22 @@ static void show_processes(FILE *out, const struct sample *device) {
     sysfs_close(proc);
 }
 
+static void show_counters(FILE *out, const struct sample *sample) {
+    for (size_t i = 0; i < sample->counter_count; i++) {
+        const struct counter *counter = &sample->counters[i];
+        char name[16 + sizeof counter->name], text[96];
+        text_format(name, sizeof name, "gauge-counter-%s", counter->name);
+        text_format(text, sizeof text, counter->reads > 1 ? "%g (in the first of %u passes)" : "%g",
+                    counter->value, counter->reads);
+        show_line(out, name, text);
+    }
+}
+
 void show_sample(FILE *out, const struct sample *sample, const struct sample *before) {
     char name[NAME_BYTES];
     name_of(name, sample, NO_PART);
     show_readings(out, name, sample, before);
+    show_counters(out, sample);
     show_processes(out, sample);
     for (size_t i = 0; i < sample->part_count; i++) {
         const struct sample *part = &sample->parts[i];
