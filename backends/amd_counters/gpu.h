@@ -32,17 +32,15 @@ struct gpu {
     uint32_t domain, location, gfx_version;
     unsigned partitions;
     struct sdk_id agent, context;
-
-    bool attached, planned;
     struct schedule schedule;
 
     size_t turn;
+    uint64_t starting_ns, started_ns;
     bool turn_taken; /* that pass was due since the last read, whether or not it started */
     bool running;    /* the context has to be stopped */
     bool counting;   /* and it runs that pass */
-    uint64_t starting_ns, started_ns;
 
-    bool has_worked;
+    bool attached, planned, has_worked;
     unsigned failed_reads; /* in a row */
     char failure[REASON_SIZE];
 };

@@ -65,9 +65,9 @@ static struct config {
 
 static struct context {
     int gpu;
+    bool active, starting;
     on_start *callback;
     void *data;
-    bool active, starting;
     const struct config *config;
     double started_s;
 } contexts[MAX_AGENTS + 1];
