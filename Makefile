@@ -2,6 +2,7 @@
 
 PREFIX ?= /usr/local
 LIBEXECDIR ?= $(PREFIX)/libexec/collectd-accel
+# Debian's headers, or the src/ of a configured collectd source tree.
 COLLECTD_INCLUDE ?= /usr/include/collectd
 CFLAGS ?= -O2 -g
 # WERROR= lets a newer compiler's new warnings pass.
@@ -10,7 +11,8 @@ WERROR ?= -Werror
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wdouble-promotion \
     -Wcast-qual -Wwrite-strings $(WERROR)
-LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -isystem $(COLLECTD_INCLUDE) -DHAVE_CONFIG_H \
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -DHAVE_CONFIG_H \
+    $(addprefix -isystem $(COLLECTD_INCLUDE),/ /core /daemon) \
     -DINSTALLED_PROBE='"$(LIBEXECDIR)/accel-probe"'
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -MMD -MP $(CPPFLAGS) $(CFLAGS)
 HARDENING ?= -fstack-protector-strong -fstack-clash-protection \
@@ -60,4 +62,4 @@ clean: ## remove build/
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 /* collectd's headers, for the few files that may see them. */
 #pragma once
 
-#include <collectd/core/daemon/collectd.h>
-#include <collectd/core/daemon/plugin.h>
+#include <daemon/collectd.h>
+#include <daemon/plugin.h>
