@@ -1,0 +1,47 @@
+# make install, make uninstall and make deb. docs/install.md explains the variables.
+
+COLLECTD ?= $(shell PATH="$$PATH:/usr/sbin:/usr/local/sbin:/opt/collectd/sbin" command -v collectd)
+collectd_default = $(shell '$(COLLECTD)' -h 2>/dev/null | sed -n 's/^ *$(1)  *//p')
+COLLECTD_CONF = $(call collectd_default,Config file)
+
+PLUGINDIR ?= $(call collectd_default,Plugin directory)
+# /etc/collectd.d as on Fedora, else collectd.conf.d as on Debian.
+CONFDIR ?= $(or $(wildcard $(COLLECTD_CONF:.conf=.d)),$(COLLECTD_CONF:=.d))
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/collectd-accel
+PLACES = $(foreach name,DESTDIR PLUGINDIR CONFDIR LIBEXECDIR BINDIR MANDIR DOCDIR,$(name)='$($(name))')
+
+MAINTAINER ?= The collectd-accel authors <collectd-accel@example.org>
+DEB_PACKAGES = $(BUILD_PACKAGES) binutils dpkg-dev
+
+SCRIPTS += $(shell grep -rl '^\#!/bin/sh' conf/packaging)
+TEST_PACKAGES += groff-base systemd util-linux
+
+.PHONY: install uninstall deb test-package
+
+# The plugin holds the probe's installed path, so another LIBEXECDIR must rebuild it.
+ifneq ($(shell cat build/libexecdir 2>/dev/null),$(LIBEXECDIR))
+.PHONY: build/libexecdir
+endif
+build/libexecdir:
+	@mkdir -p $(@D)
+	@echo '$(LIBEXECDIR)' >$@
+$(call objects,obj,$(shell grep -l INSTALLED_PROBE $(PLUGIN))): build/libexecdir
+
+install: all ## install under PREFIX and DESTDIR, and enable the plugin
+	@$(PLACES) COLLECTD_CONF='$(COLLECTD_CONF)' conf/packaging/place install
+
+uninstall: ## undo make install
+	@$(PLACES) conf/packaging/place uninstall
+
+deb: ## write build/collectd-accel_*.deb
+	@$(NEED) $(DEB_PACKAGES)
+	@rm -rf build/deb build/collectd-accel_*.deb
+	@$(MAKE) --no-print-directory $(JOBS) install DESTDIR='$(CURDIR)/build/deb/root' PREFIX=/usr \
+	    PLUGINDIR=/usr/lib/collectd CONFDIR=/etc/collectd/collectd.conf.d
+	@MAINTAINER='$(MAINTAINER)' conf/packaging/debian/assemble build/deb
+
+test-package: ## as root, install and remove both ways in a private Debian; needs CAPTURES
+	@$(NEED) debootstrap git lintian util-linux
+	@CAPTURES='$(abspath $(CAPTURES))' tests/package/run $(if $(BASE),'$(BASE)')

@@ -1,0 +1,97 @@
+/* make install and make uninstall, inside the scratch folder. They run in a copy of the tree, since
+ * they relink the plugin that other tests are loading. make test-package covers the .deb. */
+#include "tests/support/daemon.h"
+
+#define STAGED_CONF "stage/etc/collectd/collectd.conf.d/accel.conf"
+
+static void copy_tree(void) {
+    run("mkdir -p %s && cp -a --parents Makefile LICENSE plugin backends cli conf docs tests "
+        "build/obj build/libexecdir build/accel.so build/accel-probe build/accel-top %s",
+        scratch("tree"), scratch("tree"));
+    assert_int_equal(run_status, 0);
+}
+
+static char *make(const char *arguments) {
+    return run("umask 077; env -u MAKEFLAGS make --no-print-directory -C %s %s 2>&1",
+               scratch("tree"), arguments);
+}
+
+static char *make_staged(const char *target) {
+    char *output = make(format("%s DESTDIR=%s", target, scratch("stage")));
+    if (run_status)
+        fail_msg("%s", output);
+    return output;
+}
+
+static void a_staged_install_is_whole_and_uninstall_leaves_no_file(void **state) {
+    (void)state;
+    copy_tree();
+    write_file(scratch("stage/usr/lib/collectd/load.so"), "another's");
+    make_staged("install");
+    const char *files = run("find %s ! -type d -printf '%%m %%P %%l\\n'", scratch("stage"));
+    assert_contains(files, "644 usr/lib/collectd/accel.so \n");
+    assert_contains(files, "644 etc/collectd/collectd.conf.d/accel.conf \n");
+    assert_contains(files, "755 usr/local/bin/accel-top \n");
+    assert_contains(files, " usr/local/bin/accel-probe ../libexec/collectd-accel/accel-probe\n");
+    assert_contains(files, "644 usr/local/share/man/man5/collectd-accel.5 \n");
+    assert_string_equal(run("find %s -type d ! -perm -055", scratch("stage")), "");
+    char *doc = scratch("stage/usr/local/share/doc/collectd-accel");
+    assert_string_equal(run("cd %s; diff -r docs %s/docs 2>&1; diff -r conf %s/conf/ 2>&1",
+                            scratch("tree"), doc, doc),
+                        "Only in conf: packaging\n");
+
+    make_staged("uninstall");
+    assert_string_equal(
+        run("find %s ! -type d -printf %%P -o -name '*accel*' -print", scratch("stage")),
+        "usr/lib/collectd/load.so");
+    make_staged("uninstall");
+}
+
+static void edited_settings_outlive_an_upgrade_and_a_removal(void **state) {
+    (void)state;
+    const char *edited = "LoadPlugin accel # edited\n";
+    copy_tree();
+    write_file(scratch(STAGED_CONF), "%s", edited);
+    make_staged("install");
+    assert_string_equal(read_file(scratch(STAGED_CONF)), edited);
+    assert_contains(make_staged("uninstall"), "Kept your settings");
+    assert_string_equal(run("find %s -name '*.conf'", scratch("stage")), "");
+    make_staged("install");
+    assert_string_equal(read_file(scratch(STAGED_CONF)), edited);
+}
+
+static void under_another_prefix_the_plugin_finds_its_probe(void **state) {
+    (void)state;
+    struct daemon daemon = {.plugin_folder = scratch("plugins")};
+    char *install = format("install PREFIX='%s' PLUGINDIR=%s CONFDIR=%s", scratch("my prefix"),
+                           daemon.plugin_folder, scratch("conf.d"));
+    copy_tree();
+    assert_contains(make(install), format("Include \"%s/*.conf\"", scratch("conf.d")));
+    assert_lacks(make(install), "accel.so");
+    run("rm -r %s", scratch("tree"));
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia0/power-draw") >= 1);
+    assert_contains(run("ps -o args= --ppid %d", daemon.pid), scratch("my prefix/libexec"));
+    daemon_stop(&daemon);
+}
+
+static void an_unknown_or_relative_folder_is_refused_before_any_file_is_written(void **state) {
+    (void)state;
+    copy_tree();
+    assert_contains(make(format("install DESTDIR=%s COLLECTD=%s", scratch("stage"), scratch("no"))),
+                    "collectd was not found");
+    assert_int_not_equal(run_status, 0);
+    assert_contains(make(format("install DESTDIR=%s BINDIR=bin", scratch("stage"))),
+                    "\"bin\" is not an absolute path");
+    assert_int_not_equal(access(scratch("stage"), F_OK), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(a_staged_install_is_whole_and_uninstall_leaves_no_file),
+        TEST(edited_settings_outlive_an_upgrade_and_a_removal),
+        TEST(under_another_prefix_the_plugin_finds_its_probe),
+        TEST(an_unknown_or_relative_folder_is_refused_before_any_file_is_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
