@@ -11,17 +11,16 @@
 
 static const struct consequence {
     enum state backend, device;
-    int level;
     bool has_library; /* it shows that this host is meant to have such devices */
 } consequences[TROUBLE_COUNT] = {
-    [TROUBLE_NONE] = {STATE_OK, STATE_UNKNOWN, LOG_NOTICE, false},
-    [TROUBLE_ABSENT] = {STATE_LOST, STATE_LOST, LOG_ERR, false},
-    [TROUBLE_BROKEN] = {STATE_CRITICAL, STATE_LOST, LOG_ERR, true},
+    [TROUBLE_NONE] = {STATE_OK, STATE_UNKNOWN, false},
+    [TROUBLE_ABSENT] = {STATE_LOST, STATE_LOST, false},
+    [TROUBLE_BROKEN] = {STATE_CRITICAL, STATE_LOST, true},
     /* A crash of ours says nothing about the devices. */
-    [TROUBLE_CRASHED] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, LOG_ERR, true},
-    [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE, LOG_ERR, true},
-    [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, LOG_ERR, false},
-    [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED, LOG_NOTICE, false},
+    [TROUBLE_CRASHED] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, true},
+    [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE, true},
+    [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, false},
+    [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED, false},
 };
 
 /* The state of one read while it is worked through. */
@@ -204,46 +203,6 @@ static void forget_the_long_lost(struct pass *pass) {
         registry_name(registry, pass->monitor->config);
 }
 
-static void log_denials(const struct pass *pass, const char *who) {
-    struct monitor *monitor = pass->monitor;
-    char list[WHY_SIZE] = "", problem[2 * WHY_SIZE] = "";
-    bool any = false;
-    /* The list only grows until all is well, so that a device that comes and goes adds no lines. */
-    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        any |= pass->round.denied[id];
-        if ((monitor->denied[id] |= pass->round.denied[id]))
-            text_list_add(list, sizeof list, device_series[id].name);
-    }
-    if (any)
-        text_format(problem, sizeof problem, "permission denied for %s. This needs %s", list,
-                    vendors[monitor->registry->vendor].privilege);
-    else
-        memset(monitor->denied, 0, sizeof monitor->denied);
-    complain(&monitor->denial, LOG_WARNING, who, problem, "no reading is denied any more");
-}
-
-static void log_troubles(const struct pass *pass, bool expected) {
-    struct monitor *monitor = pass->monitor;
-    const struct standing *standing = pass->standing;
-    const char *who = vendors[monitor->registry->vendor].name;
-    bool harmless = standing->trouble == TROUBLE_ABSENT && !expected && !monitor->owners;
-    if (standing->trouble || pass->answer)
-        complain(&monitor->trouble, harmless ? LOG_INFO : consequences[standing->trouble].level,
-                 who, standing->why, "reading its devices now");
-    if (standing->recycles)
-        complain(&monitor->leak, LOG_WARNING, who,
-                 "the library leaks, so the probe is replaced whenever it has grown by 256 MB or "
-                 "256 descriptors. Another driver version may cure it",
-                 "");
-    complain(&monitor->unkillable, LOG_ERR, who,
-             standing->unkillable ? "a probe is stuck in the kernel and cannot be killed. The "
-                                    "driver needs a reset or a reboot"
-                                  : "",
-             "no probe is stuck any more");
-    if (pass->answer)
-        log_denials(pass, who);
-}
-
 static void send_backend(const struct pass *pass, uint64_t took_ns) {
     const struct registry *registry = pass->monitor->registry;
     const char *name = vendors[registry->vendor].name;
@@ -298,7 +257,8 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t un
     if (monitor->ledger)
         usage_round(registry, monitor->ledger, &pass.round.rejected);
     if (answer) {
-        notices_log(&monitor->notices, vendors[registry->vendor].name, answer->notices.bytes);
+        troubles_log_answer(&monitor->troubles, registry->vendor, standing, answer,
+                            pass.round.denied);
         tend_strangers(&pass);
         list_ignored(monitor);
         monitor->wish.devices_missing = pass.lost > 0;
@@ -312,7 +272,8 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t un
     else if (standing->trouble == TROUBLE_ABSENT)
         registry->known = registry->count > 0;
     monitor->patient = registry->known || standing->trouble != TROUBLE_ABSENT;
-    log_troubles(&pass, registry->known);
+    troubles_log(&monitor->troubles, registry->vendor, standing,
+                 registry->known || monitor->owners);
     if (registry->known)
         send_backend(&pass, outcome->delivery.took_ns);
 }

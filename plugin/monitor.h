@@ -3,6 +3,7 @@
 
 #include "plugin/registry.h"
 #include "plugin/supervisor.h"
+#include "plugin/troubles.h"
 
 struct monitor {
     const struct config *config;
@@ -13,9 +14,8 @@ struct monitor {
     bool patient;                  /* there may be something here worth waiting for */
     uint64_t restarts_seen;        /* of the supervisor's count */
     struct announcer announcer;
-    struct complaint trouble, strangers, denial, leak, unkillable;
-    struct notices notices;
-    bool denied[SERIES_COUNT];
+    struct complaint strangers;
+    struct troubles troubles;
 };
 
 void monitor_init(struct monitor *monitor, const struct config *config,

@@ -19,7 +19,8 @@
       {"LegacyNames", OPTION_FLAG, "false"}, \
       {"InstanceByGPUIndex", OPTION_FLAG, "true"}, \
       {"InstanceByGPUName", OPTION_FLAG, "true"}) \
-    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes", \
+    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes, " \
+               "and access to the GPUs in collectd's device cgroup", \
       AMD_OPTIONS) \
     X(intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \
                  "CAP_DAC_READ_SEARCH for other users' processes", \

@@ -226,7 +226,13 @@ V1_CALL(ddr, dcmi_get_device_memory_info_v3, (struct npu_ddr * out), out) {
 /* Writes the 36 bytes of the longest header. */
 CALL(ecc, dcmi_get_device_ecc_info, dcmiv2_get_device_ecc_info, (int kind, struct npu_ecc *out),
      kind, out) {
-    const unsigned words[9] = {1, (unsigned)script_number(npu.device, "ecc", 3), 1, 70, 80, 4, 2};
+    const unsigned words[9] = {1,
+                               (unsigned)script_number(npu.device, "ecc", 3),
+                               !script_text(npu.device, "lively"),
+                               70,
+                               80,
+                               4,
+                               2};
     if (kind != (family->hbm_mib ? 2 : 0))
         return UNSUPPORTED;
     return give(memcpy(out, words, sizeof words), sizeof words);

@@ -4,7 +4,9 @@
 /* `load` is all ones where there is no figure. */
 static bool find_process(nv_device gpu, const char *key, size_t nth, nv_process *process,
                          unsigned *load) {
-    double item[4] = {0, NAN, UINT32_MAX, UINT32_MAX};
+    double usual =
+        script_text(gpu->index, "lively") ? 100 * script_load_level(gpu->index) : UINT32_MAX;
+    double item[4] = {0, NAN, usual, UINT32_MAX};
     if (!sim_item(gpu, key, nth, item, COUNT_OF(item)))
         return false;
     unsigned instance = under_mig(gpu) ? (unsigned)item[3] : UINT32_MAX;
