@@ -110,6 +110,31 @@ static struct sdk_tool *configure(uint32_t version, const char *runtime_version,
     return &tool;
 }
 
+/* A probe that counts nothing must not keep the GPUs from users' profilers or from repartitioning.
+ */
+static bool check_useful(struct fault *fault) {
+    const struct gpu *whole = NULL;
+    for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++) {
+        if (gpu->partitions > 1)
+            continue;
+        if (!gpu->planned || gpu->schedule.pass_count)
+            return true;
+        whole = gpu;
+    }
+    if (whole)
+        report_fault(fault, FAULT_BROKEN,
+                     "none of the counters can be sampled on %s. Correct Counters or CounterFile",
+                     whole->arch);
+    else if (gpu_count)
+        report_fault(fault, FAULT_ABSENT,
+                     "every GPU is split into partitions; counters are only sampled in SPX mode");
+    else
+        report_fault(
+            fault, FAULT_ABSENT,
+            "rocprofiler-sdk finds no GPU. Check that amdgpu is loaded and /dev/kfd is there");
+    return false;
+}
+
 static void open_counters(struct fault *fault) {
     if (!read_wanted(fault) || !sdk_load(fault))
         return;
@@ -121,10 +146,8 @@ static void open_counters(struct fault *fault) {
                      "collectd does not itself run under a profiler",
                      failed_step ? failed_step : "starting",
                      sdk_explain(status != SDK_SUCCESS ? status : failed_status));
-    else if (!gpu_count)
-        report_fault(fault, FAULT_ABSENT,
-                     "rocprofiler-sdk finds no GPU. Check that amdgpu is loaded and /dev/kfd is "
-                     "there");
+    else if (!check_useful(fault))
+        return;
     else if ((hsa_status = sdk.hsa_init()) != 0)
         report_fault(fault, FAULT_BROKEN,
                      "hsa_init failed with status %#x. collectd needs access to /dev/kfd and "
@@ -149,7 +172,7 @@ static uint32_t list_gpus(struct fault *fault) {
         report_fault(fault, FAULT_BROKEN,
                      "%s. Look for another profiler on this GPU, and for amdgpu in the kernel log",
                      failing->failure);
-    return fault->kind ? 0 : gpu_count;
+    return !fault->kind && check_useful(fault) ? gpu_count : 0;
 }
 
 static void identify_gpu(struct sample *sample) {

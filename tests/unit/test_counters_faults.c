@@ -43,6 +43,18 @@ static void missing_things_are_named(void **state) {
     assert_fault(FAULT_ABSENT, "finds no GPU");
 }
 
+static void a_probe_with_nothing_to_count_lets_go(void **state) {
+    (void)state;
+    script("partitions=8");
+    counters_open("SQ_WAVES");
+    assert_fault(FAULT_ABSENT, "every GPU is split into partitions");
+    assert_lacks(calls(), "hsa_init");
+    script("%s", "");
+    counters_open("NO_SUCH");
+    counters_read();
+    assert_fault(FAULT_BROKEN, "none of the counters can be sampled on gfx942");
+}
+
 static const char *const gpu_calls[][2] = {
     {"start_context", "starting a pass"},
     {"set_config", "choosing a pass"},
@@ -153,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_failure_to_start_names_its_cause),
         TEST(missing_things_are_named),
+        TEST(a_probe_with_nothing_to_count_lets_go),
         TEST(a_failed_call_costs_one_value_and_keeps_the_rotation),
         TEST(a_gpu_that_stops_working_asks_for_a_new_probe),
         TEST(a_gpu_that_never_works_costs_the_others_nothing),
