@@ -25,9 +25,9 @@ struct label banner_notice(const struct frame *frame) {
     if (!snapshot_has_data(host))
         return label(host->past ? "No values at this time"
                                 : "No values yet: check accel-probe, or try --flush");
-    if (frame->arguments->live && *complaint_latest()) {
+    if (frame->arguments->live && *warning_latest()) {
         /* The end of a path says more than its start. */
-        const char *text = complaint_latest();
+        const char *text = warning_latest();
         size_t length = strlen(text);
         return length > 78 ? label("…%s", text + length - 77) : label("%s", text);
     }

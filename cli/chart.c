@@ -189,10 +189,10 @@ int view_chart(const struct tree *tree, const struct arguments *arguments, struc
     for (size_t c = 0; c < chart.count; c++)
         any |= !isnan(chart.curves[c].mean);
     if (!any)
-        complain("no data: nothing to chart from %s%s",
-                 label_window(arguments->from, arguments->to).text,
-                 chart.count ? "; check --since, and if collectd caches its writes, use --flush"
-                             : "");
+        warn_once("no data: nothing to chart from %s%s",
+                  label_window(arguments->from, arguments->to).text,
+                  chart.count ? "; check --since, and if collectd caches its writes, use --flush"
+                              : "");
     else if (arguments->output == OUTPUT_CSV)
         print_csv(&chart);
     else if (arguments->output == OUTPUT_JSON)

@@ -7,8 +7,8 @@
 
 #define MESSAGE_SIZE 600
 
-static char (*complaints)[MESSAGE_SIZE];
-static size_t complaint_count;
+static char (*warnings)[MESSAGE_SIZE];
+static size_t warning_count;
 
 static void *checked(void *memory) {
     if (!memory) {
@@ -22,7 +22,7 @@ void *allocate(size_t count, size_t size) {
     return checked(calloc(count ? count : 1, size));
 }
 
-void *array_grow(void *items, size_t count, size_t size) {
+void *array_extend(void *items, size_t count, size_t size) {
     bool full = (count & (count - 1)) == 0;
     if (full)
         items = checked(reallocarray(items, count ? 2 * count : 1, size));
@@ -30,7 +30,7 @@ void *array_grow(void *items, size_t count, size_t size) {
     return items;
 }
 
-void complain(const char *format, ...) {
+void warn_once(const char *format, ...) {
     char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -38,22 +38,22 @@ void complain(const char *format, ...) {
     va_end(arguments);
     text_printable(message, sizeof message, message);
     /* A tree copied from another architecture has a hundred thousand bad files. */
-    if (complaint_count >= 100)
+    if (warning_count >= 100)
         text_copy(message, sizeof message, "more problems are left out");
-    for (size_t i = 0; i < complaint_count; i++)
-        if (strcmp(complaints[i], message) == 0)
+    for (size_t i = 0; i < warning_count; i++)
+        if (strcmp(warnings[i], message) == 0)
             return;
-    text_copy(*APPEND(complaints, complaint_count), MESSAGE_SIZE, message);
+    text_copy(*APPEND(warnings, warning_count), MESSAGE_SIZE, message);
 }
 
-const char *complaint_latest(void) {
-    return complaint_count ? complaints[complaint_count - 1] : "";
+const char *warning_latest(void) {
+    return warning_count ? warnings[warning_count - 1] : "";
 }
 
-void complaints_print(void) {
-    for (size_t i = 0; i < complaint_count; i++)
-        fprintf(stderr, "accel-top: %s\n", complaints[i]);
-    free(complaints);
-    complaints = NULL;
-    complaint_count = 0;
+void warnings_print(void) {
+    for (size_t i = 0; i < warning_count; i++)
+        fprintf(stderr, "accel-top: %s\n", warnings[i]);
+    free(warnings);
+    warnings = NULL;
+    warning_count = 0;
 }

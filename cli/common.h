@@ -11,17 +11,17 @@ enum { EXIT_NO_DATA = 1, EXIT_USAGE = 2 };
 
 /* Zeroed. These end the program when memory runs out. */
 void *allocate(size_t count, size_t size);
-void *array_grow(void *items, size_t count, size_t size);
+void *array_extend(void *items, size_t count, size_t size);
 
 /* Adds a zeroed element to an array that only this macro has grown, and points to it. */
 #define APPEND(items, count) \
-    ((items) = array_grow(items, count, sizeof *(items)), &(items)[(count)++])
+    ((items) = array_extend(items, count, sizeof *(items)), &(items)[(count)++])
 
 /* Keeps a printable message, once however often it is made. The terminal may be in use, so
- * nothing is written before complaints_print. */
-void complain(const char *format, ...) PRINTF_LIKE(1);
-const char *complaint_latest(void); /* "" if there is none */
-void complaints_print(void);
+ * nothing is written before warnings_print. */
+void warn_once(const char *format, ...) PRINTF_LIKE(1);
+const char *warning_latest(void); /* "" if there is none */
+void warnings_print(void);
 
 static inline int min_int(int a, int b) {
     return a < b ? a : b;

@@ -121,7 +121,7 @@ static void print_rows(const struct arguments *arguments, const struct summary *
     }
     table_free(&table);
     if (stale == count && !arguments->until && !arguments->flush)
-        complain("all data is old: collectd has stopped, or a cache delays it (see --flush)");
+        warn_once("all data is old: collectd has stopped, or a cache delays it (see --flush)");
 }
 
 int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
@@ -134,7 +134,7 @@ int view_fleet(const struct tree *tree, const struct arguments *arguments, struc
         sums[i] = summarise(&host);
         any |= snapshot_has_data(&host) || (host.backend_count && !host.past);
         if (!any && i + 1 == hosts.count)
-            complain_of_no_data(&host);
+            warn_of_no_data(&host);
         snapshot_free(&host);
     }
     qsort(sums, hosts.count, sizeof *sums, worst_first);

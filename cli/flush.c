@@ -30,7 +30,7 @@ struct peer {
 
 static void hang_up(struct peer *peer, const char *why) {
     if (why)
-        complain("cannot flush through %s: %s", peer->path, why);
+        warn_once("cannot flush through %s: %s", peer->path, why);
     if (peer->replies)
         fclose(peer->replies);
     peer->replies = NULL;

@@ -4,6 +4,6 @@
 #include "cli/tree.h"
 
 /* Only the plugin's files of these hosts, and only those that lag. `ended_too` includes series that
- * collectd no longer receives, for each of which it may log a line. Complains if it cannot. */
+ * collectd no longer receives, for each of which it may log a line. Warns if it cannot. */
 void flush_hosts(const char *socket_path, const struct folder *root, struct names hosts,
                  bool ended_too);

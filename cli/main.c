@@ -27,9 +27,9 @@ int main(int argc, char **argv) {
         tree_close(&tree);
     }
     if (!arguments.live && (fflush(stdout) != 0 || ferror(stdout))) {
-        complain("cannot write the output: %s", strerror(errno));
+        warn_once("cannot write the output: %s", strerror(errno));
         status = EXIT_FAILURE;
     }
-    complaints_print();
+    warnings_print();
     return status < 0 ? EXIT_NO_DATA : status;
 }

@@ -57,7 +57,7 @@ static const struct option known[] = {{"dir", 1, NULL, 'd'},
                                       {0}};
 
 static int refuse(const char *text, const char *why) {
-    complain("%s: %s (see accel-top --help)", text, why);
+    warn_once("%s: %s (see accel-top --help)", text, why);
     return EXIT_USAGE;
 }
 

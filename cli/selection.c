@@ -32,11 +32,11 @@ static bool passes(struct filter *filter, const char *const names[3]) {
     return any;
 }
 
-static void complain_of_unused(const struct filter *filter, const char *what) {
+static void warn_of_unused(const struct filter *filter, const char *what) {
     for (size_t i = 0; i < filter->patterns.count; i++)
         if (!filter->used[i] && *filter->seen)
-            complain("no %s matches %s; among those here are %s", what, filter->patterns.items[i],
-                     filter->seen);
+            warn_once("no %s matches %s; among those here are %s", what, filter->patterns.items[i],
+                      filter->seen);
 }
 
 static void search_folder(struct search *search, const struct folder *root, struct choice choice) {
@@ -105,8 +105,8 @@ struct selection select_files(const struct tree *tree, const struct arguments *a
         free(entries.items);
         folder_close(&host);
     }
-    complain_of_unused(&search.devices, "device");
-    complain_of_unused(&search.series, "series");
+    warn_of_unused(&search.devices, "device");
+    warn_of_unused(&search.series, "series");
     return search.found;
 }
 

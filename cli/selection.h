@@ -15,7 +15,7 @@ struct selection {
     size_t count;
 };
 
-/* Complains of each pattern that matches nothing, and says what there is. */
+/* Warns of each pattern that matches nothing, and says what there is. */
 struct selection select_files(const struct tree *tree, const struct arguments *arguments,
                               struct names hosts);
 bool choice_open(const struct choice *choice, const struct tree *tree, struct rrd *rrd);

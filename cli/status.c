@@ -114,18 +114,19 @@ static void print_host(const struct tree *tree, const struct arguments *argument
     }
 }
 
-void complain_of_no_data(const struct snapshot *host) {
+void warn_of_no_data(const struct snapshot *host) {
     if (host->past && host->device_count)
-        complain("no data: %s has no values for %s", host->name,
-                 label_time(host->time, "%F %T").text);
+        warn_once("no data: %s has no values for %s", host->name,
+                  label_time(host->time, "%F %T").text);
     else
-        complain("no data: no device of %s has a value yet; check what accel-probe sees there, and "
-                 "if collectd caches its writes (CacheTimeout, rrdcached), use --flush",
-                 host->name);
+        warn_once(
+            "no data: no device of %s has a value yet; check what accel-probe sees there, and "
+            "if collectd caches its writes (CacheTimeout, rrdcached), use --flush",
+            host->name);
     for (size_t i = 0; i < host->backend_count; i++)
         if (host->backends[i].state != STATE_OK)
-            complain("%s: backend %s is %s; collectd's log says why", host->name,
-                     host->backends[i].name, state_names[host->backends[i].state]);
+            warn_once("%s: backend %s is %s; collectd's log says why", host->name,
+                      host->backends[i].name, state_names[host->backends[i].state]);
 }
 
 void print_heading(const struct arguments *arguments, const char *what) {
@@ -149,7 +150,7 @@ int view_status(const struct tree *tree, const struct arguments *arguments, stru
         if (snapshot_has_data(&host) || (arguments->view == VIEW_FLEET && host.backend_count))
             print_host(tree, arguments, &host, printed++ == 0);
         else
-            complain_of_no_data(&host);
+            warn_of_no_data(&host);
         snapshot_free(&host);
     }
     if (printed && arguments->output == OUTPUT_JSON)

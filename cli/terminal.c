@@ -54,7 +54,7 @@ bool terminal_open(struct look look) {
     catch_signals();
     screen = newterm(NULL, stdout, stdin);
     if (!screen) {
-        complain("ncurses does not know TERM=%s, so this is one frame", getenv("TERM"));
+        warn_once("ncurses does not know TERM=%s, so this is one frame", getenv("TERM"));
         return false;
     }
     atexit(terminal_close);

@@ -16,7 +16,7 @@ enum {
     PRESS_PAGE_DOWN
 };
 
-/* False, with a complaint, if ncurses cannot drive this terminal. */
+/* False, with a warning, if ncurses cannot drive this terminal. */
 bool terminal_open(struct look look);
 void terminal_close(void);
 

@@ -10,6 +10,8 @@
 static bool tidy(const char *text, char *to, size_t size) {
     size_t length = 0;
     for (; *text && length + 1 < size; text++) {
+        if (length && isdigit((unsigned char)to[length - 1]) && strcmp(text, "M") == 0)
+            return false; /* 1M is a month in Grafana */
         size_t wide = text_starts(text, "\u00a0") ? 1 : text_starts(text, "\u202f") ? 2 : 0;
         text += wide;
         if (!wide && !isspace((unsigned char)*text))
@@ -100,9 +102,10 @@ static bool take_day(const char **text, struct tm *date) {
 static bool take_clock(const char **text, struct tm *date) {
     static const char *const patterns[] = {"%I:%M:%S %p", "%I:%M %p", "%I %p",
                                            "%H:%M:%S",    "%H:%M",    NULL};
+    const char *start = *text;
     if (!take_first(text, patterns, date))
         return false;
-    if (**text == '.')
+    if (**text == '.' && strchr(start, ':') != strrchr(start, ':'))
         *text += 1 + strspn(*text + 1, "0123456789");
     return true;
 }

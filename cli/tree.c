@@ -26,7 +26,7 @@ bool folder_open(struct folder *folder, const struct folder *parent, const char 
                 parent ? "/" : "", whole);
     folder->fd = openat(parent ? parent->fd : AT_FDCWD, whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd < 0 && errno != ENOENT && errno != ENOTDIR)
-        complain("skipped %s: %s", folder->path, strerror(errno));
+        warn_once("skipped %s: %s", folder->path, strerror(errno));
     return folder->fd >= 0;
 }
 
@@ -43,7 +43,7 @@ struct names folder_list(const struct folder *folder, const char *prefix, const 
     int fd = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *dir = fd < 0 ? NULL : fdopendir(fd);
     if (!dir) {
-        complain("skipped %s: %s", folder->path, strerror(errno));
+        warn_once("skipped %s: %s", folder->path, strerror(errno));
         return names;
     }
     size_t before = strlen(prefix), after = strlen(suffix);
@@ -67,7 +67,7 @@ bool folder_rrd(const struct folder *folder, const char *prefix, const char *ser
     text_format(name, sizeof name, "%s%s.rrd", prefix, series);
     const char *problem = rrd_open_at(rrd, folder->fd, name);
     if (problem && *problem)
-        complain("skipped %s/%s: %s", folder->path, name, problem);
+        warn_once("skipped %s/%s: %s", folder->path, name, problem);
     return !problem;
 }
 
@@ -138,12 +138,12 @@ bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
     if (dir && !host_glob && find_lone_host(tree, dir))
         return true;
     if (dir && access(dir, R_OK) != 0)
-        complain("no data: %s: %s", dir, strerror(errno));
+        warn_once("no data: %s: %s", dir, strerror(errno));
     else
-        complain("no data: no %s/accel-* folder in %s", host_glob ? host_glob : "HOST", tried);
-    complain("check %sthat collectd runs with the accel and rrdtool plugins loaded, that --dir is "
-             "rrdtool's DataDir, and that accel-probe sees a device",
-             host_glob ? "--host, " : "");
+        warn_once("no data: no %s/accel-* folder in %s", host_glob ? host_glob : "HOST", tried);
+    warn_once("check %sthat collectd runs with the accel and rrdtool plugins loaded, that --dir is "
+              "rrdtool's DataDir, and that accel-probe sees a device",
+              host_glob ? "--host, " : "");
     return false;
 }
 

@@ -15,7 +15,7 @@ struct names {
     size_t count;
 };
 
-/* Opens `prefix` + `name` in `parent`, or as a path if that is NULL. Complains of anything but
+/* Opens `prefix` + `name` in `parent`, or as a path if that is NULL. Warns of anything but
  * absence. */
 bool folder_open(struct folder *folder, const struct folder *parent, const char *prefix,
                  const char *name);
@@ -25,7 +25,7 @@ void folder_close(struct folder *folder);
  * caller frees `items`. */
 struct names folder_list(const struct folder *folder, const char *prefix, const char *suffix);
 
-/* Opens `prefix` + `series` + ".rrd". Complains of a bad file. */
+/* Opens `prefix` + `series` + ".rrd". Warns of a bad file. */
 bool folder_rrd(const struct folder *folder, const char *prefix, const char *series,
                 struct rrd *rrd);
 
@@ -38,7 +38,7 @@ struct tree {
     size_t home;        /* this machine among them, or else 0 */
 };
 
-/* `dir` NULL tries the usual folders; it may also be one host's. Without any host this complains,
+/* `dir` NULL tries the usual folders; it may also be one host's. Without any host this warns,
  * saying what to check. */
 bool tree_open(struct tree *tree, const char *dir, const char *host_glob);
 void tree_close(struct tree *tree);

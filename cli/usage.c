@@ -196,12 +196,12 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
         }
     }
     if (!ledger.count) {
-        complain("no data: no %s%s%s from %s; check --since, that the plugin has %s true, and if "
-                 "collectd caches its writes, use --flush",
-                 arguments->by_job ? "job" : "usage", arguments->user ? " of " : "",
-                 arguments->user ? arguments->user : "",
-                 label_window(arguments->from, arguments->to).text,
-                 arguments->by_job ? "ReportJobs" : "ReportUsers");
+        warn_once("no data: no %s%s%s from %s; check --since, that the plugin has %s true, and if "
+                  "collectd caches its writes, use --flush",
+                  arguments->by_job ? "job" : "usage", arguments->user ? " of " : "",
+                  arguments->user ? arguments->user : "",
+                  label_window(arguments->from, arguments->to).text,
+                  arguments->by_job ? "ReportJobs" : "ReportUsers");
         return EXIT_NO_DATA;
     }
     merge(&ledger);

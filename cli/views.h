@@ -20,6 +20,6 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
 int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts);
 
 /* Says why a host shows nothing. */
-void complain_of_no_data(const struct snapshot *host);
+void warn_of_no_data(const struct snapshot *host);
 /* The first line of a view, with --title. The time or the window follows `what`. */
 void print_heading(const struct arguments *arguments, const char *what);

@@ -1,0 +1,101 @@
+/* accel-top on the files of a running collectd. */
+#include "cli/model.h"
+#include "tests/support/daemon.h"
+#include "tests/support/stand_in.h"
+#include "tests/support/top_tree.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+#define UTILIZATION "accel-nvidia0/percent-utilization"
+#define UTILIZATION_QUERY ".hosts[0].devices[0].values[\"percent-utilization\"]"
+
+/* RRD files take at most one value a second. */
+static struct daemon daemon_with(const char *writer, const char *options) {
+    script("load=0.5");
+    return (struct daemon){
+        .interval_s = 1,
+        .extra = format("LoadPlugin %s\n<Plugin %s>\nDataDir \"%s\"\nRRATimespan 600\nRRARows 600\n"
+                        "%s\n</Plugin>\nLoadPlugin unixsock\n<Plugin unixsock>\nSocketFile "
+                        "\"%s\"\n</Plugin>\n",
+                        writer, writer, scratch("rrd"), options, scratch("unixsock"))};
+}
+
+static void tight_reading_loop_costs_collectd_no_update(void **state) {
+    (void)state;
+    struct daemon daemon = daemon_with("rrdtool", "");
+    daemon_start(&daemon);
+    WAIT_UNTIL(strcmp(top_query("", UTILIZATION_QUERY), "50") == 0);
+    struct tree tree;
+    REQUIRE(tree_open(&tree, scratch("rrd"), NULL));
+    for (size_t until = count_of(UTILIZATION) + 5; count_of(UTILIZATION) < until;)
+        for (int i = 0; i < 100; i++) {
+            struct snapshot host;
+            snapshot_load(&host, &tree.root, TEST_HOST, (struct scope){0});
+            assert_near(host.devices[0].values[SERIES_UTILIZATION], 50, 0);
+            snapshot_free(&host);
+        }
+    tree_close(&tree);
+    assert_int_equal(stop(daemon.pid, SIGTERM), 0);
+    assert_lacks(daemon_log(), "could not lock");
+    struct points sent = points_of(UTILIZATION);
+    char *last = run("rrdtool last %s", scratch("rrd/" TEST_HOST "/" UTILIZATION ".rrd"));
+    assert_near(strtod(last, NULL), sent.times[sent.count - 1], 1);
+    assert_string_equal(top_query("chart", ".series[0].values | map(. // \"gap\" | tostring) | "
+                                           "join(\" \") | test(\"50 (gap )+50\")"),
+                        "false");
+}
+
+/* The loop above would only sometimes collide with an update; this cannot miss a lock. */
+static void files_are_read_while_a_writer_holds_their_lock(void **state) {
+    (void)state;
+    tree_device("n1", "nvidia0", 0, fresh_end());
+    tree_write();
+    int fd = open(scratch("rrd/n1/" UTILIZATION ".rrd"), O_RDWR | O_CLOEXEC);
+    REQUIRE(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0);
+    assert_string_equal(top_query("", UTILIZATION_QUERY), "87");
+    close(fd);
+}
+
+static void check_flush(struct daemon *daemon, const char *socket) {
+    daemon_start(daemon);
+    wait_for_more(UTILIZATION, 4);
+    top("");
+    assert_int_equal(run_status, 1);
+    assert_contains(top_errors(), "use --flush");
+    assert_string_equal(top_query(format("--flush %s", socket), UTILIZATION_QUERY), "50");
+    assert_string_equal(top_errors(), "");
+    assert_int_equal(stop(daemon->pid, SIGTERM), 0);
+}
+
+static void flush_empties_the_cache_of_the_rrdtool_plugin(void **state) {
+    (void)state;
+    struct daemon daemon = daemon_with("rrdtool", "CacheTimeout 3600\nCacheFlush 7200");
+    check_flush(&daemon, scratch("unixsock"));
+}
+
+static void flush_empties_rrdcached(void **state) {
+    (void)state;
+    char *socket = scratch("rrdcached");
+    start("exec rrdcached -g -w 3600 -f 7200 -l unix:%s -p %s -b %s", socket, scratch("pid"),
+          scratch("."));
+    WAIT_UNTIL(access(socket, F_OK) == 0);
+    struct daemon daemon = daemon_with("rrdcached", format("DaemonAddress \"unix:%s\"", socket));
+    check_flush(&daemon, format("unix:%s", socket));
+}
+
+static void failed_flush_is_named_and_the_files_are_still_shown(void **state) {
+    (void)state;
+    tree_device("n1", "nvidia0", 0, fresh_end());
+    assert_string_equal(top_query(format("--flush %s", scratch("none")), UTILIZATION_QUERY), "87");
+    assert_contains(top_errors(), "none: No such file or directory");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(tight_reading_loop_costs_collectd_no_update),
+                                       TEST(files_are_read_while_a_writer_holds_their_lock),
+                                       TEST(flush_empties_the_cache_of_the_rrdtool_plugin),
+                                       TEST(flush_empties_rrdcached),
+                                       TEST(failed_flush_is_named_and_the_files_are_still_shown)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

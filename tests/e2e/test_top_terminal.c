@@ -1,0 +1,173 @@
+/* The live dashboard, in a tmux of the test's own. */
+#include "tests/support/top_tree.h"
+
+#include <signal.h>
+
+static char *tmux(const char *command) {
+    return run("LC_ALL=C.UTF-8 tmux -N -u -S %s %s 2>&1", scratch("tmux"), command);
+}
+
+static char *screen(void) {
+    char *text = tmux("capture-pane -p");
+    write_file(scratch("log"), "%s", text); /* shown if a wait fails */
+    return text;
+}
+
+#define WAIT_FOR(text) WAIT_UNTIL(strstr(screen(), text))
+
+static void press(const char *keys) {
+    tmux(format("send-keys %s", keys));
+}
+
+/* When accel-top ends, the pane says how, and whether the terminal's modes are as before. */
+static void open_dashboard(int width, int height, const char *environment) {
+    tree_write();
+    write_file(scratch("pane"),
+               "ulimit -c 0; before=$(stty -g); trap : INT\n"
+               "%s sh -c 'echo $$ >%s; exec " TOP " --dir %s'\n"
+               "status=$?; [ \"$before\" = \"$(stty -g)\" ] && echo \"restored after $status\"\n"
+               "read -r line\n",
+               environment, scratch("pid"), scratch("rrd"));
+    write_file(scratch("tmux.conf"),
+               "set -g status off\nset -g default-terminal screen-256color\n");
+    start("exec env -u NO_COLOR LC_ALL=C.UTF-8 tmux -D -u -S %s -f %s </dev/null >/dev/null",
+          scratch("tmux"), scratch("tmux.conf"));
+    WAIT_UNTIL(!*tmux(format("new-session -d -x %d -y %d sh %s", width, height, scratch("pane"))));
+    WAIT_FOR("accel-top");
+}
+
+static void quit(void) {
+    press("q");
+    WAIT_FOR("restored after 0");
+}
+
+static void make_devices(int count) {
+    for (int i = 0; i < count; i++)
+        tree_device("n1", format("amd%d", i), 0, fresh_end());
+    tree_process("n1", "amd0-alice", "small", 11, 1, fresh_end());
+    tree_process("n1", "amd1-bob", "large", 22, 9, fresh_end());
+}
+
+static bool comes_before(const char *first, const char *second) {
+    const char *at = strstr(screen(), first);
+    return at && strstr(at, second);
+}
+
+static void keys_work_at_80x24(void **state) {
+    (void)state;
+    make_devices(4);
+    tree_device("n2", "intel0", 0, fresh_end());
+    open_dashboard(80, 24, "");
+    WAIT_UNTIL(occurrences(screen(), "╯") == 4 && comes_before("small", "large"));
+    press("'?'");
+    WAIT_FOR("pan through time");
+    press("s");
+    WAIT_UNTIL(comes_before("MEMORY▼", "large") && comes_before("large", "small"));
+    assert_lacks(screen(), "pan through time");
+    WAIT_FOR("over 5m20s");
+    press("-");
+    WAIT_FOR("over 10m");
+    press("+ +");
+    WAIT_FOR("over 2m40s");
+    press("Down Down Enter c");
+    WAIT_UNTIL(occurrences(screen(), "╭") == 1 && comes_before("╭ amd2", "800 W┤"));
+    press("Enter");
+    WAIT_FOR("▶amd2");
+    press("Left");
+    WAIT_FOR("HISTORY");
+    press("Right Right");
+    WAIT_UNTIL(!strstr(screen(), "HISTORY"));
+    press("h");
+    WAIT_FOR("intel0");
+    quit();
+}
+
+static void pause_holds_what_would_be_refreshed(void **state) {
+    (void)state;
+    make_devices(2);
+    open_dashboard(80, 24, "");
+    press("Space");
+    WAIT_FOR("PAUSED");
+    tree_series("n1/accel-amd0/temperature-core",
+                (struct samples){.end = fresh_end(), .value = 91});
+    tree_write();
+    time_t written = time(NULL);
+    WAIT_UNTIL(time(NULL) > written);
+    press("s");
+    WAIT_FOR("MEMORY▼");
+    assert_lacks(screen(), "91°C");
+    press("Space");
+    WAIT_FOR("91°C");
+    assert_contains(tmux("capture-pane -pe"), "38;5;203m91°C");
+    quit();
+}
+
+static void sixteen_cards_at_200x50_become_rows_on_resize(void **state) {
+    (void)state;
+    make_devices(16);
+    open_dashboard(200, 50, "");
+    WAIT_UNTIL(occurrences(screen(), "╯") == 16 && strstr(screen(), "? keys"));
+    assert_int_equal(occurrences(screen(), "412/700 W"), 16);
+    tmux("resize-window -x 80 -y 24");
+    WAIT_UNTIL(comes_before("STATE", "amd15") && occurrences(screen(), "● ok") == 16 &&
+               comes_before("large", "? keys"));
+    tmux("resize-window -x 200 -y 50");
+    WAIT_UNTIL(occurrences(screen(), "╯") == 16);
+    quit();
+}
+
+static void long_process_table_scrolls(void **state) {
+    (void)state;
+    make_devices(2);
+    for (int i = 0; i < 10; i++)
+        tree_process("n1", "amd0-carol", format("job%d", i), 100 + i, 2, fresh_end());
+    open_dashboard(80, 24, "");
+    WAIT_FOR("more");
+    assert_lacks(screen(), "large");
+    press("NPage NPage NPage");
+    WAIT_FOR("large");
+    quit();
+}
+
+static void no_color_and_a_plain_locale_are_honoured(void **state) {
+    (void)state;
+    make_devices(2);
+    open_dashboard(80, 24, "NO_COLOR=1 LC_ALL=C");
+    WAIT_FOR("? keys");
+    char *text = tmux("capture-pane -pe");
+    assert_lacks(text, "38;5;");
+    assert_contains(text, "56C");
+    for (; *text; text++)
+        assert_in_range(*text, 1, '~');
+    quit();
+}
+
+static void check_restored_after(int signal, int status) {
+    make_devices(2);
+    open_dashboard(80, 24, "");
+    assert_string_equal(tmux("display -p '#{alternate_on} #{cursor_flag}'"), "1 0\n");
+    REQUIRE(kill((pid_t)strtol(read_file(scratch("pid")), NULL, 10), signal) == 0);
+    WAIT_FOR(format("restored after %d", status));
+    assert_string_equal(tmux("display -p '#{alternate_on} #{cursor_flag}'"), "0 1\n");
+}
+
+static void terminal_is_restored_after_sigterm(void **state) {
+    (void)state;
+    check_restored_after(SIGTERM, 0);
+}
+
+static void terminal_is_restored_after_a_crash(void **state) {
+    (void)state;
+    check_restored_after(SIGABRT, 128 + SIGABRT);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(keys_work_at_80x24),
+                                       TEST(pause_holds_what_would_be_refreshed),
+                                       TEST(sixteen_cards_at_200x50_become_rows_on_resize),
+                                       TEST(long_process_table_scrolls),
+                                       TEST(no_color_and_a_plain_locale_are_honoured),
+                                       TEST(terminal_is_restored_after_sigterm),
+                                       TEST(terminal_is_restored_after_a_crash)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
