@@ -63,7 +63,11 @@ void banner_header(const struct frame *frame, struct grid *grid) {
     x = grid_text(grid, x, 0, stop, STYLE_BOLD, host->name);
     struct label summary = summary_of(host);
     if (x + (int)strlen(summary.text) < stop)
-        grid_text(grid, x, 0, stop, STYLE_DIM, summary.text);
+        x = grid_text(grid, x, 0, stop, STYLE_DIM, summary.text);
+    struct label others = label("  h: next of %zu hosts", frame->tree->hosts.count);
+    if (frame->arguments->live && frame->tree->hosts.count > 1 &&
+        x + (int)strlen(others.text) < stop)
+        grid_text(grid, x, 0, stop, STYLE_DIM, others.text);
     grid_text(grid, 1, 1, grid->width, STYLE_WARN, banner_notice(frame).text);
 }
 

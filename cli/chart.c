@@ -21,6 +21,7 @@ struct curve {
     struct scale scale;
     struct trace trace;
     double least, mean, greatest;
+    int64_t lag_s;
 };
 
 struct chart {
@@ -51,7 +52,9 @@ static void add_curve(struct chart *chart, const struct tree *tree, const struct
         return;
     const struct arguments *arguments = chart->arguments;
     struct curve *curve = APPEND(chart->curves, chart->count);
-    *curve = (struct curve){.choice = choice, .scale = scale_of(choice->series)};
+    *curve = (struct curve){.choice = choice,
+                            .scale = scale_of(choice->series),
+                            .lag_s = rrd_lag_s(&rrd, arguments->to)};
     text_format(curve->name, sizeof curve->name, "%s%s%s/%s", name_host ? choice->host : "",
                 name_host ? "/" : "", choice->device, choice->series);
     double factor = arguments->output ? 1 : curve->scale.factor;
@@ -184,10 +187,14 @@ int view_chart(const struct tree *tree, const struct arguments *arguments, struc
     struct selection selection = select_files(tree, arguments, hosts);
     struct chart chart = {.arguments = arguments, .window = window_for(arguments, selection)};
     bool any = false;
+    int64_t lag_s = INT64_MAX;
     for (size_t i = 0; i < selection.count; i++)
         add_curve(&chart, tree, &selection.items[i], hosts.count > 1);
-    for (size_t c = 0; c < chart.count; c++)
+    for (size_t c = 0; c < chart.count; c++) {
         any |= !isnan(chart.curves[c].mean);
+        lag_s = (int64_t)min_u64(lag_s, chart.curves[c].lag_s);
+    }
+    warn_of_lag(arguments, chart.count ? lag_s : 0);
     if (!any)
         warn_once("no data: nothing to chart from %s%s",
                   label_window(arguments->from, arguments->to).text,

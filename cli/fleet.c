@@ -108,10 +108,10 @@ static void print_rows(const struct arguments *arguments, const struct summary *
         {"POWER", "power", "W", 0},      {"TEMP", "temperature", "C", 0},
         {"WORST", "worst", NULL, 8}};
     struct table table = TABLE_OF(columns);
-    size_t stale = 0;
+    double lag_s = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
         add_row(&table, &sums[i]);
-        stale += sums[i].stale;
+        lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
     }
     if (arguments->output == OUTPUT_CSV) {
         table_csv(&table, stdout);
@@ -120,8 +120,7 @@ static void print_rows(const struct arguments *arguments, const struct summary *
         table_print(&table, arguments->look, arguments->width, stdout);
     }
     table_free(&table);
-    if (stale == count && !arguments->until && !arguments->flush)
-        warn_once("all data is old: collectd has stopped, or a cache delays it (see --flush)");
+    warn_of_lag(arguments, (int64_t)lag_s);
 }
 
 int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts) {

@@ -188,6 +188,14 @@ static int64_t later(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+int64_t rrd_patience_s(const struct rrd *rrd) {
+    return later(rrd->heartbeat_s, 2 * rrd->step_s) + rrd->step_s + 2;
+}
+
+int64_t rrd_lag_s(const struct rrd *rrd, int64_t time) {
+    return time - rrd->updated > rrd_patience_s(rrd) ? time - rrd->updated : 0;
+}
+
 static int64_t end_of(const struct rrd *rrd, const struct rrd_archive *archive) {
     return rrd->updated - rrd->updated % archive->step_s;
 }

@@ -26,6 +26,11 @@ struct rrd {
 const char *rrd_open_at(struct rrd *rrd, int folder_fd, const char *name);
 void rrd_release(struct rrd *rrd);
 
+/* How old the last value of a file that is written without delay can be. */
+int64_t rrd_patience_s(const struct rrd *rrd);
+/* The age of the last value at `time`, or 0 if that is within patience. */
+int64_t rrd_lag_s(const struct rrd *rrd, int64_t time);
+
 /* `count` buckets of `step_s` each, the last of which ends at `end`. */
 struct window {
     int64_t end, step_s;

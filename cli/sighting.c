@@ -19,8 +19,7 @@ struct sighting look(const struct folder *folder, const char *prefix, const char
     struct rrd rrd;
     if (!folder_rrd(folder, prefix, series, &rrd))
         return (struct sighting){.value = UNKNOWN};
-    int64_t patience_s = (int64_t)max_u64(rrd.heartbeat_s, 2 * rrd.step_s) + rrd.step_s + 2;
-    struct sighting seen = {true, rrd.last, rrd.updated, rrd.step_s, patience_s};
+    struct sighting seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
     int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
     if (until && until < rrd.updated) {
         int64_t row = until < newest_row ? until : newest_row;

@@ -129,6 +129,12 @@ void warn_of_no_data(const struct snapshot *host) {
                       host->backends[i].name, state_names[host->backends[i].state]);
 }
 
+void warn_of_lag(const struct arguments *arguments, int64_t lag_s) {
+    if (lag_s > 0 && !arguments->until)
+        warn_once("the newest of these values is %s old%s", label_duration(lag_s).text,
+                  arguments->flush ? "" : "; if a write cache delays them, use --flush");
+}
+
 void print_heading(const struct arguments *arguments, const char *what) {
     struct label when = arguments->view == VIEW_FLEET
                             ? label_time(arguments->to, "%F %T")

@@ -87,16 +87,17 @@ static bool take_first(const char **text, const char *const *patterns, struct tm
     return false;
 }
 
-/* The year must come first and be whole, since 01/02/03 is three different days. */
+/* Unless the month is named, the whole year must come first: 01/02/03 is three different days. */
 static bool take_day(const char **text, struct tm *date) {
     static const char *const patterns[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL};
+    static const char *const named[] = {"%d %b %Y", "%b %d, %Y", "%b %d %Y", NULL};
     if (skip(text, "yesterday")) {
         date->tm_mday--;
         timegm(date);
         return true;
     }
     return skip(text, "today") ||
-           (strspn(*text, "0123456789") == 4 && take_first(text, patterns, date));
+           take_first(text, strspn(*text, "0123456789") == 4 ? patterns : named, date);
 }
 
 static bool take_clock(const char **text, struct tm *date) {

@@ -17,6 +17,7 @@ struct account {
     double amounts[AMOUNT_COUNT];
     double coverage; /* summed over `hosts` */
     int hosts;
+    int64_t lag_s; /* if it was summed from rows */
 };
 
 struct ledger {
@@ -41,6 +42,7 @@ static bool sum_rows(const struct folder *folder, const struct arguments *argume
         if (!folder_rrd(folder, "", totals[i].series, &rrd))
             continue;
         struct bucket rate = rrd_span(&rrd, RRD_AVERAGE, arguments->from, arguments->to);
+        account->lag_s = rrd_lag_s(&rrd, arguments->to);
         rrd_release(&rrd);
         account->amounts[i] = rate.value * rate.known_s / totals[i].per_unit;
         if (rate.known_s > 0)
@@ -204,6 +206,11 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
                   arguments->by_job ? "ReportJobs" : "ReportUsers");
         return EXIT_NO_DATA;
     }
+    int64_t lag_s = INT64_MAX;
+    for (size_t i = 0; i < ledger.count; i++)
+        if (!isnan(ledger.accounts[i].coverage))
+            lag_s = (int64_t)min_u64(lag_s, ledger.accounts[i].lag_s);
+    warn_of_lag(arguments, lag_s < INT64_MAX ? lag_s : 0);
     merge(&ledger);
     print_ledger(&ledger, arguments);
     free(ledger.accounts);

@@ -21,5 +21,7 @@ int view_fleet(const struct tree *tree, const struct arguments *arguments, struc
 
 /* Says why a host shows nothing. */
 void warn_of_no_data(const struct snapshot *host);
+/* Says so if a window that ends now was read from files that lag by this much. */
+void warn_of_lag(const struct arguments *arguments, int64_t lag_s);
 /* The first line of a view, with --title. The time or the window follows `what`. */
 void print_heading(const struct arguments *arguments, const char *what);

@@ -227,9 +227,12 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
         struct frame frame = frame_new(&tree, &(struct arguments){.live = true}, &host);
         frame.enlarged = tiny && trial % 2;
         struct grid grid = frame_draw(&frame, width, height);
-        size_t dots = 0;
-        for (int i = 0; i < width * height; i++)
+        size_t dots = 0, cards = 0;
+        for (int i = 0; i < width * height; i++) {
             dots += grid.cells[i].glyph == u'●';
+            cards += grid.cells[i].glyph == u'╯';
+        }
+        dots -= cards == 1 && host.device_count > 1; /* the picked one's card, under the rows */
         if (!tiny && dots != host.device_count)
             fail_msg("%dx%d shows %zu of %zu devices", width, height, dots, host.device_count);
         grid_free(&grid);

@@ -45,7 +45,7 @@ static void make_devices(int count) {
     for (int i = 0; i < count; i++)
         tree_device("n1", format("amd%d", i), 0, fresh_end());
     tree_process("n1", "amd0-alice", "small", 11, 1, fresh_end());
-    tree_process("n1", "amd1-bob", "large", 22, 9, fresh_end());
+    tree_process("n1", "amd1-bob", "big", 22, 9, fresh_end());
 }
 
 static bool comes_before(const char *first, const char *second) {
@@ -58,11 +58,11 @@ static void keys_work_at_80x24(void **state) {
     make_devices(4);
     tree_device("n2", "intel0", 0, fresh_end());
     open_dashboard(80, 24, "");
-    WAIT_UNTIL(occurrences(screen(), "╯") == 4 && comes_before("small", "large"));
+    WAIT_UNTIL(occurrences(screen(), "╯") == 4 && comes_before("small", "big"));
     press("'?'");
     WAIT_FOR("pan through time");
     press("s");
-    WAIT_UNTIL(comes_before("MEMORY▼", "large") && comes_before("large", "small"));
+    WAIT_UNTIL(comes_before("MEMORY▼", "big") && comes_before("big", "small"));
     assert_lacks(screen(), "pan through time");
     WAIT_FOR("over 5m20s");
     press("-");
@@ -110,7 +110,7 @@ static void sixteen_cards_at_200x50_become_rows_on_resize(void **state) {
     assert_int_equal(occurrences(screen(), "412/700 W"), 16);
     tmux("resize-window -x 80 -y 24");
     WAIT_UNTIL(comes_before("STATE", "amd15") && occurrences(screen(), "● ok") == 16 &&
-               comes_before("large", "? keys"));
+               comes_before("big", "? keys"));
     tmux("resize-window -x 200 -y 50");
     WAIT_UNTIL(occurrences(screen(), "╯") == 16);
     quit();
@@ -123,9 +123,9 @@ static void long_process_table_scrolls(void **state) {
         tree_process("n1", "amd0-carol", format("job%d", i), 100 + i, 2, fresh_end());
     open_dashboard(80, 24, "");
     WAIT_FOR("more");
-    assert_lacks(screen(), "large");
+    assert_lacks(screen(), "big");
     press("NPage NPage NPage");
-    WAIT_FOR("large");
+    WAIT_FOR("big");
     quit();
 }
 

@@ -88,6 +88,19 @@ static void usage_sums_users_over_the_window_and_the_hosts(void **state) {
     assert_contains(top_errors(), "ReportUsers");
 }
 
+static void every_view_says_when_its_files_lag(void **state) {
+    (void)state;
+    int64_t end = time(NULL) - 12 * 3600L;
+    tree_device("n1", "amd0", 0, end);
+    make_account("n1/accel_user-alice", 400, end, 60);
+    static const char *const views[] = {"chart", "usage", "fleet"};
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        top(format("%s --since 1d", views[i]));
+        assert_int_equal(run_status, 0);
+        assert_contains(top_errors(), "is 12h old; if a write cache delays them, use --flush");
+    }
+}
+
 static void make_job(const char *folder, const char *user, double wh, int64_t end, int count) {
     make_account(folder, 1, end, count);
     tree_series(format("%s/energy_wh-total", folder), (struct samples){.end = end, .value = wh});
@@ -143,6 +156,7 @@ int main(void) {
                                        TEST(chart_of_nothing_says_what_there_is),
                                        TEST(usage_sums_users_over_the_window_and_the_hosts),
                                        TEST(usage_gives_whole_jobs_that_ran_in_the_window),
-                                       TEST(fleet_puts_the_worst_first)};
+                                       TEST(fleet_puts_the_worst_first),
+                                       TEST(every_view_says_when_its_files_lag)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,6 +23,8 @@ static void times_are_read_as_people_type_them(void **state) {
                  {"1w", NOW - HOURS(168)},
                  {"99999w", 1},
                  {"2025-03-01", MARCH_1_UTC - HOURS(1)},
+                 {"1 Mar 2025", MARCH_1_UTC - HOURS(1)},
+                 {"March 1, 2025 1:00", MARCH_1_UTC},
                  {"2025/3/1", MARCH_1_UTC - HOURS(1)},
                  {"2025-03-01 22:00", MARCH_1_UTC + HOURS(21)},
                  {"2025-03-01\u00a010:00\u202fPM", MARCH_1_UTC + HOURS(21)},
@@ -52,7 +54,7 @@ static void doubtful_times_are_refused(void **state) {
         "",          "90",       "20250301", "202503012200", "01/02/2025", "01/02/03",
         "25-03-01",  "5ms",      "1 month",  "1M",           "1,5h",       "1.2.3h",
         "infh",      "h",        "24:30",    "2025-02-30",   "2025-13-01", "2025-03-01x",
-        "22:00 CET", "2h later", "10:30.5",  "2025-03-011"};
+        "22:00 CET", "2h later", "10:30.5",  "2025-03-011",  "1 Mar 25",   "Mar 1 22:00"};
     int64_t time;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (parse_time(cases[i], NOW, &time))
