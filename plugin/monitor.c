@@ -122,7 +122,7 @@ static void send_device(struct pass *pass, struct device *device, struct verdict
     legacy_send(pass->monitor->config, pass->monitor->registry, device);
     announcer->untold_errors += device->gain.uncorrected;
     announcer->untold_xids += device->gain.xids;
-    if (device->gain.xids)
+    if (sample && device->gain.xids)
         memcpy(announcer->xids, sample->xids, sizeof announcer->xids);
     alert_errors(pass->alerts, announcer, device->name);
     alert_state(pass->alerts, announcer, PLUGIN_DEVICE, device->name, verdict.state,

@@ -10,12 +10,12 @@ struct monitor {
     struct registry *registry;
     const struct registry *owners; /* for a backend that only adds counters to their devices */
     struct ledger *ledger;         /* NULL if nobody asks who uses the devices */
-    struct wish wish;              /* for the next read; the caller sets `paused` */
-    bool patient;                  /* there may be something here worth waiting for */
     uint64_t restarts_seen;        /* of the supervisor's count */
     struct announcer announcer;
     struct complaint strangers;
     struct troubles troubles;
+    struct wish wish; /* for the next read; the caller sets `paused` */
+    bool patient;     /* there may be something here worth waiting for */
 };
 
 void monitor_init(struct monitor *monitor, const struct config *config,

@@ -11,11 +11,11 @@ static bool number(char **line, uint64_t max, uint64_t *value) {
     return text_u64(text_cut(line, ' '), max, value);
 }
 
-static bool decode_device(char *line, uint64_t position, struct answer *answer) {
+static bool decode_device(char *line, uint64_t position, const struct sample *last,
+                          struct answer *answer) {
     uint64_t state, time_ns;
     if (position >= answer->positions || !number(&line, STATE_LOST, &state) ||
-        !number(&line, now_ns(), &time_ns) ||
-        (answer->count && position <= answer->samples[answer->count - 1].position))
+        !number(&line, now_ns(), &time_ns) || (last && position <= last->position))
         return false;
     const char *label = text_cut(&line, ' ');
     if (*line && !sample_key_is_valid(line, label))
@@ -174,7 +174,7 @@ static bool decode_record(char *line, struct answer *answer) {
             return device_records[i].decode(line, device);
 
     if (strcmp(record, "device") == 0)
-        return decode_device(line, first, answer);
+        return decode_device(line, first, device, answer);
     if (strcmp(record, "fault") == 0 && first <= FAULT_BROKEN) {
         answer->fault.kind = (enum fault_kind)first;
         text_printable(answer->fault.why, WHY_SIZE, line);
