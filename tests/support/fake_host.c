@@ -9,6 +9,8 @@ static struct sent table[16384]; /* open addressing */
 static size_t used[COUNT_OF(table) / 2], used_count;
 static struct buffer log_lines, notifications;
 
+void (*fake_host_tap)(const struct sent *series);
+
 void fake_host_reset(void) {
     while (used_count)
         table[used[--used_count]] = (struct sent){.count = 0};
@@ -50,6 +52,9 @@ static void record(const struct source *source, const char *type, const char *in
     series->last = value;
     series->time_ns = source->time_ns;
     series->interval_ns = source->interval_ns;
+    series->total = total;
+    if (fake_host_tap)
+        fake_host_tap(series);
 }
 
 void host_gauge(const struct source *source, const char *type, const char *instance, double value) {

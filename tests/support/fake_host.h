@@ -9,7 +9,11 @@ struct sent {
     double first, last;
     size_t count;
     uint64_t time_ns, interval_ns; /* of the last */
+    bool total;
 };
+
+/* If set, it is shown each value as it is sent. */
+extern void (*fake_host_tap)(const struct sent *series);
 
 void fake_host_reset(void);
 
