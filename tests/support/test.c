@@ -15,7 +15,7 @@
 int run_status;
 
 static char folder[256];
-static pid_t processes[16];
+static pid_t processes[256];
 static struct kept {
     struct kept *next;
     char *text;
