@@ -2,10 +2,29 @@
 
 static int influx_port;
 
-static int start_carbon(void) {
+static char *socket_entry(const char *protocol, int port) {
+    return strstr(read_file(format("/proc/net/%s", protocol)),
+                  format("0100007F:%04X 00000000:0000", port));
+}
+
+bool listens(const char *protocol, int port) {
+    return socket_entry(protocol, port);
+}
+
+struct udp_queue udp_queue(int port) {
+    char *rest = socket_entry("udp", port), *fields[12];
+    REQUIRE(rest);
+    rest = text_cut(&rest, '\n');
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        rest += strspn(rest, " ");
+        fields[i] = text_cut(&rest, ' ');
+    }
+    text_cut(&fields[3], ':');
+    return (struct udp_queue){strtoul(fields[3], NULL, 16), strtoul(fields[11], NULL, 10)};
+}
+
+int carbon_start(void) {
     int port = free_port();
-    write_file(scratch("carbon/storage-schemas.conf"),
-               "[all]\npattern = .*\nretentions = 1s:10m\n");
     write_file(
         scratch("carbon/carbon.conf"),
         "[cache]\nSTORAGE_DIR = %s\nLOCAL_DATA_DIR = %s\nCONF_DIR = %s\nLOG_DIR = %s\n"
@@ -18,35 +37,35 @@ static int start_carbon(void) {
         scratch("carbon"), port, free_port());
     start("exec /usr/bin/carbon-cache --config=%s --debug start >%s 2>&1",
           scratch("carbon/carbon.conf"), scratch("carbon.log"));
+    WAIT_UNTIL(listens("tcp", port));
     return port;
 }
 
-/* It knows only the project's own types.db, as on a host without collectd. */
-static int start_influxd(void) {
-    int port = free_port();
+pid_t influxd_start(const char *listener, int port) {
     influx_port = free_port();
     write_file(scratch("influx.conf"),
                "reporting-enabled = false\nreporting-disabled = true\n"
                "bind-address = \"127.0.0.1:%d\"\n[meta]\ndir = \"%s\"\n"
                "[data]\ndir = \"%s\"\nwal-dir = \"%s\"\n[monitor]\nstore-enabled = false\n"
-               "[http]\nbind-address = \"127.0.0.1:%d\"\nlog-enabled = false\n"
-               "[[collectd]]\nenabled = true\nbind-address = \"127.0.0.1:%d\"\n"
-               "database = \"collectd\"\ntypesdb = \"%s\"\nbatch-timeout = \"200ms\"\n"
-               "security-level = \"none\"\n",
+               "[http]\nbind-address = \"127.0.0.1:%d\"\nlog-enabled = false\n%s",
                free_port(), scratch("influx/meta"), scratch("influx/data"), scratch("influx/wal"),
-               influx_port, port, absolute("types.db"));
-    start("exec influxd -config %s >%s 2>&1", scratch("influx.conf"), scratch("influx.log"));
-    return port;
-}
-
-static bool listens(const char *protocol, int port) {
-    return strstr(read_file(format("/proc/net/%s", protocol)),
-                  format("0100007F:%04X 00000000:0000", port));
+               influx_port, listener);
+    pid_t pid =
+        start("exec influxd -config %s >%s 2>&1", scratch("influx.conf"), scratch("influx.log"));
+    WAIT_UNTIL(listens("udp", port) && listens("tcp", influx_port));
+    return pid;
 }
 
 char *stores_start(void) {
-    int carbon = start_carbon(), influx = start_influxd();
-    WAIT_UNTIL(listens("tcp", carbon) && listens("udp", influx) && listens("tcp", influx_port));
+    write_file(scratch("carbon/storage-schemas.conf"),
+               "[all]\npattern = .*\nretentions = 1s:10m\n");
+    int carbon = carbon_start(), influx = free_port();
+    /* It knows only the project's own types.db, as on a host without collectd. */
+    influxd_start(format("[[collectd]]\nenabled = true\nbind-address = \"127.0.0.1:%d\"\n"
+                         "database = \"collectd\"\ntypesdb = \"%s\"\nbatch-timeout = \"200ms\"\n"
+                         "security-level = \"none\"\n",
+                         influx, absolute("types.db")),
+                  influx);
     return format("LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir \"%s\"\nRRATimespan 600\n"
                   "RRARows 600\n</Plugin>\n"
                   "<LoadPlugin write_graphite>\nFlushInterval 1\n</LoadPlugin>\n"
@@ -88,4 +107,10 @@ struct points influx_points(const char *format, ...) {
     return points_parse(
         run("jq -r '.results[0].series[0].values[]? | \"\\(.[0] / 1000),\\(.[1])\"' %s",
             scratch("answer")));
+}
+
+size_t influx_count(void) {
+    write_file(scratch("answer"), "%s", influx_query("SELECT count(value) FROM /^accel/"));
+    return strtoul(run("jq '[.results[0].series[]?.values[0][1]] | add' %s", scratch("answer")),
+                   NULL, 10);
 }

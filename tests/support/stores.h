@@ -6,6 +6,18 @@
 
 /* Starts both, and gives the collectd configuration that writes to them and to scratch("rrd"). */
 char *stores_start(void);
+/* Gives its port. It follows the storage rules in scratch("carbon"), and writes to
+ * scratch("whisper"). */
+int carbon_start(void);
+/* `listener` is a [[collectd]] block that names this port. */
+pid_t influxd_start(const char *listener, int port);
+
+/* On loopback; the protocol is "tcp" or "udp". */
+bool listens(const char *protocol, int port);
+struct udp_queue {
+    size_t waiting_bytes, dropped_packets;
+};
+struct udp_queue udp_queue(int port);
 
 /* The known values, oldest first: rows of one second, so rates for a derive. */
 struct points rrd_points(const char *series);
@@ -14,3 +26,5 @@ struct points whisper_points(const char *series);
 struct points influx_points(const char *format, ...) PRINTF_LIKE(1);
 /* The whole answer, as JSON. */
 char *influx_query(const char *query);
+/* How many of the plugin's values InfluxDB holds. */
+size_t influx_count(void);
