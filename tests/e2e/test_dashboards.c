@@ -1,0 +1,85 @@
+/* What the dashboards say besides their queries, which test_queries.c runs. */
+#include "plugin/schema/series.h"
+#include "tests/support/test.h"
+
+#define PANELS ".uid as $board | .panels[] | "
+#define QUERY "(.targets[0] | .target // .query)"
+
+/* The filter's output for every dashboard of a store, or of "*". */
+static char *look(const char *store, const char *filter) {
+    write_file(scratch("filter"), "%s", filter);
+    char *output = run("jq -rc -f %s conf/grafana/%s-*.json", scratch("filter"), store);
+    assert_int_equal(run_status, 0);
+    return output;
+}
+
+/* There are panels of that kind, and the condition holds for each. */
+static void assert_panels(const char *store, const char *kind, const char *condition) {
+    const char *verdicts = look(
+        store, format(PANELS "select(%s) | \"\\($board) \\(.title): \\(%s)\"", kind, condition));
+    assert_contains(verdicts, ": true\n");
+    assert_lacks(verdicts, ": false\n");
+}
+
+static void each_asks_the_data_source_that_the_viewer_chose(void **state) {
+    (void)state;
+    const char *const stores[] = {"graphite", "influxdb"};
+    for (size_t i = 0; i < COUNT_OF(stores); i++) {
+        const char *variables =
+            look(stores[i], ".templating.list[0] | \"\\(.name) \\(.type) \\(.query)\"");
+        assert_int_equal(occurrences(variables, format("source datasource %s\n", stores[i])), 4);
+        assert_panels(stores[i], "true",
+                      format(".datasource == {type: \"%s\", uid: \"${source}\"}", stores[i]));
+    }
+}
+
+static void both_stores_have_the_same_panels(void **state) {
+    (void)state;
+    const char *looks = PANELS "[.id, .title, .type, .gridPos, .timeFrom, "
+                               "(.fieldConfig.defaults | del(.displayName))]";
+    assert_string_equal(look("graphite", looks), look("influxdb", looks));
+}
+
+static void a_panel_has_the_unit_of_its_series(void **state) {
+    (void)state;
+    const char *const units[][2] = {
+        {"power-draw", "watt"},          {"percent-utilization", "percent"},
+        {"[.]memory-", "bytes"},         {"[.]temperature-", "celsius"},
+        {"[.]frequency-", "hertz"},      {"[.]total_bytes-", "Bps"},
+        {"energy_wh", "watth"},          {"hitcount.*energy_mj", "kwatth"},
+        {"hitcount.*_ms-", "suffix: h"}, {"^(?!.*hitcount).*energy_mj", "watt"},
+    };
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        assert_panels("graphite", format(QUERY " | test(\"%s\")", units[i][0]),
+                      format(".fieldConfig.defaults.unit == \"%s\"", units[i][1]));
+}
+
+static void no_graph_bridges_a_gap(void **state) {
+    (void)state;
+    const char *graph = ".type == \"timeseries\" or .type == \"state-timeline\"";
+    assert_panels("*", graph, ".fieldConfig.defaults.custom.spanNulls == false");
+    assert_panels("influxdb", graph, "all(.targets[]; .query | endswith(\"fill(null)\"))");
+    assert_panels("graphite", graph, "all(.targets[]; .target | test(\"keepLast|Null\") | not)");
+}
+
+static void states_are_shown_by_the_plugins_names_for_them(void **state) {
+    (void)state;
+    const char *names = "";
+    for (enum state id = STATE_OK; id < STATE_UNKNOWN; id++)
+        names = format("%s\"%d\": \"%s\", ", names, id, state_names[id]);
+    assert_panels(
+        "*", QUERY " | test(\"gauge-state|'state'\")",
+        format("(.fieldConfig.defaults.mappings[0].options | map_values(.text)) == {%.*s}",
+               (int)strlen(names) - 2, names));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(each_asks_the_data_source_that_the_viewer_chose),
+        TEST(both_stores_have_the_same_panels),
+        TEST(a_panel_has_the_unit_of_its_series),
+        TEST(no_graph_bridges_a_gap),
+        TEST(states_are_shown_by_the_plugins_names_for_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

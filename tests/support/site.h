@@ -1,0 +1,30 @@
+/* Twenty minutes in the life of three hosts, as the plugin's own code names and computes it, sent
+ * through a real collectd and the files in conf/ to Graphite and InfluxDB.
+ *
+ * Reads are numbered 0 to 120, and are 10 s apart.
+ *
+ *   host device    model  W    %   °C     GB  process
+ *   n1   nvidia0   H100   400  90  70     40  ann python3 slurm_123
+ *   n1   nvidia1   H100   100  0   35     10  bob ipykernel slurm_125
+ *   n2   nvidia0   A100   300  70  88     30  ann python3 slurm_123
+ *   n2   nvidia1   A100   200  50  60     20  cy gmx slurm_124, in reads 66 to 95
+ *   n3   amd0..7   MI210  50   10  40..47 1   none
+ *
+ * Every device runs at 1.5 GHz and receives 1 MB/s over PCIe. n2's nvidia0 is throttled by heat,
+ * has 2 uncorrected errors, and is in the state warning at read 80 alone. n2's nvidia1 is lost from
+ * read 105. What n2 says of its devices and processes in reads 42 to 53 never arrives. */
+#pragma once
+
+#include "tests/support/receivers.h"
+
+extern struct site {
+    long end_s; /* the time of the last read, on a whole minute */
+    int web_port;
+} site;
+
+/* For a group of tests. It returns once both stores hold every value. */
+int site_setup(void **state);
+int site_teardown(void **state);
+
+/* graphite-web's answer, with the clock at end_s. `parameters` has a NAME=VALUE on each line. */
+char *site_graphite(const char *path, const char *parameters);
