@@ -31,10 +31,7 @@ static int read_backend(user_data_t *data) {
 
     pthread_mutex_lock(&lock);
     alerts.now_ns = now_ns();
-    uint64_t unix_ns = clock_ns(CLOCK_REALTIME);
-    if (monitor->ledger && !monitor->ledger->sent_ns)
-        usage_send(memory.registries, monitor->ledger, unix_ns);
-    monitor_round(monitor, &outcome, unix_ns, &alerts);
+    monitor_round(monitor, &outcome, clock_ns(CLOCK_REALTIME), &alerts);
     pthread_mutex_unlock(&lock);
 
     answer_free(&outcome.delivery.answer);
@@ -106,7 +103,6 @@ static int initialize(void) {
     running = true;
     state_init(&memory, &config, interval_ns);
     store_open(&store, config.state_file, &memory);
-    /* Ahead of the backends, so that exactly one of their reads falls between two of its own. */
     if (config_accounts(&config))
         register_read("ledger", read_ledger, interval_ns, NULL);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)

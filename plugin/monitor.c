@@ -66,6 +66,7 @@ void monitor_init(struct monitor *monitor, const struct config *config,
                   struct ledger *ledger) {
     bool is_main = vendor < MAIN_VENDORS;
     *monitor = (struct monitor){.config = config,
+                                .registries = registries,
                                 .registry = &registries[vendor],
                                 .owners = is_main ? NULL : &registries[COUNTERS_OWNER],
                                 .ledger = is_main && config_accounts(config) ? ledger : NULL,
@@ -231,6 +232,15 @@ static void send_backend(const struct pass *pass, uint64_t took_ns) {
                     pass->standing->why);
 }
 
+/* The ledger's read falls due together with a backend's, on another thread. Whichever comes first
+ * dispatches it, or its intervals would get now two answers and now none. */
+static void let_ledger_go_first(const struct pass *pass) {
+    struct ledger *ledger = pass->monitor->ledger;
+    if (ledger && pass->unix_ns + least_step_ns(pass->interval_ns) / 2 >=
+                      ledger->sent_ns + ledger->interval_ns)
+        usage_send(pass->monitor->registries, ledger, pass->unix_ns);
+}
+
 void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t unix_ns,
                    struct alerts *alerts) {
     struct registry *registry = monitor->registry;
@@ -249,6 +259,7 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t un
                         .round.groups = config_groups(monitor->config),
                         .round.longest_step_ns = 2 * backend->interval_ns + backend->timeout_ns};
 
+    let_ledger_go_first(&pass);
     registry_match(registry, monitor->config, answer);
     forget_the_long_lost(&pass);
     follow_owners(monitor);

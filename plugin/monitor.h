@@ -7,7 +7,7 @@
 
 struct monitor {
     const struct config *config;
-    struct registry *registry;
+    struct registry *registries, *registry; /* of all backends, and its own */
     const struct registry *owners; /* for a backend that only adds counters to their devices */
     struct ledger *ledger;         /* NULL if nobody asks who uses the devices */
     uint64_t restarts_seen;        /* of the supervisor's count */

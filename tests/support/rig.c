@@ -74,11 +74,16 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
     return process;
 }
 
+static void read_ledger(void) {
+    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+}
+
 void rig_read(void) {
     for (enum vendor_id id = 0; !started && id < VENDOR_COUNT; id++)
         monitor_init(&monitors[id], &rig.config, rig.memory.registries, id, &rig.memory.ledger);
     started = true;
-    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+    if (!rig.ledger_lags)
+        read_ledger();
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         struct alerts alerts = {.now_ns = rig.now_ns};
         monitor_round(&monitors[id], &rig.outcomes[id], EPOCH_NS + rig.now_ns, &alerts);
@@ -86,8 +91,10 @@ void rig_read(void) {
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
     }
+    read_ledger();
     rig_wait(RIG_INTERVAL_S);
-    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+    if (!rig.ledger_lags)
+        read_ledger();
 }
 
 void rig_wait(double seconds) {

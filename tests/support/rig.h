@@ -12,6 +12,7 @@ extern struct rig {
     struct memory memory;
     struct outcome outcomes[VENDOR_COUNT]; /* of the next read */
     uint64_t now_ns;                       /* the time of the next read */
+    bool ledger_lags;                      /* its read loses the race against the backends' */
 } rig;
 
 /* A test with a fresh rig, in which jobs are reported. */

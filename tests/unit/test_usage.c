@@ -255,6 +255,16 @@ static void options_choose_what_is_sent(void **state) {
     }
 }
 
+static void a_backend_that_overtakes_the_ledger_leaves_the_rate_even(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 6; reads++) {
+        rig.ledger_lags = reads % 3;
+        rig_process(device(0, 100), 1, "ann", "a", GIB, 50);
+        rig_read();
+        assert_near(joules("ann"), 1000 * (reads - rig.ledger_lags), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(energy_goes_by_utilization_else_memory_else_equally),
@@ -268,6 +278,7 @@ int main(void) {
         RIG_TEST(like_processes_are_summed_and_end_in_a_minute_of_zeros),
         RIG_TEST(a_silent_device_leaves_its_users_memory_unknown),
         RIG_TEST(options_choose_what_is_sent),
+        RIG_TEST(a_backend_that_overtakes_the_ledger_leaves_the_rate_even),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
