@@ -101,6 +101,10 @@ static int initialize(void) {
         return -1;
     }
     running = true;
+    /* A total that is sent more often than it grows would show spikes between zeros. */
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (config.backends[id].enabled)
+            interval_ns = max_u64(interval_ns, config.backends[id].interval_ns);
     state_init(&memory, &config, interval_ns);
     store_open(&store, config.state_file, &memory);
     if (config_accounts(&config))

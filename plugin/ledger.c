@@ -166,6 +166,8 @@ static bool tend_account(struct account *account, void *context) {
     uint64_t now_s = sweep->ledger->sent_ns / SECOND_NS;
     account->used_s = min_u64(account->used_s, now_s); /* the clock may have been set back */
     uint64_t unused_s = now_s - account->used_s;
+    if (unused_s <= 2 * sweep->ledger->interval_ns / SECOND_NS)
+        unused_s = 0; /* however long the interval, a job's last total goes out */
     if (has_expired(sweep, account, unused_s))
         return false;
     account->sent = is_reported(sweep->ledger, sweep->kind) &&

@@ -123,6 +123,8 @@ static void groups_and_a_backends_interval_are_obeyed(void **state) {
     REQUIRE(received.count >= 2);
     assert_true(received.times[1] - received.times[0] > 1);
     assert_near(received.values[1] / (received.times[1] - received.times[0]), 3000 * 1024, 30e3);
+    /* Sent more often than it grows, a total would show spikes between zeros. */
+    assert_in_range(count_of("accel_user-_idle/derive-energy_mj"), 2, received.count + 2);
 }
 
 static void names_stay_with_their_cards_across_a_restart(void **state) {
