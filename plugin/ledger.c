@@ -2,6 +2,7 @@
 
 #include "plugin/host.h"
 
+#include <math.h>
 #include <string.h>
 
 #define JOB_LINGERS_S 600
@@ -146,7 +147,7 @@ static void send_account(const struct ledger *ledger, enum book_kind kind,
 struct sweep {
     struct ledger *ledger;
     enum book_kind kind;
-    bool full;
+    bool full, memory_known;
 };
 
 static bool has_expired(const struct sweep *sweep, const struct account *account,
@@ -172,6 +173,8 @@ static bool tend_account(struct account *account, void *context) {
         return false;
     account->sent = is_reported(sweep->ledger, sweep->kind) &&
                     (sweep->kind == BOOK_USERS || account->reserved || unused_s <= JOB_LINGERS_S);
+    if (!sweep->memory_known)
+        account->memory = (double)NAN;
     if (account->sent)
         send_account(sweep->ledger, sweep->kind, account);
     else
@@ -184,12 +187,13 @@ bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns) {
     return unix_ns - ledger->sent_ns >= least_step_ns(ledger->interval_ns);
 }
 
-void ledger_send(struct ledger *ledger, uint64_t unix_ns) {
+void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
     ledger->sent_ns = unix_ns;
     for (enum book_kind kind = BOOK_COUNT; kind--;) {
         struct book *book = &ledger->books[kind];
         size_t before = book->counted;
-        book_sweep(book, tend_account, &(struct sweep){ledger, kind, before >= cap_of(ledger)});
+        book_sweep(book, tend_account,
+                   &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
         /* Not at each expiry, or a full book would log for every name that it takes in turn. */
         if (book->counted < before && book->counted <= cap_of(ledger) / 8)
             tell_of_cap(ledger, kind, false);

@@ -33,4 +33,4 @@ bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns);
 void ledger_present(struct account *account, double memory, uint64_t unix_ns);
 /* Dispatches the accounts, and forgets those whose time is up. Only this frees an account, and
  * never one that was present. */
-void ledger_send(struct ledger *ledger, uint64_t unix_ns);
+void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known);

@@ -160,12 +160,20 @@ void usage_round(struct registry *registry, struct ledger *ledger, uint64_t *rej
     free(billing.claims);
 }
 
+/* Anyone may be on a device that has had no chance to give its list since collectd started. */
+static bool is_unheard(const struct device *device) {
+    double state = track_gauge(&device->track, SERIES_STATE);
+    return device->selected && !device->tenants.at && (isnan(state) || state == STATE_PAUSED);
+}
+
 void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *ledger,
                 uint64_t unix_ns) {
     if (!ledger_is_due(ledger, unix_ns))
         return;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    bool unheard = false;
+    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
         for (size_t i = 0; i < registries[id].count; i++) {
+            unheard |= is_unheard(registries[id].devices[i]);
             const struct tenants *tenants = &registries[id].devices[i]->tenants;
             bool current = tenants->listed && unix_ns <= tenants->until_ns;
             for (size_t at = 0; at < tenants->count; at++) {
@@ -177,5 +185,5 @@ void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *l
                 ledger_present(tenant->job, memory, unix_ns);
             }
         }
-    ledger_send(ledger, unix_ns);
+    ledger_send(ledger, unix_ns, !unheard);
 }

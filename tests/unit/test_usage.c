@@ -265,6 +265,21 @@ static void a_backend_that_overtakes_the_ledger_leaves_the_rate_even(void **stat
     }
 }
 
+static void after_a_restart_memory_is_unknown_until_the_devices_answer(void **state) {
+    (void)state;
+    rig_process(device(0, 100), 1, "ann", "a", GIB, 50);
+    rig_read();
+    rig_restart(false);
+    for (int reads = 0; reads < 2; reads++) {
+        rig.outcomes[VENDOR_nvidia].standing.trouble = reads ? TROUBLE_PAUSED : TROUBLE_NONE;
+        rig_read();
+        assert_near(sent("accel_user-ann/memory-used").last, NAN, 0);
+    }
+    device(0, 100);
+    rig_read();
+    assert_near(sent("accel_user-ann/memory-used").last, 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(energy_goes_by_utilization_else_memory_else_equally),
@@ -279,6 +294,7 @@ int main(void) {
         RIG_TEST(a_silent_device_leaves_its_users_memory_unknown),
         RIG_TEST(options_choose_what_is_sent),
         RIG_TEST(a_backend_that_overtakes_the_ledger_leaves_the_rate_even),
+        RIG_TEST(after_a_restart_memory_is_unknown_until_the_devices_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
