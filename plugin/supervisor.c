@@ -51,10 +51,8 @@ static void post_outcome(struct watch *watch, struct mailbox *mailbox) {
     struct outcome *outcome = &mailbox->outcome;
     outcome->standing = watch->policy.standing;
     if (watch->delivered) {
-        answer_free(&outcome->delivery.answer);
-        outcome->delivery = watch->delivery;
+        delivery_replace(&outcome->delivery, &watch->delivery);
         outcome->delivered = true;
-        watch->delivery = (struct delivery){0};
         watch->delivered = false;
     }
     mailbox->busy = watch->wanted || mailbox->wish_is_new;
@@ -172,10 +170,8 @@ static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
     outcome->standing = mailbox->outcome.standing;
     if (!mailbox->outcome.delivered)
         return;
-    answer_free(&outcome->delivery.answer);
-    outcome->delivery = mailbox->outcome.delivery;
+    delivery_replace(&outcome->delivery, &mailbox->outcome.delivery);
     outcome->delivered = true;
-    mailbox->outcome.delivery = (struct delivery){0};
     mailbox->outcome.delivered = false;
 }
 

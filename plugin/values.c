@@ -62,6 +62,9 @@ static enum step advance_total(struct values *values, enum series_id id) {
     enum step step = STEP_FIRST;
     if (checked_counter(values, id)) {
         step = total_count(total, reading, time_ns, device_series[id].max);
+        /* Each probe counts Xids from 0, and a fresher answer may have replaced its first. */
+        if (id == SERIES_XID && step == STEP_FIRST && reading->count <= UINT32_MAX)
+            total->last.sum = total->sum += reading->count;
         values->round->rejected += step == STEP_LEAPT;
         values->has[id] = true;
     } else if (reading->status == STATUS_VALUE) {

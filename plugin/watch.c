@@ -81,6 +81,14 @@ static void refuse_probe(struct watch *watch, const char *problem, const char *r
     policy_back_off(&watch->policy, TROUBLE_NO_PROBE, why, now_ns());
 }
 
+void delivery_replace(struct delivery *to, struct delivery *from) {
+    if (to->answer.notices.bytes)
+        buffer_add(&from->answer.notices, to->answer.notices.bytes);
+    answer_free(&to->answer);
+    *to = *from;
+    *from = (struct delivery){0};
+}
+
 static void take_answer(struct watch *watch) {
     struct delivery delivery = {.took_ns = now_ns() - watch->main.asked_ns,
                                 .first = !watch->main.answers++};
@@ -98,8 +106,7 @@ static void take_answer(struct watch *watch) {
         watch->policy.standing.recycles++;
         replace_main(watch);
     }
-    answer_free(&watch->delivery.answer);
-    watch->delivery = delivery;
+    delivery_replace(&watch->delivery, &delivery);
     watch->delivered = true;
 }
 

@@ -25,6 +25,9 @@ struct delivery {
     bool first; /* of its probe, so slowed by the start */
 };
 
+/* Moves `from` into `to`. What a probe says only once is kept from the answer that was there. */
+void delivery_replace(struct delivery *to, struct delivery *from);
+
 struct watch {
     char *argv[8 + 2 * (GROUP_COUNT + MAX_OPTIONS)];
     uint64_t timeout_ns;

@@ -2,6 +2,7 @@
  * load plugin has no gap and that collectd exits within 2 s. */
 #include "tests/sim/amdgpu.h"
 #include "tests/support/daemon.h"
+#include "tests/support/intel_tree.h"
 #include "tests/support/stand_in.h"
 
 #include <signal.h>
@@ -151,6 +152,17 @@ static void no_third_probe_joins_two_that_cannot_be_killed(void **state) {
     assert_int_equal(occurrences(daemon_log(), "cannot be killed"), 1);
 }
 
+static void what_a_slow_start_has_to_say_is_logged(void **state) {
+    (void)state;
+    struct daemon daemon = {.interval_s = 1, .backends = "intel"};
+    intel_card(0, "xe", INTEL_BUS);
+    script("intel=0 zesInit=slow:400");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-intel0/gauge-state") >= 2);
+    daemon_stop(&daemon);
+    assert_int_equal(occurrences(daemon_log(), "intel: some values will be missing"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(slow_answers_arrive_late_with_their_own_time),
@@ -159,6 +171,7 @@ int main(void) {
         TEST(a_start_that_hangs_gets_thrice_the_timeout),
         TEST(a_blocked_sysfs_file_stalls_only_its_card),
         TEST(no_third_probe_joins_two_that_cannot_be_killed),
+        TEST(what_a_slow_start_has_to_say_is_logged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

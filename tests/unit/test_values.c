@@ -211,6 +211,14 @@ static void counters_go_under_their_devices_name_and_a_notice_is_logged_once(voi
     assert_string_equal(fake_log(), "amd_counters: no such counter\n");
 }
 
+static void an_xid_is_told_even_if_its_probes_first_answer_was_passed_over(void **state) {
+    (void)state;
+    read_xids(1, (uint16_t[]){48}, 2, STATE_OK);
+    read_xids(1, (uint16_t[]){48}, 2, STATE_OK);
+    assert_int_equal(occurrences(fake_notifications(), "had Xid 48"), 1);
+    assert_near(series(SERIES_XID).last, 1, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(unsupported_and_denied_send_nothing_and_a_failure_nan),
@@ -224,6 +232,7 @@ int main(void) {
         RIG_TEST(new_uncorrected_errors_are_told_and_old_ones_only_stand),
         RIG_TEST(each_xid_is_told_and_a_flood_is_summed_under_its_worst),
         RIG_TEST(counters_go_under_their_devices_name_and_a_notice_is_logged_once),
+        RIG_TEST(an_xid_is_told_even_if_its_probes_first_answer_was_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
