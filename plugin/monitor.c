@@ -141,6 +141,13 @@ static void send_counters(struct pass *pass, struct device *device, struct verdi
                  verdict.state >= STATE_WARNING ? verdict.reason : "", "being read again");
 }
 
+/* RRD rounds a time to the second, and refuses a second value for that one. So a value that is on
+ * time after a late one is dated forward, by less than a second. */
+static uint64_t stamp_after(uint64_t last_ns, uint64_t unix_ns, uint64_t interval_ns) {
+    uint64_t next_ns = (last_ns + SECOND_NS / 2) / SECOND_NS * SECOND_NS + SECOND_NS / 2;
+    return interval_ns >= SECOND_NS && next_ns - unix_ns < SECOND_NS ? next_ns : unix_ns;
+}
+
 static void tend_device(struct pass *pass, struct device *device) {
     struct verdict verdict = judge(pass, device);
     bool answers = device->sample && verdict.state != STATE_LOST;
@@ -166,8 +173,9 @@ static void tend_device(struct pass *pass, struct device *device) {
         return; /* totals catch up */
     device->sent_ns = time_ns;
     device->turn = answers ? TURN_ANSWERED : TURN_SILENT;
-    device->source = (struct source){PLUGIN_DEVICE, device->name,
-                                     pass->unix_ns - (pass->now_ns - time_ns), pass->interval_ns};
+    uint64_t stamp_ns = stamp_after(device->source.time_ns,
+                                    pass->unix_ns - (pass->now_ns - time_ns), pass->interval_ns);
+    device->source = (struct source){PLUGIN_DEVICE, device->name, stamp_ns, pass->interval_ns};
     (pass->monitor->owners ? send_counters : send_device)(pass, device, verdict);
 }
 
@@ -219,7 +227,8 @@ static void send_backend(const struct pass *pass, uint64_t took_ns) {
         [BACKEND_REJECTED] = (double)registry->rejected,
         [BACKEND_READ_TIME] = pass->answer ? to_seconds(took_ns) : (double)NAN,
     };
-    struct source source = {PLUGIN_BACKEND, name, pass->unix_ns, pass->interval_ns};
+    pass->monitor->sent_ns = stamp_after(pass->monitor->sent_ns, pass->unix_ns, pass->interval_ns);
+    struct source source = {PLUGIN_BACKEND, name, pass->monitor->sent_ns, pass->interval_ns};
     for (enum backend_series_id id = 0; id < BACKEND_SERIES_COUNT; id++) {
         const struct series *series = &backend_series[id];
         if (series->kind == KIND_TOTAL)

@@ -11,6 +11,7 @@ struct monitor {
     const struct registry *owners; /* for a backend that only adds counters to their devices */
     struct ledger *ledger;         /* NULL if nobody asks who uses the devices */
     uint64_t restarts_seen;        /* of the supervisor's count */
+    uint64_t sent_ns;              /* Unix time of its own series */
     struct announcer announcer;
     struct complaint strangers;
     struct troubles troubles;

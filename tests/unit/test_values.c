@@ -219,6 +219,25 @@ static void an_xid_is_told_even_if_its_probes_first_answer_was_passed_over(void 
     assert_near(series(SERIES_XID).last, 1, 0);
 }
 
+static void at_one_read_a_second_no_two_values_round_to_one_second(void **state) {
+    (void)state;
+    const char *const names[] = {"accel-nvidia0/gauge-state", "accel_backend-nvidia/gauge-state"};
+    const uint64_t times_ms[] = {600, 1400, 2400, 3600, 4490, 5510, 6490, 7200};
+    uint64_t start_ns = rig.now_ns, seconds[COUNT_OF(names)] = {0};
+    rig.config.backends[VENDOR_nvidia].interval_ns = SECOND_NS;
+    rig.config.skipped = GROUP_BIT(GROUP_PROCESSES);
+    for (size_t reads = 0; reads < COUNT_OF(times_ms); reads++) {
+        rig.now_ns = start_ns + times_ms[reads] * MILLISECOND_NS;
+        device();
+        rig_read();
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            uint64_t second = (sent("%s", names[i]).time_ns + SECOND_NS / 2) / SECOND_NS;
+            assert_true(!reads || second == seconds[i] + 1);
+            seconds[i] = second;
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(unsupported_and_denied_send_nothing_and_a_failure_nan),
@@ -233,6 +252,7 @@ int main(void) {
         RIG_TEST(each_xid_is_told_and_a_flood_is_summed_under_its_worst),
         RIG_TEST(counters_go_under_their_devices_name_and_a_notice_is_logged_once),
         RIG_TEST(an_xid_is_told_even_if_its_probes_first_answer_was_passed_over),
+        RIG_TEST(at_one_read_a_second_no_two_values_round_to_one_second),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
