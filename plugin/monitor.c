@@ -272,8 +272,11 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t un
     registry_match(registry, monitor->config, answer);
     forget_the_long_lost(&pass);
     follow_owners(monitor);
-    for (size_t i = 0; i < registry->count; i++)
+    for (size_t i = 0; i < registry->count; i++) {
         tend_device(&pass, registry->devices[i]);
+        for (enum series_id id = 0; id < SERIES_COUNT; id++)
+            pass.round.denied[id] |= registry->devices[i]->track.denied[id];
+    }
     if (monitor->ledger)
         usage_round(registry, monitor->ledger, &pass.round.rejected);
     if (answer) {

@@ -148,7 +148,10 @@ static void derive_power(struct values *values) {
 
 static void digest(struct values *values) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        values->round->denied[id] |= values->sample->readings[id].status == STATUS_DENIED;
+        bool denied = values->sample->readings[id].status == STATUS_DENIED;
+        values->round->denied[id] |= denied;
+        if (values->sample->state != STATE_ASLEEP)
+            values->track->denied[id] = denied;
         if (device_series[id].kind == KIND_GAUGE)
             check_gauge(values, id);
         else if (id == SERIES_ECC_UNCORRECTED)

@@ -9,6 +9,7 @@ struct track {
     struct total totals[SERIES_COUNT];
     bool has_total[SERIES_COUNT];
     bool gauge_open[SERIES_COUNT]; /* its last value was a number */
+    bool denied[SERIES_COUNT];     /* when it was last awake */
     double gauges[SERIES_COUNT];
     uint64_t sample_ns;          /* of the last sample; 0 after a gap */
     uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */

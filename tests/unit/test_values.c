@@ -238,6 +238,19 @@ static void at_one_read_a_second_no_two_values_round_to_one_second(void **state)
     }
 }
 
+static void a_denial_does_not_clear_while_its_device_sleeps(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 6; reads++) {
+        struct sample *sample = device();
+        if (reads % 2)
+            sample->state = STATE_ASLEEP;
+        else
+            sample->readings[SERIES_ENERGY].status = STATUS_DENIED;
+        rig_read();
+    }
+    assert_int_equal(occurrences(fake_log(), "denied"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(unsupported_and_denied_send_nothing_and_a_failure_nan),
@@ -253,6 +266,7 @@ int main(void) {
         RIG_TEST(counters_go_under_their_devices_name_and_a_notice_is_logged_once),
         RIG_TEST(an_xid_is_told_even_if_its_probes_first_answer_was_passed_over),
         RIG_TEST(at_one_read_a_second_no_two_values_round_to_one_second),
+        RIG_TEST(a_denial_does_not_clear_while_its_device_sleeps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
