@@ -90,8 +90,9 @@ static struct verdict judge(struct pass *pass, const struct device *device) {
         return (struct verdict){device->sample->state, device->sample->reason};
     const struct sample *there = pass->answer ? sample_at(pass->answer, position) : NULL;
     bool listed = position < standing->positions && !device->lost_since_s;
-    if (listed && !there && standing->aside[position]) {
-        pass->explained[position] = true;
+    bool aside = position < standing->positions && !there && standing->aside[position];
+    pass->explained[position] |= aside;
+    if (listed && aside) {
         return (struct verdict){
             STATE_UNRESPONSIVE,
             standing->aside[position] == ASIDE_HUNG

@@ -83,6 +83,21 @@ static void two_devices_on_one_address_get_two_names(void **state) {
     assert_int_equal(sent("accel-nvidia1/gauge-state").count, 1);
 }
 
+static void a_lost_device_that_then_hangs_is_missing_once(void **state) {
+    (void)state;
+    struct outcome *outcome = &rig.outcomes[VENDOR_nvidia];
+    names_of("1a 2b");
+    rig_device(VENDOR_nvidia, 1);
+    rig_device(VENDOR_nvidia, 2)->state = STATE_LOST;
+    rig_read();
+    rig_device(VENDOR_nvidia, 1);
+    outcome->standing.positions = ++outcome->delivery.answer.positions;
+    outcome->standing.aside[1] = ASIDE_HUNG;
+    rig_read();
+    assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 1, 0);
+    assert_lacks(fake_log(), "cannot be identified");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),
@@ -92,6 +107,7 @@ int main(void) {
         RIG_TEST(a_whole_new_set_starts_afresh),
         RIG_TEST(a_missing_or_duplicate_uuid_falls_back_to_the_index),
         RIG_TEST(two_devices_on_one_address_get_two_names),
+        RIG_TEST(a_lost_device_that_then_hangs_is_missing_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
