@@ -65,10 +65,20 @@ struct matching {
     struct answer *answer;
     bool done[MAX_DEVICES];
     bool changed; /* something that names are made of */
+    bool by_uuid;
 };
 
 static void uuid_of(const struct sample *sample, char uuid[NAME_SIZE]) {
     name_dashless(uuid, "", sample->info[INFO_UUID]);
+}
+
+/* For another card in the slot. The totals go on only if the name does. */
+static void hand_over(struct track *track, bool renamed) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        total_forget_marks(&track->totals[id]);
+        if (renamed)
+            track->totals[id] = (struct total){0};
+    }
 }
 
 static void bind(struct matching *matching, size_t at, struct device *device) {
@@ -77,14 +87,13 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     uuid_of(sample, uuid);
     bool on_bus = *sample->info[INFO_BUS] && text_starts(sample->key, sample->info[INFO_BUS]);
     bool other_card = *uuid && strcmp(uuid, device->uuid) != 0;
-    if (other_card) {
-        for (enum series_id id = 0; *device->uuid && id < SERIES_COUNT; id++) {
-            total_forget_marks(&device->track.totals[id]);
-            for (struct part *part = device->parts; part; part = part->next)
-                total_forget_marks(&part->track.totals[id]);
-        }
-        text_copy(device->uuid, sizeof device->uuid, uuid);
+    if (other_card && *device->uuid) {
+        hand_over(&device->track, matching->by_uuid);
+        for (struct part *part = device->parts; part; part = part->next)
+            hand_over(&part->track, matching->by_uuid);
     }
+    if (other_card)
+        text_copy(device->uuid, sizeof device->uuid, uuid);
     matching->changed |= other_card || !*device->name || strcmp(device->key, sample->key) != 0 ||
                          (on_bus && !device->on_bus);
     text_copy(device->key, KEY_SIZE, sample->key);
@@ -188,7 +197,7 @@ void registry_match(struct registry *registry, const struct config *config, stru
         registry->devices[i]->sample = NULL;
     if (!answer)
         return;
-    struct matching matching = {registry, answer, .changed = false};
+    struct matching matching = {registry, answer, .by_uuid = config->name_by == NAME_BY_UUID};
     make_keys_unique(answer);
     for (size_t at = 0; at < answer->count; at++)
         matching.done[at] = !*answer->samples[at].key;

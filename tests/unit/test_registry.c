@@ -98,6 +98,19 @@ static void a_lost_device_that_then_hangs_is_missing_once(void **state) {
     assert_lacks(fake_log(), "cannot be identified");
 }
 
+static void a_new_uuid_does_not_inherit_its_slots_totals(void **state) {
+    (void)state;
+    rig.config.name_by = NAME_BY_UUID;
+    for (int reads = 0; reads < 4; reads++) {
+        struct sample *sample = rig_device(VENDOR_nvidia, 1);
+        sample->info[INFO_UUID][0] = reads < 2 ? 'a' : 'b';
+        rig_meter(sample, 100);
+        rig_read();
+    }
+    assert_near(sent("accel-nvidia_b/derive-energy_mj").first, 0, 0);
+    assert_near(sent_sum("accel-*/derive-energy_mj"), sent_sum("accel_user-*/derive-energy_mj"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),
@@ -108,6 +121,7 @@ int main(void) {
         RIG_TEST(a_missing_or_duplicate_uuid_falls_back_to_the_index),
         RIG_TEST(two_devices_on_one_address_get_two_names),
         RIG_TEST(a_lost_device_that_then_hangs_is_missing_once),
+        RIG_TEST(a_new_uuid_does_not_inherit_its_slots_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
