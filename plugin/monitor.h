@@ -13,10 +13,10 @@ struct monitor {
     uint64_t restarts_seen;        /* of the supervisor's count */
     uint64_t sent_ns;              /* Unix time of its own series */
     struct announcer announcer;
-    struct complaint strangers;
     struct troubles troubles;
     struct wish wish; /* for the next read; the caller sets `paused` */
     bool patient;     /* there may be something here worth waiting for */
+    struct complaint strangers;
 };
 
 void monitor_init(struct monitor *monitor, const struct config *config,
