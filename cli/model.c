@@ -71,8 +71,12 @@ static void load_summary(const struct snapshot *host, const struct folder *folde
             device);
 }
 
-/* A pause between two batches is not idleness. */
+/* A pause between two batches is not idleness, nor is work that utilization leaves out. */
 static bool has_been_idle(const struct folder *folder, const struct accelerator *device) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (device_series[id].group == GROUP_ENGINES && id != SERIES_ENGINE_CTRL_CPU &&
+            device->values[id] >= 5)
+            return false;
     struct rrd rrd;
     if (!(device->values[SERIES_UTILIZATION] < 1) ||
         !folder_rrd(folder, "", device_series[SERIES_UTILIZATION].name, &rrd))

@@ -1,6 +1,7 @@
 /* accel-top on the files of a running collectd. */
 #include "cli/model.h"
 #include "tests/support/daemon.h"
+#include "tests/support/fake_proc.h"
 #include "tests/support/stand_in.h"
 #include "tests/support/top_tree.h"
 
@@ -54,6 +55,26 @@ static void files_are_read_while_a_writer_holds_their_lock(void **state) {
     close(fd);
 }
 
+static void processes_users_and_jobs_come_through_from_the_plugin(void **state) {
+    (void)state;
+    struct daemon daemon = daemon_with("rrdtool", "");
+    daemon.options = "ReportJobs true";
+    fake_user(1001, "alice");
+    fake_process(4242, 1001, "train.py", "/system.slice/slurmstepd.scope/job_7/step_0");
+    script("nvidia=1 watts=360 0.compute=4242:1024:90");
+    daemon_start(&daemon);
+    wait_for_more("accel_job-slurm_7/energy_wh-total", 5);
+    assert_int_equal(stop(daemon.pid, SIGTERM), 0);
+    assert_string_equal(
+        top_query(
+            "", ".hosts[0].processes[] | [.device, .user, .command, .pid, .memory, .utilization]"),
+        "[\"nvidia0\",\"alice\",\"train_py\",4242,1073741824,90]");
+    char *watts = top_query("usage --user alice", ".usage[] | .kwh * 1000 / .held_hours");
+    assert_near(strtod(watts, NULL), 360, 36);
+    char *wh = top_query("usage --by job --user alice", ".usage[] | .kwh * 1000");
+    assert_near(strtod(wh, NULL), last_of("accel_job-slurm_7/energy_wh-total"), 1e-5);
+}
+
 static void check_flush(struct daemon *daemon, const char *socket) {
     daemon_start(daemon);
     wait_for_more(UTILIZATION, 4);
@@ -93,6 +114,7 @@ int main(void) {
                                        TEST(files_are_read_while_a_writer_holds_their_lock),
                                        TEST(flush_empties_the_cache_of_the_rrdtool_plugin),
                                        TEST(flush_empties_rrdcached),
+                                       TEST(processes_users_and_jobs_come_through_from_the_plugin),
                                        TEST(failed_flush_is_named_and_the_files_are_still_shown)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

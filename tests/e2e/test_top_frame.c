@@ -102,13 +102,16 @@ static void until_shows_the_past(void **state) {
 
 static void held_but_idle_device_stands_out(void **state) {
     (void)state;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) {
         tree_device("n1", format("amd%d", i), 0, fresh_end());
         tree_series(format("n1/accel-amd%d/percent-utilization", i),
                     (struct samples){.end = fresh_end()});
     }
     tree_process("n1", "amd1-alice", "jupyter", 7, 1, fresh_end());
-    assert_string_equal(top_query("", "[.hosts[0].devices[].held_idle]"), "[false,true]");
+    tree_process("n1", "amd2-bob", "ffmpeg", 8, 1, fresh_end());
+    tree_series("n1/accel-amd2/percent-engine_media",
+                (struct samples){.end = fresh_end(), .value = 60});
+    assert_string_equal(top_query("", "[.hosts[0].devices[].held_idle]"), "[false,true,false]");
     assert_contains(top(""), "ok, held idle");
 }
 
