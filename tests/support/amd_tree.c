@@ -1,8 +1,5 @@
 #include "tests/support/amd_tree.h"
 
-#include <glob.h>
-#include <sys/inotify.h>
-
 char *amd_file(unsigned node, const char *name) {
     return scratch("root/sys/class/drm/card%u/device/%s", node, name);
 }
@@ -50,28 +47,4 @@ void amd_table_write(unsigned node, const struct amd_table *table) {
 const struct sample *amd_first_read(void) {
     probe_open(VENDOR_amd, "");
     return probe_sample(0);
-}
-
-int amd_watch(const char *folders) {
-    int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    glob_t found;
-    REQUIRE(watch >= 0 && glob(folders, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) == 0);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        REQUIRE(inotify_add_watch(watch, found.gl_pathv[i], IN_OPEN) >= 0);
-    globfree(&found);
-    return watch;
-}
-
-char *amd_opened(int watch) {
-    _Alignas(struct inotify_event) char events[4096];
-    char *names = format("%s", "");
-    for (ssize_t length; (length = read(watch, events, sizeof events)) > 0;)
-        for (const char *at = events; at < events + length;) {
-            const struct inotify_event *event = (const void *)at;
-            if (!(event->mask & IN_ISDIR))
-                names = format("%s%s\n", names, event->name);
-            at += sizeof *event + event->len;
-        }
-    close(watch);
-    return names;
 }

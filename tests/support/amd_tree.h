@@ -30,13 +30,3 @@ void amd_table_write(unsigned node, const struct amd_table *table);
 
 /* Opens the backend afresh and reads its first card. */
 const struct sample *amd_first_read(void);
-
-#define assert_reading(sample, id, expected) \
-    assert_near(reading_of(sample, SERIES_##id), expected, 0.001)
-#define assert_status(sample, id, expected) \
-    assert_int_equal((sample)->readings[SERIES_##id].status, STATUS_##expected)
-
-/* Starts to note which files of these folders are opened; `folders` is a glob. */
-int amd_watch(const char *folders);
-/* Ends the watch. Gives a line for each file that was opened. */
-char *amd_opened(int watch);

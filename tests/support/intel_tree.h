@@ -1,7 +1,7 @@
 /* Reading the intel backend in tests, and building i915's and xe's sysfs under scratch("root"). */
 #pragma once
 
-#include "tests/support/amd_tree.h" /* for assert_reading, assert_status and the file watch */
+#include "tests/support/probe.h"
 
 /* The address of the stand-in library's first GPU. */
 #define INTEL_BUS "0000:9a:00.0"

@@ -21,7 +21,3 @@ void nvidia_let_gpm_refresh(void);
 void nvidia_set_power(int index, const char *status);
 /* The calls since this was last asked. */
 char *nvidia_take_calls(void);
-
-#define assert_reading(sample, id, value) assert_near(reading_of(sample, SERIES_##id), value, 0)
-#define assert_status(sample, id, expected) \
-    assert_int_equal((sample)->readings[SERIES_##id].status, STATUS_##expected)

@@ -2,7 +2,9 @@
 
 #include "backends/collect.h"
 
+#include <glob.h>
 #include <signal.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -97,4 +99,28 @@ double reading_of(const struct sample *sample, enum series_id id) {
     return reading->status == STATUS_COUNT   ? (double)reading->count
            : reading->status == STATUS_VALUE ? reading->value
                                              : (double)NAN;
+}
+
+int watch_files(const char *folders) {
+    int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    glob_t found;
+    REQUIRE(watch >= 0 && glob(folders, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) == 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        REQUIRE(inotify_add_watch(watch, found.gl_pathv[i], IN_OPEN) >= 0);
+    globfree(&found);
+    return watch;
+}
+
+char *files_opened(int watch) {
+    _Alignas(struct inotify_event) char events[4096];
+    char *names = format("%s", "");
+    for (ssize_t length; (length = read(watch, events, sizeof events)) > 0;)
+        for (const char *at = events; at < events + length;) {
+            const struct inotify_event *event = (const void *)at;
+            if (!(event->mask & IN_ISDIR))
+                names = format("%s%s\n", names, event->name);
+            at += sizeof *event + event->len;
+        }
+    close(watch);
+    return names;
 }

@@ -19,3 +19,13 @@ void probe_close(void);
 
 /* The gauge, or the counter, as a number; NaN unless there is one. */
 double reading_of(const struct sample *sample, enum series_id id);
+
+#define assert_reading(sample, id, expected) \
+    assert_near(reading_of(sample, SERIES_##id), expected, 1e-5)
+#define assert_status(sample, id, expected) \
+    assert_int_equal((sample)->readings[SERIES_##id].status, STATUS_##expected)
+
+/* Starts to note which files of these folders are opened; `folders` is a glob. */
+int watch_files(const char *folders);
+/* Ends the watch. Gives a line for each file that was opened. */
+char *files_opened(int watch);

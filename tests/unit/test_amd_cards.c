@@ -4,9 +4,9 @@
 #define CARD_FOLDERS scratch("root/sys/class/drm/card1/device/{.,ras,hwmon/hwmon3}")
 
 static char *opened_by_a_read(void) {
-    int watch = amd_watch(CARD_FOLDERS);
+    int watch = watch_files(CARD_FOLDERS);
     probe_read();
-    return amd_opened(watch);
+    return files_opened(watch);
 }
 
 static void files_that_sleep_or_clear_are_never_opened(void **state) {

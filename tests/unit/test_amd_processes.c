@@ -102,18 +102,18 @@ static void topology_is_read_only_for_a_new_gpu_id_and_sdma_never(void **state) 
     set_vram(10, 1000, GIB);
     write_file(kfd_file("proc/10/sdma_1000"), "0\n");
     amd_first_read();
-    int watch = amd_watch(kfd_file("{proc/10,topology/nodes/1}"));
+    int watch = watch_files(kfd_file("{proc/10,topology/nodes/1}"));
     probe_read();
-    assert_string_equal(amd_opened(watch), "vram_1000\n");
+    assert_string_equal(files_opened(watch), "vram_1000\n");
 
     write_file(kfd_file("topology/nodes/1/gpu_id"), "77\n");
     REQUIRE(rename(kfd_file("proc/10/vram_1000"), kfd_file("proc/10/vram_77")) == 0);
     assert_near(only_process(probe_sample(0))->memory, GIB, 0);
 
     settings.groups &= ~GROUP_BIT(GROUP_PROCESSES);
-    watch = amd_watch(kfd_file("{proc/10,topology/nodes/1}"));
+    watch = watch_files(kfd_file("{proc/10,topology/nodes/1}"));
     assert_int_equal(amd_first_read()->process_count, 0);
-    assert_string_equal(amd_opened(watch), "");
+    assert_string_equal(files_opened(watch), "");
 }
 
 static void virtual_function_is_not_taken_for_a_partition(void **state) {

@@ -156,9 +156,9 @@ static void a_suspended_gpu_is_not_woken(void **state) {
     intel_card(0, "i915", INTEL_BUS);
     intel_files(0, HWMON, "name=i915 energy1_input=5");
     intel_files(0, ".", "gt_act_freq_mhz=300 device/power/runtime_status=suspended");
-    int watch = amd_watch(scratch("root/sys/class/drm/card0/{.," HWMON "}"));
+    int watch = watch_files(scratch("root/sys/class/drm/card0/{.," HWMON "}"));
     assert_int_equal(intel_second_read("")->state, STATE_ASLEEP);
-    assert_string_equal(amd_opened(watch), "name\n");
+    assert_string_equal(files_opened(watch), "name\n");
     assert_string_equal(calls(), "");
 
     intel_files(0, ".", "device/power/runtime_status=active");
