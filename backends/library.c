@@ -26,3 +26,9 @@ bool library_open(const char *name, const struct symbol *symbols, size_t count, 
     }
     return true;
 }
+
+const struct meaning *library_meaning(const struct meaning *rows, size_t count, int64_t result) {
+    while (--count && rows->result != result)
+        rows++;
+    return rows;
+}

@@ -12,3 +12,14 @@ struct symbol {
  * library stays loaded, since few survive dlclose. */
 bool library_open(const char *name, const struct symbol *symbols, size_t count, const char *remedy,
                   struct fault *fault);
+
+/* What one of a library's results means, and what to do about it. */
+struct meaning {
+    int64_t result;
+    enum status status;
+    const char *text;
+};
+
+/* The last row stands for every result that has none. */
+const struct meaning *library_meaning(const struct meaning *rows, size_t count, int64_t result);
+#define MEANING(rows, result) library_meaning(rows, COUNT_OF(rows), result)

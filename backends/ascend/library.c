@@ -18,11 +18,7 @@ static const char *const usual_places[] = {
 
 #define SMI_UNKNOWN_BOARD (-9005)
 
-static const struct meaning {
-    int result;
-    enum status status;
-    const char *text;
-} meanings[] = {
+static const struct meaning meanings[] = {
     {NPU_OK, STATUS_VALUE, "no error"},
     {NPU_NOT_SUPPORTED, STATUS_UNSUPPORTED, "not supported by this driver. Upgrade it"},
     /* What a driver says to a kind of load or clock that is newer than it is. */
@@ -47,20 +43,13 @@ static const struct meaning {
     {0, STATUS_FAILED, "the driver gave an error. Look in the kernel log"},
 };
 
-static const struct meaning *meaning_of(int result) {
-    size_t at = 0;
-    while (at + 1 < COUNT_OF(meanings) && meanings[at].result != result)
-        at++;
-    return &meanings[at];
-}
-
 enum status dcmi_status(int result) {
-    return meaning_of(result)->status;
+    return MEANING(meanings, result)->status;
 }
 
 const char *dcmi_explain(int result) {
     static char text[REASON_SIZE];
-    text_format(text, sizeof text, "%s (code %d)", meaning_of(result)->text, result);
+    text_format(text, sizeof text, "%s (code %d)", MEANING(meanings, result)->text, result);
     return text;
 }
 

@@ -10,11 +10,7 @@ static bool legacy, attempted;
 #define AS_SYMBOL(name, parameters) {#name, &level_zero.name},
 static const struct symbol symbols[] = {L0_FUNCTIONS(AS_SYMBOL) L0_NEWER_FUNCTIONS(AS_SYMBOL)};
 
-static const struct meaning {
-    l0_result result;
-    enum status status;
-    const char *text;
-} meanings[] = {
+static const struct meaning meanings[] = {
     {L0_SUCCESS, STATUS_VALUE, "no error"},
     {L0_UNSUPPORTED, STATUS_UNSUPPORTED,
      "a basic function is missing. Check that Library names the Level Zero loader"},
@@ -34,20 +30,14 @@ static const struct meaning {
     {L0_UNKNOWN, STATUS_FAILED, "the driver gave an error. Look for i915 or xe in the kernel log"},
 };
 
-static const struct meaning *meaning_of(l0_result result) {
-    size_t at = 0;
-    while (at + 1 < COUNT_OF(meanings) && meanings[at].result != result)
-        at++;
-    return &meanings[at];
-}
-
 enum status l0_status(l0_result result) {
-    return meaning_of(result)->status;
+    return MEANING(meanings, result)->status;
 }
 
 const char *l0_explain(l0_result result) {
     static char text[REASON_SIZE];
-    text_format(text, sizeof text, "%s (Level Zero code %#x)", meaning_of(result)->text, result);
+    text_format(text, sizeof text, "%s (Level Zero code %#x)", MEANING(meanings, result)->text,
+                result);
     return text;
 }
 

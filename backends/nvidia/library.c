@@ -7,11 +7,7 @@ struct nvml nvml;
 #define AS_SYMBOL(name, parameters) {"nvml" #name, &nvml.name},
 static const struct symbol symbols[] = {NVML_FUNCTIONS(AS_SYMBOL) NVML_NEWER_FUNCTIONS(AS_SYMBOL)};
 
-static const struct meaning {
-    nv_result result;
-    enum status status;
-    const char *text;
-} meanings[] = {
+static const struct meaning meanings[] = {
     {NV_SUCCESS, STATUS_VALUE, "no error"},
     {NV_NOT_SUPPORTED, STATUS_UNSUPPORTED, "not supported by this driver or device"},
     {NV_FUNCTION_NOT_FOUND, STATUS_UNSUPPORTED,
@@ -39,20 +35,13 @@ static const struct meaning {
     {NV_UNKNOWN, STATUS_FAILED, "the driver gave an error. Look for NVRM in the kernel log"},
 };
 
-static const struct meaning *meaning_of(nv_result result) {
-    const struct meaning *meaning = meanings;
-    while (meaning->result != result && meaning->result != NV_UNKNOWN)
-        meaning++;
-    return meaning;
-}
-
 enum status nvml_status(nv_result result) {
-    return meaning_of(result)->status;
+    return MEANING(meanings, result)->status;
 }
 
 const char *nvml_explain(nv_result result) {
     static char text[REASON_SIZE];
-    text_format(text, sizeof text, "%s (NVML code %u)", meaning_of(result)->text, result);
+    text_format(text, sizeof text, "%s (NVML code %u)", MEANING(meanings, result)->text, result);
     return text;
 }
 
