@@ -62,6 +62,8 @@ void report_process(struct sample *device, const struct sample *part, uint32_t p
 /* Says how one source of processes went, after its report_process calls. The list stands, and gives
  * count-processes, if a source gave STATUS_VALUE and none was denied or failed. */
 void report_process_source(struct sample *device, enum status status);
+/* Takes the process at this index out of the list, and out of the counts. */
+void report_process_withdrawn(struct sample *device, size_t index);
 
 /* A hardware counter that will next be reported in so many reads. NaN if it failed. */
 void report_counter(struct sample *device, const char *name, double value, uint32_t reads);

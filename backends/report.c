@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct settings settings = {.groups = DEFAULT_GROUPS, .sysroot = ""};
 
@@ -88,6 +89,14 @@ void report_process_source(struct sample *device, enum status status) {
             first++;
         count->value += first == i;
     }
+}
+
+void report_process_withdrawn(struct sample *device, size_t index) {
+    struct process *process = &device->processes[index];
+    if (process->part != NO_PART)
+        device->parts[process->part].readings[SERIES_PROCESSES].value--;
+    memmove(process, process + 1, (--device->process_count - index) * sizeof *process);
+    report_process_source(device, device->readings[SERIES_PROCESSES].status);
 }
 
 void report_counter(struct sample *device, const char *name, double value, uint32_t reads) {

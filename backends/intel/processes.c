@@ -3,7 +3,6 @@
 #include "backends/process/drm.h"
 
 #include <math.h>
-#include <unistd.h>
 
 static enum status ask_level_zero(struct gpu *gpu) {
     static l0_process processes[MAX_PROCESSES];
@@ -22,15 +21,6 @@ static enum status ask_level_zero(struct gpu *gpu) {
     return status;
 }
 
-/* The library may keep the device open, which makes us a client too. */
-static void leave_ourselves_out(struct sample *sample) {
-    for (size_t i = 0; i < sample->process_count; i++)
-        if (sample->processes[i].pid == (uint32_t)getpid()) {
-            sample->processes[i] = sample->processes[--sample->process_count];
-            report_process_source(sample, STATUS_VALUE); /* which counts them again */
-        }
-}
-
 void intel_read_processes(struct gpu *gpu) {
     /* On xe the library walks every descriptor of the host, and counts a shared one repeatedly. */
     if (group_wanted(GROUP_PROCESSES) && gpu->handle && !gpu->xe)
@@ -38,5 +28,4 @@ void intel_read_processes(struct gpu *gpu) {
     /* Without a DRM node, finding no client would not mean that the GPU is idle. */
     if (intel_reachable(gpu))
         drm_report(gpu->sample, gpu->bus, !gpu->counts_engines && *gpu->node);
-    leave_ourselves_out(gpu->sample);
 }

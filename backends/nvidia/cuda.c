@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define READS_PER_ATTEMPT 60
 #define CUDA(name, ...) (cuda.name ? cuda.name(__VA_ARGS__) : CUDA_NO_SYMBOL)
@@ -28,7 +27,7 @@ static struct card {
     cu_context context;
 } cards[MAX_DEVICES];
 static uint32_t card_count;
-static bool started, had_context;
+static bool started;
 
 void cuda_prepare(void) {
     unsetenv("CUDA_VISIBLE_DEVICES");
@@ -172,7 +171,6 @@ static void read_used(struct card *card, struct sample *sample) {
     cu_result result = context ? 0 : CUDA(DevicePrimaryCtxRetain, &context, card->device);
     if (!result) {
         card->context = context;
-        had_context = true;
         result = CUDA(CtxSetCurrent, context);
     }
     if (!result)
@@ -223,10 +221,6 @@ void cuda_add_memory(struct sample *sample) {
             read_card(card, sample);
             return;
         }
-}
-
-bool cuda_is_our_process(unsigned pid) {
-    return had_context && pid == (unsigned)getpid();
 }
 
 void cuda_close(void) {

@@ -16,7 +16,4 @@ void cuda_read(struct sample *sample);
 /* For a GPU that NVML has identified. Starts CUDA if need be. */
 void cuda_add_memory(struct sample *sample);
 
-/* A context makes the probe one of the GPU's processes. */
-bool cuda_is_our_process(unsigned pid);
-
 void cuda_close(void);

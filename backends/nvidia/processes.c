@@ -1,5 +1,4 @@
 /* The processes on a GPU, from NVML's three lists, and how busy each keeps it. */
-#include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
 
 #include <math.h>
@@ -72,10 +71,9 @@ static enum status read_list(struct gpu *gpu, struct sample *sample, const struc
         memcpy(&entry, (const char *)entries + i * stride, min_u64(stride, sizeof entry));
         double memory = (double)entry.memory;
         gpu->has_mps_clients |= list == &lists[MPS];
-        if (!cuda_is_our_process(entry.pid))
-            report_process(sample, device ? device->part : part_of(&gpu->mig, entry.gpu_instance),
-                           entry.pid,
-                           series_in_range(SERIES_MEMORY_USED, memory) ? memory : (double)NAN, NAN);
+        report_process(sample, device ? device->part : part_of(&gpu->mig, entry.gpu_instance),
+                       entry.pid,
+                       series_in_range(SERIES_MEMORY_USED, memory) ? memory : (double)NAN, NAN);
     }
     return status;
 }

@@ -1,12 +1,13 @@
 #include "backends/process/identity.h"
 
+#include "backends/backend.h"
 #include "backends/process/cgroup.h"
 #include "backends/process/proc.h"
 #include "backends/process/users.h"
-#include "plugin/schema/text.h"
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_REMEMBERED 4096
 #define READS_PER_LOOK 3
@@ -69,7 +70,7 @@ static struct identity *recall(uint32_t pid) {
     return &remembered[count - 1];
 }
 
-static void identify(int proc, struct process *process) {
+static const struct identity *identify(int proc, struct process *process) {
     struct identity *identity = recall(process->pid);
     if (identity->checked_at != reads)
         check(proc, identity);
@@ -80,14 +81,27 @@ static void identify(int proc, struct process *process) {
         text_copy(process->command, sizeof process->command, identity->stat.command);
         text_copy(process->job, sizeof process->job, identity->job);
     }
+    return identity;
+}
+
+/* Anyone can take the name, so it counts only for root and for our own user. */
+static bool is_probe(const struct identity *identity) {
+    return identity->found && strcmp(identity->stat.command, "accel-probe") == 0 &&
+           (identity->uid == 0 || identity->uid == getuid());
 }
 
 void identity_fill(struct sample *device) {
     if (!device->process_count)
         return;
     int proc = sysfs_folder("proc");
-    if (proc >= 0 && proc_is_hosts(proc))
-        for (size_t i = 0; i < device->process_count; i++)
-            identify(proc, &device->processes[i]);
+    bool is_hosts = proc >= 0 && proc_is_hosts(proc);
+    uint32_t own_pid = (uint32_t)getpid();
+    for (size_t i = 0; i < device->process_count;) {
+        struct process *process = &device->processes[i];
+        if (process->pid == own_pid || (is_hosts && is_probe(identify(proc, process))))
+            report_process_withdrawn(device, i);
+        else
+            i++;
+    }
     sysfs_close(proc);
 }

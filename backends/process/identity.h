@@ -8,5 +8,6 @@
 void identity_next_read(void);
 
 /* Identifies those of the device's processes that can be. An exec shows at once; a new uid or
- * cgroup within three reads. */
+ * cgroup within three reads. Probes leave the list: a library that holds the device open makes
+ * them its clients, and an idle device would never look idle. */
 void identity_fill(struct sample *device);

@@ -190,6 +190,20 @@ static void real_fdinfo_gives_a_process_on_its_own_card(void **state) {
     assert_reading(probe_sample(1), PROCESSES, 0);
 }
 
+static void the_counters_probe_is_no_process_but_a_users_namesake_is(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    fake_process(10, 0, "accel-probe", NULL);
+    fake_process(11, getuid(), "accel-probe", NULL);
+    open_card(10, 0, "drm-memory-vram:\t76 KiB\n");
+    set_vram(10, 1000, GIB);
+    write_file(kfd_file("proc/11/queues/0/gpuid"), "1000");
+    assert_reading(amd_first_read(), PROCESSES, 0);
+    fake_process(12, getuid() + 1, "accel-probe", NULL);
+    set_vram(12, 1000, GIB);
+    assert_int_equal(only_process(probe_sample(0))->pid, 12);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rocm_process_counts_once_with_its_owner_and_without_a_load),
@@ -201,6 +215,7 @@ int main(void) {
         TEST(virtual_function_is_not_taken_for_a_partition),
         TEST(real_topologies_put_each_partition_on_its_card),
         TEST(real_fdinfo_gives_a_process_on_its_own_card),
+        TEST(the_counters_probe_is_no_process_but_a_users_namesake_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

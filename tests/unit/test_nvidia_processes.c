@@ -1,4 +1,5 @@
 /* The processes that the nvidia backend finds, and their figures. */
+#include "tests/support/fake_proc.h"
 #include "tests/support/nvidia.h"
 
 #define THREE "compute=11:100:60,12:200:0,13:-:- "
@@ -93,6 +94,21 @@ static void an_instance_that_cannot_be_listed_spoils_the_count(void **state) {
                   PROCESSES, FAILED);
 }
 
+static void no_probe_counts_on_a_gpu_or_in_an_instance(void **state) {
+    (void)state;
+    fake_process(12, 0, "accel-probe", NULL);
+    nvidia_first("", "");
+    const char *words = format("mig=1:3,5:2 compute=%ld:9:-:1,11:100:-:1,12:9:-:5,13:50:-:1",
+                               strtol(calls(), NULL, 10));
+    const struct sample *gpu = nvidia_next(words);
+    assert_string_equal(listing(gpu), "11 100 nan mig1;13 50 nan mig1;");
+    assert_reading(gpu, PROCESSES, 2);
+    assert_reading(&gpu->parts[0], PROCESSES, 2);
+    assert_reading(&gpu->parts[1], PROCESSES, 0);
+    gpu = nvidia_next(format("%s DeviceGetGraphicsRunningProcesses_v2=999", words));
+    assert_status(gpu, PROCESSES, FAILED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(entries_of_all_three_sizes_are_read),
@@ -104,6 +120,7 @@ int main(void) {
         TEST(one_failed_list_spoils_the_count),
         TEST(under_mig_each_process_is_in_its_instance),
         TEST(an_instance_that_cannot_be_listed_spoils_the_count),
+        TEST(no_probe_counts_on_a_gpu_or_in_an_instance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,10 +120,10 @@ static void more_processes_than_the_cache_holds_are_told_apart(void **state) {
     (void)state;
     static struct process processes[5000];
     fake_user(1040, "erin");
-    fake_process(4998, 1040, "first", NULL);
-    fake_process(4999, 1041, "second", NULL);
-    for (uint32_t pid = 0; pid < COUNT_OF(processes); pid++)
-        processes[pid].pid = pid;
+    fake_process(UNUSED_PID + 4998, 1040, "first", NULL);
+    fake_process(UNUSED_PID + 4999, 1041, "second", NULL);
+    for (uint32_t i = 0; i < COUNT_OF(processes); i++)
+        processes[i].pid = UNUSED_PID + i;
     identity_next_read();
     identity_fill(&(struct sample){.process_count = COUNT_OF(processes), .processes = processes});
     assert_false(processes[4997].identified);
@@ -151,10 +151,10 @@ static void host_pid_is_never_matched_in_a_containers_proc(void **state) {
     link_namespace("1", "pid:[4026531836]");
     assert_true(identify(UNUSED_PID).identified);
     /* A PID that our own namespace has too could mean either process. */
-    fake_process((uint32_t)getpid(), 1050, "sh", NULL);
-    assert_false(identify((uint32_t)getpid()).identified);
+    fake_process((uint32_t)getppid(), 1050, "sh", NULL);
+    assert_false(identify((uint32_t)getppid()).identified);
     link_namespace("self", "pid:[4026531836]");
-    assert_true(identify((uint32_t)getpid()).identified);
+    assert_true(identify((uint32_t)getppid()).identified);
 }
 
 static void real_proc_is_understood(void **state) {
