@@ -87,7 +87,8 @@ static void report_throttle_bits(const struct gpu_metrics *table, struct sample 
     if (!table->metrics[METRIC_THROTTLE_BITS].count)
         return;
     uint64_t bits = table->metrics[METRIC_THROTTLE_BITS].sum;
-    bool hot = table->metrics[METRIC_TEMP_HOTSPOT].sum >= HOT_C;
+    double hotspot_c = (double)table->metrics[METRIC_TEMP_HOTSPOT].sum;
+    bool hot = hotspot_c >= HOT_C && series_in_range(SERIES_TEMP_HOTSPOT, hotspot_c);
     report_value(sample, SERIES_THROTTLE_POWER, (bits & POWER_BITS) != 0);
     report_value(sample, SERIES_THROTTLE_THERMAL,
                  (bits & (THERMAL_BITS | (hot ? HOTSPOT_BIT : 0))) != 0);

@@ -287,6 +287,23 @@ static void a_failed_health_read_is_no_recovery(void **state) {
     assert_int_equal(read_pages(2, "")->state, STATE_OK);
 }
 
+static void a_torn_table_gives_no_temperature_and_no_alarm(void **state) {
+    (void)state;
+    struct amd_table table = amd_table(1, 3, 120);
+    open_card(NAVI21_ID);
+    amd_table_put(&table, 4, 2, 41);
+    amd_table_put(&table, 6, 2, 2112);
+    amd_table_put(&table, 8, 2, 0xffff);
+    amd_table_put(&table, 112, 8, UINT64_C(1) << 36);
+    const struct sample *sample = read_with(&table);
+    assert_reading(sample, TEMP_CORE, 41);
+    assert_reading(sample, TEMP_HOTSPOT, 2112); /* for the plugin to reject and count */
+    assert_false(series_in_range(SERIES_TEMP_HOTSPOT, 2112));
+    assert_status(sample, TEMP_MEMORY, UNSUPPORTED);
+    assert_reading(sample, THROTTLE_THERMAL, 0);
+    assert_int_equal(sample->state, STATE_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(energy_is_counted_only_where_its_unit_is_known),
@@ -305,6 +322,7 @@ int main(void) {
         TEST(ras_blocks_are_summed_once_under_either_name),
         TEST(bad_pages_are_counted_and_give_the_state),
         TEST(a_failed_health_read_is_no_recovery),
+        TEST(a_torn_table_gives_no_temperature_and_no_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
