@@ -8,7 +8,7 @@
 
 #define READS_PER_SURVEY 6
 
-/* Of the rows of one series, the first that reads wins. */
+/* Of the rows of one series, the first that the card has wins: the next is another quantity. */
 static const struct file {
     const char *i915, *xe;
     double scale;
@@ -109,12 +109,15 @@ static enum status read_file(struct gpu *gpu, const char *start, const struct fi
 }
 
 static void read_hwmon(struct gpu *gpu) {
+    enum series_id found = SERIES_COUNT;
     for (const struct file *file = hwmon_files; file < hwmon_files + COUNT_OF(hwmon_files);
          file++) {
         double value;
-        if (!needed(gpu->sample, file->series))
+        if (file->series == found || !needed(gpu->sample, file->series))
             continue;
         enum status status = read_file(gpu, gpu->layout.hwmon, file, &value);
+        if (status != STATUS_UNSUPPORTED)
+            found = file->series;
         report_status(gpu->sample, file->series, status);
         if (status == STATUS_VALUE)
             report_value(gpu->sample, file->series, value);

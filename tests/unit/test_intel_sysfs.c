@@ -135,6 +135,8 @@ static void the_limit_is_the_sustained_one_if_that_is_on(void **state) {
     intel_card(0, "xe", INTEL_BUS);
     intel_files(0, HWMON, "name=xe power1_max=190000000 power1_cap=200000000");
     assert_reading(read_without_loader(), POWER_LIMIT, 190);
+    intel_files(0, HWMON, "power1_max=?");
+    assert_status(probe_sample(0), POWER_LIMIT, FAILED);
     intel_files(0, HWMON, "power1_max=0");
     assert_reading(probe_sample(0), POWER_LIMIT, 200);
 }
