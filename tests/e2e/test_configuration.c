@@ -172,6 +172,14 @@ static void a_state_file_that_cannot_be_used_costs_no_value(void **state) {
     assert_string_equal(folders(), "accel-nvidia0 accel-nvidia1\n");
 }
 
+static void the_plugin_never_forks_inside_collectd(void **state) {
+    (void)state;
+    /* A forked child can meet a lock that another of collectd's threads held. */
+    const char *imports = run("nm -D --undefined-only build/accel.so");
+    assert_contains(imports, " posix_spawn@");
+    assert_lacks(imports, " fork@");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_mistake_is_named_with_what_is_allowed),
@@ -184,6 +192,7 @@ int main(void) {
         TEST(names_stay_with_their_cards_across_a_restart),
         TEST(a_damaged_state_file_is_kept_and_its_sound_lines_used),
         TEST(a_state_file_that_cannot_be_used_costs_no_value),
+        TEST(the_plugin_never_forks_inside_collectd),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -118,6 +118,7 @@ static void a_driver_that_arrives_late_or_is_upgraded_is_picked_up(void **state)
     daemon_stop(&daemon);
     assert_near(last_of("accel-nvidia0/gauge-info-driver-590_1"), 1, 0);
     assert_int_equal(occurrences(daemon_log(), "not found"), 1);
+    assert_in_range(occurrences(daemon_log(), "plugin: nvidia: NVML"), 1, 2); /* a list, a start */
     assert_never_falls("accel-nvidia0/derive-energy_mj");
 }
 
@@ -177,6 +178,21 @@ static void a_probe_that_leaks_descriptors_is_recycled(void **state) {
     check_recycling("leak-fds");
 }
 
+static void values_resume_at_once_after_twenty_reads_without_any(void **state) {
+    (void)state;
+    struct daemon daemon = {.nvidia = "Interval 0.1"};
+    daemon_start(&daemon);
+    WAIT_UNTIL(last_of("accel_backend-nvidia/count-devices") == 2);
+    script("*=999");
+    WAIT_UNTIL(times_at(BACKEND_STATE, 6) >= 20);
+    script("nvidia=2");
+    size_t failed = times_at(BACKEND_STATE, 6);
+    wait_for_more("accel-nvidia1/derive-energy_mj", 2);
+    daemon_stop(&daemon);
+    assert_in_range(times_at(BACKEND_STATE, 6), failed, failed + 5);
+    assert_lacks(daemon_log(), "Will suspend"); /* as collectd does a callback that fails */
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_crash_at_start_backs_off_and_leaves_no_core),
@@ -188,6 +204,7 @@ int main(void) {
         TEST(level_zero_takes_over_from_sysfs_once_it_starts),
         TEST(a_probe_that_leaks_memory_is_recycled),
         TEST(a_probe_that_leaks_descriptors_is_recycled),
+        TEST(values_resume_at_once_after_twenty_reads_without_any),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,6 +91,10 @@ static void a_start_that_hangs_gets_thrice_the_timeout(void **state) {
     assert_contains(daemon_log(), "the probe hung while starting");
     script("nvidia=2");
     WAIT_UNTIL(last_of(BACKEND_STATE) == 0);
+
+    script("DeviceGetCount_v2=1 Init_v2=hang"); /* and so does a later one */
+    WAIT_UNTIL(occurrences(daemon_log(), "plugin: nvidia: the probe hung while starting") >= 2);
+    WAIT_UNTIL(last_of("accel-nvidia0/gauge-state") == 5);
     daemon_stop(&daemon);
 }
 

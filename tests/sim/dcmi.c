@@ -4,7 +4,7 @@
  *
  * In the script, a call and its v2 form go by the name that api.h gives them, after "dcmi.":
  * dcmi.hbm=-8005. The kinds of load and clock are also calls of their own: dcmi.load13,
- * dcmi.clock9.
+ * dcmi.clock9. Under grown=1 every structure is longer, as a later driver's may be.
  * Built with -DOLD_DRIVER, it does not export dcmiv2_init.
  */
 #include "backends/ascend/api.h"
@@ -60,6 +60,8 @@ static int enter_kind(const char *name, int kind) {
 static int give(void *reply, size_t size) {
     if (script_wants_ones())
         memset(reply, 0xff, size);
+    if (size > sizeof(uint64_t) && script_text(NO_DEVICE, "grown"))
+        memset((char *)reply + size, 0x5a, 512);
     return 0;
 }
 

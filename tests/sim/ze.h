@@ -35,6 +35,9 @@ struct l0_object {
 /* `stype` is what the caller put in its structure, and `wanted` what belongs there. */
 l0_result sim_enter(l0_handle object, const char *function, uint32_t stype, uint32_t wanted);
 
+/* A structure's type; none if its chain is not empty. Only power properties are extended. */
+#define STYPE(is) ((is)->next && (is)->stype != 0xd ? UINT32_MAX : (is)->stype)
+
 #define ENTER(object, stype, wanted)                               \
     l0_result result = sim_enter(object, __func__, stype, wanted); \
     if (result)                                                    \

@@ -52,7 +52,7 @@ LISTER(zesDeviceEnumRasErrorSets, ERROR_SETS, 0, 1)
 LISTER(zesDeviceEnumFabricPorts, PORTS, 0, 0, 0)
 
 #define DESCRIBE(object, is, wanted)     \
-    ENTER(object, (is)->stype, wanted);  \
+    ENTER(object, STYPE(is), wanted);    \
     (is)->on_tile = (object)->tile >= 0; \
     (is)->tile = (is)->on_tile ? (uint32_t)(object)->tile : 0
 
@@ -153,7 +153,7 @@ l0_result zesMemoryGetProperties(l0_handle memory, l0_memory_properties *is) {
 }
 
 l0_result zesMemoryGetState(l0_handle memory, l0_memory_state *state) {
-    ENTER(memory, state->stype, 0x1e);
+    ENTER(memory, STYPE(state), 0x1e);
     double used = 0x1p30 + 0.75 * SIM_TILE_BYTES * load(memory);
     state->health = (uint32_t)sim_u64(sim_number(memory, "health", 1));
     state->size_bytes = sim_u64(SIM_TILE_BYTES);
@@ -183,7 +183,7 @@ l0_result zesFrequencyGetProperties(l0_handle clock, l0_clock_properties *is) {
 }
 
 l0_result zesFrequencyGetState(l0_handle clock, l0_clock_state *state) {
-    ENTER(clock, state->stype, 0x1b);
+    ENTER(clock, STYPE(state), 0x1b);
     double mhz[] = {1200 + 400 * load(clock), 3200, 300};
     state->actual_mhz = real(sim_number(clock, "mhz", mhz[clock->type]));
     state->request_mhz = 1600;
@@ -202,7 +202,7 @@ l0_result zesRasGetProperties(l0_handle set, l0_ras_properties *is) {
  * in the three hardware categories; resets and the like are in the hundreds. */
 l0_result zesRasGetState(l0_handle set, uint8_t clear, l0_ras_state *state) {
     static const double corrected[] = {100, 200, 400, 1, 2, 4, 800};
-    ENTER(set, state->stype + clear, 0x22);
+    ENTER(set, STYPE(state) + clear, 0x22);
     for (size_t i = 0; i < COUNT_OF(corrected); i++)
         state->errors[i] += sim_u64(!set->type ? corrected[i]
                                     : i == 4   ? sim_number(set, "errors", 0)

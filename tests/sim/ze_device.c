@@ -96,7 +96,8 @@ l0_result zeDeviceGet(l0_handle parent, uint32_t *count, l0_handle *devices) {
 }
 
 l0_result zesDeviceGetProperties(l0_handle gpu, l0_device_properties *is) {
-    ENTER(gpu, is->stype, 0x1);
+    ENTER(gpu, STYPE(is), 0x1);
+    insist(STYPE(&is->core) == 0x3);
     const char *name = script_text(gpu->gpu, "name");
     is->core.type = (uint32_t)sim_number(gpu, "type", 1);
     is->core.flags |= (uint32_t)sim_number(gpu, "integrated", 0);
@@ -111,20 +112,20 @@ l0_result zesDeviceGetProperties(l0_handle gpu, l0_device_properties *is) {
 }
 
 l0_result zesDeviceGetState(l0_handle gpu, l0_device_state *state) {
-    ENTER(gpu, state->stype, 0x15);
+    ENTER(gpu, STYPE(state), 0x15);
     state->reset |= (uint32_t)sim_u64(sim_number(gpu, "reset", 0));
     return 0;
 }
 
 l0_result zesDevicePciGetProperties(l0_handle gpu, l0_pci_properties *is) {
-    ENTER(gpu, is->stype, 0x2);
+    ENTER(gpu, STYPE(is), 0x2);
     is->bus = (uint32_t)sim_u64(sim_number(gpu, "bus", 0x9a + gpu->gpu));
     is->counts_bytes = is->counts_replays = !sim_number(gpu, "integrated", 0);
     return 0;
 }
 
 l0_result zesDevicePciGetState(l0_handle gpu, l0_pci_state *state) {
-    ENTER(gpu, state->stype, 0x17);
+    ENTER(gpu, STYPE(state), 0x17);
     state->speed = (l0_pci_speed){(int32_t)sim_u64(5), (int32_t)sim_u64(16), -1};
     return 0;
 }
@@ -150,7 +151,7 @@ l0_result zesDeviceProcessesGetState(l0_handle gpu, uint32_t *count, l0_process 
     *count = 0;
     for (long pid = getpid(); pid; pid = strtol(text_cut(&rest, ','), NULL, 10), ++*count)
         if (processes && *count < room) {
-            insist(processes[*count].stype == 0x16);
+            insist(STYPE(&processes[*count]) == 0x16);
             processes[*count].pid = (uint32_t)pid;
             processes[*count].memory_bytes = sim_u64(*count * 0x1p30);
         }

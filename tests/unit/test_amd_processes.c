@@ -204,6 +204,28 @@ static void the_counters_probe_is_no_process_but_a_users_namesake_is(void **stat
     assert_int_equal(only_process(probe_sample(0))->pid, 12);
 }
 
+static void processes_go_by_address_whatever_the_nodes_are_numbered(void **state) {
+    (void)state;
+    for (unsigned i = 0; i < 3; i++) {
+        const char *bus = format("0000:0%u:00.0", 1 + i);
+        const char *render = format("renderD%u", 128 + (i + 2) % 3);
+        amd_bare_card((i + 1) % 3, MI300X_ID, bus);
+        fake_drm_node(render, bus);
+        fake_process(10 + i, 1000, "job", NULL);
+        fake_drm_client(10 + i, 3, (struct fake_client){render, "amdgpu", bus, i}, "%s", "");
+        write_file(kfd_file(format("topology/nodes/%u/gpu_id", 2 - i)), "%u\n", 9 - i);
+        write_file(kfd_file(format("topology/nodes/%u/properties", 2 - i)), "location_id %u\n",
+                   (1 + i) << 8);
+        set_vram(20 + i, 9 - i, GIB);
+    }
+    const struct sample *cards = amd_first_read();
+    for (unsigned i = 0; i < 3; i++) {
+        REQUIRE(cards[i].process_count == 2);
+        assert_int_equal(cards[i].processes[0].pid, 10 + i);
+        assert_int_equal(cards[i].processes[1].pid, 20 + i);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rocm_process_counts_once_with_its_owner_and_without_a_load),
@@ -216,6 +238,7 @@ int main(void) {
         TEST(real_topologies_put_each_partition_on_its_card),
         TEST(real_fdinfo_gives_a_process_on_its_own_card),
         TEST(the_counters_probe_is_no_process_but_a_users_namesake_is),
+        TEST(processes_go_by_address_whatever_the_nodes_are_numbered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

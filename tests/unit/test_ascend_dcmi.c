@@ -282,6 +282,29 @@ static void groups_that_are_off_cost_no_call(void **state) {
     assert_lacks(calls(), "traffic");
 }
 
+static void structures_that_have_grown_overrun_nothing(void **state) {
+    (void)state;
+    struct sample usual = npu_copy(npus_by_library("ascend=1 family=910A"), 0);
+    struct sample grown = npu_copy(npus_by_library("ascend=1 family=910A grown=1"), 0);
+    assert_string_equal(npu_differences(&usual, &grown), "");
+    assert_string_equal(grown.key, usual.key);
+}
+
+static void a_lone_duo_card_without_a_meter_is_two_chips_with_memory(void **state) {
+    (void)state;
+    const struct answer *answer =
+        npus_by_library("ascend=1 family=310P-duo card=2 dcmi.card_power=-8255 dcmi.power=-8255");
+    REQUIRE(answer->count == 2);
+    const struct sample *chips = answer->samples;
+    assert_string_equal(chips[0].info[INFO_BUS], chips[1].info[INFO_BUS]);
+    assert_string_not_equal(chips[0].key, chips[1].key);
+    for (size_t i = 0; i < 2; i++) {
+        assert_string_equal(chips[i].label, format("2_%zu", i));
+        assert_reading(&chips[i], MEMORY_TOTAL, 44280 * NPU_MIB);
+        assert_status(&chips[i], POWER, UNSUPPORTED);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_family_gives_its_series_in_our_units),
@@ -294,6 +317,8 @@ int main(void) {
         TEST(a_library_that_will_not_start_says_why),
         TEST(a_process_list_at_the_drivers_limit_is_not_taken_for_whole),
         TEST(groups_that_are_off_cost_no_call),
+        TEST(structures_that_have_grown_overrun_nothing),
+        TEST(a_lone_duo_card_without_a_meter_is_two_chips_with_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

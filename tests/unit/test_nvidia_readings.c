@@ -244,6 +244,8 @@ static void facts_are_read_once_and_missing_features_asked_for_seldom(void **sta
     for (size_t i = 0; i < COUNT_OF(once); i++)
         assert_int_equal(occurrences(calls(), once[i]), 1);
     assert_int_equal(occurrences(calls(), "FanSpeedRPM"), 2);
+    assert_lacks(calls(), "Gpm"); /* these two are opt-in */
+    assert_lacks(calls(), "PcieThroughput");
 }
 
 int main(void) {

@@ -1,4 +1,5 @@
 /* Which name a device gets, and for how long. */
+#include "tests/support/probe.h"
 #include "tests/support/rig.h"
 
 #define DAY_S 86400.0
@@ -111,6 +112,31 @@ static void a_new_uuid_does_not_inherit_its_slots_totals(void **state) {
     assert_near(sent_sum("accel-*/derive-energy_mj"), sent_sum("accel_user-*/derive-energy_mj"), 0);
 }
 
+static void like_cards_on_two_pci_domains_get_four_names(void **state) {
+    (void)state;
+    script("nvidia=4 2.domain=1 2.bus=0x3b 3.domain=1 3.bus=0x3c");
+    probe_open(VENDOR_nvidia, "");
+    const struct sample *gpus = probe_read()->samples;
+    for (enum name_by by = NAME_BY_INDEX; by <= NAME_BY_UUID; by++) {
+        rig.config.name_by = by;
+        rig_restart(false);
+        fake_host_reset();
+        for (unsigned i = 0; i < 4; i++) {
+            struct sample *sample = rig_device(VENDOR_nvidia, i);
+            text_copy(sample->key, KEY_SIZE, gpus[i].key);
+            text_copy(sample->info[INFO_BUS], INFO_SIZE, gpus[i].info[INFO_BUS]);
+            /* They differ only past the length of a name. */
+            text_format(sample->info[INFO_UUID], INFO_SIZE, "%070u", i);
+        }
+        rig_read();
+        assert_int_equal(sent_series(by == NAME_BY_INDEX ? "accel-nvidia?/gauge-state"
+                                                         : "accel-nvidia_*/gauge-state"),
+                         4);
+        assert_int_equal(sent_series("accel-nvidia_000[01]_3[bc]_00_0/gauge-state"),
+                         by == NAME_BY_BUS ? 4 : 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),
@@ -122,6 +148,7 @@ int main(void) {
         RIG_TEST(two_devices_on_one_address_get_two_names),
         RIG_TEST(a_lost_device_that_then_hangs_is_missing_once),
         RIG_TEST(a_new_uuid_does_not_inherit_its_slots_totals),
+        RIG_TEST(like_cards_on_two_pci_domains_get_four_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
