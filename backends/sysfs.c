@@ -19,12 +19,14 @@ static int open_in(int folder, const char *name, int flags) {
 }
 
 int sysfs_folder(const char *format, ...) {
-    char relative[PATH_MAX], path[PATH_MAX];
+    char path[PATH_MAX];
+    text_join(path, sizeof path, settings.sysroot, '/', "");
+    size_t used = strlen(path);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(relative, sizeof relative, format, arguments);
+    int length = vsnprintf(path + used, sizeof path - used, format, arguments);
     va_end(arguments);
-    if (!text_format(path, sizeof path, "%s/%s", settings.sysroot, relative))
+    if ((size_t)length >= sizeof path - used)
         return -ENAMETOOLONG;
     return sysfs_subfolder(AT_FDCWD, path);
 }

@@ -23,9 +23,16 @@ static struct identity {
 } remembered[MAX_REMEMBERED];
 
 static size_t count;
-static uint64_t reads = 1, patience_ns;
+static uint64_t reads = 1, opened_at, patience_ns;
+static int hosts_proc = -1; /* opened once in a read; negative if /proc is not the host's */
+
+static void close_proc(void) {
+    sysfs_close(hosts_proc);
+    hosts_proc = -1;
+}
 
 void identity_next_read(void) {
+    close_proc();
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (remembered[i].checked_at == reads)
@@ -90,18 +97,24 @@ static bool is_probe(const struct identity *identity) {
            (identity->uid == 0 || identity->uid == getuid());
 }
 
+static void open_proc(void) {
+    opened_at = reads;
+    hosts_proc = sysfs_folder("proc");
+    if (hosts_proc >= 0 && !proc_is_hosts(hosts_proc))
+        close_proc();
+}
+
 void identity_fill(struct sample *device) {
     if (!device->process_count)
         return;
-    int proc = sysfs_folder("proc");
-    bool is_hosts = proc >= 0 && proc_is_hosts(proc);
+    if (opened_at != reads)
+        open_proc();
     uint32_t own_pid = (uint32_t)getpid();
     for (size_t i = 0; i < device->process_count;) {
         struct process *process = &device->processes[i];
-        if (process->pid == own_pid || (is_hosts && is_probe(identify(proc, process))))
+        if (process->pid == own_pid || (hosts_proc >= 0 && is_probe(identify(hosts_proc, process))))
             report_process_withdrawn(device, i);
         else
             i++;
     }
-    sysfs_close(proc);
 }

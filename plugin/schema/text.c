@@ -83,18 +83,19 @@ bool text_i64(const char *text, int64_t *value) {
     return true;
 }
 
-bool buffer_reserve(struct buffer *buffer, size_t more) {
-    if (buffer->length + more >= buffer->capacity) {
-        size_t capacity = 2 * buffer->length + more + 256;
-        char *bytes = realloc(buffer->bytes, capacity);
-        if (!bytes) {
-            buffer->failed = true;
-            return false;
-        }
+static bool grow(struct buffer *buffer, size_t more) {
+    size_t capacity = 2 * buffer->length + more + 256;
+    char *bytes = realloc(buffer->bytes, capacity);
+    buffer->failed |= !bytes;
+    if (bytes) {
         buffer->bytes = bytes;
         buffer->capacity = capacity;
     }
-    return true;
+    return bytes;
+}
+
+bool buffer_reserve(struct buffer *buffer, size_t more) {
+    return buffer->length + more < buffer->capacity || grow(buffer, more);
 }
 
 static void add_bytes(struct buffer *buffer, const char *bytes, size_t length) {
@@ -114,17 +115,18 @@ void buffer_word(struct buffer *buffer, const char *text) {
     buffer_add(buffer, text);
 }
 
+/* Most of a record is numbers, so this writes in place. */
 static void add_number(struct buffer *buffer, bool negative, uint64_t size) {
-    char digits[24];
-    size_t at = sizeof digits;
-    do {
-        digits[--at] = (char)('0' + size % 10);
-        size /= 10;
-    } while (size);
-    if (negative)
-        digits[--at] = '-';
-    digits[--at] = ' ';
-    add_bytes(buffer, digits + at, sizeof digits - at);
+    if (!buffer_reserve(buffer, 22))
+        return;
+    char *start = buffer->bytes + buffer->length, *end = start + 2 + negative;
+    for (uint64_t power = 10; power <= size && end < start + 21 + negative; power *= 10)
+        end++;
+    buffer->length += (size_t)(end - start);
+    start[0] = ' ';
+    start[1] = '-';
+    for (*end = '\0'; end > start + 1 + negative; size /= 10)
+        *--end = (char)('0' + size % 10);
 }
 
 void buffer_u64(struct buffer *buffer, uint64_t value) {

@@ -33,6 +33,11 @@ const char *script_text(int device, const char *key) {
     return *key == 'c' && strcmp(key, "compute") == 0 ? processes[device].bytes : NULL;
 }
 
+const char *script_numbered(int device, const char *kind, unsigned number) {
+    (void)device, (void)kind, (void)number;
+    return NULL;
+}
+
 double script_number(int device, const char *key, double fallback) {
     return device == NO_DEVICE && strcmp(key, "nvidia") == 0 ? (double)devices : fallback;
 }

@@ -34,9 +34,7 @@ bool sim_item(nv_device gpu, const char *key, size_t nth, double *numbers, size_
 }
 
 bool sim_override(nv_device gpu, const char *kind, unsigned id, nv_result *result, double *value) {
-    char key[24];
-    text_format(key, sizeof key, "%s%u", kind, id);
-    const char *text = script_text(gpu->index, key);
+    const char *text = script_numbered(gpu->index, kind, id);
     if (text) {
         *value = strtod(text + (*text == '!'), NULL);
         *result = *text == '!' ? (nv_result)*value : 0;

@@ -53,6 +53,12 @@ const char *script_text(int device, const char *key) {
     return own ? own : general;
 }
 
+const char *script_numbered(int device, const char *kind, unsigned number) {
+    char key[24];
+    text_format(key, sizeof key, "%s%u", kind, number);
+    return script_text(device, key);
+}
+
 double script_number(int device, const char *key, double fallback) {
     const char *text = script_text(device, key);
     return text ? strtod(text, NULL) : fallback;

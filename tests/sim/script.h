@@ -20,6 +20,8 @@
 void script_load(void);
 /* NULL if the script does not have the key. Valid until the next load. */
 const char *script_text(int device, const char *key);
+/* The same for a key that ends in a number, such as field83. */
+const char *script_numbered(int device, const char *kind, unsigned number);
 double script_number(int device, const char *key, double fallback);
 
 /* Logs the call and does what the script says. Gives the code to fail with, or 0. */

@@ -3,6 +3,8 @@
 #include "plugin/schema/series.h"
 #include "tests/support/test.h"
 
+#include <inttypes.h>
+
 static const struct {
     const struct series *rows;
     size_t count;
@@ -24,6 +26,23 @@ static void unsafe_bytes_become_underscores_and_long_texts_end_in_a_hash(void **
     /* Stored files depend on this very hash. */
     name_field(name, "", format("%064d", 1));
     assert_string_equal(name, format("%054d_c6d96932", 0));
+}
+
+static void numbers_are_written_as_printf_would(void **state) {
+    (void)state;
+    struct buffer text = {0};
+    for (uint64_t power = 1, digits = 1; digits <= 20; power *= 10, digits++) {
+        text.length = 0;
+        buffer_u64(&text, power - 1);
+        buffer_u64(&text, power);
+        buffer_i64(&text, -(int64_t)(power / 10));
+        buffer_u64(&text, UINT64_MAX);
+        buffer_i64(&text, INT64_MIN);
+        assert_string_equal(text.bytes, format(" %" PRIu64 " %" PRIu64 " %" PRId64
+                                               " 18446744073709551615 -9223372036854775808",
+                                               power - 1, power, -(int64_t)(power / 10)));
+    }
+    buffer_free(&text);
 }
 
 static void types_db_holds_exactly_the_stock_types_in_use(void **state) {
@@ -63,6 +82,7 @@ static void the_manual_has_every_series_with_its_unit_and_meaning(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(unsafe_bytes_become_underscores_and_long_texts_end_in_a_hash),
+        TEST(numbers_are_written_as_printf_would),
         TEST(types_db_holds_exactly_the_stock_types_in_use),
         TEST(the_manual_has_every_series_with_its_unit_and_meaning),
     };
