@@ -1,0 +1,108 @@
+/* A probe's answers, one read each, through the plugin. An input leaves out the start of each
+ * greeting, whose fingerprint changes with the table of series. The stand-in for collectd refuses
+ * unsafe names, infinite values and totals that fall. */
+#include "plugin/schema/record.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/rig.h"
+
+#define MAX_READS 6
+
+static void compare_readings(const struct sample *a, const struct sample *b) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        const struct reading *one = &a->readings[id], *other = &b->readings[id];
+        CHECK(one->status == other->status);
+        if (one->status == STATUS_COUNT)
+            CHECK(one->count == other->count && one->basis == other->basis);
+        if (one->status == STATUS_VALUE && series_in_range(id, one->value))
+            CHECK(fabs(one->value - other->value) <= 1e-12 * fabs(one->value));
+    }
+}
+
+static void check_round_trip(const struct answer *answer) {
+    struct buffer text = {0};
+    struct answer again = {0};
+    answer_encode(answer, &text);
+    CHECK(answer_complete(text.bytes, text.length));
+    CHECK(answer_decode(text.bytes, text.length, &again));
+    CHECK(!again.rejected && again.count == answer->count);
+    for (size_t i = 0; i < again.count; i++) {
+        const struct sample *a = &answer->samples[i], *b = &again.samples[i];
+        CHECK(a->position == b->position && a->state == b->state && strcmp(a->key, b->key) == 0);
+        CHECK(a->part_count == b->part_count && a->process_count == b->process_count &&
+              a->counter_count == b->counter_count);
+        compare_readings(a, b);
+        for (size_t part = 0; part < a->part_count; part++)
+            compare_readings(&a->parts[part], &b->parts[part]);
+    }
+    answer_free(&again);
+    buffer_free(&text);
+}
+
+/* An input gives ages, since the rig has a clock of its own. Returns a hash of who is there. */
+static uint32_t date_samples(struct answer *answer) {
+    uint32_t cast = 0;
+    for (struct sample *sample = answer->samples;
+         sample && sample < answer->samples + answer->count; sample++) {
+        sample->time_ns = rig.now_ns - sample->time_ns % rig.now_ns;
+        for (size_t i = 0; i < sample->part_count; i++)
+            sample->parts[i].time_ns = rig.now_ns - sample->parts[i].time_ns % rig.now_ns;
+        cast = (cast * 31 + text_hash(sample->key)) * 31 + text_hash(sample->info[INFO_UUID]);
+    }
+    return cast;
+}
+
+static void check_ranges(const struct device *device) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        if (!device->track.gauge_open[id] || device->turn == TURN_NONE)
+            continue;
+        CHECK(series_in_range(id, sent("accel-%s/%s", device->name, device_series[id].name).last));
+    }
+}
+
+static bool add_energy(struct account *account, void *sum_mj) {
+    *(uint64_t *)sum_mj += account->tallies[TALLY_ENERGY_MJ];
+    return true;
+}
+
+static void check_read(uint64_t *devices_mj) {
+    const struct registry *registry = &rig.memory.registries[VENDOR_nvidia];
+    for (size_t i = 0; i < registry->count; i++) {
+        check_ranges(registry->devices[i]);
+        *devices_mj += registry->devices[i]->gain.energy_mj;
+    }
+    for (enum book_kind kind = BOOK_USERS; kind <= BOOK_JOBS; kind++) {
+        uint64_t owners_mj = 0;
+        book_sweep(&rig.memory.ledger.books[kind], add_energy, &owners_mj);
+        CHECK(owners_mj == *devices_mj);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    uint64_t devices_mj = 0;
+    uint32_t last_cast = 0;
+    CHECK(rig_setup(NULL) == 0 && rmdir(scratch("%s", "")) == 0); /* teardown would wait for it */
+    rig.config.max_names = 8;
+    const char *greeting = format("accel %u ", FINGERPRINT);
+    for (int read = 0; size && read < MAX_READS; read++) {
+        const uint8_t *end = memmem(data, size, "\nend 0\n", 7);
+        size_t length = end ? (size_t)(end - data) + 7 : size;
+        struct outcome *outcome = &rig.outcomes[VENDOR_nvidia];
+        struct answer *answer = &outcome->delivery.answer;
+        char *text = text_around(greeting, data, length, "");
+        outcome->delivered = answer_decode(text, strlen(greeting) + length, answer);
+        outcome->standing.positions = answer->positions;
+        free(text);
+        check_round_trip(answer);
+        /* The totals of a device that was replaced start again under its name. */
+        uint32_t cast = date_samples(answer);
+        if (cast != last_cast)
+            fake_host_reset();
+        last_cast = cast;
+        rig_read();
+        check_read(&devices_mj);
+        data += length;
+        size -= length;
+    }
+    rig_restart(false); /* whatever was taken in makes a state file that can be read */
+    return rig_teardown(NULL);
+}
