@@ -105,8 +105,9 @@ enum status sysfs_status(int error) {
 bool sysfs_line(const char *text, const char *key, char *value, size_t size) {
     while (!text_starts(text, key)) {
         text = strchr(text, '\n');
-        if (!text++)
+        if (!text)
             return false;
+        text++;
     }
     text += strlen(key);
     text_copy(value, min_u64(size, strcspn(text, "\n") + 1), text);
