@@ -47,6 +47,8 @@ struct file_last {
 #define USUAL_HEADER 3584
 #define LONGEST_S (INT64_C(1) << 40)
 #define ATTEMPTS 5
+/* Anything larger is damage, and could overflow when it is summed. */
+#define LARGEST 1e100
 
 static const char *const damaged = "its header is damaged";
 static const char *const truncated = "it is truncated";
@@ -131,7 +133,7 @@ static const char *parse(struct rrd *rrd, const struct file_head *head, const ch
     char *end;
     last.text[sizeof last.text - 1] = '\0';
     rrd->last = strtod(last.text, &end);
-    if (end == last.text || *end || !isfinite(rrd->last))
+    if (end == last.text || *end || !(fabs(rrd->last) <= LARGEST))
         rrd->last = UNKNOWN;
     return parse_archives(rrd, header, at, file_size);
 }
@@ -264,7 +266,7 @@ static void add_rows(const struct rrd *rrd, const struct rrd_archive *archive, i
         if (pread(rrd->fd, values, count * size, archive->offset + slot * size) != count * size)
             return;
         for (int64_t i = 0; i < count; i++, row++)
-            if (isfinite(values[i * width]))
+            if (fabs(values[i * width]) <= LARGEST)
                 add_row(query, later(from, start + row * step_s),
                         earlier(to, start + (row + 1) * step_s), values[i * width]);
     }

@@ -135,9 +135,25 @@ static void damaged_headers_are_refused_or_read_within_bounds(void **state) {
     assert_in_range(refused, 100, 2900);
 }
 
+static void rows_too_large_to_be_summed_are_unknown(void **state) {
+    (void)state;
+    struct rrd rrd;
+    const char *path = scratch("huge.rrd");
+    run("rrdtool create %s -b 1799999999 -s 1 DS:value:GAUGE:2:U:U RRA:AVERAGE:0.1:1:9 && rrdtool "
+        "update %s 1800000000:5 1800000001:-1.7e308 1800000002:1.7e308",
+        path, path);
+    assert_null(rrd_open_at(&rrd, AT_FDCWD, path));
+    struct bucket bucket = rrd_span(&rrd, RRD_AVERAGE, 1799999999, 1800000002);
+    rrd_release(&rrd);
+    assert_near(bucket.value, 5, 0);
+    assert_near(bucket.known_s, 1, 0);
+    assert_near(rrd.last, NAN, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(reader_agrees_with_fetch_and_lastupdate),
                                        TEST(window_across_archives_counts_each_second_once),
-                                       TEST(damaged_headers_are_refused_or_read_within_bounds)};
+                                       TEST(damaged_headers_are_refused_or_read_within_bounds),
+                                       TEST(rows_too_large_to_be_summed_are_unknown)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
