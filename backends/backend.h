@@ -70,10 +70,14 @@ void report_counter(struct sample *device, const char *name, double value, uint3
 
 /* Something for the operator to know. The plugin logs each text once. */
 void report_notice(const char *format, ...) PRINTF_LIKE(1);
+/* The notice that there are more than `limit` of `what`, and what that costs. */
+void report_limit(const char *what, unsigned limit, const char *cost);
+/* The same for a device's processes, whose source is then to fail. */
+void report_process_limit(unsigned limit);
 /* Says of this read that the library, which looks for devices only once, may see more if it is
  * started afresh. The plugin tries that in a second probe, and changes over if it does. */
 void report_partial(void);
-/* Moves what these two were told into the answer. */
+/* Moves what these were told into the answer. */
 void report_take_notices(struct answer *answer);
 
 /* The worst state reported stands. */

@@ -50,7 +50,8 @@ struct sample *report_part(struct sample *device, const char *kind, unsigned num
     if (part) {
         text_format(part->part, PART_SIZE, "%s%u", kind, number);
         part->share = share;
-    }
+    } else if (device->part_count == MAX_PARTS)
+        report_limit("parts of one device", MAX_PARTS, "the rest get no series");
     return part;
 }
 
@@ -70,10 +71,13 @@ void report_process(struct sample *device, const struct sample *part, uint32_t p
         }
     }
     struct process *process = sample_add_process(device);
-    if (process)
+    if (process) {
         *process = (struct process){pid, index, memory, utilization, .identified = false};
-    else
-        report_process_source(device, STATUS_FAILED);
+        return;
+    }
+    if (device->process_count == MAX_PROCESSES)
+        report_process_limit(MAX_PROCESSES);
+    report_process_source(device, STATUS_FAILED);
 }
 
 void report_process_source(struct sample *device, enum status status) {
@@ -104,7 +108,8 @@ void report_counter(struct sample *device, const char *name, double value, uint3
     if (counter) {
         *counter = (struct counter){.reads = reads, .value = value};
         text_copy(counter->name, sizeof counter->name, name);
-    }
+    } else if (device->counter_count == MAX_COUNTERS)
+        report_limit("counter values in one pass", MAX_COUNTERS, "the rest get no series");
 }
 
 static struct buffer notices;
@@ -121,9 +126,23 @@ void report_notice(const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     text_printable(text, sizeof text, text);
+    size_t length = strlen(text);
+    for (const char *line = notices.bytes; line && !notices.failed && *line;
+         line = strchr(line, '\n') + 1)
+        if (strncmp(line, text, length) == 0 && line[length] == '\n')
+            return;
     fprintf(stderr, "accel-probe: %s\n", text); /* under collectd, that is /dev/null */
     buffer_add(&notices, text);
     buffer_add(&notices, "\n");
+}
+
+void report_limit(const char *what, unsigned limit, const char *cost) {
+    report_notice("there are more than %u %s, which is the limit; %s", limit, what, cost);
+}
+
+void report_process_limit(unsigned limit) {
+    report_limit("processes on one device", limit,
+                 "while that lasts none is reported, and its energy goes to _unknown");
 }
 
 void report_take_notices(struct answer *answer) {

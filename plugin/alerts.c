@@ -28,7 +28,10 @@ void notices_log(struct notices *notices, const char *who, char *lines) {
             at++;
         if (at == notices->count) {
             notices->count++;
-            host_log(LOG_WARNING, "%s: %s", who, line);
+            host_log(LOG_WARNING, "%s: %s%s", who, line,
+                     notices->count == COUNT_OF(notices->said)
+                         ? ". This is the limit: no further notice is logged"
+                         : "");
         }
     }
 }

@@ -182,6 +182,7 @@ static void tend_device(struct pass *pass, struct device *device) {
 
 /* Devices that the driver lists but that have never got as far as a name. */
 static void tend_strangers(struct pass *pass) {
+    const struct registry *registry = pass->monitor->registry;
     char problem[WHY_SIZE] = "";
     for (uint32_t position = pass->answer->positions; position--;) {
         const struct sample *sample = sample_at(pass->answer, position);
@@ -192,8 +193,15 @@ static void tend_strangers(struct pass *pass) {
                     sample ? sample->reason
                            : "the driver hangs or crashes on it. Look in the kernel log");
     }
-    complain(&pass->monitor->strangers, LOG_ERR, vendors[pass->monitor->registry->vendor].name,
-             problem, "every device is identified again");
+    for (size_t i = 0; registry->count == COUNT_OF(registry->devices) && i < pass->answer->count;
+         i++)
+        if (*pass->answer->samples[i].key && !registry_find(registry, pass->answer->samples[i].key))
+            text_format(problem, sizeof problem,
+                        "%zu devices are remembered, which is the limit, so new ones are not read. "
+                        "Lost ones make room after 7 days, or if taken out of StateFile",
+                        registry->count);
+    complain(&pass->monitor->strangers, LOG_ERR, vendors[registry->vendor].name, problem,
+             "every device is identified again");
 }
 
 static void forget_the_long_lost(struct pass *pass) {

@@ -34,7 +34,7 @@ static bool has_totals(const struct part *part) {
 void parts_send(struct part **parts, enum state state, const struct sample *sample,
                 const struct source *device, struct round *round) {
     for (size_t i = 0; sample && i < sample->part_count; i++)
-        parts_get(parts, sample->parts[i].part);
+        round->rejected += !parts_get(parts, sample->parts[i].part);
     /* A sleeping device is not asked for its layout. */
     bool has_layout = sample && state != STATE_ASLEEP;
     for (struct part *part; (part = *parts);) {

@@ -73,6 +73,9 @@ void store_open(struct store *store, const char *path, struct memory *memory) {
                  "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
                  special ? "it is not a regular file" : strerror(error));
     } else if (!error) {
+        if (text.length >= MAX_STATE_BYTES)
+            host_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
+                     MAX_STATE_BYTES >> 20);
         size_t wrong_line = state_decode(text.bytes, text.length, memory);
         if (wrong_line) {
             set_aside(store, wrong_line);

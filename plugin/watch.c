@@ -124,6 +124,9 @@ static void tend_main(struct watch *watch) {
     /* systemd sends SIGTERM to the probes together with collectd; that is no crash. */
     if (main->ended && progress->signal == SIGTERM)
         watch->wanted = false;
+    else if (main->input.length > MAX_ANSWER_BYTES)
+        refuse_probe(watch, "its answer is longer than 8 MiB, which is the limit",
+                     "If so many processes are real, add Skip \"processes\"");
     else if (main->ended && !progress->since_ns)
         refuse_probe(watch, "it ended at once", "Run it by hand to see why, or restart collectd");
     else

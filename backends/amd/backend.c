@@ -47,8 +47,11 @@ static void consider_node(int drm, const char *name, void *context) {
         return;
     text_format(device, sizeof device, "%s/device", name);
     sysfs_pci_device(drm, device, &pci);
-    if (strcmp(pci.driver, "amdgpu") != 0 || !*pci.bus || found->count == MAX_DEVICES ||
-        !make_room(found))
+    if (strcmp(pci.driver, "amdgpu") != 0 || !*pci.bus)
+        return;
+    if (found->count == MAX_DEVICES)
+        report_limit("cards", MAX_DEVICES, "the rest are not read");
+    if (found->count == MAX_DEVICES || !make_room(found))
         return;
 
     struct stat node = {0};

@@ -25,5 +25,7 @@ void dcmi_read_processes(struct chip *chip, struct sample *sample) {
                            entry->bytes == ~0UL ? (double)NAN : (double)entry->bytes, NAN);
         else
             status = STATUS_FAILED;
+    if (may_be_cut(count))
+        report_process_limit((unsigned)count - 1);
     report_process_source(sample, may_be_cut(count) ? STATUS_FAILED : status);
 }

@@ -6,6 +6,7 @@
 #define SMI_LINE_SIZE 512
 #define SMI_TEXT_SIZE 72
 #define SMI_MAX_PROCESSES 64
+#define SMI_PRINTED_PROCESSES 8 /* npu-smi stops there, for each chip */
 #define SMI_CHIPS_A_CARD 8
 
 /* In the units printed: W, degrees, percent, MiB and MHz. What is not printed, or printed as NA or

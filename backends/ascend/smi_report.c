@@ -84,6 +84,8 @@ static void report_processes(const struct smi_chip *row, struct sample *sample) 
         report_process(sample, NULL, row->processes[i].pid,
                        figure_known(mib) && mib.value >= 0 ? mib.value * MIB : (double)NAN, NAN);
     }
+    if (row->process_count == SMI_PRINTED_PROCESSES)
+        report_process_limit(SMI_PRINTED_PROCESSES - 1);
     report_process_source(sample, row->process_list);
 }
 

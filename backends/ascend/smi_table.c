@@ -7,8 +7,7 @@
 #include <string.h>
 
 #define MAX_CELLS 8
-#define MAX_COLUMNS 8       /* in a cell */
-#define PRINTED_PROCESSES 8 /* npu-smi stops there, for each chip */
+#define MAX_COLUMNS 8 /* in a cell */
 
 enum shape { NUMBER, PAIR, NAME, HEALTH, BUS, IGNORED };
 
@@ -212,7 +211,7 @@ static void close_card(struct parser *parser) {
     for (struct smi_chip *chip = table->chips; chip < table->chips + table->count; chip++)
         if (chip->card == parser->open_card)
             chip->process_list =
-                chip->process_count == PRINTED_PROCESSES ? STATUS_FAILED : STATUS_VALUE;
+                chip->process_count == SMI_PRINTED_PROCESSES ? STATUS_FAILED : STATUS_VALUE;
     parser->open_card = -1;
 }
 

@@ -16,6 +16,8 @@ static struct gpu *gpu_at(const char *bus) {
         at++;
     if (at < gpu_count && strcmp(gpus[at]->bus, bus) == 0)
         return gpus[at];
+    if (gpu_count == MAX_DEVICES)
+        report_limit("cards", MAX_DEVICES, "the rest are not read");
     struct gpu *gpu = gpu_count < MAX_DEVICES ? calloc(1, sizeof *gpu) : NULL;
     if (!gpu)
         return NULL;
@@ -112,6 +114,8 @@ static l0_result adopt(l0_handle handle) {
 
     gpu->handle = handle;
     gpu->in_survival_mode = in_survival_mode;
+    if (device.tiles > MAX_TILES)
+        report_limit("tiles on one GPU", MAX_TILES, "they get no series");
     gpu->tiles = device.tiles > 1 && device.tiles <= MAX_TILES ? device.tiles : 0;
     gpu->integrated = device.core.flags & L0_INTEGRATED;
     gpu->counts_bytes = pci.counts_bytes;

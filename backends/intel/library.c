@@ -82,8 +82,10 @@ l0_result l0_list(l0_lister *lister, l0_handle parent, struct handles *handles) 
     l0_result result = lister ? lister(parent, &count, NULL) : L0_UNSUPPORTED;
     if (result || !count)
         return result;
-    if (count > MAX_HANDLES - handles->count)
+    if (count > MAX_HANDLES - handles->count) {
+        report_limit("entries in a list from Level Zero", MAX_HANDLES, "that list is not used");
         return L0_INVALID_SIZE;
+    }
     uint32_t filled = count;
     result = lister(parent, &filled, handles->at + handles->count);
     if (!result)

@@ -11,6 +11,8 @@ static enum status ask_level_zero(struct gpu *gpu) {
         processes[i] = (l0_process){.stype = L0_PROCESS_STATE};
     enum status status =
         INTEL_CALL(gpu, zesDeviceProcessesGetState, gpu->handle, &count, processes);
+    if (count > COUNT_OF(processes))
+        report_process_limit(MAX_PROCESSES);
     if (status != STATUS_VALUE || count > COUNT_OF(processes))
         return status == STATUS_VALUE ? STATUS_FAILED : status;
     for (const l0_process *process = processes; process < processes + count; process++) {

@@ -65,8 +65,11 @@ bool cuda_open(struct fault *fault) {
 uint32_t cuda_list(struct fault *fault) {
     int count = 0;
     cu_result result = CUDA(DeviceGetCount, &count);
-    if (result || count < 0 || count > MAX_DEVICES)
+    if (result || count < 0)
         report_broken(fault, "cannot list its GPUs", result);
+    else if (count > MAX_DEVICES)
+        report_fault(fault, FAULT_BROKEN, "CUDA lists %d GPUs; the limit is %d", count,
+                     MAX_DEVICES);
     else if (count == 0)
         report_fault(fault, FAULT_ABSENT, "NVML is missing, and CUDA lists no GPU");
     return card_count = fault->kind ? 0 : (uint32_t)count;

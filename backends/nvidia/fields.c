@@ -92,6 +92,8 @@ static uint64_t count_links(struct gpu *gpu, struct sample *sample) {
         entry_status(gpu, sample, NVML(DeviceGetFieldValues, gpu->handle, 1, &count), &count);
     if (status == STATUS_VALUE && decode(&count) <= MAX_LINKS)
         return decode(&count);
+    if (status == STATUS_VALUE)
+        report_limit("NVLinks on one GPU", MAX_LINKS, "its link totals are not sent");
     gpu->plan.fields_planned = status == STATUS_UNSUPPORTED;
     for (size_t row = 0; row < COUNT_OF(fields); row++)
         if (fields[row].scope != WHOLE_GPU)

@@ -21,6 +21,8 @@ static void read_mode(struct gpu *gpu, struct sample *sample) {
 static nv_result count_slots(struct gpu *gpu) {
     unsigned slots = 0;
     nv_result result = NVML(DeviceGetMaxMigDeviceCount, gpu->handle, &slots);
+    if (!result && slots > MAX_PARTS)
+        report_limit("MIG slots on one GPU", MAX_PARTS, "its instances get no series");
     if (!result && (slots == 0 || slots > MAX_PARTS))
         return NV_UNKNOWN;
     gpu->mig.slots = result ? 0 : slots;

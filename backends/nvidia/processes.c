@@ -49,6 +49,8 @@ static nv_result fetch(const struct list *list, nv_device handle, unsigned *coun
         *stride = sizeof(nv_process_v1);
         result = NV_TRY(*list->v1, handle, count, (nv_process_v1 *)entries);
     }
+    if (*count > MAX_PROCESSES)
+        report_process_limit(MAX_PROCESSES);
     return !result && (*count > MAX_PROCESSES || (*count && !*stride)) ? NV_UNKNOWN : result;
 }
 

@@ -1,5 +1,6 @@
 #include "backends/process/holders.h"
 
+#include "backends/backend.h"
 #include "backends/process/proc.h"
 #include "plugin/schema/text.h"
 
@@ -91,6 +92,9 @@ static void consider_descriptor(int folder, const char *name, void *context) {
     holder->descriptors++;
     int error = read_node(folder, name, &handle);
     note_error(holder, error);
+    if (!error && holder->handle_count == MAX_HANDLES)
+        report_limit("DRM descriptors in one process", MAX_HANDLES,
+                     "what it uses through the rest is not counted");
     if (error || holder->handle_count == MAX_HANDLES)
         return;
     struct handle *grown = array_grow(holder->handles, holder->handle_count, sizeof *grown);

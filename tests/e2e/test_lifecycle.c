@@ -175,7 +175,7 @@ static void a_wrong_probe_is_named_in_the_log(void **state) {
     const char *const cases[][2] = {
         {"read -r line <&3; printf 'accel 1 0\\nend 0\\n' >&3; cat <&3", "of another version"},
         {"exit 2", "it ended at once"},
-        {"exec yes >&3", "it ended at once"},
+        {"read -r line <&3; exec yes >&3", "longer than 8 MiB"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct daemon daemon = {.plugin_folder = with_probe(cases[i][0])};
