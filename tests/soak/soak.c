@@ -1,0 +1,187 @@
+/* soak READS INTERVAL PLUGIN_FOLDER [WRAPPER]: a real collectd reads every backend through a storm
+ * of faults, and then through milder ones that let the same probes live to the end. A wrapper, such
+ * as valgrind, goes before collectd's command; memory is then not judged. */
+#include "tests/soak/witness.h"
+#include "tests/soak/world.h"
+#include "tests/support/daemon.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+#define STEP_MS 50
+#define LEDGER_EVERY 5 /* reads */
+#define LOOKS 10
+/* A leak of the smallest block, 32 bytes, at each read would pass these several times over. */
+#define HEAP_SLACK_KIB 256
+#define PROBE_SLACK_KIB 128
+
+static uint64_t wanted_reads;
+static const char *wrapper = "";
+static struct daemon collectd = {.backends = "nvidia amd intel ascend",
+                                 .options =
+                                     "ReportJobs true\nMaxNames 8\nCollect profile\n"
+                                     "<Backend amd>\nCounters SQ_WAVES GRBM_COUNT\n</Backend>\n"};
+static struct world world = {.seed = 1};
+static struct witness *witness;
+
+struct size {
+    long pid;
+    uint64_t kib, descriptors;
+};
+
+/* The probes, and then collectd. */
+struct sizes {
+    struct size of[VENDOR_COUNT + 1];
+};
+
+static void start_collectd(void) {
+    write_bytes(scratch("witness"), &(struct witness){0}, sizeof *witness);
+    int fd = open(scratch("witness"), O_RDONLY | O_CLOEXEC);
+    witness = mmap(NULL, sizeof *witness, PROT_READ, MAP_SHARED, fd, 0);
+    REQUIRE(witness != MAP_FAILED && close(fd) == 0);
+    collectd.options = format("%sTimeout %d", collectd.options, *wrapper ? 20 : 5);
+    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
+        collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
+                                  vendors[id].name, collectd.interval_s);
+    collectd.interval_s *= LEDGER_EVERY;
+    collectd.extra =
+        format("WriteThreads 1\nPluginDir \"%s\"\nLoadPlugin witness", absolute("build/soak"));
+    daemon_configure(&collectd);
+    unsetenv("SIM_CALLS");
+    /* No csv files, and none of collectd's warnings about so short an interval. */
+    run("sed -i '/^LoadPlugin load/,/^<.Plugin>/d; s/^LogLevel.*/LogLevel err/' %s",
+        scratch("collectd.conf"));
+    collectd.pid = start("exec %s /usr/sbin/collectd -f -C %s >%s 2>&1", wrapper,
+                         scratch("collectd.conf"), scratch("stderr"));
+}
+
+static uint64_t reads(void) {
+    uint64_t sum = 0;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        sum += witness->reads[id];
+    return sum;
+}
+
+static void live_until(uint64_t count, enum weather weather) {
+    while (reads() < count) {
+        uint64_t before = reads();
+        WAIT_UNTIL((world_step(&world, weather), poll(NULL, 0, STEP_MS), reads() > before));
+    }
+}
+
+/* Backends and devices that were set aside come back within their back-off. */
+static void await_every_backend(void) {
+    world_step(&world, CALM);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        uint64_t before = witness->reads[id];
+        WAIT_UNTIL(witness->reads[id] > before + 10);
+    }
+}
+
+/* The ledger trails the devices by a read, so they are compared while all is paused. */
+static void check_ledger(void) {
+    _Atomic uint64_t *energy_mj = witness->energy_mj;
+    write_file(scratch("pause"), "%s", "");
+    WAIT_UNTIL(witness->paused == VENDOR_COUNT);
+    WAIT_UNTIL(energy_mj[PAYER_USERS] == energy_mj[PAYER_DEVICES] &&
+               energy_mj[PAYER_JOBS] == energy_mj[PAYER_DEVICES]);
+    print_message("after %" PRIu64 " reads, devices, users and jobs each have %" PRIu64 " mJ\n",
+                  reads(), energy_mj[PAYER_DEVICES]);
+    REQUIRE(energy_mj[PAYER_DEVICES] > 0 && unlink(scratch("pause")) == 0);
+}
+
+static struct size size_of(long pid) {
+    const char *line = strstr(read_file(format("/proc/%ld/status", pid)), "RssAnon:");
+    return (struct size){pid, line ? strtoull(line + strlen("RssAnon:"), NULL, 10) : UINT64_MAX,
+                         occurrences(run("ls /proc/%ld/fd", pid), "\n")};
+}
+
+/* The least of several looks, since a read in progress holds files and memory for a moment. */
+static struct sizes measure(void) {
+    struct sizes least;
+    await_every_backend();
+    for (int look = 0; look < LOOKS; look++, poll(NULL, 0, STEP_MS))
+        for (enum vendor_id id = 0; id <= VENDOR_COUNT; id++) {
+            bool is_probe = id < VENDOR_COUNT;
+            struct size *size = &least.of[id];
+            if (!look)
+                *size = (struct size){
+                    is_probe ? strtol(daemon_probes(&collectd, vendors[id].name), NULL, 10)
+                             : collectd.pid,
+                    UINT64_MAX, UINT64_MAX};
+            struct size now = size_of(size->pid);
+            size->kib = min_u64(size->kib, is_probe ? now.kib : witness->heap_bytes >> 10);
+            size->descriptors = min_u64(size->descriptors, now.descriptors);
+        }
+    return least;
+}
+
+static bool is_flat(const char *name, struct size from, struct size to, uint64_t slack_kib) {
+    print_message("%-14s %" PRIu64 " -> %" PRIu64 " KiB, %" PRIu64 " -> %" PRIu64
+                  " descriptors%s\n",
+                  name, from.kib, to.kib, from.descriptors, to.descriptors,
+                  from.pid == to.pid ? "" : ", but it was replaced");
+    return from.pid == to.pid && to.kib <= from.kib + slack_kib &&
+           to.descriptors <= from.descriptors;
+}
+
+/* Lives through that share of the reads; a pause then ends every back-off. */
+static void weather_storm(uint64_t percent) {
+    live_until(wanted_reads * percent / 100, STORM);
+    world_step(&world, CALM);
+    check_ledger();
+    await_every_backend();
+}
+
+static void check_flatness(void) {
+    weather_storm(15);
+    struct sizes early = measure();
+    weather_storm(50);
+    live_until(wanted_reads * 55 / 100, ROUGH);
+    struct sizes middle = measure();
+    live_until(wanted_reads, ROUGH);
+    struct sizes late = measure();
+    bool flat =
+        is_flat("collectd heap", early.of[VENDOR_COUNT], late.of[VENDOR_COUNT], HEAP_SLACK_KIB);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        flat &= is_flat(format("%s probe", vendors[id].name), middle.of[id], late.of[id],
+                        PROBE_SLACK_KIB);
+    assert_true(flat);
+}
+
+static void nothing_grows_and_the_ledger_adds_up(void **state) {
+    (void)state;
+    world_begin(&world);
+    start_collectd();
+    await_every_backend();
+    if (*wrapper) {
+        weather_storm(70);
+        live_until(wanted_reads, ROUGH);
+    } else
+        check_flatness();
+    check_ledger();
+    assert_int_equal(stop(collectd.pid, SIGTERM), 0);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        print_message("%s: %" PRIu64 " reads\n", vendors[id].name, witness->reads[id]);
+    print_message("%" PRIu64 " values of %" PRIu64 " series; %" PRIu64 " processes, %" PRIu64
+                  " faults, %" PRIu64 " probes replaced\n",
+                  witness->values, witness->series, world.processes, world.faults,
+                  witness->restarts);
+    assert_string_equal(run("grep witness: %s | head", scratch("log")), "");
+    assert_int_equal(witness->wrong, 0);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 4 || !text_u64(argv[1], UINT32_MAX, &wanted_reads)) {
+        fputs("usage: soak READS INTERVAL PLUGIN_FOLDER [WRAPPER]\n", stderr);
+        return 2;
+    }
+    collectd.interval_s = strtod(argv[2], NULL);
+    collectd.plugin_folder = argv[3];
+    wrapper = argc > 4 ? argv[4] : "";
+    const struct CMUnitTest tests[] = {TEST(nothing_grows_and_the_ledger_adds_up)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
