@@ -15,6 +15,7 @@
 static struct config config = CONFIG_DEFAULTS;
 static bool running;
 static struct store store;
+static char probe[PATH_MAX];
 
 /* Guards the memory and the monitors. Nothing waits for a probe or a disk while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -63,15 +64,19 @@ static int save_state(user_data_t *unused) {
     return 0;
 }
 
-/* Beside the plugin, as in a build folder, or else where `make install` puts it. */
-static void find_probe(char *path, size_t size) {
+/* Beside the plugin, as in a build folder, or else where `make install` puts it. PluginDir may be
+ * relative, so this must be done before collectd moves to its BaseDir. */
+static void find_probe(void) {
     Dl_info library;
+    char path[PATH_MAX];
     const char *slash = dladdr(&config, &library) ? strrchr(library.dli_fname, '/') : NULL;
     if (!slash ||
-        !text_format(path, size, "%.*s/accel-probe", (int)(slash - library.dli_fname),
+        !text_format(path, sizeof path, "%.*s", (int)(slash - library.dli_fname),
                      library.dli_fname) ||
+        !realpath(path, probe) || !text_format(path, sizeof path, "%s/accel-probe", probe) ||
         access(path, F_OK) != 0)
-        text_copy(path, size, INSTALLED_PROBE);
+        text_copy(path, sizeof path, INSTALLED_PROBE);
+    text_copy(probe, sizeof probe, path);
 }
 
 static void register_read(const char *name, plugin_read_cb callback, uint64_t interval_ns,
@@ -92,8 +97,6 @@ static int initialize(void) {
                  config.mistakes > 1 ? " (and more)" : "");
         return -1;
     }
-    char probe[PATH_MAX];
-    find_probe(probe, sizeof probe);
     uint64_t interval_ns = CDTIME_T_TO_NS(plugin_get_interval());
     int error = config_finish(&config, interval_ns) ? supervisor_start(&config, probe) : ENOMEM;
     if (error) {
@@ -136,6 +139,7 @@ static int configure(oconfig_item_t *block) {
 }
 
 __attribute__((visibility("default"))) void module_register(void) {
+    find_probe();
     plugin_register_complex_config("accel", configure);
     plugin_register_init("accel", initialize);
     plugin_register_shutdown("accel", shut_down);

@@ -180,6 +180,13 @@ static void the_plugin_never_forks_inside_collectd(void **state) {
     assert_lacks(imports, " fork@");
 }
 
+static void the_probe_is_found_under_a_relative_plugin_folder(void **state) {
+    (void)state;
+    daemon_run_briefly((struct daemon){.plugin_folder = "build"});
+    assert_lacks(daemon_log(), "cannot run");
+    assert_near(last_of("accel_backend-nvidia/count-devices"), 2, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_mistake_is_named_with_what_is_allowed),
@@ -193,6 +200,7 @@ int main(void) {
         TEST(a_damaged_state_file_is_kept_and_its_sound_lines_used),
         TEST(a_state_file_that_cannot_be_used_costs_no_value),
         TEST(the_plugin_never_forks_inside_collectd),
+        TEST(the_probe_is_found_under_a_relative_plugin_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
