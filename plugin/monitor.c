@@ -291,6 +291,8 @@ void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t un
     if (answer) {
         troubles_log_answer(&monitor->troubles, registry->vendor, standing, answer,
                             pass.round.denied);
+        troubles_log_pace(&monitor->troubles, registry->vendor,
+                          outcome->delivery.took_ns > backend->interval_ns);
         tend_strangers(&pass);
         list_ignored(monitor);
         monitor->wish.devices_missing = pass.lost > 0;

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#define SLOW_TO_COMPLAIN 2
+#define QUICK_TO_CLEAR 60
+
 void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct standing *standing,
                   bool expected) {
     const char *who = vendors[vendor].name;
@@ -22,6 +25,17 @@ void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct
                                     "driver needs a reset or a reboot"
                                   : "",
              "no probe is stuck any more");
+}
+
+void troubles_log_pace(struct troubles *troubles, enum vendor_id vendor, bool slow) {
+    troubles->slow_reads = slow ? troubles->slow_reads + 1 : 0;
+    troubles->quick_reads = slow ? 0 : troubles->quick_reads + 1;
+    if (troubles->slow_reads == SLOW_TO_COMPLAIN || troubles->quick_reads == QUICK_TO_CLEAR)
+        complain(&troubles->slowness, LOG_WARNING, vendors[vendor].name,
+                 slow ? "reads take longer than an interval, so series have gaps. Raise its "
+                        "Interval, or Skip some groups"
+                      : "",
+                 "reads fit its Interval again");
 }
 
 static void log_denials(struct troubles *troubles, const struct vendor *vendor,

@@ -6,7 +6,8 @@
 #include "plugin/schema/vendor.h"
 
 struct troubles {
-    struct complaint trouble, denial, leak, unkillable;
+    struct complaint trouble, denial, leak, unkillable, slowness;
+    unsigned slow_reads, quick_reads; /* in a row */
     bool denied[SERIES_COUNT];
     struct notices notices;
 };
@@ -14,6 +15,8 @@ struct troubles {
 /* At each read. `expected` is false on a host that has shown no sign of this vendor. */
 void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct standing *standing,
                   bool expected);
+/* For each answer. `slow` if it took longer than an interval. */
+void troubles_log_pace(struct troubles *troubles, enum vendor_id vendor, bool slow);
 /* At a read that had an answer, in which these series were denied. Destroys its notices. */
 void troubles_log_answer(struct troubles *troubles, enum vendor_id vendor,
                          const struct standing *standing, struct answer *answer,

@@ -251,6 +251,18 @@ static void a_denial_does_not_clear_while_its_device_sleeps(void **state) {
     assert_int_equal(occurrences(fake_log(), "denied"), 1);
 }
 
+static void reads_that_outlast_their_interval_are_logged_once(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 80; reads++) {
+        device();
+        bool slow = reads == 0 || (reads > 2 && reads < 20 && reads % 5);
+        rig.outcomes[VENDOR_nvidia].delivery.took_ns = slow ? 25 * SECOND_NS : 0;
+        rig_read();
+        assert_int_equal(occurrences(fake_log(), "Raise its Interval"), reads >= 4);
+    }
+    assert_int_equal(occurrences(fake_log(), "fit its Interval again"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(unsupported_and_denied_send_nothing_and_a_failure_nan),
@@ -267,6 +279,7 @@ int main(void) {
         RIG_TEST(an_xid_is_told_even_if_its_probes_first_answer_was_passed_over),
         RIG_TEST(at_one_read_a_second_no_two_values_round_to_one_second),
         RIG_TEST(a_denial_does_not_clear_while_its_device_sleeps),
+        RIG_TEST(reads_that_outlast_their_interval_are_logged_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
