@@ -162,8 +162,8 @@ void usage_round(struct registry *registry, struct ledger *ledger, uint64_t *rej
 
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
 static bool is_unheard(const struct device *device) {
-    double state = track_gauge(&device->track, SERIES_STATE);
-    return device->selected && !device->tenants.at && (isnan(state) || state == STATE_PAUSED);
+    bool paused = track_gauge(&device->track, SERIES_STATE) == STATE_PAUSED;
+    return device->selected && !device->tenants.at && (!device->sent_ns || paused);
 }
 
 void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *ledger,

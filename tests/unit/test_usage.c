@@ -280,6 +280,17 @@ static void after_a_restart_memory_is_unknown_until_the_devices_answer(void **st
     assert_near(sent("accel_user-ann/memory-used").last, 0, 0);
 }
 
+static void a_backend_that_keeps_crashing_hides_nobodys_memory_on_another(void **state) {
+    (void)state;
+    rig_device(VENDOR_intel, 1);
+    rig_read();
+    rig_restart(false);
+    rig.outcomes[VENDOR_intel].standing.trouble = TROUBLE_CRASHED;
+    rig_process(device(0, 100), 1, "ann", "a", GIB, 50);
+    rig_read();
+    assert_near(sent("accel_user-ann/memory-used").last, GIB, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(energy_goes_by_utilization_else_memory_else_equally),
@@ -295,6 +306,7 @@ int main(void) {
         RIG_TEST(options_choose_what_is_sent),
         RIG_TEST(a_backend_that_overtakes_the_ledger_leaves_the_rate_even),
         RIG_TEST(after_a_restart_memory_is_unknown_until_the_devices_answer),
+        RIG_TEST(a_backend_that_keeps_crashing_hides_nobodys_memory_on_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
