@@ -13,7 +13,9 @@ void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct
     int level = standing->trouble == TROUBLE_PAUSED                ? LOG_NOTICE
                 : standing->trouble == TROUBLE_ABSENT && !expected ? LOG_INFO
                                                                    : LOG_ERR;
-    if (standing->trouble)
+    bool nothing_to_pause =
+        standing->trouble == TROUBLE_PAUSED && !expected && troubles->trouble.said;
+    if (standing->trouble && !nothing_to_pause)
         complain(&troubles->trouble, level, who, standing->why, "");
     if (standing->recycles)
         complain(&troubles->leak, LOG_WARNING, who,

@@ -263,6 +263,17 @@ static void reads_that_outlast_their_interval_are_logged_once(void **state) {
     assert_int_equal(occurrences(fake_log(), "fit its Interval again"), 1);
 }
 
+static void a_pause_is_no_news_for_a_vendor_that_is_not_there(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        struct standing *standing = &rig.outcomes[VENDOR_ascend].standing;
+        standing->trouble = reads == 1 ? TROUBLE_PAUSED : TROUBLE_ABSENT;
+        text_copy(standing->why, WHY_SIZE, reads == 1 ? "paused" : "no library");
+        rig_read();
+    }
+    assert_string_equal(fake_log(), "ascend: no library\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(unsupported_and_denied_send_nothing_and_a_failure_nan),
@@ -280,6 +291,7 @@ int main(void) {
         RIG_TEST(at_one_read_a_second_no_two_values_round_to_one_second),
         RIG_TEST(a_denial_does_not_clear_while_its_device_sleeps),
         RIG_TEST(reads_that_outlast_their_interval_are_logged_once),
+        RIG_TEST(a_pause_is_no_news_for_a_vendor_that_is_not_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
