@@ -211,9 +211,9 @@ size_t state_decode(char *bytes, size_t length, struct memory *memory) {
     /* A last line without its newline may have lost digits, and is not read. */
     for (char *end; (end = memchr(line, '\n', length - (size_t)(line - bytes))); line = end + 1) {
         *end = '\0';
-        if (end > line && end[-1] == '\r') /* it has been through an editor */
-            end[-1] = '\0';
-        bool sound = line + strlen(line) >= end - 1;
+        bool sound = line + strlen(line) == end;
+        for (char *last = end; last > line && strchr(" \t\r", last[-1]);) /* left by an editor */
+            *--last = '\0';
         ended = strcmp(line, "end") == 0 || (ended && !*line);
         if (++number == 1) {
             sound = strcmp(line, HEADING) == 0;

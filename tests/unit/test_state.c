@@ -81,10 +81,10 @@ static void a_bad_line_costs_only_itself(void **state) {
     }
 }
 
-static void a_file_that_went_through_windows_still_opens(void **state) {
+static void a_file_that_went_through_an_editor_still_opens(void **state) {
     (void)state;
     write_file(scratch("state"), "%s", format_1);
-    const char *text = run("sed 's/$/\\r/' %s", scratch("state"));
+    const char *text = run("sed 's/$/ \\t \\r/;G' %s", scratch("state"));
     assert_int_equal(load(text, strlen(text)), 0);
     assert_string_equal(rig_state(), format_1);
 }
@@ -102,7 +102,7 @@ int main(void) {
         RIG_TEST(counters_of_another_boot_are_not_compared),
         RIG_TEST(a_cut_at_any_byte_is_noticed_and_keeps_the_whole_lines),
         RIG_TEST(a_bad_line_costs_only_itself),
-        RIG_TEST(a_file_that_went_through_windows_still_opens),
+        RIG_TEST(a_file_that_went_through_an_editor_still_opens),
         RIG_TEST(a_later_format_is_not_guessed_at),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
