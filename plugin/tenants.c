@@ -125,13 +125,19 @@ static void sum_groups(struct tenants *tenants, uint64_t time_ns) {
             memset(values, 0, sizeof group->values);
             values[PROCESS_PID] = NAN;
             group->seen_ns = time_ns;
+            group->most_memory = 0;
+            group->last_pid = 0;
         }
         values[PROCESS_MEMORY] += tenant->claim.memory;
         values[PROCESS_UTILIZATION] += tenant->claim.utilization;
         values[PROCESS_POWER] += tenant->watts;
-        values[PROCESS_NUMBER] += tenant->pid != values[PROCESS_PID];
-        if (tenant->pid)
+        values[PROCESS_NUMBER] += !tenant->pid || tenant->pid != group->last_pid;
+        group->last_pid = tenant->pid;
+        double memory = isnan(tenant->claim.memory) ? 0 : tenant->claim.memory;
+        if (tenant->pid && memory >= group->most_memory) {
             values[PROCESS_PID] = tenant->pid;
+            group->most_memory = memory;
+        }
         if (values[PROCESS_UTILIZATION] > 100)
             values[PROCESS_UTILIZATION] = 100;
     }

@@ -23,6 +23,8 @@ struct process_group {
     char instance[NAME_SIZE], command[NAME_SIZE];
     uint64_t seen_ns;
     double values[PROCESS_SERIES_COUNT];
+    double most_memory;
+    uint32_t last_pid;
 
     bool open[PROCESS_SERIES_COUNT]; /* its last value was a number */
 };

@@ -140,7 +140,7 @@ enum series_kind {
     X(UTILIZATION, "percent", "",     PROCESSES, COMPUTED, 0, 100,  "%", "load, as a share of the whole device") \
     X(POWER,       "power",   "",     PROCESSES, COMPUTED, 0, 1e4,  "W", "estimated share of the device's power") \
     X(NUMBER,      "count",   "",     PROCESSES, COMPUTED, 0, 6e4,  "",  "processes that are summed here") \
-    X(PID,         "gauge",   "pid-", PROCESSES, COMPUTED, 0, 1e7,  "",  "the largest of their PIDs")
+    X(PID,         "gauge",   "pid-", PROCESSES, COMPUTED, 0, 1e7,  "",  "PID of the one with the most memory")
 
 /* Of a user or a job. */
 #define OWNER_SERIES(X) \

@@ -201,7 +201,7 @@ static void like_processes_are_summed_and_end_in_a_minute_of_zeros(void **state)
         assert_near(sent("accel_proc-nvidia0-ann/percent-python3").last, 100, 0);
         assert_near(sent("accel_proc-nvidia0-ann/power-python3").last, 300, 1e-6);
         assert_near(sent("accel_proc-nvidia0-ann/count-python3").last, 3, 0);
-        assert_near(sent("accel_proc-nvidia0-ann/gauge-pid-python3").last, 30, 0);
+        assert_near(sent("accel_proc-nvidia0-ann/gauge-pid-python3").last, 28, 0);
     }
     assert_near(sent_sum("accel_proc-*/[mc]*") + sent_sum("accel_proc-*/power-*"), 0, 0);
     assert_in_range(sent("accel_proc-nvidia0-ann/count-python3").count, 2 + 6, 2 + 7);
