@@ -90,7 +90,7 @@ static void line_ends_blanks_and_text_after_the_table_change_nothing(void **stat
 }
 
 static void check_cuts(const char *text, char *expected) {
-    for (size_t length = 0; text[length]; length += 37) {
+    for (size_t length = 0; length < strlen(text); length += 37) {
         if (!smi_parse_table(text, length, &table))
             continue;
         for (const struct smi_chip *chip = table.chips; chip < table.chips + table.count; chip++) {
