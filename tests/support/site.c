@@ -106,9 +106,8 @@ int site_setup(void **state) {
         return -1;
     site = (struct site){time(NULL) / 60 * 60, graphite_web_start()};
     struct receiver influxdb = receiver_influxdb();
-    /* One thread, since a rate needs its values in order. */
     collectd_start("node",
-                   format("WriteThreads 1\n%s%sLoadPlugin unixsock\n<Plugin unixsock>\n"
+                   format("%s%sLoadPlugin unixsock\n<Plugin unixsock>\n"
                           "SocketFile \"%s\"\n</Plugin>\n",
                           receiver_graphite().sender, influxdb.sender, scratch("node.sock")));
     feed.socket = collectd_connect(scratch("node.sock"));
