@@ -106,6 +106,10 @@ static void influxdb_gets_every_value_that_is_a_number(void **state) {
     struct points energy = influx_points("SELECT last(value) FROM accel_job_value WHERE instance = "
                                          "'slurm_7' AND type_instance = 'energy_mj'");
     assert_near(energy.values[0], last_of(JOB "derive-energy_mj"), 0);
+
+    /* The manual's remedy for too many job names. */
+    influx_query(run("grep -o 'ALTER RETENTION[^`]*' docs/graphs.md"));
+    assert_contains(influx_query("SHOW RETENTION POLICIES"), "\"1440h0m0s\"");
 }
 
 static void a_central_collectd_without_the_plugin_writes_every_series(void **state) {
