@@ -6,6 +6,7 @@
 #include "tests/support/daemon.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
@@ -13,10 +14,14 @@
 
 #define STEP_MS 50
 #define LEDGER_EVERY 5 /* reads */
-#define LOOKS 10
-/* A leak of the smallest block, 32 bytes, at each read would pass these several times over. */
-#define HEAP_SLACK_KIB 256
-#define PROBE_SLACK_KIB 128
+#define LOOKS 60
+#define LOOK_MS 17
+/* A leak of the smallest block, 32 bytes, at each read would be more than twice as much. */
+#define SLACK_KIB 128
+#define SLACK_DESCRIPTORS                                                                        \
+    1                      /* a probe reopens /proc at each read, and a look may fall in between \
+                            */
+#define BUSY_SLACK_KIB 512 /* for collectd, with values in its queue */
 
 static uint64_t wanted_reads;
 static const char *wrapper = "";
@@ -51,6 +56,7 @@ static void start_collectd(void) {
         format("WriteThreads 1\nPluginDir \"%s\"\nLoadPlugin witness", absolute("build/soak"));
     daemon_configure(&collectd);
     unsetenv("SIM_CALLS");
+    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1); /* cached blocks count as in use */
     /* No csv files, and none of collectd's warnings about so short an interval. */
     run("sed -i '/^LoadPlugin load/,/^<.Plugin>/d; s/^LogLevel.*/LogLevel err/' %s",
         scratch("collectd.conf"));
@@ -81,8 +87,26 @@ static void await_every_backend(void) {
     }
 }
 
-/* The ledger trails the devices by a read, so they are compared while all is paused. */
-static void check_ledger(void) {
+/* The least of many looks, since a read in progress holds files and memory for a moment. Memory is
+ * collectd's heap in use, or a probe's anonymous pages. */
+static struct size least_size(long pid) {
+    struct size size = {pid, UINT64_MAX, UINT64_MAX};
+    for (int look = 0; look < LOOKS; look++, poll(NULL, 0, LOOK_MS)) {
+        const char *pages = strstr(read_file(format("/proc/%ld/status", pid)), "RssAnon:");
+        glob_t fds;
+        REQUIRE(pages && glob(format("/proc/%ld/fd/*", pid), 0, NULL, &fds) == 0);
+        size.kib =
+            min_u64(size.kib, pid == collectd.pid ? witness->heap_bytes >> 10
+                                                  : strtoull(pages + strlen("RssAnon:"), NULL, 10));
+        size.descriptors = min_u64(size.descriptors, fds.gl_pathc);
+        globfree(&fds);
+    }
+    return size;
+}
+
+/* The ledger trails the devices by a read, so they are compared while all is paused. Gives
+ * collectd's size then. */
+static struct size check_ledger(void) {
     _Atomic uint64_t *energy_mj = witness->energy_mj;
     write_file(scratch("pause"), "%s", "");
     WAIT_UNTIL(witness->paused == VENDOR_COUNT);
@@ -90,65 +114,51 @@ static void check_ledger(void) {
                energy_mj[PAYER_JOBS] == energy_mj[PAYER_DEVICES]);
     print_message("after %" PRIu64 " reads, devices, users and jobs each have %" PRIu64 " mJ\n",
                   reads(), energy_mj[PAYER_DEVICES]);
+    struct size size = least_size(collectd.pid);
     REQUIRE(energy_mj[PAYER_DEVICES] > 0 && unlink(scratch("pause")) == 0);
+    return size;
 }
 
-static struct size size_of(long pid) {
-    const char *line = strstr(read_file(format("/proc/%ld/status", pid)), "RssAnon:");
-    return (struct size){pid, line ? strtoull(line + strlen("RssAnon:"), NULL, 10) : UINT64_MAX,
-                         occurrences(run("ls /proc/%ld/fd", pid), "\n")};
-}
-
-/* The least of several looks, since a read in progress holds files and memory for a moment. */
 static struct sizes measure(void) {
-    struct sizes least;
+    struct sizes sizes;
     await_every_backend();
-    for (int look = 0; look < LOOKS; look++, poll(NULL, 0, STEP_MS))
-        for (enum vendor_id id = 0; id <= VENDOR_COUNT; id++) {
-            bool is_probe = id < VENDOR_COUNT;
-            struct size *size = &least.of[id];
-            if (!look)
-                *size = (struct size){
-                    is_probe ? strtol(daemon_probes(&collectd, vendors[id].name), NULL, 10)
-                             : collectd.pid,
-                    UINT64_MAX, UINT64_MAX};
-            struct size now = size_of(size->pid);
-            size->kib = min_u64(size->kib, is_probe ? now.kib : witness->heap_bytes >> 10);
-            size->descriptors = min_u64(size->descriptors, now.descriptors);
-        }
-    return least;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        sizes.of[id] = least_size(strtol(daemon_probes(&collectd, vendors[id].name), NULL, 10));
+    sizes.of[VENDOR_COUNT] = least_size(collectd.pid);
+    return sizes;
 }
 
 static bool is_flat(const char *name, struct size from, struct size to, uint64_t slack_kib) {
-    print_message("%-14s %" PRIu64 " -> %" PRIu64 " KiB, %" PRIu64 " -> %" PRIu64
+    print_message("%-18s %" PRIu64 " -> %" PRIu64 " KiB, %" PRIu64 " -> %" PRIu64
                   " descriptors%s\n",
                   name, from.kib, to.kib, from.descriptors, to.descriptors,
                   from.pid == to.pid ? "" : ", but it was replaced");
     return from.pid == to.pid && to.kib <= from.kib + slack_kib &&
-           to.descriptors <= from.descriptors;
+           to.descriptors <= from.descriptors + SLACK_DESCRIPTORS;
 }
 
 /* Lives through that share of the reads; a pause then ends every back-off. */
-static void weather_storm(uint64_t percent) {
+static struct size weather_storm(uint64_t percent) {
     live_until(wanted_reads * percent / 100, STORM);
     world_step(&world, CALM);
-    check_ledger();
+    struct size paused = check_ledger();
     await_every_backend();
+    return paused;
 }
 
 static void check_flatness(void) {
-    weather_storm(15);
+    struct size paused = weather_storm(15);
     struct sizes early = measure();
     weather_storm(50);
     live_until(wanted_reads * 55 / 100, ROUGH);
     struct sizes middle = measure();
     live_until(wanted_reads, ROUGH);
     struct sizes late = measure();
-    bool flat =
-        is_flat("collectd heap", early.of[VENDOR_COUNT], late.of[VENDOR_COUNT], HEAP_SLACK_KIB);
+    bool flat = is_flat("collectd", early.of[VENDOR_COUNT], late.of[VENDOR_COUNT], BUSY_SLACK_KIB);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        flat &= is_flat(format("%s probe", vendors[id].name), middle.of[id], late.of[id],
-                        PROBE_SLACK_KIB);
+        flat &=
+            is_flat(format("%s probe", vendors[id].name), middle.of[id], late.of[id], SLACK_KIB);
+    flat &= is_flat("collectd paused", paused, check_ledger(), SLACK_KIB);
     assert_true(flat);
 }
 
@@ -160,9 +170,9 @@ static void nothing_grows_and_the_ledger_adds_up(void **state) {
     if (*wrapper) {
         weather_storm(70);
         live_until(wanted_reads, ROUGH);
+        check_ledger();
     } else
         check_flatness();
-    check_ledger();
     assert_int_equal(stop(collectd.pid, SIGTERM), 0);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         print_message("%s: %" PRIu64 " reads\n", vendors[id].name, witness->reads[id]);
