@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@
 #define LONG_ENDED_S 86400
 
 struct peer {
-    const char *path;
+    const char *path, *only;
     FILE *replies; /* NULL once the conversation has failed */
     char reply[256];
     bool is_collectd, ended_too;
@@ -106,10 +107,11 @@ static void flush_folder(struct peer *peer, const struct folder *root, const cha
     for (size_t i = 0; i < files.count && peer->replies; i++) {
         struct rrd rrd;
         char identifier[4 * FILE_NAME_SIZE];
-        if (!folder_rrd(&folder, "", files.items[i], &rrd))
+        text_format(identifier, sizeof identifier, "%s/%s", name, files.items[i]);
+        if (fnmatch(peer->only, strchr(identifier, '/') + 1, FNM_EXTMATCH) != 0 ||
+            !folder_rrd(&folder, "", files.items[i], &rrd))
             continue;
         rrd_release(&rrd);
-        text_format(identifier, sizeof identifier, "%s/%s", name, files.items[i]);
         if (time(NULL) - rrd.updated > rrd.step_s)
             flush_file(peer, identifier, rrd.updated);
     }
@@ -131,8 +133,9 @@ static void await_writes(const struct peer *peer) {
 }
 
 void flush_hosts(const char *socket_path, const struct folder *root, struct names hosts,
-                 bool ended_too) {
+                 const char *only, bool ended_too) {
     struct peer peer = {.path = socket_path + (text_starts(socket_path, "unix:") ? 5 : 0),
+                        .only = only,
                         .ended_too = ended_too};
     if (!realpath(root->path, peer.root))
         return;

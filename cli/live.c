@@ -50,7 +50,7 @@ static void reload(struct session *it) {
     const struct arguments *arguments = it->frame.arguments;
     struct names host = {tree->hosts.items + it->host_index, 1};
     if (arguments->flush && !it->until && time(NULL) - it->flushed >= FLUSH_EVERY_S) {
-        flush_hosts(arguments->flush, &tree->root, host, false);
+        flush_hosts(arguments->flush, &tree->root, host, "*", false);
         it->flushed = time(NULL);
     }
     snapshot_free(&it->host);

@@ -81,6 +81,9 @@ static void check_flush(struct daemon *daemon, const char *socket) {
     top("");
     assert_int_equal(run_status, 1);
     assert_contains(top_errors(), "use --flush");
+    assert_contains(top(format("fleet --flush %s", socket)), "380 W");
+    assert_string_equal(top_query("", ".hosts[0].devices[0].values[\"power-limit\"]"), "null");
+    assert_contains(top(format("usage --flush %s", socket)), "_idle");
     assert_string_equal(top_query(format("--flush %s", socket), UTILIZATION_QUERY), "50");
     assert_string_equal(top_errors(), "");
     assert_int_equal(stop(daemon->pid, SIGTERM), 0);
