@@ -6,35 +6,44 @@
 #include <signal.h>
 
 #define INTERVAL_MS 100
-#define READS 30
-#define RUNS 7
+#define READS 60
+#define RUNS 9
 #define USERS 10
-
-struct load {
-    unsigned devices, processes; /* no devices for the baseline */
-};
 
 enum figure { CPU_US, CALLS, PSS_KB, VALUES, FIGURE_COUNT };
 
-static const struct load baseline = {0, 0}, usual = {8, 8}, large = {80, 1000};
-static struct tally *tally;
+struct subject {
+    const char *name;
+    unsigned devices, processes; /* no devices for the baseline */
+    pid_t collectd, probe;
+    struct tally *tally;
+    double figures[FIGURE_COUNT];
+};
 
-static pid_t launch(struct load load, const char *environment) {
-    unlink(scratch("accel.state"));
+static struct subject baseline = {.name = "baseline"},
+                      usual = {.name = "usual", .devices = 8, .processes = 8},
+                      large = {.name = "large", .devices = 80, .processes = 1000};
+
+static void launch(struct subject *it, const char *environment) {
+    const char *base = scratch("%s", it->name);
     const char *accel = format(
         "PluginDir \"%s\"\nLoadPlugin accel\n<Plugin accel>\nBackends nvidia\nSysRoot \"%s\"\n"
         "PauseFile pause\n<Backend nvidia>\nLibrary \"%s\"\n</Backend>\n</Plugin>\n",
         absolute("build"), scratch("root"), absolute("build/bench/libnvidia-ml.so.1"));
-    write_file(scratch("collectd.conf"),
+    run("rm -rf %s", base);
+    write_file(format("%s/conf", base),
                "Hostname bench\nFQDNLookup false\nInterval %g\nBaseDir \"%s\"\n"
                "PluginDir \"%s\"\nLoadPlugin bench\n%s",
-               INTERVAL_MS / 1e3, scratch("."), absolute("build/bench"), load.devices ? accel : "");
-    pid_t pid =
-        start("BENCH_DEVICES=%u BENCH_PROCESSES=%u %s exec /usr/sbin/collectd -f -C %s >%s 2>&1",
-              load.devices, load.processes, environment, scratch("collectd.conf"), scratch("log"));
-    uint64_t warm = tally->values + 2000 + (uint64_t)30 * load.processes;
-    WAIT_UNTIL(tally->values > warm);
-    return pid;
+               INTERVAL_MS / 1e3, base, absolute("build/bench"), it->devices ? accel : "");
+    setenv("BENCH_TALLY", format("%s/tally", base), 1);
+    it->tally = tally_map();
+    it->collectd = start(
+        "BENCH_DEVICES=%u BENCH_PROCESSES=%u %s exec /usr/sbin/collectd -f -C %s/conf >%s/log 2>&1",
+        it->devices, it->processes, environment, base, base);
+    WAIT_UNTIL(it->tally->values > 2000 + (uint64_t)30 * it->processes);
+    it->probe = (pid_t)strtol(run("pgrep -P %d", it->collectd), NULL, 10);
+    REQUIRE(!it->probe == !it->devices);
+    memset(it->figures, 0, sizeof it->figures);
 }
 
 static double cpu_us(pid_t pid) {
@@ -50,49 +59,56 @@ static double pss_kb(pid_t pid) {
                : 0;
 }
 
-/* Counts are taken between two reads, when the writers have drained the queue. */
-static void take(pid_t collectd, pid_t probe, double figures[FIGURE_COUNT]) {
-    for (uint64_t seen = 0; seen != tally->values; poll(NULL, 0, 10))
-        seen = tally->values;
-    figures[CPU_US] = cpu_us(collectd) + cpu_us(probe) - figures[CPU_US];
-    figures[CALLS] = (double)tally->calls - figures[CALLS];
-    figures[VALUES] = (double)tally->values - figures[VALUES];
+/* The first call notes the counts, the second leaves what they have gained. Both fall between two
+ * reads, when the writers have drained the queue. */
+static void take(struct subject *it) {
+    for (uint64_t seen = 0; seen != it->tally->values; poll(NULL, 0, 10))
+        seen = it->tally->values;
+    it->figures[CPU_US] = cpu_us(it->collectd) + cpu_us(it->probe) - it->figures[CPU_US];
+    it->figures[CALLS] = (double)it->tally->calls - it->figures[CALLS];
+    it->figures[VALUES] = (double)it->tally->values - it->figures[VALUES];
 }
 
-static void measure(struct load load, double figures[FIGURE_COUNT]) {
-    pid_t collectd = launch(load, load.devices ? "" : format("BENCH_REPLAY=%s", scratch("names")));
-    pid_t probe = (pid_t)strtol(run("pgrep -P %d", collectd), NULL, 10);
-    REQUIRE(!probe == !load.devices);
-    memset(figures, 0, FIGURE_COUNT * sizeof *figures);
-    take(collectd, probe, figures);
-    poll(NULL, 0, READS * INTERVAL_MS);
-    take(collectd, probe, figures);
-    figures[CPU_US] /= figures[VALUES];
-    figures[CALLS] /= figures[VALUES];
-    figures[PSS_KB] = pss_kb(collectd) + pss_kb(probe);
-    assert_int_equal(stop(collectd, SIGTERM), 0);
+/* Side by side, so that a change in the machine's speed meets all alike. */
+static void measure(struct subject *const *subjects, size_t count, int reads) {
+    for (size_t i = 0; i < count; i++)
+        launch(subjects[i],
+               subjects[i]->devices ? "" : format("BENCH_REPLAY=%s", scratch("names")));
+    for (size_t i = 0; i < count; i++)
+        take(subjects[i]);
+    poll(NULL, 0, reads * INTERVAL_MS);
+    for (size_t i = 0; i < count; i++) {
+        take(subjects[i]);
+        double *figures = subjects[i]->figures;
+        figures[CPU_US] /= figures[VALUES];
+        figures[CALLS] /= figures[VALUES];
+    }
+    for (size_t i = 0; i < count; i++)
+        subjects[i]->figures[PSS_KB] = pss_kb(subjects[i]->collectd) + pss_kb(subjects[i]->probe);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(stop(subjects[i]->collectd, SIGTERM), 0);
 }
 
 static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static size_t record_names(struct load load, const char *pattern) {
-    stop(launch(load, format("BENCH_RECORD=%s", scratch("all"))), SIGTERM);
+static size_t record_names(struct subject *it, const char *pattern) {
+    launch(it, format("BENCH_RECORD=%s", scratch("all")));
+    stop(it->collectd, SIGTERM);
     return occurrences(
         run("sort -u %s | tee %s | grep '%s'", scratch("all"), scratch("names"), pattern), "\n");
 }
 
 static void the_cost_is_within_its_targets(void **state) {
     (void)state;
-    setenv("BENCH_TALLY", scratch("tally"), 1);
-    tally = tally_map();
+
     for (unsigned user = 0; user < USERS; user++)
         fake_user(1000 + user, format("user%u", user));
     for (unsigned pid = 1; pid <= large.processes; pid++)
         fake_process(pid, 1000 + pid % USERS, format("worker%u", pid), NULL);
-    assert_int_equal(record_names(large, " count worker"), 1000); /* MaxNames is full */
-    size_t per_device = record_names(usual, "^accel nvidia0 ");
+    assert_int_equal(record_names(&large, " count worker"), 1000); /* MaxNames is full */
+    size_t per_device = record_names(&usual, "^accel nvidia0 ");
     assert_true(per_device >= 40);
 
     struct {
@@ -105,10 +121,9 @@ static void the_cost_is_within_its_targets(void **state) {
                 {"  baseline, us of CPU per value", NAN, {0}},
                 {"  accel, us of CPU per value", NAN, {0}}};
     for (size_t i = 0; i < RUNS; i++) {
-        double base[FIGURE_COUNT], ours[FIGURE_COUNT], big[FIGURE_COUNT];
-        measure(baseline, base);
-        measure(usual, ours);
-        measure(large, big);
+        const double *base = baseline.figures, *ours = usual.figures, *big = large.figures;
+        measure((struct subject *[]){&baseline, &usual}, 2, READS);
+        measure((struct subject *[]){&large}, 1, READS / 3);
         const double results[] = {
             ours[CPU_US] / base[CPU_US], ours[CALLS],  (ours[PSS_KB] - base[PSS_KB]) * 1024 / 1e6,
             big[CPU_US] / ours[CPU_US],  base[CPU_US], ours[CPU_US]};
