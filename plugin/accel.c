@@ -33,6 +33,7 @@ static int read_backend(user_data_t *data) {
     pthread_mutex_lock(&lock);
     alerts.now_ns = now_ns();
     monitor_round(monitor, &outcome, clock_ns(CLOCK_REALTIME), &alerts);
+    host_flush();
     pthread_mutex_unlock(&lock);
 
     answer_free(&outcome.delivery.answer);
@@ -44,6 +45,7 @@ static int read_ledger(user_data_t *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
     usage_send(memory.registries, &memory.ledger, clock_ns(CLOCK_REALTIME));
+    host_flush();
     pthread_mutex_unlock(&lock);
     return 0;
 }

@@ -1,19 +1,55 @@
 #include "plugin/collectd.h"
 
 #include "plugin/host.h"
+#include "plugin/schema/name.h"
 #include "plugin/schema/text.h"
+
+/* collectd's writers wake for the first value that is queued, and sleep whenever they catch up. So
+ * values are held back and handed over in one burst. */
+static struct letter {
+    struct source source;
+    const char *type;
+    value_t value;
+    char instance[DATA_MAX_NAME_LEN], type_instance[NAME_SIZE];
+} outbox[512];
+
+static size_t letter_count;
+
+void host_flush(void) {
+    value_list_t list = {.values_len = 1};
+    for (struct letter *letter = outbox; letter < outbox + letter_count; letter++) {
+        if (letter->source.plugin) {
+            list.time = NS_TO_CDTIME_T(letter->source.time_ns);
+            list.interval = NS_TO_CDTIME_T(letter->source.interval_ns);
+            text_copy(list.plugin, sizeof list.plugin, letter->source.plugin);
+            text_copy(list.plugin_instance, sizeof list.plugin_instance, letter->instance);
+        }
+        list.values = &letter->value;
+        text_copy(list.type, sizeof list.type, letter->type);
+        memcpy(list.type_instance, letter->type_instance, NAME_SIZE);
+        plugin_dispatch_values(&list);
+    }
+    letter_count = 0;
+}
 
 static void dispatch(const struct source *source, const char *type, const char *instance,
                      value_t value) {
-    value_list_t list = {.values = &value,
-                         .values_len = 1,
-                         .time = NS_TO_CDTIME_T(source->time_ns),
-                         .interval = NS_TO_CDTIME_T(source->interval_ns)};
-    text_copy(list.plugin, sizeof list.plugin, source->plugin);
-    text_copy(list.plugin_instance, sizeof list.plugin_instance, source->instance);
-    text_copy(list.type, sizeof list.type, type);
-    text_copy(list.type_instance, sizeof list.type_instance, instance);
-    plugin_dispatch_values(&list);
+    static const struct letter *heading; /* the last that has a source; those after it share that */
+    if (letter_count == COUNT_OF(outbox))
+        host_flush();
+    struct letter *letter = &outbox[letter_count];
+    letter->source.plugin = NULL;
+    if (!letter_count++ || heading->source.plugin != source->plugin ||
+        heading->source.time_ns != source->time_ns ||
+        heading->source.interval_ns != source->interval_ns ||
+        strcmp(heading->instance, source->instance) != 0) {
+        letter->source = *source;
+        text_copy(letter->instance, sizeof letter->instance, source->instance);
+        heading = letter;
+    }
+    letter->type = type;
+    letter->value = value;
+    text_copy(letter->type_instance, NAME_SIZE, instance);
 }
 
 void host_gauge(const struct source *source, const char *type, const char *instance, double value) {

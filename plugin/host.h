@@ -16,9 +16,13 @@ static inline uint64_t least_step_ns(uint64_t interval_ns) {
     return min_u64(interval_ns / 2, SECOND_NS);
 }
 
+/* The plugin's name and the type must be constants. Hold the plugin's lock from here to host_flush.
+ */
 void host_gauge(const struct source *source, const char *type, const char *instance, double value);
 void host_derive(const struct source *source, const char *type, const char *instance,
                  uint64_t total);
+
+void host_flush(void);
 
 /* Levels are syslog's. */
 void host_log(int level, const char *format, ...) PRINTF_LIKE(2);

@@ -30,6 +30,7 @@ static struct {
     struct mailbox *mailboxes[VENDOR_COUNT];
     unsigned waiters;
     bool stopping;
+    bool news; /* a waiter may go on; only the thread touches this */
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER, .doorbell = -1};
 
 static void copy_wish(struct wish *to, const struct wish *from) {
@@ -55,7 +56,9 @@ static void post_outcome(struct watch *watch, struct mailbox *mailbox) {
         outcome->delivered = true;
         watch->delivered = false;
     }
+    bool was_busy = mailbox->busy;
     mailbox->busy = watch->wanted || mailbox->wish_is_new;
+    self.news |= was_busy && !mailbox->busy;
 }
 
 static bool exchange_mail(void (*exchange)(struct watch *, struct mailbox *)) {
@@ -85,7 +88,9 @@ static void *supervise(void *unused) {
         if (done)
             return NULL;
         exchange_mail(post_outcome);
-        pthread_cond_broadcast(&self.served);
+        if (self.news)
+            pthread_cond_broadcast(&self.served);
+        self.news = false;
 
         uint64_t left_ms = (next_ns - min_u64(next_ns, now_ns())) / MILLISECOND_NS + 1;
         eventfd_t rings;
@@ -191,7 +196,10 @@ void supervisor_exchange(enum vendor_id vendor, const struct wish *wish, bool pa
     }
     copy_wish(&mailbox->wish, wish);
     mailbox->wish_is_new = mailbox->busy = true;
+    /* Rung outside the lock, or the thread would wake only to wait for that. */
+    pthread_mutex_unlock(&self.lock);
     eventfd_write(self.doorbell, 1);
+    pthread_mutex_lock(&self.lock);
     if (worth_waiting && self.waiters < MAX_WAITERS) {
         await_answer(mailbox);
         take_outcome(mailbox, outcome);

@@ -79,6 +79,10 @@ static uint64_t decode(const nv_field *field) {
 /* The batch's own result, or else the entry's. A driver older than a field calls it invalid. */
 static enum status entry_status(struct gpu *gpu, struct sample *sample, nv_result batch,
                                 const nv_field *entry) {
+    if (!batch && !entry->result) { /* dozens a read, with one for each link */
+        gpu->answered = true;
+        return STATUS_VALUE;
+    }
     if (!batch && (entry->result == NV_INVALID_ARGUMENT || entry->result == NV_NOT_FOUND))
         return STATUS_UNSUPPORTED;
     return gpu_result(gpu, sample, batch ? batch : entry->result);
@@ -163,7 +167,8 @@ static void report_sums(const struct gpu_plan *plan, const struct sum *sums,
     for (size_t i = 0; i < plan->field_count; i++) {
         const struct field *field = &fields[plan->fields[i].row];
         const struct sum *sum = &sums[field->series];
-        if (field->series == HEALTH || field->choice != sum->choice)
+        if (field->series == HEALTH || field->choice != sum->choice ||
+            (i && plan->fields[i].row == plan->fields[i - 1].row))
             continue;
         if (sum->status != STATUS_VALUE)
             report_status(sample, field->series, sum->status);

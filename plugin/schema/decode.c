@@ -7,8 +7,28 @@ bool answer_complete(const char *bytes, size_t length) {
     return length >= 7 && memcmp(bytes + length - 7, "\nend ", 5) == 0 && bytes[length - 1] == '\n';
 }
 
-static bool number(char **line, uint64_t max, uint64_t *value) {
-    return text_u64(text_cut(line, ' '), max, value);
+/* As text_u64 of the next word, in one pass: nearly all of an answer is such words. */
+static inline bool number(char **line, uint64_t max, uint64_t *value) {
+    uint64_t sum = 0;
+    char *at = *line;
+    for (; *at >= '0' && *at <= '9'; at++)
+        if (__builtin_mul_overflow(sum, 10, &sum) || __builtin_add_overflow(sum, *at - '0', &sum))
+            return false;
+    if (at == *line || (*at && *at != ' ') || sum > max)
+        return false;
+    *line = at + (*at == ' ');
+    *value = sum;
+    return true;
+}
+
+static inline bool signed_number(char **line, int64_t *value) {
+    bool negative = **line == '-';
+    uint64_t size;
+    *line += negative;
+    if (!number(line, INT64_MAX, &size))
+        return false;
+    *value = negative ? -(int64_t)size : (int64_t)size;
+    return true;
 }
 
 static bool decode_device(char *line, uint64_t position, const struct sample *last,
@@ -45,7 +65,7 @@ static bool decode_reading(char *line, struct sample *sample) {
         return false;
     struct reading reading = {.status = (enum status)status};
     if (status == STATUS_VALUE) {
-        if (!text_i64(text_cut(&line, ' '), &scaled))
+        if (!signed_number(&line, &scaled))
             return false;
         reading.value = from_thousandths(scaled);
     } else if (status == STATUS_COUNT) {
@@ -105,7 +125,7 @@ static bool decode_part(char *line, struct sample *device) {
 
 static bool figure(char **line, double *value) {
     int64_t scaled;
-    if (!text_i64(text_cut(line, ' '), &scaled))
+    if (!signed_number(line, &scaled))
         return false;
     *value = scaled == -1 ? (double)NAN : from_thousandths(scaled);
     return true;
@@ -122,7 +142,7 @@ static bool decode_process(char *line, struct sample *device) {
     struct process read = {0}, *process = sample_add_process(device);
     uint64_t pid = 0, uid = 0;
     int64_t part = NO_PART;
-    bool sound = number(&line, UINT32_MAX, &pid) && text_i64(text_cut(&line, ' '), &part) &&
+    bool sound = number(&line, UINT32_MAX, &pid) && signed_number(&line, &part) &&
                  part >= NO_PART && part < (int64_t)device->part_count &&
                  figure(&line, &read.memory) && figure(&line, &read.utilization);
     read.identified = *line;
@@ -154,21 +174,24 @@ static bool decode_counter(char *line, struct sample *device) {
 static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
-} device_records[] = {{"r", decode_reading},       {"info", decode_info},
-                      {"process", decode_process}, {"part", decode_part},
-                      {"meter", decode_meter},     {"xids", decode_xids},
-                      {"reason", decode_reason},   {"counter", decode_counter}};
+} device_records[] = {{"info", decode_info},      {"process", decode_process},
+                      {"part", decode_part},      {"meter", decode_meter},
+                      {"xids", decode_xids},      {"reason", decode_reason},
+                      {"counter", decode_counter}};
 
 static bool decode_record(char *line, struct answer *answer) {
-    const char *record = text_cut(&line, ' ');
+    bool is_reading = line[0] == 'r' && line[1] == ' ';
+    line += is_reading ? 2 : 0;
+    const char *record = is_reading ? "r" : text_cut(&line, ' ');
     uint64_t first;
     if (!number(&line, UINT32_MAX, &first))
         return false;
     struct sample *device = answer->count ? &answer->samples[answer->count - 1] : NULL;
     size_t part = first / MAX_DEVICES;
-    if (device && device->position == first % MAX_DEVICES && part)
-        return part == device->part_count && strcmp(record, "r") == 0 &&
-               decode_reading(line, &device->parts[part - 1]);
+    if (is_reading)
+        return device && device->position == first % MAX_DEVICES &&
+               (!part || part == device->part_count) &&
+               decode_reading(line, part ? &device->parts[part - 1] : device);
     for (size_t i = 0; device && device->position == first && i < COUNT_OF(device_records); i++)
         if (strcmp(record, device_records[i].name) == 0)
             return device_records[i].decode(line, device);
@@ -201,11 +224,11 @@ static bool decode_greeting(char *line, struct answer *answer) {
 }
 
 bool answer_decode(char *bytes, size_t length, struct answer *answer) {
-    bool greeted = false;
+    bool greeted = false, has_nul = memchr(bytes, '\0', length);
     for (char *line = bytes, *end; (end = memchr(line, '\n', length - (size_t)(line - bytes)));
          line = end + 1) {
         *end = '\0';
-        bool whole = line + strlen(line) == end;
+        bool whole = !has_nul || line + strlen(line) == end;
         if (!greeted && whole && decode_greeting(line, answer))
             greeted = true;
         else if (!greeted || !whole || !decode_record(line, answer))

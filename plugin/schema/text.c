@@ -115,18 +115,9 @@ void buffer_word(struct buffer *buffer, const char *text) {
     buffer_add(buffer, text);
 }
 
-/* Most of a record is numbers, so this writes in place. */
 static void add_number(struct buffer *buffer, bool negative, uint64_t size) {
-    if (!buffer_reserve(buffer, 22))
-        return;
-    char *start = buffer->bytes + buffer->length, *end = start + 2 + negative;
-    for (uint64_t power = 10; power <= size && end < start + 21 + negative; power *= 10)
-        end++;
-    buffer->length += (size_t)(end - start);
-    start[0] = ' ';
-    start[1] = '-';
-    for (*end = '\0'; end > start + 1 + negative; size /= 10)
-        *--end = (char)('0' + size % 10);
+    if (buffer_reserve(buffer, NUMBER_BYTES))
+        buffer_end_at(buffer, put_number(buffer->bytes + buffer->length, negative, size));
 }
 
 void buffer_u64(struct buffer *buffer, uint64_t value) {

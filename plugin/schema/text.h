@@ -40,6 +40,26 @@ void buffer_add(struct buffer *buffer, const char *text);
 void buffer_word(struct buffer *buffer, const char *text);
 void buffer_u64(struct buffer *buffer, uint64_t value);
 void buffer_i64(struct buffer *buffer, int64_t value);
+/* For writing into reserved room, where a call for each word would cost too much. put_number writes
+ * a space and at most NUMBER_BYTES in all, and gives their end. */
+#define NUMBER_BYTES 22
+
+static inline char *put_number(char *at, bool negative, uint64_t size) {
+    at[0] = ' ';
+    at[1] = '-';
+    char *first = at + 1 + negative, *end = first + 1;
+    for (uint64_t power = 10; power <= size && end < first + 20; power *= 10)
+        end++;
+    for (at = end; at > first; size /= 10)
+        *--at = (char)('0' + size % 10);
+    return end;
+}
+
+static inline void buffer_end_at(struct buffer *buffer, char *end) {
+    *end = '\0';
+    buffer->length = (size_t)(end - buffer->bytes);
+}
+
 /* Writes all of it, through interruptions. On failure errno says why. */
 bool buffer_write(const struct buffer *buffer, int fd);
 void buffer_free(struct buffer *buffer);

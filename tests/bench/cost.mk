@@ -7,7 +7,7 @@ build/bench/bench.so: build/sim-obj/tests/bench/cost_plugin.o
 # In one piece, so that the script's constants fold away.
 build/bench/libnvidia-ml.so.1: $(COST_DRIVER) $(wildcard tests/sim/*.h tests/bench/*.h backends/nvidia/*.h)
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) -O2 -flto -fPIC -fno-semantic-interposition -shared $(COST_DRIVER) -o $@ -lm
+	@$(CC) $(LANGUAGE) -O2 -flto -fno-math-errno -fPIC -fno-semantic-interposition -shared $(COST_DRIVER) -o $@ -lm
 
 .PHONY: bench bench-cost
 bench-cost: ## measure CPU, vendor calls and memory against a plugin of constants

@@ -81,7 +81,7 @@ static void check_flush(struct daemon *daemon, const char *socket) {
     top("");
     assert_int_equal(run_status, 1);
     assert_contains(top_errors(), "use --flush");
-    assert_contains(top(format("fleet --flush %s", socket)), "380 W");
+    assert_contains(top(format("fleet --flush %s", socket)), "50%  58.6/160 GiB  760 W  55");
     assert_string_equal(top_query("", ".hosts[0].devices[0].values[\"power-limit\"]"), "null");
     assert_contains(top(format("usage --flush %s", socket)), "_idle");
     assert_string_equal(top_query(format("--flush %s", socket), UTILIZATION_QUERY), "50");

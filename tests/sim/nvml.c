@@ -26,7 +26,7 @@ bool sim_item(nv_device gpu, const char *key, size_t nth, double *numbers, size_
         return false;
     for (size_t i = 0; i < count && *at && *at != ','; i++) {
         if (*at != '-' && *at != ':')
-            numbers[i] = strtod(at, NULL);
+            numbers[i] = (double)strtoll(at, NULL, 10);
         at += strcspn(at, ":,");
         at += *at == ':';
     }

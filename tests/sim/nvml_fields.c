@@ -1,47 +1,49 @@
 /* The stand-in NVML: field values. */
 #include "tests/sim/nvml_sim.h"
 
+static nv_result give(bool supported, double figure, double *value) {
+    *value = supported ? figure : 0;
+    return supported ? 0 : 3;
+}
+
+/* A switch, so that only the field that is asked for is worked out. */
+#define FIELD(id, supported, figure) \
+    case id:                         \
+        return give(supported, figure, value);
+
 /* NVML_SUCCESS, or the code for this field. */
 static nv_result field_value(nv_device gpu, const nv_field *field, double *value) {
     unsigned links = (unsigned)number(gpu, "links", 18);
-    const struct {
-        unsigned id;
-        bool supported;
-        double value;
-    } known[] = {
-        {3, true, 3},
-        {4, true, 0},
-        {74, true, 5e9},
-        {75, true, 0},
-        {82, true, temperature(gpu) + 5},
-        {83, true, sim_energy_mj(gpu)},
-        {91, true, links},
-        {94, true, 7},
-#ifndef OLD_DRIVER
-        {138, links && field->scope == UINT32_MAX, 1000 * script_time()},
-        {139, links && field->scope == UINT32_MAX, 2000 * script_time()},
-        {142, true, 2},
-        {143, true, 1},
-        {144, true, 0},
-        {145, true, 0},
-        {161, field->scope < links, 1},
-        {162, field->scope < links, 0},
-        {163, field->scope < links, 2},
-        {185, true, sim_sampled_mw(gpu)},
-        {186, true, sim_sampled_mw(gpu) + 1000},
-        {190, true, 1000 * number(gpu, "limit", 700)},
-        {230, true, 0},
-#endif
-    };
     nv_result result;
     if (sim_override(gpu, "field", field->id, &result, value))
         return result;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].id == field->id && known[i].supported) {
-            *value = known[i].value;
-            return 0;
-        }
-    return field->id > 200 ? 2 : 3;
+    switch (field->id) {
+        FIELD(3, true, 3)
+        FIELD(4, true, 0)
+        FIELD(74, true, 5e9)
+        FIELD(75, true, 0)
+        FIELD(82, true, temperature(gpu) + 5)
+        FIELD(83, true, sim_energy_mj(gpu))
+        FIELD(91, true, links)
+        FIELD(94, true, 7)
+#ifndef OLD_DRIVER
+        FIELD(138, links && field->scope == UINT32_MAX, 1000 * script_time())
+        FIELD(139, links && field->scope == UINT32_MAX, 2000 * script_time())
+        FIELD(142, true, 2)
+        FIELD(143, true, 1)
+        FIELD(144, true, 0)
+        FIELD(145, true, 0)
+        FIELD(161, field->scope < links, 1)
+        FIELD(162, field->scope < links, 0)
+        FIELD(163, field->scope < links, 2)
+        FIELD(185, true, sim_sampled_mw(gpu))
+        FIELD(186, true, sim_sampled_mw(gpu) + 1000)
+        FIELD(190, true, 1000 * number(gpu, "limit", 700))
+        FIELD(230, true, 0)
+#endif
+    default:
+        return field->id > 200 ? 2 : 3;
+    }
 }
 
 nv_result nvmlDeviceGetFieldValues(nv_device gpu, int count, nv_field *fields) {

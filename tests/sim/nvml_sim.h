@@ -78,7 +78,7 @@ static inline bool needs_privilege(nv_device gpu) {
 }
 
 static inline unsigned long long u64(double value) {
-    return script_wants_ones() ? UINT64_MAX : (unsigned long long)llround(value);
+    return script_wants_ones() ? UINT64_MAX : (unsigned long long)llrint(value);
 }
 
 static inline unsigned u32(double value) {
