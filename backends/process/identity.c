@@ -93,7 +93,7 @@ static const struct identity *identify(int proc, struct process *process) {
 
 /* Anyone can take the name, so it counts only for root and for our own user. */
 static bool is_probe(const struct identity *identity) {
-    return identity->found && strcmp(identity->stat.command, "accel-probe") == 0 &&
+    return strcmp(identity->stat.command, "accel-probe") == 0 &&
            (identity->uid == 0 || identity->uid == getuid());
 }
 
@@ -112,7 +112,9 @@ void identity_fill(struct sample *device) {
     uint32_t own_pid = (uint32_t)getpid();
     for (size_t i = 0; i < device->process_count;) {
         struct process *process = &device->processes[i];
-        if (process->pid == own_pid || (hosts_proc >= 0 && is_probe(identify(hosts_proc, process))))
+        const struct identity *identity = hosts_proc < 0 ? NULL : identify(hosts_proc, process);
+        /* Under SysRoot, our own number may be someone else's. */
+        if (identity && identity->found ? is_probe(identity) : process->pid == own_pid)
             report_process_withdrawn(device, i);
         else
             i++;
