@@ -34,7 +34,8 @@ void host_flush(void) {
 
 static void dispatch(const struct source *source, const char *type, const char *instance,
                      value_t value) {
-    static const struct letter *heading; /* the last that has a source; those after it share that */
+    /* The last that has a source; those after it share that. */
+    static const struct letter *heading = outbox;
     if (letter_count == COUNT_OF(outbox))
         host_flush();
     struct letter *letter = &outbox[letter_count];

@@ -5,39 +5,39 @@
 
 struct file {
     const char *name;
-    enum series_id series;
     double scale;
+    enum series_id series;
     bool zero_is_absent;
 };
 
 static const struct file memory_files[] = {
-    {"mem_info_vram_used", SERIES_MEMORY_USED, 1, false},
-    {"mem_info_vram_total", SERIES_MEMORY_TOTAL, 1, true},
-    {"mem_info_gtt_used", SERIES_GTT_USED, 1, false},
-    {"mem_info_gtt_total", SERIES_GTT_TOTAL, 1, false},
+    {"mem_info_vram_used", 1, SERIES_MEMORY_USED, false},
+    {"mem_info_vram_total", 1, SERIES_MEMORY_TOTAL, true},
+    {"mem_info_gtt_used", 1, SERIES_GTT_USED, false},
+    {"mem_info_gtt_total", 1, SERIES_GTT_TOTAL, false},
 };
 
 /* Never add pcie_bw, which sleeps for a second, or xgmi_error, which a read clears. */
 static const struct file device_files[] = {
-    {"gpu_busy_percent", SERIES_UTILIZATION, 1, false},
-    {"mem_busy_percent", SERIES_MEMORY_BANDWIDTH, 1, false},
+    {"gpu_busy_percent", 1, SERIES_UTILIZATION, false},
+    {"mem_busy_percent", 1, SERIES_MEMORY_BANDWIDTH, false},
 };
 
-static const struct file replay_file = {"pcie_replay_count", SERIES_PCIE_REPLAYS, 1, false};
+static const struct file replay_file = {"pcie_replay_count", 1, SERIES_PCIE_REPLAYS, false};
 
 /* The driver fixes what each temperature channel means; it only hides those that a chip lacks. */
 static const struct file hwmon_files[] = {
-    {"temp1_input", SERIES_TEMP_CORE, 1e-3, true},
-    {"temp2_input", SERIES_TEMP_HOTSPOT, 1e-3, true},
-    {"temp3_input", SERIES_TEMP_MEMORY, 1e-3, true},
-    {"power1_average", SERIES_POWER, 1e-6, true},
-    {"power1_input", SERIES_POWER, 1e-6, true},
-    {"power1_cap", SERIES_POWER_LIMIT, 1e-6, true},
-    {"freq1_input", SERIES_CLOCK_CORE, 1, false},
-    {"freq2_input", SERIES_CLOCK_MEMORY, 1, true},
-    {"in0_input", SERIES_VOLTAGE, 1e-3, true},
-    {"fan1_input", SERIES_FAN_RPM, 1, false},
-    {"pwm1", SERIES_FAN_PERCENT, 100.0 / 255, false},
+    {"temp1_input", 1e-3, SERIES_TEMP_CORE, true},
+    {"temp2_input", 1e-3, SERIES_TEMP_HOTSPOT, true},
+    {"temp3_input", 1e-3, SERIES_TEMP_MEMORY, true},
+    {"power1_average", 1e-6, SERIES_POWER, true},
+    {"power1_input", 1e-6, SERIES_POWER, true},
+    {"power1_cap", 1e-6, SERIES_POWER_LIMIT, true},
+    {"freq1_input", 1, SERIES_CLOCK_CORE, false},
+    {"freq2_input", 1, SERIES_CLOCK_MEMORY, true},
+    {"in0_input", 1e-3, SERIES_VOLTAGE, true},
+    {"fan1_input", 1, SERIES_FAN_RPM, false},
+    {"pwm1", 100.0 / 255, SERIES_FAN_PERCENT, false},
 };
 
 /* -ENOENT, as for a missing file, if the series is not needed. */

@@ -31,7 +31,7 @@ static nv_result field_value(nv_device gpu, const nv_field *field, double *value
         FIELD(139, links && field->scope == UINT32_MAX, 2000 * script_time())
         FIELD(142, true, 2)
         FIELD(143, true, 1)
-        FIELD(144, true, 0)
+    case 144:
         FIELD(145, true, 0)
         FIELD(161, field->scope < links, 1)
         FIELD(162, field->scope < links, 0)
