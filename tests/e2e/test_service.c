@@ -40,8 +40,10 @@ static void the_drop_in_narrows_debians_unit_and_widens_collectds_own(void **sta
 
 /* A stand-in card, on which a real process of another user computes. */
 static void start_job(void) {
-    if (geteuid() != 0) {
-        print_message("Skipped: only root can give up capabilities.\n");
+    run("setpriv --bounding-set=-all --reuid=nobody --regid=nogroup --clear-groups true 2>&1");
+    if (run_status) {
+        print_message(
+            "Skipped: it takes root's capabilities to give some up, and to change users.\n");
         skip();
     }
     pid_t job = start("exec setpriv --reuid=nobody --regid=nogroup --clear-groups "
