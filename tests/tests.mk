@@ -63,6 +63,6 @@ format: ## rewrite the sources in the project's format
 	@clang-format -i $(SOURCES)
 
 demo: ## run a private collectd and show accel-top; SYSROOT=DIR reads that tree
-	@$(NEED) $(BUILD_PACKAGES) librrd8
+	@$(NEED) $(BUILD_PACKAGES) librrd8 libdrm-common
 	@$(MAKE) --no-print-directory -s $(JOBS) all stand-ins >/dev/null
 	@tests/scripts/demo $(if $(SYSROOT),'$(SYSROOT)')
