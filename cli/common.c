@@ -23,9 +23,7 @@ void *allocate(size_t count, size_t size) {
 }
 
 void *array_extend(void *items, size_t count, size_t size) {
-    bool full = (count & (count - 1)) == 0;
-    if (full)
-        items = checked(reallocarray(items, count ? 2 * count : 1, size));
+    items = checked(array_grow(items, count, size));
     memset((char *)items + count * size, 0, size);
     return items;
 }

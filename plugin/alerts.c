@@ -45,7 +45,7 @@ static struct alert *add(struct alerts *alerts, uint64_t *spent_ns, int level, c
                          const char *name) {
     if (is_spent(alerts, *spent_ns))
         return NULL;
-    struct alert *grown = realloc(alerts->at, (alerts->count + 1) * sizeof *grown);
+    struct alert *grown = array_grow(alerts->at, alerts->count, sizeof *grown);
     if (!grown)
         return NULL;
     *spent_ns = max_u64(*spent_ns, alerts->now_ns) + PERIOD_NS;

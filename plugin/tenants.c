@@ -33,7 +33,7 @@ static size_t find_group(struct tenants *tenants, const char *instance, const ch
             strcmp(group->command, command) == 0)
             return i;
     }
-    struct process_group *groups = realloc(tenants->groups, (count + 1) * sizeof *groups);
+    struct process_group *groups = array_grow(tenants->groups, count, sizeof *groups);
     if (!groups)
         return NO_GROUP;
     tenants->groups = groups;

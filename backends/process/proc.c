@@ -79,8 +79,3 @@ bool proc_is_hosts(int proc) {
 bool proc_is_ambiguous(int proc, uint32_t pid) {
     return in_hosts_namespace(proc, "self/ns/pid") == 0 && getpgid((pid_t)pid) >= 0;
 }
-
-void *array_grow(void *items, size_t count, size_t item_size) {
-    bool maybe_full = (count & (count - 1)) == 0;
-    return maybe_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;
-}

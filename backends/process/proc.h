@@ -22,6 +22,3 @@ bool proc_is_hosts(int proc);
 /* Whether we are in a container that has this PID too. Some drivers give PIDs as their caller sees
  * them, so the host's process of that number may be a stranger. */
 bool proc_is_ambiguous(int proc, uint32_t pid);
-
-/* Makes room for one more item in an array that only this function has grown. NULL on failure. */
-void *array_grow(void *items, size_t count, size_t item_size);

@@ -39,16 +39,10 @@ struct sample *sample_add_part(struct sample *device) {
     return memset(&device->parts[device->part_count++], 0, sizeof *device->parts);
 }
 
-/* Such an array is full at each power of two. NULL if there is no room for one more. */
-static void *with_room(void *items, size_t count, size_t limit, size_t size) {
-    if (count == limit)
-        return NULL;
-    return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * size);
-}
-
 struct process *sample_add_process(struct sample *device) {
-    struct process *all =
-        with_room(device->processes, device->process_count, MAX_PROCESSES, sizeof *all);
+    struct process *all = device->process_count < MAX_PROCESSES
+                              ? array_grow(device->processes, device->process_count, sizeof *all)
+                              : NULL;
     if (!all)
         return NULL;
     device->processes = all;
@@ -56,8 +50,9 @@ struct process *sample_add_process(struct sample *device) {
 }
 
 struct counter *sample_add_counter(struct sample *device) {
-    struct counter *all =
-        with_room(device->counters, device->counter_count, MAX_COUNTERS, sizeof *all);
+    struct counter *all = device->counter_count < MAX_COUNTERS
+                              ? array_grow(device->counters, device->counter_count, sizeof *all)
+                              : NULL;
     if (!all)
         return NULL;
     device->counters = all;

@@ -83,6 +83,11 @@ bool text_i64(const char *text, int64_t *value) {
     return true;
 }
 
+void *array_grow(void *items, size_t count, size_t item_size) {
+    bool maybe_full = (count & (count - 1)) == 0;
+    return maybe_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;
+}
+
 static bool grow(struct buffer *buffer, size_t more) {
     size_t capacity = 2 * buffer->length + more + 256;
     char *bytes = realloc(buffer->bytes, capacity);

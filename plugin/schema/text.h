@@ -1,4 +1,5 @@
-/* Bounded strings, strict numbers and a growing buffer. Nothing here depends on the locale. */
+/* Bounded strings, strict numbers, and arrays and buffers that grow. Nothing here depends on the
+ * locale. */
 #pragma once
 
 #include "plugin/schema/base.h"
@@ -25,6 +26,9 @@ char *text_cut(char **rest, char separator);
 /* The whole of `text` must be a decimal number that fits, and for text_u64 be at most `max`. */
 bool text_u64(const char *text, uint64_t max, uint64_t *value);
 bool text_i64(const char *text, int64_t *value);
+
+/* Makes room for one more item in an array that only this function has grown. NULL on failure. */
+void *array_grow(void *items, size_t count, size_t item_size);
 
 /* Always NUL-terminated once it holds anything. After a failed allocation, `failed` stays set. */
 struct buffer {
