@@ -110,6 +110,21 @@ static void devices_can_be_chosen_and_left_out(void **state) {
     assert_near(last_of("accel_backend-nvidia/count-devices_missing"), 0, 0);
 }
 
+/* More values in one read than host.c hands over at once. */
+static void each_of_many_devices_gets_its_own_values(void **state) {
+    (void)state;
+    script("nvidia=24 temperature=40 11.temperature=51 23.temperature=63");
+    daemon_run_briefly((struct daemon){0});
+    assert_string_equal(run("for d in %s*; do ls $d | sed 's/-....-..-..$//' | sort -u | wc -l; "
+                            "done | uniq -c | awk '{ print $1, ($2 > 40) }'",
+                            scratch("csv/" TEST_HOST "/accel-")),
+                        "24 1\n");
+    for (int i = 0; i < 24; i++) {
+        double expected = i == 11 || i == 23 ? 40 + i : 40;
+        assert_within(format("accel-nvidia%d/temperature-core", i), expected, expected);
+    }
+}
+
 static void groups_and_a_backends_interval_are_obeyed(void **state) {
     (void)state;
     daemon_run_briefly(
@@ -195,6 +210,7 @@ int main(void) {
         TEST(the_shipped_configuration_loads_with_every_option_switched_on),
         TEST(the_plugin_links_only_libc_and_exports_one_symbol),
         TEST(devices_can_be_chosen_and_left_out),
+        TEST(each_of_many_devices_gets_its_own_values),
         TEST(groups_and_a_backends_interval_are_obeyed),
         TEST(names_stay_with_their_cards_across_a_restart),
         TEST(a_damaged_state_file_is_kept_and_its_sound_lines_used),
