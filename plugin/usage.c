@@ -170,11 +170,14 @@ void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *l
                 uint64_t unix_ns) {
     if (!ledger_is_due(ledger, unix_ns))
         return;
-    bool unheard = false;
+    bool unheard = false, unlisted = false;
     for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
         for (size_t i = 0; i < registries[id].count; i++) {
-            unheard |= is_unheard(registries[id].devices[i]);
-            const struct tenants *tenants = &registries[id].devices[i]->tenants;
+            const struct device *device = registries[id].devices[i];
+            const struct tenants *tenants = &device->tenants;
+            unheard |= is_unheard(device);
+            unlisted |= device->turn == TURN_ANSWERED && !tenants->listed &&
+                        track_gauge(&device->track, SERIES_STATE) != STATE_ASLEEP;
             bool current = tenants->listed && unix_ns <= tenants->until_ns;
             for (size_t at = 0; at < tenants->count; at++) {
                 const struct tenant *tenant = &tenants->at[at];
@@ -185,5 +188,8 @@ void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *l
                 ledger_present(tenant->job, memory, unix_ns);
             }
         }
+    /* _unknown gets such a device's energy, and nobody knows its memory. */
+    for (enum book_kind kind = BOOK_USERS; unlisted && kind <= BOOK_JOBS; kind++)
+        ledger_present(book_find(&ledger->books[kind], NAME_UNKNOWN), NAN, unix_ns);
     ledger_send(ledger, unix_ns, !unheard);
 }

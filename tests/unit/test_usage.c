@@ -67,6 +67,17 @@ static void what_has_no_owner_goes_to_a_reserved_name(void **state) {
     assert_int_equal(sent_series("*_unknown/gauge-*"), 0); /* that PID may be a stranger's here */
 }
 
+static void memory_behind_a_denied_list_is_unknown_and_not_zero(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 4; reads++) {
+        device(0, 100)->readings[SERIES_PROCESSES].status =
+            reads < 3 ? STATUS_DENIED : STATUS_VALUE;
+        rig_read();
+        assert_near(sent("accel_user-_unknown/memory-used").last, reads < 3 ? (double)NAN : 0, 0);
+        assert_near(sent("accel_job-_unknown/memory-used").last, reads < 3 ? (double)NAN : 0, 0);
+    }
+}
+
 static void a_gap_is_not_charged_to_whoever_is_there_after_it(void **state) {
     (void)state;
     const struct {
@@ -295,6 +306,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(energy_goes_by_utilization_else_memory_else_equally),
         RIG_TEST(what_has_no_owner_goes_to_a_reserved_name),
+        RIG_TEST(memory_behind_a_denied_list_is_unknown_and_not_zero),
         RIG_TEST(a_gap_is_not_charged_to_whoever_is_there_after_it),
         RIG_TEST(a_shared_meter_counts_once_and_pays_for_both_chips),
         RIG_TEST(a_device_is_held_in_full_and_an_instance_by_its_share),
