@@ -7,6 +7,10 @@ COLLECTD_INCLUDE ?= /usr/include/collectd
 CFLAGS ?= -O2 -g
 # WERROR= lets a newer compiler's new warnings pass.
 WERROR ?= -Werror
+# INSTALL_PACKAGES=no keeps every target from installing the Debian packages that it lacks.
+export INSTALL_PACKAGES ?= yes
+BUILD_PACKAGES := gcc libc6-dev libncurses-dev collectd-core collectd-dev
+NEED := tests/scripts/need-packages
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wdouble-promotion \
@@ -25,10 +29,10 @@ JOBS := -j$(shell nproc)
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 
 SCHEMA := $(wildcard plugin/schema/*.c)
-PLUGIN := $(wildcard plugin/*.c)
-PROBE := $(wildcard backends/*.c backends/*/*.c)
-TOP := $(wildcard cli/*.c)
-TOP_LIBS := -lm
+PLUGIN := $(filter-out $(SCHEMA),$(wildcard plugin/*.c plugin/*/*.c))
+PROBE := $(wildcard backends/*.c backends/*/*.c backends/*/*/*.c)
+TOP := $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)
+TOP_LIBS := -lm -lncursesw -ltinfo
 objects = $(patsubst %.c,build/$(1)/%.o,$(2))
 
 .PHONY: all help clean

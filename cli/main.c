@@ -1,5 +1,5 @@
-#include "cli/flush.h"
-#include "cli/views.h"
+#include "cli/data/flush.h"
+#include "cli/views/views.h"
 
 #include <errno.h>
 #include <locale.h>

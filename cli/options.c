@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
+#include "cli/draw/format.h"
 #include "cli/times.h"
-#include "cli/units.h"
 
 #include <getopt.h>
 #include <langinfo.h>

@@ -1,7 +1,7 @@
 /* The command line of accel-top. */
 #pragma once
 
-#include "cli/grid.h"
+#include "cli/draw/grid.h"
 
 #define MAX_PATTERNS 64
 

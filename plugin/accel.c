@@ -1,11 +1,11 @@
 /* The plugin's callbacks. */
 #include "plugin/collectd.h"
 
-#include "plugin/host.h"
-#include "plugin/monitor.h"
 #include "plugin/options.h"
-#include "plugin/store.h"
-#include "plugin/usage.h"
+#include "plugin/output.h"
+#include "plugin/read_cycle.h"
+#include "plugin/storage/state_file.h"
+#include "plugin/usage/apportion.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "plugin/alerts.h"
 
-#include "plugin/host.h"
+#include "plugin/output.h"
 #include "plugin/schema/text.h"
 
 #include <inttypes.h>

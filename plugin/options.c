@@ -1,7 +1,7 @@
 #include "plugin/collectd.h"
 
-#include "plugin/host.h"
 #include "plugin/options.h"
+#include "plugin/output.h"
 #include "plugin/schema/series.h"
 #include "plugin/schema/text.h"
 

@@ -1,14 +1,12 @@
 # Tests, checks and the demo. Each installs the Debian packages it lacks.
 
-BUILD_PACKAGES := gcc libc6-dev collectd-core collectd-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev rrdtool graphite-carbon python3-whisper influxdb \
-    prometheus-node-exporter libdrm-common curl jq procps
+    prometheus-node-exporter libdrm-common curl jq procps tmux rrdcached
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy shellcheck
-NEED := tests/scripts/need-packages
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 # What unit tests can link: everything but the programs' entry points and collectd's side.
-TESTED := $(filter-out %/main.c plugin/accel.c plugin/host.c,$(SCHEMA) $(PLUGIN) $(PROBE) $(TOP))
+TESTED := $(filter-out %/main.c plugin/accel.c plugin/output.c,$(SCHEMA) $(PLUGIN) $(PROBE) $(TOP))
 SUPPORT := $(wildcard tests/support/*.c)
 # ONLY=name picks the test programs whose path holds that text.
 PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))
@@ -29,10 +27,14 @@ build/tests/%: build/asan/tests/%.o build/asan/tested.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ -o $@ -lcmocka -pthread -ldl $(TOP_LIBS)
 
+# The end-to-end tests of accel-top run it under the sanitizers.
+build/asan/accel-top: $(call objects,asan,$(TOP) $(SCHEMA))
+	@$(CC) $(SANITIZE) $^ -o $@ $(TOP_LIBS)
+
 .PHONY: test test-programs test-abi lint format demo stand-ins
 
 stand-ins: $(STAND_INS)
-test-programs: all stand-ins $(CHOSEN)
+test-programs: all stand-ins build/asan/accel-top $(CHOSEN)
 
 test: ## run the tests; CAPTURES=DIR adds those on real hardware output, ONLY=TEXT picks some
 	@$(NEED) $(TEST_PACKAGES)

@@ -3,7 +3,7 @@
 
 #include "backends/amd/gpu_metrics.h"
 #include "backends/backend.h"
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 /* The first two are boards of two dies; the last is a virtual function. */
 #define MI200_IDS 0x7408, 0x740c, 0x740f, 0x7410

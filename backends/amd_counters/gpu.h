@@ -3,8 +3,8 @@
 
 #include "backends/amd_counters/formula.h"
 #include "backends/amd_counters/library.h"
-#include "backends/plan/pmc.h"
-#include "backends/sysfs.h"
+#include "backends/amd_counters/plan/pmc.h"
+#include "backends/shared/sysfs.h"
 
 struct scheduled {
     const char *name; /* the SDK's own copy */

@@ -1,6 +1,6 @@
 #include "backends/amd_counters/library.h"
 
-#include "backends/library.h"
+#include "backends/shared/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* From the names that were asked for to counter sets that the SDK has accepted. */
 #include "backends/amd_counters/gpu.h"
-#include "backends/plan/arch.h"
-#include "backends/plan/lines.h"
+#include "backends/amd_counters/plan/arch.h"
+#include "backends/amd_counters/plan/lines.h"
 
 #include <stdlib.h>
 #include <string.h>

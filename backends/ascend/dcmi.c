@@ -1,7 +1,7 @@
 /* Which chips DCMI lists, and whether they answer. */
 #include "backends/ascend/chip.h"
 #include "backends/ascend/library.h"
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 #include <string.h>
 

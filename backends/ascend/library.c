@@ -1,6 +1,6 @@
 #include "backends/ascend/library.h"
 
-#include "backends/library.h"
+#include "backends/shared/library.h"
 
 struct dcmi dcmi;
 

@@ -1,8 +1,8 @@
 /* The chips as npu-smi shows them: its table, then for each card the details that are wanted. */
 #include "backends/ascend/chip.h"
-#include "backends/ascend/command.h"
 #include "backends/ascend/library.h"
 #include "backends/ascend/smi_report.h"
+#include "backends/shared/command.h"
 
 #include <errno.h>
 #include <string.h>

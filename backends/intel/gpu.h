@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/intel/library.h"
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 #define MAX_TILES 8
 #define WHOLE (-1) /* in place of a tile's number */

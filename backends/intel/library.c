@@ -1,6 +1,6 @@
 #include "backends/intel/library.h"
 
-#include "backends/library.h"
+#include "backends/shared/library.h"
 
 #include <stdlib.h>
 

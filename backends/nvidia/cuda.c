@@ -1,8 +1,8 @@
 #include "backends/nvidia/cuda.h"
 
-#include "backends/library.h"
 #include "backends/nvidia/bus.h"
 #include "backends/nvidia/cuda_api.h"
+#include "backends/shared/library.h"
 
 #include <stdlib.h>
 #include <string.h>

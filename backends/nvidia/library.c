@@ -1,6 +1,6 @@
 #include "backends/nvidia/library.h"
 
-#include "backends/library.h"
+#include "backends/shared/library.h"
 
 struct nvml nvml;
 

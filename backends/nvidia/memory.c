@@ -1,7 +1,7 @@
 /* The memory of a GPU and of its MIG instances. */
 #include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 struct handle {
     uint32_t fd, minor;

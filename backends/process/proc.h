@@ -1,7 +1,7 @@
 /* The files of /proc that never block. `proc` is that folder, from sysfs_folder("proc"). */
 #pragma once
 
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 
 struct proc_stat {
     char command[32];

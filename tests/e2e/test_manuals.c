@@ -8,7 +8,7 @@
 /* The headings of the page's entries from the section `from` to the next, with spaces around each
  * word. */
 static char *entries(const char *page, const char *from) {
-    return run("sed -n '/^.S[HS] %s$/,/^.S%s /p' conf/packaging/%s | sed -n '/^.T[PQ]/{n;p}' | "
+    return run("sed -n '/^.S[HS] %s$/,/^.S%s /p' docs/man/%s | sed -n '/^.T[PQ]/{n;p}' | "
                "sed 's/\\\\f[BIR]//g; s/\\\\-/-/g' | tr '<>,\\n' ' ' | sed 's/.*/ & /'",
                from, strcmp(from, "OPTIONS") == 0 ? "H" : "[HS]", page);
 }
@@ -33,12 +33,12 @@ static void every_option_of_the_plugin_has_an_entry(void **state) {
     char *options = allowed_instead_of((struct daemon){.options = "Unknown 1"});
     assert_true(assert_each_listed(entries(PLUGIN_PAGE, "OPTIONS"), options) >= 15);
     for (enum group group = GROUP_ALWAYS + 1; group < GROUP_COUNT; group++)
-        assert_contains(read_file("conf/packaging/" PLUGIN_PAGE), group_names[group]);
+        assert_contains(read_file("docs/man/" PLUGIN_PAGE), group_names[group]);
 }
 
 static void every_option_of_a_backend_has_an_entry_with_its_default(void **state) {
     (void)state;
-    const char *page = run("sed 's/\\\\-/-/g' conf/packaging/" PLUGIN_PAGE);
+    const char *page = run("sed 's/\\\\-/-/g' docs/man/" PLUGIN_PAGE);
     for (enum vendor_id id = 0; id < MAIN_VENDORS; id++) {
         const struct vendor *vendor = &vendors[id];
         char *options = allowed_instead_of((struct daemon){
@@ -72,7 +72,7 @@ static void the_viewers_page_has_the_flags_of_its_help(void **state) {
 static void the_pages_format_without_a_warning(void **state) {
     (void)state;
     assert_string_equal(
-        run("for page in conf/packaging/*.[15]; do groff -man -Tutf8 -ww -z $page 2>&1; done"), "");
+        run("for page in docs/man/*.[15]; do groff -man -Tutf8 -ww -z $page 2>&1; done"), "");
     assert_int_equal(run_status, 0);
 }
 

@@ -38,7 +38,7 @@ static void a_staged_install_is_whole_and_uninstall_leaves_no_file(void **state)
     char *doc = scratch("stage/usr/local/share/doc/collectd-accel");
     assert_string_equal(run("cd %s; diff -r docs %s/docs 2>&1; diff -r conf %s/conf/ 2>&1",
                             scratch("tree"), doc, doc),
-                        "Only in conf: packaging\n");
+                        "Only in docs: man\nOnly in conf: packaging\n");
 
     make_staged("uninstall");
     assert_string_equal(

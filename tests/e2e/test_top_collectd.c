@@ -1,5 +1,5 @@
 /* accel-top on the files of a running collectd. */
-#include "cli/model.h"
+#include "cli/data/snapshot.h"
 #include "tests/support/daemon.h"
 #include "tests/support/fake_proc.h"
 #include "tests/support/stand_in.h"

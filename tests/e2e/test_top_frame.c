@@ -1,5 +1,5 @@
 /* The dashboard printed once: as text, JSON and CSV, and on bad input. */
-#include "cli/frame.h"
+#include "cli/views/dashboard/frame.h"
 #include "tests/support/top_tree.h"
 
 #include <sys/stat.h>

@@ -7,15 +7,15 @@ FUZZ_FLAGS := -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-s
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CHOSEN = $(if $(ONLY),$(filter $(ONLY),$(FUZZ_TARGETS)),$(FUZZ_TARGETS))
 
-FUZZ_RIG := $(addprefix tests/support/,rig.c fake_host.c test.c) \
-    $(filter-out $(addprefix plugin/,accel.c host.c options.c child.c watch.c supervisor.c),$(PLUGIN))
+FUZZ_RIG := $(addprefix tests/support/,rig.c fake_output.c test.c) \
+    $(filter-out $(addprefix plugin/,accel.c output.c options.c probes/%),$(PLUGIN))
 build/fuzz/records build/fuzz/state: $(call objects,fuzz-obj,$(FUZZ_RIG))
 build/fuzz/npu_smi: $(call objects,fuzz-obj,$(addprefix backends/ascend/smi_,table.c details.c text.c))
 build/fuzz/gpu_metrics: $(call objects,fuzz-obj,backends/amd/gpu_metrics.c)
 build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
-build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c sysfs.c report.c))
-build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
-build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd.c)
+build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c shared/sysfs.c report.c))
+build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
+build/fuzz/rrd: $(call objects,fuzz-obj,cli/data/rrd.c)
 
 build/fuzz-obj/%.o: %.c Makefile
 	@mkdir -p $(@D)

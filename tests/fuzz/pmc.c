@@ -1,5 +1,5 @@
 /* pmc files, through the planner. A plan is itself a pmc file, and asks for the same counters. */
-#include "backends/plan/plan.h"
+#include "backends/amd_counters/plan/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool make(const void *data, size_t size, struct pmc *pmc, struct plan *plan) {

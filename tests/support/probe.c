@@ -1,6 +1,6 @@
 #include "tests/support/probe.h"
 
-#include "backends/collect.h"
+#include "backends/probe/collect.h"
 
 #include <glob.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "tests/support/rig.h"
 
-#include "plugin/usage.h"
+#include "plugin/usage/apportion.h"
 
 #define INTERVAL_NS (RIG_INTERVAL_S * SECOND_NS)
 #define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)

@@ -1,9 +1,9 @@
 /* The plugin without collectd or a probe: a test writes each answer, and time passes as it says. */
 #pragma once
 
-#include "plugin/monitor.h"
-#include "plugin/state.h"
-#include "tests/support/fake_host.h"
+#include "plugin/read_cycle.h"
+#include "plugin/storage/state_format.h"
+#include "tests/support/fake_output.h"
 
 #define RIG_INTERVAL_S 10
 

@@ -1,5 +1,5 @@
 /* What a bad file costs. */
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 #include "tests/support/amd_tree.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* How npu-smi is run. */
-#include "backends/ascend/command.h"
+#include "backends/shared/command.h"
 #include "tests/support/test.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Up to each limit of docs/limits.md all is taken; past it, the cause is named. */
-#include "plugin/store.h"
+#include "plugin/storage/state_file.h"
 #include "tests/support/amd_tree.h"
 #include "tests/support/fake_proc.h"
 #include "tests/support/intel_tree.h"

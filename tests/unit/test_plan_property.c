@@ -1,5 +1,5 @@
 /* Random requests, judged by a checker that knows nothing of the planner. */
-#include "backends/plan/plan.h"
+#include "backends/amd_counters/plan/plan.h"
 #include "tests/sim/plan_check.h"
 #include "tests/support/test.h"
 

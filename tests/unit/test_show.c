@@ -1,6 +1,6 @@
 /* What accel-probe prints of parts and meters. */
 #include "backends/backend.h"
-#include "backends/show.h"
+#include "backends/probe/show.h"
 #include "tests/support/test.h"
 
 static char *shown(const struct sample *sample, const struct sample *before) {

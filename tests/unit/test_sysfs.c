@@ -1,5 +1,5 @@
 #include "backends/backend.h"
-#include "backends/sysfs.h"
+#include "backends/shared/sysfs.h"
 #include "tests/support/test.h"
 
 #include <errno.h>

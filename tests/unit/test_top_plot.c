@@ -1,4 +1,4 @@
-#include "cli/plot.h"
+#include "cli/draw/plot.h"
 #include "tests/support/test.h"
 
 #define COLUMNS 8

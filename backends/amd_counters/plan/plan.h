@@ -1,0 +1,21 @@
+/* From the counters that were asked for to a rocprof input file. */
+#pragma once
+
+#include "backends/amd_counters/plan/arch.h"
+#include "backends/amd_counters/plan/pmc.h"
+
+#define ALL_BLOCKS ((1U << BLOCK_COUNT) - 1)
+
+struct plan {
+    struct buffer text;
+    size_t counters, left_out; /* distinct names in the plan, and those of unwanted blocks */
+    size_t passes, bound;
+    size_t lines, whole_lines; /* distinct lines asked for, and those that are in one pass */
+};
+
+/* `wanted` has a bit for each enum block. False if `pmc` has errors, which this may add to. The
+ * caller frees plan->text. */
+bool plan_make(struct plan *plan, struct pmc *pmc, const struct arch *arch, unsigned wanted);
+
+/* accel-probe plan; argv[0] is "plan". Gives the exit status. */
+int plan_command(int argc, char **argv);

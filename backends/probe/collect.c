@@ -1,0 +1,56 @@
+#include "backends/probe/collect.h"
+
+#include "backends/process/identity.h"
+
+#define AS_POINTER(name, ...) &name##_backend,
+const struct backend *const backends[VENDOR_COUNT] = {VENDORS(AS_POINTER)};
+
+static bool opened;
+
+static void arrive(struct progress *progress, int32_t at) {
+    progress->since_ns = now_ns();
+    progress->at = at;
+}
+
+void collect_list(struct progress *progress, struct answer *answer) {
+    const struct backend *backend = backends[settings.vendor];
+    answer_reset(answer);
+    identity_next_read();
+    if (!opened) {
+        arrive(progress, AT_START);
+        backend->open(&answer->fault);
+        opened = !answer->fault.kind;
+    }
+    arrive(progress, AT_LIST);
+    if (opened)
+        answer->positions = backend->list(&answer->fault);
+    progress->positions = answer->positions;
+}
+
+const struct sample *collect_device(struct progress *progress, const struct request *request,
+                                    uint32_t position, struct answer *answer) {
+    const struct backend *backend = backends[settings.vendor];
+    struct sample *sample = answer_add(answer);
+    if (!sample)
+        return NULL;
+    arrive(progress, (int32_t)position);
+    sample->position = position;
+    text_format(sample->label, sizeof sample->label, "%u", position);
+    backend->identify(sample);
+    if (*sample->key && sample->state != STATE_LOST && !request_ignores(request, sample->key))
+        backend->read(sample);
+    arrive(progress, AT_LIST);
+    if (!sample->time_ns) /* a backend stamps the moment it reads an energy counter */
+        sample->time_ns = progress->since_ns;
+    for (size_t i = 0; i < sample->part_count; i++)
+        if (!sample->parts[i].time_ns)
+            sample->parts[i].time_ns = sample->time_ns;
+    identity_fill(sample); /* at AT_LIST, since a slow /proc is not the device's fault */
+    return sample;
+}
+
+void collect_close(void) {
+    if (opened && backends[settings.vendor]->close)
+        backends[settings.vendor]->close();
+    opened = false;
+}

@@ -1,0 +1,170 @@
+#include "backends/shared/sysfs.h"
+
+#include "backends/backend.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int open_in(int folder, const char *name, int flags) {
+    if (folder < 0 && folder != AT_FDCWD)
+        return folder;
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | flags);
+    return fd < 0 ? -errno : fd;
+}
+
+int sysfs_folder(const char *format, ...) {
+    char path[PATH_MAX];
+    text_join(path, sizeof path, settings.sysroot, '/', "");
+    size_t used = strlen(path);
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path + used, sizeof path - used, format, arguments);
+    va_end(arguments);
+    if ((size_t)length >= sizeof path - used)
+        return -ENAMETOOLONG;
+    return sysfs_subfolder(AT_FDCWD, path);
+}
+
+int sysfs_subfolder(int folder, const char *name) {
+    return open_in(folder, name, O_DIRECTORY | O_PATH);
+}
+
+void sysfs_close(int folder) {
+    if (folder >= 0)
+        close(folder);
+}
+
+int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context) {
+    int fd = open_in(folder, name, O_DIRECTORY);
+    if (fd < 0)
+        return fd;
+    DIR *entries = fdopendir(fd);
+    if (!entries) {
+        close(fd);
+        return -ENOMEM;
+    }
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(entries)); errno = 0)
+        if (entry->d_name[0] != '.')
+            visit(fd, entry->d_name, context);
+    int error = -errno;
+    closedir(entries);
+    return error;
+}
+
+ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size) {
+    int fd = open_in(folder, name, 0);
+    if (fd < 0)
+        return fd;
+    ssize_t length = read(fd, bytes, size);
+    if (length < 0)
+        length = -errno;
+    close(fd);
+    return length;
+}
+
+int sysfs_text(int folder, const char *name, char *text, size_t size) {
+    ssize_t result = sysfs_bytes(folder, name, text, size);
+    /* Archived trees are padded with NULs to the size that sysfs claims. */
+    size_t length = result > 0 ? strnlen(text, (size_t)result) : 0;
+    bool whole = length && text[length - 1] == '\n';
+    text[whole ? length - 1 : 0] = '\0';
+    if (result <= 0)
+        return result ? (int)result : -ENODATA;
+    return whole ? 0 : -EBADMSG;
+}
+
+int sysfs_number(int folder, const char *name, int64_t *value) {
+    char text[32];
+    int error = sysfs_text(folder, name, text, sizeof text);
+    return error || text_i64(text, value) ? error : -EBADMSG;
+}
+
+enum status sysfs_status(int error) {
+    switch (-error) {
+    case 0:
+        return STATUS_VALUE;
+    case ENOENT:
+    case ENODATA:
+    case EINVAL:
+    case EOPNOTSUPP:
+        return STATUS_UNSUPPORTED;
+    case EACCES:
+        return STATUS_DENIED;
+    default: /* EPERM too: drivers say that during a reset */
+        return STATUS_FAILED;
+    }
+}
+
+bool sysfs_line(const char *text, const char *key, char *value, size_t size) {
+    while (!text_starts(text, key)) {
+        text = strchr(text, '\n');
+        if (!text)
+            return false;
+        text++;
+    }
+    text += strlen(key);
+    text_copy(value, min_u64(size, strcspn(text, "\n") + 1), text);
+    return true;
+}
+
+static void link_name(int folder, const char *name, char *target, size_t size) {
+    char path[PATH_MAX];
+    ssize_t length = readlinkat(folder, name, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    text_copy(target, size, basename(path));
+}
+
+static bool is_bus(const char *text) {
+    size_t domain = strspn(text, "0123456789abcdef");
+    const char *rest = text + domain;
+    return domain >= 4 && strlen(rest) == 8 && strspn(rest, "0123456789abcdef:.") == 8 &&
+           rest[0] == ':' && rest[3] == ':' && rest[6] == '.';
+}
+
+static uint16_t hex_file(int folder, const char *name) {
+    char text[16];
+    sysfs_text(folder, name, text, sizeof text);
+    return (uint16_t)strtoul(text, NULL, 16);
+}
+
+void sysfs_pci_device(int folder, const char *name, struct pci_device *device) {
+    char uevent[SYSFS_PAGE], value[16];
+    int inside = sysfs_subfolder(folder, name);
+    *device = (struct pci_device){0};
+    sysfs_text(inside, "uevent", uevent, sizeof uevent);
+
+    if (!sysfs_line(uevent, "DRIVER=", device->driver, sizeof device->driver))
+        link_name(inside, "driver", device->driver, sizeof device->driver);
+    if (!sysfs_line(uevent, "PCI_SLOT_NAME=", device->bus, BUS_SIZE) || !is_bus(device->bus))
+        link_name(folder, name, device->bus, BUS_SIZE);
+    if (!is_bus(device->bus))
+        device->bus[0] = '\0';
+    if (sysfs_line(uevent, "PCI_CLASS=", value, sizeof value))
+        device->class_code = (uint32_t)strtoul(value, NULL, 16);
+    if (sysfs_line(uevent, "PCI_ID=", value, sizeof value) && strlen(value) == 9) {
+        device->vendor = (uint16_t)strtoul(value, NULL, 16);
+        device->id = (uint16_t)strtoul(value + 5, NULL, 16);
+    } else if (*device->bus) {
+        device->vendor = hex_file(inside, "vendor");
+        device->id = hex_file(inside, "device");
+    }
+    sysfs_close(inside);
+}
+
+int sysfs_bus_order(const char *a, const char *b) {
+    int longer = (int)strlen(a) - (int)strlen(b); /* a domain can have five digits */
+    return longer ? longer : strcmp(a, b);
+}
+
+bool sysfs_suspended(int device) {
+    char status[16];
+    sysfs_text(device, "power/runtime_status", status, sizeof status);
+    return text_starts(status, "suspend");
+}

@@ -1,0 +1,49 @@
+#include "cli/data/file_value.h"
+
+#include <string.h>
+
+/* Rows blend neighbouring samples, which turns states and PIDs into other states and PIDs. Only a
+ * value that two rows agree on was really there. */
+static double steady_value(struct rrd *rrd, int64_t time) {
+    int64_t step_s = rrd_step_at(rrd, time - 1);
+    struct bucket rows[3];
+    rrd_read(rrd, RRD_MAX,
+             (struct window){(time + step_s - 1) / step_s * step_s + step_s, step_s, 3}, rows);
+    double value = round(rows[1].value);
+    bool steady = fabs(rows[0].value - value) < 1e-6 || fabs(rows[2].value - value) < 1e-6;
+    return steady && fabs(rows[1].value - value) < 1e-6 ? value : UNKNOWN;
+}
+
+struct sighting look(const struct folder *folder, const char *prefix, const char *series,
+                     int64_t until, bool discrete) {
+    struct rrd rrd;
+    if (!folder_rrd(folder, prefix, series, &rrd))
+        return (struct sighting){.value = UNKNOWN};
+    struct sighting seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
+    int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
+    if (until && until < rrd.updated) {
+        int64_t row = until < newest_row ? until : newest_row;
+        seen.time = until;
+        seen.value =
+            discrete ? steady_value(&rrd, row) : rrd_span(&rrd, RRD_AVERAGE, row - 1, row).value;
+    } else if (rrd.is_rate) {
+        seen.value = rrd_span(&rrd, RRD_AVERAGE, newest_row - 1, newest_row).value;
+    }
+    rrd_release(&rrd);
+    return seen;
+}
+
+void info_text(const struct folder *folder, const struct names *files, const char *prefix,
+               int64_t until, char text[NAME_SIZE]) {
+    int64_t best = -1;
+    for (size_t i = 0; i < files->count; i++) {
+        if (!text_starts(files->items[i], prefix))
+            continue;
+        struct sighting seen = look(folder, "", files->items[i], until, false);
+        int64_t rank = isnan(seen.value) ? 0 : seen.time;
+        if (seen.found && rank > best) {
+            best = rank;
+            text_printable(text, NAME_SIZE, files->items[i] + strlen(prefix));
+        }
+    }
+}

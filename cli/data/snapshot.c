@@ -1,0 +1,280 @@
+#include "cli/data/snapshot.h"
+
+#include "cli/data/file_value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far apart a write cache may leave the files of one device. */
+#define CACHE_SPREAD_S 300
+/* collectd deletes nothing, so a device this far behind its neighbours is taken to be retired. */
+#define RETIRED_S 86400
+#define IDLE_FOR_S 60
+
+static int64_t until_of(const struct snapshot *host) {
+    return host->past ? host->time : 0;
+}
+
+static enum state state_of(double value) {
+    return value >= 0 && value < STATE_UNKNOWN && value == floor(value) ? (enum state)value
+                                                                        : STATE_UNKNOWN;
+}
+
+/* The value, unless its series stopped while the device's state went on. */
+static double current(struct sighting seen, const struct accelerator *device) {
+    bool answers = device->state == STATE_OK || device->state == STATE_WARNING ||
+                   device->state == STATE_CRITICAL;
+    int64_t allowed_s = seen.patience_s + (device->stale && answers ? CACHE_SPREAD_S : 0);
+    if (!answers && device->state != STATE_UNKNOWN)
+        allowed_s = seen.step_s / 2;
+    return seen.time >= device->updated - allowed_s ? seen.value : UNKNOWN;
+}
+
+static bool is_discrete(enum series_id id) {
+    return id == SERIES_STATE || id == SERIES_XID_LAST || id == SERIES_PSTATE ||
+           id == SERIES_PCIE_GENERATION || id == SERIES_PCIE_WIDTH;
+}
+
+static void load_values(const struct snapshot *host, const struct folder *folder,
+                        const bool wanted[SERIES_COUNT], struct accelerator *device) {
+    struct sighting seen[SERIES_COUNT], pulse = {0};
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        seen[id] = wanted[id]
+                       ? look(folder, "", device_series[id].name, until_of(host), is_discrete(id))
+                       : (struct sighting){.value = UNKNOWN};
+        if (id == SERIES_STATE || (!seen[SERIES_STATE].found && seen[id].time > pulse.time))
+            pulse = seen[id];
+    }
+    device->state = state_of(seen[SERIES_STATE].value);
+    device->updated = pulse.time;
+    device->step_s = pulse.step_s;
+    device->age_s = host->time > pulse.time ? host->time - pulse.time : 0;
+    device->stale = device->age_s > pulse.patience_s;
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        device->has[id] = seen[id].found;
+        device->values[id] = current(seen[id], device);
+        if (device->stale && !isnan(device->values[id]) &&
+            host->time - seen[id].time > device->age_s)
+            device->age_s = host->time - seen[id].time;
+    }
+}
+
+static void load_summary(const struct snapshot *host, const struct folder *folder,
+                         struct accelerator *device) {
+    static const bool wanted[SERIES_COUNT] = {
+        [SERIES_STATE] = true,        [SERIES_UTILIZATION] = true, [SERIES_MEMORY_USED] = true,
+        [SERIES_MEMORY_TOTAL] = true, [SERIES_POWER] = true,       [SERIES_TEMP_CORE] = true};
+    load_values(host, folder, wanted, device);
+    if (!device->has[SERIES_TEMP_CORE])
+        device->values[SERIES_TEMP_HOTSPOT] = current(
+            look(folder, "", device_series[SERIES_TEMP_HOTSPOT].name, until_of(host), false),
+            device);
+}
+
+/* A pause between two batches is not idleness, nor is work that utilization leaves out. */
+static bool has_been_idle(const struct folder *folder, const struct accelerator *device) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (device_series[id].group == GROUP_ENGINES && id != SERIES_ENGINE_CTRL_CPU &&
+            device->values[id] >= 5)
+            return false;
+    struct rrd rrd;
+    if (!(device->values[SERIES_UTILIZATION] < 1) ||
+        !folder_rrd(folder, "", device_series[SERIES_UTILIZATION].name, &rrd))
+        return false;
+    struct bucket peak = rrd_span(&rrd, RRD_MAX, device->updated - IDLE_FOR_S, device->updated);
+    rrd_release(&rrd);
+    return peak.value < 5 && peak.known_s >= IDLE_FOR_S / 2.0;
+}
+
+static void load_everything(const struct snapshot *host, const struct folder *folder,
+                            struct accelerator *device) {
+    struct names files = folder_list(folder, "", ".rrd");
+    bool wanted[SERIES_COUNT + 1] = {0};
+    for (size_t i = 0; i < files.count; i++)
+        wanted[series_find(files.items[i])] = true;
+    load_values(host, folder, wanted, device);
+    for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+        char prefix[NAME_SIZE];
+        text_format(prefix, sizeof prefix, "gauge-%s", info_prefixes[kind]);
+        info_text(folder, &files, prefix, until_of(host), device->info[kind]);
+    }
+    for (size_t i = 0; i < files.count; i++)
+        if (text_starts(files.items[i], "gauge-counter-")) {
+            struct counter_value *counter = APPEND(device->counters, device->counter_count);
+            text_printable(counter->series, sizeof counter->series, files.items[i]);
+            counter->value =
+                current(look(folder, "", files.items[i], until_of(host), false), device);
+        }
+    free(files.items);
+    device->held_idle = has_been_idle(folder, device);
+}
+
+/* False if it has no readable file. */
+static bool load_device(const struct snapshot *host, const struct folder *parent, const char *entry,
+                        bool summary, struct accelerator *device) {
+    struct folder folder;
+    *device = (struct accelerator){0};
+    text_format(device->folder, sizeof device->folder, PLUGIN_DEVICE "%s", entry);
+    text_printable(device->name, sizeof device->name, strchr(entry, '-') + 1);
+    if (!folder_open(&folder, parent, "", device->folder))
+        return false;
+    (summary ? load_summary : load_everything)(host, &folder, device);
+    folder_close(&folder);
+    if (!device->step_s)
+        free(device->counters);
+    return device->step_s > 0;
+}
+
+/* The device that `name` is, or is a part of. */
+static struct accelerator *owner_of(const struct snapshot *host, const char *name) {
+    for (size_t i = 0; i < host->device_count; i++) {
+        size_t length = strlen(host->devices[i].name);
+        if (text_starts(name, host->devices[i].name) && strchr("_-", name[length]))
+            return &host->devices[i];
+    }
+    return NULL;
+}
+
+static void load_part(struct snapshot *host, const struct folder *parent, const char *entry) {
+    struct accelerator part, *device = owner_of(host, strchr(entry, '-') + 1);
+    if (!device || !load_device(host, parent, entry, false, &part))
+        return;
+    bool any = false;
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        any |= !isnan(part.values[id]);
+    if (any && (!part.stale || (device->stale && part.updated >= device->updated - CACHE_SPREAD_S)))
+        *APPEND(device->parts, device->part_count) = part;
+    else
+        free(part.counters);
+}
+
+static void load_tenant(struct snapshot *host, const struct folder *folder, const char *command,
+                        const struct accelerator *device, struct tenant tenant) {
+    int64_t until = until_of(host);
+    tenant.count = round(current(look(folder, "count-", command, until, false), device));
+    if (!(tenant.count > 0))
+        return;
+    text_printable(tenant.command, sizeof tenant.command, command);
+    tenant.pid = current(look(folder, "gauge-pid-", command, until, true), device);
+    tenant.memory = current(look(folder, "memory-", command, until, false), device);
+    tenant.utilization = current(look(folder, "percent-", command, until, false), device);
+    tenant.power = current(look(folder, "power-", command, until, false), device);
+    *APPEND(host->tenants, host->tenant_count) = tenant;
+}
+
+static void load_tenants(struct snapshot *host, const struct folder *parent, const char *entry,
+                         const char *only_user) {
+    char instance[FILE_NAME_SIZE], *user = instance;
+    text_printable(instance, sizeof instance, strchr(entry, '-') + 1);
+    const char *device_name = text_cut(&user, '-');
+    const struct accelerator *device = owner_of(host, device_name);
+    struct folder folder;
+    if (!device || (only_user && strcmp(user, only_user) != 0) ||
+        !folder_open(&folder, parent, PLUGIN_DEVICE, entry))
+        return;
+    struct tenant tenant = {.stale = device->stale, .held_idle = device->held_idle};
+    text_copy(tenant.device, sizeof tenant.device, device_name);
+    text_copy(tenant.user, sizeof tenant.user, user);
+    struct names commands = folder_list(&folder, "count-", ".rrd");
+    for (size_t i = 0; i < commands.count; i++)
+        load_tenant(host, &folder, commands.items[i], device, tenant);
+    free(commands.items);
+    folder_close(&folder);
+}
+
+static void load_backend(struct snapshot *host, const struct folder *parent, const char *entry,
+                         int64_t newest) {
+    struct folder folder;
+    if (!folder_open(&folder, parent, PLUGIN_DEVICE, entry))
+        return;
+    struct sighting seen =
+        look(&folder, "", backend_series[BACKEND_STATE].name, until_of(host), true);
+    folder_close(&folder);
+    if (!seen.found || seen.time < newest - seen.patience_s - CACHE_SPREAD_S)
+        return;
+    struct backend_state *backend = APPEND(host->backends, host->backend_count);
+    text_printable(backend->name, sizeof backend->name, strchr(entry, '-') + 1);
+    backend->state = state_of(seen.value);
+}
+
+/* Gives the time of the newest device. */
+static int64_t drop_retired(struct snapshot *host) {
+    int64_t newest = 0;
+    for (size_t i = 0; i < host->device_count; i++)
+        newest = (int64_t)max_u64(newest, min_u64(host->devices[i].updated, host->time));
+    size_t kept = 0;
+    for (size_t i = 0; i < host->device_count; i++)
+        if (host->devices[i].updated >= newest - RETIRED_S)
+            host->devices[kept++] = host->devices[i];
+        else
+            free(host->devices[i].counters);
+    host->device_count = kept;
+    return newest;
+}
+
+static bool is_held(const struct snapshot *host, const struct accelerator *device) {
+    for (size_t i = 0; i < host->tenant_count; i++)
+        if (owner_of(host, host->tenants[i].device) == device)
+            return true;
+    return device->values[SERIES_PROCESSES] > 0;
+}
+
+void snapshot_load(struct snapshot *host, const struct folder *root, const char *name,
+                   struct scope scope) {
+    *host = (struct snapshot){.time = scope.until ? scope.until : time(NULL), .past = scope.until};
+    text_copy(host->folder, sizeof host->folder, name);
+    text_printable(host->name, sizeof host->name, name);
+    struct folder folder;
+    if (!folder_open(&folder, root, "", name))
+        return;
+    struct names entries = folder_list(&folder, PLUGIN_DEVICE, "");
+    struct accelerator device;
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_of(entries.items[i], PLUGIN_DEVICE) &&
+            load_device(host, &folder, entries.items[i], scope.summary, &device))
+            *APPEND(host->devices, host->device_count) = device;
+    int64_t newest = drop_retired(host);
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_of(entries.items[i], PLUGIN_BACKEND))
+            load_backend(host, &folder, entries.items[i], newest);
+        else if (!scope.summary && is_of(entries.items[i], PLUGIN_PART))
+            load_part(host, &folder, entries.items[i]);
+        else if (!scope.summary && is_of(entries.items[i], PLUGIN_PROCESS))
+            load_tenants(host, &folder, entries.items[i], scope.user);
+    for (size_t i = 0; i < host->device_count; i++)
+        host->devices[i].held_idle &= is_held(host, &host->devices[i]);
+    free(entries.items);
+    folder_close(&folder);
+}
+
+void snapshot_free(struct snapshot *host) {
+    for (size_t i = 0; i < host->device_count; i++) {
+        for (size_t part = 0; part < host->devices[i].part_count; part++)
+            free(host->devices[i].parts[part].counters);
+        free(host->devices[i].parts);
+        free(host->devices[i].counters);
+    }
+    free(host->devices);
+    free(host->tenants);
+    free(host->backends);
+    *host = (struct snapshot){0};
+}
+
+bool snapshot_has_data(const struct snapshot *host) {
+    for (size_t i = 0; i < host->device_count; i++)
+        for (enum series_id id = 0; id < SERIES_COUNT; id++)
+            if (!isnan(host->devices[i].values[id]))
+                return true;
+    return false;
+}
+
+double accelerator_temperature(const struct accelerator *device) {
+    return device->values[device->has[SERIES_TEMP_CORE] ? SERIES_TEMP_CORE : SERIES_TEMP_HOTSPOT];
+}
+
+double accelerator_memory_percent(const struct accelerator *device) {
+    const double *values = device->values;
+    return device->has[SERIES_MEMORY_PERCENT]
+               ? values[SERIES_MEMORY_PERCENT]
+               : values[SERIES_MEMORY_USED] / values[SERIES_MEMORY_TOTAL] * 100;
+}

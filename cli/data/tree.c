@@ -1,0 +1,153 @@
+#include "cli/data/tree.h"
+
+#include "plugin/schema/name.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const usual_dirs[] = {"/var/lib/collectd/rrd",
+                                         "/var/lib/collectd",
+                                         "/var/lib/rrdcached/db/collectd",
+                                         "/var/lib/rrdcached/db",
+                                         "/opt/collectd/var/lib/collectd/rrd",
+                                         "/opt/collectd/var/lib/collectd"};
+
+bool folder_open(struct folder *folder, const struct folder *parent, const char *prefix,
+                 const char *name) {
+    char whole[sizeof folder->path];
+    text_format(whole, sizeof whole, "%s%s", prefix, name);
+    text_format(folder->path, sizeof folder->path, "%s%s%s", parent ? parent->path : "",
+                parent ? "/" : "", whole);
+    folder->fd = openat(parent ? parent->fd : AT_FDCWD, whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->fd < 0 && errno != ENOENT && errno != ENOTDIR)
+        warn_once("skipped %s: %s", folder->path, strerror(errno));
+    return folder->fd >= 0;
+}
+
+void folder_close(struct folder *folder) {
+    close(folder->fd);
+}
+
+static int natural_order(const void *a, const void *b) {
+    return strverscmp(a, b);
+}
+
+struct names folder_list(const struct folder *folder, const char *prefix, const char *suffix) {
+    struct names names = {0};
+    int fd = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    if (!dir) {
+        warn_once("skipped %s: %s", folder->path, strerror(errno));
+        return names;
+    }
+    size_t before = strlen(prefix), after = strlen(suffix);
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        const char *name = entry->d_name;
+        size_t length = strlen(name);
+        if (*name != '.' && length > before + after && text_starts(name, prefix) &&
+            strcmp(name + length - after, suffix) == 0)
+            text_copy(*APPEND(names.items, names.count), length - before - after + 1,
+                      name + before);
+    }
+    closedir(dir);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, natural_order);
+    return names;
+}
+
+bool folder_rrd(const struct folder *folder, const char *prefix, const char *series,
+                struct rrd *rrd) {
+    char name[2 * FILE_NAME_SIZE];
+    text_format(name, sizeof name, "%s%s.rrd", prefix, series);
+    const char *problem = rrd_open_at(rrd, folder->fd, name);
+    if (problem && *problem)
+        warn_once("skipped %s/%s: %s", folder->path, name, problem);
+    return !problem;
+}
+
+bool is_of(const char *entry, const char *plugin) {
+    const char *rest = plugin + strlen(PLUGIN_DEVICE);
+    return text_starts(entry, rest) && entry[strlen(rest)] == '-' && entry[strlen(rest) + 1];
+}
+
+/* One of the two may be a short name and the other a full one. */
+bool is_this_machine(const char *host) {
+    char own[FILE_NAME_SIZE] = "";
+    gethostname(own, sizeof own - 1);
+    size_t length = min_u64(strlen(own), strlen(host));
+    return strcmp(host, "localhost") == 0 ||
+           (strncasecmp(own, host, length) == 0 && strchr(".", own[length]) &&
+            strchr(".", host[length]));
+}
+
+static bool has_our_files(const struct folder *root, const char *host) {
+    struct folder folder;
+    if (!folder_open(&folder, root, "", host))
+        return false;
+    struct names names = folder_list(&folder, PLUGIN_DEVICE, "");
+    bool found = false;
+    for (size_t i = 0; i < names.count; i++)
+        found |= strchr("-_", *names.items[i]) && strchr(names.items[i], '-');
+    free(names.items);
+    folder_close(&folder);
+    return found;
+}
+
+static bool find_hosts(struct tree *tree, const char *dir, const char *glob) {
+    *tree = (struct tree){0};
+    if (!folder_open(&tree->root, NULL, "", dir))
+        return false;
+    struct names all = folder_list(&tree->root, "", "");
+    for (size_t i = 0; i < all.count; i++) {
+        if ((glob && fnmatch(glob, all.items[i], 0) != 0) ||
+            !has_our_files(&tree->root, all.items[i]))
+            continue;
+        if (is_this_machine(all.items[i]))
+            tree->home = tree->hosts.count;
+        text_copy(*APPEND(tree->hosts.items, tree->hosts.count), FILE_NAME_SIZE, all.items[i]);
+    }
+    free(all.items);
+    if (!tree->hosts.count)
+        folder_close(&tree->root);
+    return tree->hosts.count > 0;
+}
+
+static bool find_lone_host(struct tree *tree, const char *dir) {
+    char path[PATH_MAX];
+    if (!realpath(dir, path) || !has_our_files(NULL, path))
+        return false;
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    return slash[1] && find_hosts(tree, *path ? path : "/", slash + 1);
+}
+
+bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
+    const char *const *dirs = dir ? &dir : usual_dirs;
+    char tried[400] = "";
+    for (size_t i = 0; i < (dir ? 1 : COUNT_OF(usual_dirs)); i++) {
+        if (find_hosts(tree, dirs[i], host_glob))
+            return true;
+        text_list_add(tried, sizeof tried, dirs[i]);
+    }
+    if (dir && !host_glob && find_lone_host(tree, dir))
+        return true;
+    if (dir && access(dir, R_OK) != 0)
+        warn_once("no data: %s: %s", dir, strerror(errno));
+    else
+        warn_once("no data: no %s/accel-* folder in %s", host_glob ? host_glob : "HOST", tried);
+    warn_once("check %sthat collectd runs with the accel and rrdtool plugins loaded, that --dir is "
+              "rrdtool's DataDir, and that accel-probe sees a device",
+              host_glob ? "--host, " : "");
+    return false;
+}
+
+void tree_close(struct tree *tree) {
+    free(tree->hosts.items);
+    folder_close(&tree->root);
+}

@@ -1,0 +1,148 @@
+#include "cli/draw/rows.h"
+
+#include "cli/data/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static enum style state_style(enum state state) {
+    static const enum style styles[] = {STYLE_GOOD, STYLE_DIM, STYLE_DIM, STYLE_WARN,
+                                        STYLE_BAD,  STYLE_BAD, STYLE_BAD, STYLE_DIM};
+    return styles[state];
+}
+
+enum style heat_style(double celsius) {
+    return celsius >= 85 ? STYLE_BAD : celsius >= 75 ? STYLE_WARN : STYLE_PLAIN;
+}
+
+enum style fullness_style(double percent) {
+    return percent >= 90 ? STYLE_BAD : percent >= 70 ? STYLE_WARN : STYLE_GOOD;
+}
+
+enum style unless_stale(bool stale, enum style style) {
+    return stale ? STYLE_DIM : style;
+}
+
+struct verdict verdict_for(enum state state, bool stale, int64_t age_s) {
+    enum style style = state_style(state);
+    if (stale)
+        return (struct verdict){label("%s %s ago", state_names[state], label_duration(age_s).text),
+                                style == STYLE_BAD ? style : STYLE_WARN};
+    return (struct verdict){label("%s", state_names[state]), style};
+}
+
+struct verdict verdict_of(const struct accelerator *device) {
+    struct verdict verdict = verdict_for(device->state, device->stale, device->age_s);
+    if (device->held_idle && !device->stale)
+        return (struct verdict){label("%s, held idle", verdict.words.text),
+                                verdict.style == STYLE_GOOD ? STYLE_IDLE : verdict.style};
+    return verdict;
+}
+
+struct label model_of(const struct accelerator *device) {
+    struct label model = {""}, words = label("%s", device->info[INFO_MODEL]);
+    for (char *rest = words.text; *rest;) {
+        const char *word = text_cut(&rest, '_');
+        /* What is left of (R) and (TM). */
+        if (*word && strcmp(word, "R") != 0 && strcmp(word, "TM") != 0)
+            model = label("%s%s%s", model.text, *model.text ? " " : "", word);
+    }
+    return model;
+}
+
+static struct label label_bar(double percent, int width) {
+    struct label bar = {""};
+    for (int i = 0; i < width; i++)
+        bar = label("%s%s", bar.text,
+                    isnan(percent)                       ? " "
+                    : (i + 0.5) * 100 / width <= percent ? "■"
+                                                         : "·");
+    return bar;
+}
+
+struct table device_table(const struct accelerator *devices, size_t count, size_t picked,
+                          int width) {
+    static const struct column columns[] = {{"  DEVICE", NULL, NULL, 0}, {"STATE", NULL, NULL, 0},
+                                            {"MODEL", NULL, NULL, 5},    {"UTIL", NULL, "%", 0},
+                                            {"", NULL, NULL, 0},         {"MEMORY", NULL, "B", 0},
+                                            {"POWER", NULL, "W", 0},     {"LIMIT", NULL, "W", 0},
+                                            {"TEMP", NULL, "C", 0},      {"CLOCK", NULL, "Hz", 0}};
+    struct table table = TABLE_OF(columns);
+    bool wide = width >= 120;
+    for (size_t i = 0; i < count; i++) {
+        const struct accelerator *device = &devices[i];
+        const double *values = device->values;
+        struct verdict verdict = verdict_of(device);
+        enum style plain = unless_stale(device->stale, STYLE_PLAIN);
+        double full = accelerator_memory_percent(device), heat = accelerator_temperature(device);
+        enum style memory_style = unless_stale(device->stale, fullness_style(full));
+        table_text(&table, i == picked ? STYLE_ACCENT : STYLE_BOLD,
+                   label("%s %s", i == picked ? "▶" : " ", device->name).text);
+        table_text(&table, verdict.style, label("● %s", verdict.words.text).text);
+        table_text(&table, STYLE_DIM, model_of(device).text);
+        table_number(&table, unless_stale(device->stale, STYLE_LINE), values[SERIES_UTILIZATION]);
+        table_text(&table, memory_style, label_bar(full, wide ? 10 : 0).text);
+        table_text(&table, isnan(full) ? plain : memory_style,
+                   label_memory(values[SERIES_MEMORY_USED], values[SERIES_MEMORY_TOTAL]).text);
+        table_number(&table, plain, values[SERIES_POWER]);
+        table_text(&table, STYLE_DIM,
+                   wide ? label_value(values[SERIES_POWER_LIMIT], "W").text : "");
+        table_number(&table, unless_stale(device->stale, heat_style(heat)), heat);
+        table_text(&table, plain, wide ? label_value(values[SERIES_CLOCK_CORE], "Hz").text : "");
+    }
+    return table;
+}
+
+static int compare_tenants(const void *left, const void *right, void *order) {
+    const struct tenant *a = left, *b = right;
+    int by[SORT_COUNT] = {[SORT_DEVICE] = strverscmp(a->device, b->device),
+                          [SORT_MEMORY] = descending(a->memory, b->memory),
+                          [SORT_LOAD] = descending(a->utilization, b->utilization),
+                          [SORT_POWER] = descending(a->power, b->power),
+                          [SORT_USER] = strcmp(a->user, b->user),
+                          [SORT_PID] = descending(-a->pid, -b->pid)};
+    int result = by[*(enum tenant_order *)order];
+    /* Load and power change every frame, and as ties would make the rows jump about. */
+    static const enum tenant_order ties[] = {SORT_DEVICE, SORT_MEMORY, SORT_USER, SORT_PID};
+    for (size_t i = 0; !result && i < COUNT_OF(ties); i++)
+        result = by[ties[i]];
+    return result;
+}
+
+struct table tenant_table(const struct snapshot *host, enum tenant_order order, size_t first,
+                          size_t lines) {
+    static const struct column columns[] = {
+        {"DEVICE", "device", NULL, 0}, {"PID", "pid", "#", 0},          {"USER", "user", NULL, 8},
+        {NULL, "command", NULL, 0},    {NULL, "count", "#", 0},         {"COMMAND", NULL, NULL, 12},
+        {"MEMORY", "memory", "B", 0},  {"LOAD", "utilization", "%", 0}, {"POWER", "power", "W", 0},
+        {"", NULL, NULL, 0},           {"COMMAND LINE", NULL, NULL, 12}};
+    static const char *const titles[SORT_COUNT] = {"DEVICE", "MEMORY", "LOAD",
+                                                   "POWER",  "USER",   "PID"};
+    struct table table = TABLE_OF(columns);
+    bool here = !host->past && is_this_machine(host->folder);
+    table.sorted_by = titles[order];
+    if (host->tenant_count)
+        qsort_r(host->tenants, host->tenant_count, sizeof *host->tenants, compare_tenants, &order);
+    for (size_t i = 0; i < host->tenant_count; i++) {
+        const struct tenant *tenant = &host->tenants[i];
+        enum style style =
+            unless_stale(tenant->stale, tenant->held_idle ? STYLE_IDLE : STYLE_PLAIN);
+        char line[400] = "";
+        if (i >= first && i - first < lines && here && !tenant->stale)
+            command_line_of(tenant->pid, tenant->command, line, sizeof line);
+        table_text(&table, style, tenant->device);
+        table_number(&table, style, tenant->pid);
+        table_text(&table, style, tenant->user);
+        table_text(&table, style, tenant->command);
+        table_number(&table, style, tenant->count);
+        table_text(&table, style == STYLE_PLAIN ? STYLE_BOLD : style,
+                   tenant->count > 1 ? label("%s (%.0f)", tenant->command, tenant->count).text
+                                     : tenant->command);
+        table_number(&table, style, tenant->memory);
+        table_number(&table, style, tenant->utilization);
+        table_number(&table, style, tenant->power);
+        table_text(&table, style, tenant->held_idle ? "idle" : "");
+        table_text(&table, STYLE_DIM, line);
+    }
+    return table;
+}

@@ -1,0 +1,170 @@
+#include "cli/draw/table.h"
+
+#include "cli/draw/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GAP 2
+
+static void add_field(struct table *table, enum style style, const char *text, double number) {
+    size_t size = strlen(text) + 1;
+    *APPEND(table->fields, table->field_count) =
+        (struct field){memcpy(allocate(size, 1), text, size), number, style};
+}
+
+void table_text(struct table *table, enum style style, const char *text) {
+    add_field(table, style, text, UNKNOWN);
+}
+
+void table_number(struct table *table, enum style style, double number) {
+    const char *unit = table->columns[table->field_count % table->column_count].unit;
+    struct label shown =
+        strcmp(unit, "share") == 0 ? label_value(100 * number, "%") : label_value(number, unit);
+    add_field(table, style, shown.text, number);
+}
+
+size_t table_rows(const struct table *table) {
+    return table->field_count / table->column_count;
+}
+
+void table_free(struct table *table) {
+    for (size_t i = 0; i < table->field_count; i++)
+        free(table->fields[i].text);
+    free(table->fields);
+}
+
+static struct label title_of(const struct table *table, size_t column) {
+    const char *title = table->columns[column].title;
+    return label("%s%s", title, table->sorted_by && !strcmp(title, table->sorted_by) ? "▼" : "");
+}
+
+/* Gives the whole width. A column that is empty in every row takes none. */
+static int measure(const struct table *table, struct look look, int limit,
+                   int widths[MAX_COLUMNS]) {
+    int total = -GAP;
+    for (size_t c = 0; c < table->column_count; c++) {
+        widths[c] = 0;
+        if (!table->columns[c].title)
+            continue;
+        for (size_t i = c; i < table->field_count; i += table->column_count)
+            widths[c] = max_int(widths[c], text_columns(look, table->fields[i].text));
+        if (widths[c] || !table->field_count)
+            widths[c] = max_int(widths[c], text_columns(look, title_of(table, c).text));
+        total += widths[c] ? widths[c] + GAP : 0;
+    }
+    for (size_t c = table->column_count; c-- > 0 && total > limit;)
+        if (table->columns[c].least && widths[c] > table->columns[c].least) {
+            int cut = min_int(total - limit, widths[c] - table->columns[c].least);
+            widths[c] -= cut;
+            total -= cut;
+        }
+    return total;
+}
+
+int table_draw(const struct table *table, struct grid *grid, struct box box, size_t first) {
+    int widths[MAX_COLUMNS], stop = box.x + box.width, x = box.x;
+    int left = (int)(table_rows(table) - first);
+    int rows = left < box.height ? left : box.height - 2;
+    measure(table, grid->look, box.width, widths);
+    grid_fill(grid, box.x, box.y, box.width, STYLE_HEADING, ' ');
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (!widths[c])
+            continue;
+        struct label title = title_of(table, c);
+        struct field heading = {title.text, UNKNOWN, STYLE_HEADING};
+        for (int row = -1; row < rows; row++) {
+            const struct field *field =
+                row < 0 ? &heading : &table->fields[(first + row) * table->column_count + c];
+            int indent =
+                table->columns[c].unit ? widths[c] - text_columns(grid->look, field->text) : 0;
+            grid_text(grid, x + indent, box.y + 1 + row, min_int(stop, x + widths[c]), field->style,
+                      field->text);
+        }
+        x += widths[c] + GAP;
+    }
+    if (rows >= 0 && rows < left)
+        grid_text(grid, box.x, box.y + 1 + rows, stop, STYLE_DIM,
+                  label("… and %d more", left - rows).text);
+    return x;
+}
+
+void table_print(const struct table *table, struct look look, int width, FILE *out) {
+    int widths[MAX_COLUMNS];
+    int needed = max_int(1, measure(table, look, INT32_MAX, widths));
+    struct grid grid =
+        grid_new(width ? min_int(width, needed) : needed, (int)table_rows(table) + 1, look);
+    table_draw(table, &grid, (struct box){0, 0, grid.width, grid.height}, 0);
+    grid_print(&grid, out);
+    grid_free(&grid);
+}
+
+void plain_number(double number, const char *unknown, FILE *out) {
+    if (isfinite(number))
+        fprintf(out, "%.15g", number);
+    else
+        fputs(unknown, out);
+}
+
+void csv_text(const char *text, FILE *out) {
+    bool formula = *text && strchr("=+-@ ", *text), quoted = strpbrk(text, "\",;");
+    fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    for (; *text; text++) {
+        if (*text == '"')
+            putc('"', out);
+        putc(*text, out);
+    }
+    fputs(quoted ? "\"" : "", out);
+}
+
+void json_text(const char *text, FILE *out) {
+    putc('"', out);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            putc('\\', out);
+        putc(*text, out);
+    }
+    putc('"', out);
+}
+
+/* `fields` NULL: the heading. */
+static void csv_row(const struct table *table, const struct field *fields, FILE *out) {
+    const char *separator = "";
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (!table->columns[c].key)
+            continue;
+        fputs(separator, out);
+        separator = ",";
+        if (fields && table->columns[c].unit)
+            plain_number(fields[c].number, "", out);
+        else
+            csv_text(fields ? fields[c].text : table->columns[c].key, out);
+    }
+    putc('\n', out);
+}
+
+void table_csv(const struct table *table, FILE *out) {
+    csv_row(table, NULL, out);
+    for (size_t i = 0; i < table->field_count; i += table->column_count)
+        csv_row(table, &table->fields[i], out);
+}
+
+void table_json(const struct table *table, FILE *out) {
+    putc('[', out);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        const char *separator = row ? ",\n  {" : "\n  {";
+        for (size_t c = 0; c < table->column_count; c++) {
+            const struct field *field = &table->fields[row * table->column_count + c];
+            if (!table->columns[c].key)
+                continue;
+            fprintf(out, "%s\"%s\": ", separator, table->columns[c].key);
+            separator = ", ";
+            if (table->columns[c].unit || !*field->text)
+                plain_number(field->number, "null", out);
+            else
+                json_text(field->text, out);
+        }
+        putc('}', out);
+    }
+    putc(']', out);
+}

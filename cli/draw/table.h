@@ -1,0 +1,49 @@
+/* Rows and columns, to be drawn on a grid or printed as CSV or JSON. */
+#pragma once
+
+#include "cli/draw/grid.h"
+
+#define MAX_COLUMNS 16
+
+struct column {
+    const char *title; /* NULL: only in CSV and JSON */
+    const char *key;   /* NULL: only on a grid */
+    const char *unit;  /* as for label_value, or "share" for 0 to 1; NULL for text */
+    int least;         /* if not 0, the column may be cut down to this width */
+};
+
+struct field {
+    char *text;
+    double number;
+    enum style style;
+};
+
+struct table {
+    const struct column *columns;
+    size_t column_count;
+    struct field *fields;
+    size_t field_count;
+    const char *sorted_by; /* the title to mark */
+};
+
+#define TABLE_OF(array) ((struct table){.columns = (array), .column_count = COUNT_OF(array)})
+
+/* Each adds the next field, row after row. Text in a numeric column only changes the alignment. */
+void table_text(struct table *table, enum style style, const char *text);
+void table_number(struct table *table, enum style style, double number);
+size_t table_rows(const struct table *table);
+void table_free(struct table *table);
+
+/* A heading, then the rows from `first` on. If they do not all fit, the last line counts the rest.
+ * Gives the column after the table. */
+int table_draw(const struct table *table, struct grid *grid, struct box box, size_t first);
+/* `width` 0: as wide as it needs. */
+void table_print(const struct table *table, struct look look, int width, FILE *out);
+void table_csv(const struct table *table, FILE *out);
+void table_json(const struct table *table, FILE *out);
+
+/* These take printable ASCII. A CSV text never starts a formula. */
+void csv_text(const char *text, FILE *out);
+void json_text(const char *text, FILE *out);
+/* `unknown` stands for what is not finite. */
+void plain_number(double number, const char *unknown, FILE *out);

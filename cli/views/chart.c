@@ -1,0 +1,216 @@
+/* Any series of any devices over a window. */
+#include "cli/data/selection.h"
+#include "cli/draw/format.h"
+#include "cli/draw/plot.h"
+#include "cli/draw/table.h"
+#include "cli/views/views.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define USUAL_WIDTH 100
+#define USUAL_HEIGHT 21
+#define LEAST_HEIGHT 5
+#define MARGIN 11
+/* Past this many values, CSV and JSON get longer steps. */
+#define MOST_VALUES 4000000
+
+struct curve {
+    const struct choice *choice;
+    char name[3 * FILE_NAME_SIZE];
+    struct scale scale;
+    struct trace trace;
+    double least, mean, greatest;
+    int64_t lag_s;
+};
+
+struct chart {
+    const struct arguments *arguments;
+    struct window window;
+    struct curve *curves;
+    size_t count;
+};
+
+static int width_of(const struct arguments *arguments) {
+    return arguments->width ? arguments->width : USUAL_WIDTH;
+}
+
+static struct window window_for(const struct arguments *arguments, struct selection selection) {
+    int64_t step_s = 1;
+    for (size_t i = 0; i < selection.count; i++)
+        step_s = (int64_t)max_u64(step_s, selection.items[i].step_s);
+    int columns = arguments->output ? (int)(MOST_VALUES / (selection.count + 10)) + 1
+                                    : width_of(arguments) - MARGIN - 1;
+    return plot_window(arguments->from - arguments->from % step_s,
+                       arguments->to - arguments->to % step_s, step_s, columns);
+}
+
+static void add_curve(struct chart *chart, const struct tree *tree, const struct choice *choice,
+                      bool name_host) {
+    struct rrd rrd;
+    if (!choice_open(choice, tree, &rrd))
+        return;
+    const struct arguments *arguments = chart->arguments;
+    struct curve *curve = APPEND(chart->curves, chart->count);
+    *curve = (struct curve){.choice = choice,
+                            .scale = scale_of(choice->series),
+                            .lag_s = rrd_lag_s(&rrd, arguments->to)};
+    text_format(curve->name, sizeof curve->name, "%s%s%s/%s", name_host ? choice->host : "",
+                name_host ? "/" : "", choice->device, choice->series);
+    double factor = arguments->output ? 1 : curve->scale.factor;
+    curve->trace =
+        (struct trace){plot_read(&rrd, RRD_AVERAGE, chart->window, factor),
+                       plot_read(&rrd, RRD_MAX, chart->window, factor), chart->count - 1};
+    curve->least = rrd_span(&rrd, RRD_MIN, arguments->from, arguments->to).value * factor;
+    curve->mean = rrd_span(&rrd, RRD_AVERAGE, arguments->from, arguments->to).value * factor;
+    curve->greatest = rrd_span(&rrd, RRD_MAX, arguments->from, arguments->to).value * factor;
+    rrd_release(&rrd);
+}
+
+static long long time_of(const struct chart *chart, size_t bucket) {
+    return window_start(chart->window) + (int64_t)(bucket + 1) * chart->window.step_s;
+}
+
+static void print_csv(const struct chart *chart) {
+    fputs("time", stdout);
+    for (size_t c = 0; c < chart->count; c++) {
+        putchar(',');
+        csv_text(chart->curves[c].name, stdout);
+    }
+    for (size_t i = 0; i < chart->window.count; i++) {
+        printf("\n%lld", time_of(chart, i));
+        for (size_t c = 0; c < chart->count; c++) {
+            putchar(',');
+            plain_number(chart->curves[c].trace.means[i].value, "", stdout);
+        }
+    }
+    putchar('\n');
+}
+
+static void json_buckets(const char *key, const struct bucket *buckets, size_t count) {
+    printf(",\n  \"%s\": [", key);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ", " : "", stdout);
+        plain_number(buckets[i].value, "null", stdout);
+    }
+    putchar(']');
+}
+
+static void print_json(const struct chart *chart) {
+    printf("{\"step\": %lld, \"times\": [", (long long)chart->window.step_s);
+    for (size_t i = 0; i < chart->window.count; i++)
+        printf("%s%lld", i ? ", " : "", time_of(chart, i));
+    fputs("],\n \"series\": [", stdout);
+    for (const struct curve *it = chart->curves; it < chart->curves + chart->count; it++) {
+        const char *texts[][2] = {{"host", it->choice->host},
+                                  {"device", it->choice->device},
+                                  {"name", it->choice->series},
+                                  {"unit", it->scale.stored_unit}};
+        const char *keys[] = {"min", "mean", "max"};
+        double numbers[] = {it->least, it->mean, it->greatest};
+        fputs(it == chart->curves ? "\n {" : ",\n {", stdout);
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            printf("%s\"%s\": ", i ? ", " : "", texts[i][0]);
+            json_text(texts[i][1], stdout);
+        }
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            printf(", \"%s\": ", keys[i]);
+            plain_number(numbers[i], "null", stdout);
+        }
+        json_buckets("values", it->trace.means, chart->window.count);
+        json_buckets("peaks", it->trace.peaks, chart->window.count);
+        putchar('}');
+    }
+    puts("]}");
+}
+
+static bool same_unit(const struct chart *chart, size_t a, size_t b) {
+    return strcmp(chart->curves[a].scale.unit, chart->curves[b].scale.unit) == 0;
+}
+
+static bool is_first_of_unit(const struct chart *chart, size_t curve) {
+    size_t first = 0;
+    while (!same_unit(chart, first, curve))
+        first++;
+    return first == curve;
+}
+
+/* Every curve in the unit of that one, over a line of times. */
+static void print_panel(const struct chart *chart, size_t first, int height) {
+    struct trace *traces = allocate(chart->count, sizeof *traces);
+    struct plot plot = {chart->window, chart->curves[first].scale.unit, traces, 0, MARGIN, false};
+    for (size_t c = first; c < chart->count; c++)
+        if (same_unit(chart, c, first))
+            traces[plot.trace_count++] = chart->curves[c].trace;
+    struct grid grid = grid_new(width_of(chart->arguments), height + 1, chart->arguments->look);
+    struct box box = {0, 0, grid.width - 1, height};
+    plot_draw(&plot, &grid, box);
+    plot_times(&plot, &grid, box, height);
+    grid_print(&grid, stdout);
+    grid_free(&grid);
+    free(traces);
+}
+
+static void print_legend(const struct chart *chart) {
+    static const struct column columns[] = {{"", NULL, NULL, 0},
+                                            {"SERIES", NULL, NULL, 12},
+                                            {"MIN", NULL, "", 0},
+                                            {"MEAN", NULL, "", 0},
+                                            {"MAX ▴", NULL, "", 0}};
+    struct look look = chart->arguments->look;
+    struct table table = TABLE_OF(columns);
+    for (const struct curve *it = chart->curves; it < chart->curves + chart->count; it++) {
+        table_text(&table, pen_style(it->trace.pen), pen_sample(look, it->trace.pen));
+        table_text(&table, pen_style(it->trace.pen), it->name);
+        table_text(&table, STYLE_PLAIN, label_value(it->least, it->scale.unit).text);
+        table_text(&table, STYLE_BOLD, label_value(it->mean, it->scale.unit).text);
+        table_text(&table, STYLE_PLAIN, label_value(it->greatest, it->scale.unit).text);
+    }
+    table_print(&table, look, width_of(chart->arguments), stdout);
+    table_free(&table);
+}
+
+static void print_text(const struct chart *chart, struct names hosts) {
+    int panels = 0, given = chart->arguments->height;
+    for (size_t c = 0; c < chart->count; c++)
+        panels += is_first_of_unit(chart, c);
+    int room = given ? given - 2 - (int)chart->count : USUAL_HEIGHT + panels;
+    print_heading(chart->arguments, hosts.count > 1 ? label("%zu hosts", hosts.count).text
+                                                    : chart->curves->choice->host);
+    for (size_t c = 0; c < chart->count; c++)
+        if (is_first_of_unit(chart, c))
+            print_panel(chart, c, max_int(LEAST_HEIGHT, room / max_int(1, panels) - 1));
+    print_legend(chart);
+}
+
+int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+    struct selection selection = select_files(tree, arguments, hosts);
+    struct chart chart = {.arguments = arguments, .window = window_for(arguments, selection)};
+    bool any = false;
+    int64_t lag_s = INT64_MAX;
+    for (size_t i = 0; i < selection.count; i++)
+        add_curve(&chart, tree, &selection.items[i], hosts.count > 1);
+    for (size_t c = 0; c < chart.count; c++) {
+        any |= !isnan(chart.curves[c].mean);
+        lag_s = (int64_t)min_u64(lag_s, chart.curves[c].lag_s);
+    }
+    warn_of_lag(arguments, chart.count ? lag_s : 0);
+    if (!any)
+        warn_once("no data: nothing to chart from %s%s",
+                  label_window(arguments->from, arguments->to).text,
+                  chart.count ? "; check --since, and if collectd caches its writes, use --flush"
+                              : "");
+    else if (arguments->output == OUTPUT_CSV)
+        print_csv(&chart);
+    else if (arguments->output == OUTPUT_JSON)
+        print_json(&chart);
+    else
+        print_text(&chart, hosts);
+    for (size_t c = 0; c < chart.count; c++) {
+        free(chart.curves[c].trace.means);
+        free(chart.curves[c].trace.peaks);
+    }
+    free(chart.curves);
+    free(selection.items);
+    return any ? EXIT_SUCCESS : EXIT_NO_DATA;
+}

@@ -1,0 +1,23 @@
+/* What the log says of a backend: each cause once, and once more when it clears. */
+#pragma once
+
+#include "plugin/alerts.h"
+#include "plugin/probes/backoff.h"
+#include "plugin/schema/vendor.h"
+
+struct troubles {
+    struct complaint trouble, denial, leak, unkillable, slowness;
+    unsigned slow_reads, quick_reads; /* in a row */
+    bool denied[SERIES_COUNT];
+    struct notices notices;
+};
+
+/* At each read. `expected` is false on a host that has shown no sign of this vendor. */
+void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct standing *standing,
+                  bool expected);
+/* For each answer. `slow` if it took longer than an interval. */
+void troubles_log_pace(struct troubles *troubles, enum vendor_id vendor, bool slow);
+/* At a read that had an answer, in which these series were denied. Destroys its notices. */
+void troubles_log_answer(struct troubles *troubles, enum vendor_id vendor,
+                         const struct standing *standing, struct answer *answer,
+                         const bool denied[SERIES_COUNT]);

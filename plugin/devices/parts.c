@@ -1,0 +1,59 @@
+#include "plugin/devices/parts.h"
+
+#include "plugin/schema/name.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct part *parts_get(struct part **parts, const char *name) {
+    size_t count = 0;
+    for (; *parts; parts = &(*parts)->next, count++)
+        if (strcmp((*parts)->name, name) == 0)
+            return *parts;
+    if (count < (size_t)4 * MAX_PARTS && (*parts = calloc(1, sizeof **parts)))
+        text_copy((*parts)->name, PART_SIZE, name);
+    return *parts;
+}
+
+void parts_free(struct part **parts) {
+    for (struct part *part; (part = *parts); free(part))
+        *parts = part->next;
+}
+
+static const struct sample *sample_of(const struct part *part, const struct sample *device) {
+    for (size_t i = 0; device && i < device->part_count; i++)
+        if (strcmp(device->parts[i].part, part->name) == 0)
+            return &device->parts[i];
+    return NULL;
+}
+
+static bool has_totals(const struct part *part) {
+    return memchr(part->track.has_total, true, sizeof part->track.has_total);
+}
+
+void parts_send(struct part **parts, enum state state, const struct sample *sample,
+                const struct source *device, struct round *round) {
+    for (size_t i = 0; sample && i < sample->part_count; i++)
+        round->rejected += !parts_get(parts, sample->parts[i].part);
+    /* A sleeping device is not asked for its layout. */
+    bool has_layout = sample && state != STATE_ASLEEP;
+    for (struct part *part; (part = *parts);) {
+        char text[NAME_SIZE + PART_SIZE], name[NAME_SIZE];
+        text_join(text, sizeof text, device->instance, '_', part->name);
+        name_field(name, "", text);
+        struct source source = {PLUGIN_PART, name, device->time_ns, device->interval_ns};
+        const struct sample *own = sample_of(part, sample);
+        if (has_layout)
+            part->present = own;
+        enum state shown = !part->present              ? STATE_UNKNOWN
+                           : own && own->state > state ? own->state
+                                                       : state;
+        values_send(&part->track, shown, own, &source, round);
+        if (part->present || has_totals(part))
+            parts = &part->next;
+        else {
+            *parts = part->next;
+            free(part);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+#include "plugin/devices/values.h"
+
+#include "plugin/schema/name.h"
+
+#include <math.h>
+#include <string.h>
+
+struct values {
+    struct track *track;
+    const struct sample *sample;
+    struct round *round;
+    uint64_t previous_ns;   /* 0 after a gap */
+    bool has[SERIES_COUNT]; /* there is something to send */
+    double gauge[SERIES_COUNT];
+    struct gain gain;
+};
+
+double track_gauge(const struct track *track, enum series_id id) {
+    return track->gauge_open[id] ? track->gauges[id] : (double)NAN;
+}
+
+static void set(struct values *values, enum series_id id, double value) {
+    values->has[id] = true;
+    values->gauge[id] = value;
+}
+
+static double get(const struct values *values, enum series_id id) {
+    return values->has[id] ? values->gauge[id] : (double)NAN;
+}
+
+static void reject(struct values *values, enum series_id id) {
+    values->round->rejected++;
+    set(values, id, NAN);
+}
+
+static void check_gauge(struct values *values, enum series_id id) {
+    const struct reading *reading = &values->sample->readings[id];
+    if (reading->status == STATUS_FAILED)
+        set(values, id, NAN);
+    else if (reading->status != STATUS_VALUE || (id == SERIES_POWER_LIMIT && reading->value <= 0))
+        return;
+    else if (series_in_range(id, reading->value))
+        set(values, id, reading->value);
+    else
+        reject(values, id);
+}
+
+/* NULL unless there is a counter, and it is no marker. */
+static const struct reading *checked_counter(struct values *values, enum series_id id) {
+    const struct reading *reading = &values->sample->readings[id];
+    if (reading->status != STATUS_COUNT)
+        return NULL;
+    values->round->rejected += reading->count == UINT64_MAX;
+    return reading->count == UINT64_MAX ? NULL : reading;
+}
+
+/* Returns what the counter did, or STEP_FIRST where there is none. */
+static enum step advance_total(struct values *values, enum series_id id) {
+    const struct reading *reading = &values->sample->readings[id];
+    struct total *total = &values->track->totals[id];
+    uint64_t time_ns = values->sample->time_ns, before = total->sum;
+    enum step step = STEP_FIRST;
+    if (checked_counter(values, id)) {
+        step = total_count(total, reading, time_ns, device_series[id].max);
+        /* Each probe counts Xids from 0, and a fresher answer may have replaced its first. */
+        if (id == SERIES_XID && step == STEP_FIRST && reading->count <= UINT32_MAX)
+            total->last.sum = total->sum += reading->count;
+        values->round->rejected += step == STEP_LEAPT;
+        values->has[id] = true;
+    } else if (reading->status == STATUS_VALUE) {
+        values->has[id] = series_in_range(id, reading->value);
+        values->round->rejected += !values->has[id];
+        if (values->has[id] && values->previous_ns)
+            total_integrate(total, reading->value, time_ns - values->previous_ns);
+    }
+    if (id == SERIES_XID)
+        values->gain.xids = total->sum - before;
+    if (id == SERIES_ECC_UNCORRECTED)
+        values->gain.uncorrected = total->sum - before;
+    return step;
+}
+
+static void advance_uncorrected(struct values *values) {
+    const struct reading *reading = &values->sample->readings[SERIES_ECC_UNCORRECTED];
+
+    enum step step = advance_total(values, SERIES_ECC_UNCORRECTED);
+
+    if (reading->status == STATUS_COUNT || reading->status == STATUS_FAILED) {
+        bool sound = values->has[SERIES_ECC_UNCORRECTED] && step != STEP_LEAPT &&
+                     series_in_range(SERIES_ECC_STANDING, (double)reading->count);
+        set(values, SERIES_ECC_STANDING, sound ? (double)reading->count : (double)NAN);
+    }
+}
+
+static void derive_memory(struct values *values) {
+    static const enum series_id pools[][2] = {{SERIES_GTT_USED, SERIES_GTT_TOTAL},
+                                              {SERIES_BAR1_USED, SERIES_BAR1_TOTAL},
+                                              {SERIES_DDR_USED, SERIES_DDR_TOTAL},
+                                              {SERIES_MEMORY_RESERVED, SERIES_MEMORY_TOTAL}};
+    for (size_t i = 0; i < COUNT_OF(pools); i++)
+        if (get(values, pools[i][0]) > get(values, pools[i][1]))
+            reject(values, pools[i][0]);
+    if (!values->has[SERIES_MEMORY_USED] || !values->has[SERIES_MEMORY_TOTAL])
+        return;
+    double total = get(values, SERIES_MEMORY_TOTAL);
+    double reserved = values->has[SERIES_MEMORY_RESERVED] ? get(values, SERIES_MEMORY_RESERVED) : 0;
+    double used = get(values, SERIES_MEMORY_USED);
+    if (used > total || used + reserved > total) {
+        reject(values, SERIES_MEMORY_USED);
+        used = NAN;
+    }
+    set(values, SERIES_MEMORY_FREE, total - used - reserved);
+    set(values, SERIES_MEMORY_PERCENT, used / total * 100);
+}
+
+static void derive_power(struct values *values) {
+    struct track *track = values->track;
+    /* A limit that has just been lowered did not hold for most of the interval. */
+    double limit_w = track->limit_w;
+    if (get(values, SERIES_POWER_LIMIT) > 0)
+        track->limit_w = get(values, SERIES_POWER_LIMIT);
+    if (track->limit_w > limit_w)
+        limit_w = track->limit_w;
+    double max_w = limit_w > 0 ? 2 * limit_w : device_series[SERIES_POWER].max;
+    if (get(values, SERIES_POWER) > max_w)
+        reject(values, SERIES_POWER);
+    if (!values->has[SERIES_POWER] &&
+        values->sample->readings[SERIES_ENERGY].status < STATUS_FAILED)
+        return;
+
+    struct energy_input input = {.counter = checked_counter(values, SERIES_ENERGY),
+                                 .sampled_w = get(values, SERIES_POWER),
+                                 .max_w = max_w,
+                                 .time_ns = values->sample->time_ns,
+                                 .previous_ns = values->previous_ns};
+    struct total *total = &track->totals[SERIES_ENERGY];
+    uint64_t before_mj = total->sum / 1000;
+    struct energy_result result = total_energy(total, &input);
+    values->gain.has_energy = result.total_known;
+    values->gain.energy_mj = total->sum / 1000 - before_mj;
+    values->gain.watts = result.watts;
+    values->gain.sampled_w = input.sampled_w;
+    values->round->rejected += result.rejected;
+    values->has[SERIES_ENERGY] = result.total_known;
+    set(values, SERIES_POWER, result.watts);
+    set(values, SERIES_ENERGY_ESTIMATED, result.total_known ? result.estimated : (double)NAN);
+}
+
+static void digest(struct values *values) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        bool denied = values->sample->readings[id].status == STATUS_DENIED;
+        values->round->denied[id] |= denied;
+        if (values->sample->state != STATE_ASLEEP)
+            values->track->denied[id] = denied;
+        if (device_series[id].kind == KIND_GAUGE)
+            check_gauge(values, id);
+        else if (id == SERIES_ECC_UNCORRECTED)
+            advance_uncorrected(values);
+        else if (device_series[id].kind == KIND_TOTAL && id != SERIES_ENERGY)
+            advance_total(values, id);
+    }
+    derive_memory(values);
+    if (!*values->sample->meter || strcmp(values->sample->meter, values->sample->key) == 0)
+        derive_power(values);
+    else
+        values->has[SERIES_POWER] = false;
+}
+
+static void send_info(const struct sample *sample, const struct source *source) {
+    for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+        char instance[NAME_SIZE];
+        if (!*sample->info[kind])
+            continue;
+        name_field(instance, info_prefixes[kind], sample->info[kind]);
+        host_gauge(source, "gauge", instance, 1);
+    }
+}
+
+/* The time that a sample speaks for. A quick restart of collectd makes no gap; after one, nobody
+ * knows who was there before the last interval. */
+static uint64_t covered_ns(const struct values *values, uint64_t since_ns, uint64_t interval_ns) {
+    uint64_t span_ns =
+        since_ns ? values->sample->time_ns - min_u64(since_ns, values->sample->time_ns) : 0;
+    return since_ns == values->previous_ns || span_ns <= 3 * interval_ns ? span_ns : interval_ns;
+}
+
+static void note_time(struct values *values, uint64_t interval_ns) {
+    struct track *track = values->track;
+    struct gain *gain = &values->gain;
+    uint64_t time_ns = values->sample->time_ns;
+    gain->step_ns = covered_ns(values, track->seen_ns, interval_ns);
+    track->seen_ns = time_ns;
+    if (!gain->has_energy)
+        return;
+    if (track->energy_ns && time_ns > track->energy_ns) {
+        double seen = (double)covered_ns(values, track->energy_ns, interval_ns) /
+                      (double)(time_ns - track->energy_ns);
+        gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
+    }
+    track->energy_ns = time_ns;
+}
+
+struct gain values_send(struct track *track, enum state state, const struct sample *sample,
+                        const struct source *source, struct round *round) {
+    struct values values = {
+        .track = track, .sample = sample, .round = round, .gain = {.watts = NAN, .sampled_w = NAN}};
+    bool answers = sample && state != STATE_LOST;
+    if (answers) {
+        if (sample->time_ns > track->sample_ns &&
+            sample->time_ns - track->sample_ns <= round->longest_step_ns)
+            values.previous_ns = track->sample_ns;
+        digest(&values);
+        note_time(&values, source->interval_ns);
+        if (round->groups & GROUP_BIT(GROUP_INFO))
+            send_info(sample, source);
+    } else if (sample) { /* the Xid that says why it is lost matters most */
+        advance_total(&values, SERIES_XID);
+        check_gauge(&values, SERIES_XID_LAST);
+    }
+    if (state != STATE_UNKNOWN)
+        set(&values, SERIES_STATE, state);
+    track->sample_ns = answers && state != STATE_ASLEEP ? sample->time_ns : 0;
+
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        const struct series *series = &device_series[id];
+        if (series->kind != KIND_TOTAL) {
+            if (values.has[id] || track->gauge_open[id])
+                host_gauge(source, series->type, series->instance, get(&values, id));
+            track->gauges[id] = get(&values, id);
+            track->gauge_open[id] = !isnan(track->gauges[id]);
+        } else if (values.has[id]) {
+            uint64_t sum = track->totals[id].sum;
+            host_derive(source, series->type, series->instance,
+                        id == SERIES_ENERGY ? sum / 1000 : sum);
+            track->has_total[id] = true;
+        }
+    }
+    return values.gain;
+}

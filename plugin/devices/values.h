@@ -1,0 +1,42 @@
+/* Turns the sample of a device or a part into checked values, and sends them. */
+#pragma once
+
+#include "plugin/devices/total.h"
+#include "plugin/output.h"
+
+/* What is remembered from one sample to the next. Times are monotonic. */
+struct track {
+    struct total totals[SERIES_COUNT];
+    bool has_total[SERIES_COUNT];
+    bool gauge_open[SERIES_COUNT]; /* its last value was a number */
+    bool denied[SERIES_COUNT];     /* when it was last awake */
+    double gauges[SERIES_COUNT];
+    uint64_t sample_ns;          /* of the last sample; 0 after a gap */
+    uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */
+    double limit_w;              /* 0 if unknown */
+};
+
+/* The gauge as last sent; NaN if it was not. */
+double track_gauge(const struct track *track, enum series_id id);
+
+struct round {
+    uint32_t groups;
+    uint64_t longest_step_ns; /* samples further apart than this have a gap between them */
+    /* Added to by each device. */
+    uint64_t rejected;
+    bool denied[SERIES_COUNT];
+};
+
+/* What one sample added. */
+struct gain {
+    uint64_t step_ns; /* the time that it speaks for */
+    bool has_energy;
+    uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
+    double watts, sampled_w;       /* NaN if unknown */
+    uint64_t uncorrected, xids;
+};
+
+/* Sends `state` and, unless `sample` is NULL or lost, what it holds. A gauge that has stopped gets
+ * one NaN, or RRD would fill the hole with its next value and keep showing its last. */
+struct gain values_send(struct track *track, enum state state, const struct sample *sample,
+                        const struct source *source, struct round *round);

@@ -1,0 +1,209 @@
+#include "plugin/probes/supervisor.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define WAIT_NS (250 * MILLISECOND_NS)
+#define MAX_WAITERS 2
+/* After a late answer each callback sends the one before, which leaves no gap but is an interval
+ * old. Catching up costs one sample, so it is done only once answers have been quick this often. */
+#define QUICK_TO_CATCH_UP 60
+
+struct mailbox {
+    struct wish wish;
+    bool wish_is_new;
+    bool busy; /* the last wish has had no answer or refusal yet */
+    struct outcome outcome;
+    unsigned quick;
+};
+
+static struct {
+    pthread_t thread;
+    int doorbell;
+    struct watch *watches[VENDOR_COUNT]; /* NULL for backends that are off */
+    pthread_mutex_t lock;                /* for what follows; never held while blocked */
+    pthread_cond_t served;
+    struct mailbox *mailboxes[VENDOR_COUNT];
+    unsigned waiters;
+    bool stopping;
+    bool news; /* a waiter may go on; only the thread touches this */
+} self = {.lock = PTHREAD_MUTEX_INITIALIZER, .doorbell = -1};
+
+static void copy_wish(struct wish *to, const struct wish *from) {
+    to->paused = from->paused;
+    to->devices_missing = from->devices_missing;
+    text_copy(to->ignored, sizeof to->ignored, from->ignored);
+}
+
+static void fetch_wish(struct watch *watch, struct mailbox *mailbox) {
+    if (mailbox->wish_is_new) {
+        copy_wish(&watch->wish, &mailbox->wish);
+        watch->wanted = true;
+        mailbox->wish_is_new = false;
+    }
+    watch->wish.paused |= self.stopping;
+}
+
+static void post_outcome(struct watch *watch, struct mailbox *mailbox) {
+    struct outcome *outcome = &mailbox->outcome;
+    outcome->standing = watch->policy.standing;
+    if (watch->delivered) {
+        delivery_replace(&outcome->delivery, &watch->delivery);
+        outcome->delivered = true;
+        watch->delivered = false;
+    }
+    bool was_busy = mailbox->busy;
+    mailbox->busy = watch->wanted || mailbox->wish_is_new;
+    self.news |= was_busy && !mailbox->busy;
+}
+
+static bool exchange_mail(void (*exchange)(struct watch *, struct mailbox *)) {
+    pthread_mutex_lock(&self.lock);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (self.watches[id])
+            exchange(self.watches[id], self.mailboxes[id]);
+    bool stopping = self.stopping;
+    pthread_mutex_unlock(&self.lock);
+    return stopping;
+}
+
+static void *supervise(void *unused) {
+    (void)unused;
+    for (;;) {
+        struct pollfd fds[1 + VENDOR_COUNT * WATCH_DESCRIPTORS] = {{self.doorbell, POLLIN, 0}};
+        nfds_t count = 1;
+        uint64_t next_ns = UINT64_MAX;
+        bool done = exchange_mail(fetch_wish);
+        for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+            if (self.watches[id]) {
+                next_ns = min_u64(next_ns, watch_step(self.watches[id]));
+                watch_descriptors(self.watches[id], fds + count);
+                count += WATCH_DESCRIPTORS;
+                done &= watch_is_quiet(self.watches[id]);
+            }
+        if (done)
+            return NULL;
+        exchange_mail(post_outcome);
+        if (self.news)
+            pthread_cond_broadcast(&self.served);
+        self.news = false;
+
+        uint64_t left_ms = (next_ns - min_u64(next_ns, now_ns())) / MILLISECOND_NS + 1;
+        eventfd_t rings;
+        if (poll(fds, count, (int)min_u64(left_ms, INT32_MAX)) > 0 && fds[0].revents)
+            eventfd_read(self.doorbell, &rings);
+    }
+}
+
+static void release(void) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        if (self.watches[id])
+            watch_free(self.watches[id]);
+        if (self.mailboxes[id])
+            answer_free(&self.mailboxes[id]->outcome.delivery.answer);
+        free(self.watches[id]);
+        free(self.mailboxes[id]);
+        self.watches[id] = NULL;
+        self.mailboxes[id] = NULL;
+    }
+    if (self.doorbell >= 0)
+        close(self.doorbell);
+    self.doorbell = -1;
+}
+
+/* Signals are collectd's business, so the thread blocks them all. */
+static int start_thread(void) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&self.served, &attributes);
+    pthread_condattr_destroy(&attributes);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&self.thread, NULL, supervise, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error)
+        pthread_setname_np(self.thread, "accel");
+    return error;
+}
+
+int supervisor_start(const struct config *config, const char *probe) {
+    self.stopping = false;
+    self.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int error = self.doorbell < 0 ? errno : 0;
+    for (enum vendor_id id = 0; !error && id < VENDOR_COUNT; id++) {
+        if (!config->backends[id].enabled)
+            continue;
+        self.watches[id] = calloc(1, sizeof(struct watch));
+        self.mailboxes[id] = calloc(1, sizeof(struct mailbox));
+        if (!self.watches[id] || !self.mailboxes[id] ||
+            !watch_init(self.watches[id], config, id, probe))
+            error = ENOMEM;
+    }
+    if (!error)
+        error = start_thread();
+    if (error)
+        release();
+    return error;
+}
+
+void supervisor_stop(void) {
+    pthread_mutex_lock(&self.lock);
+    self.stopping = true;
+    pthread_mutex_unlock(&self.lock);
+    eventfd_write(self.doorbell, 1);
+    pthread_join(self.thread, NULL);
+    release();
+}
+
+static void await_answer(const struct mailbox *mailbox) {
+    uint64_t until_ns = now_ns() + WAIT_NS;
+    struct timespec until = {(time_t)(until_ns / SECOND_NS), (long)(until_ns % SECOND_NS)};
+    self.waiters++;
+    while (mailbox->busy && pthread_cond_timedwait(&self.served, &self.lock, &until) == 0)
+        continue;
+    self.waiters--;
+}
+
+static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
+    outcome->standing = mailbox->outcome.standing;
+    if (!mailbox->outcome.delivered)
+        return;
+    delivery_replace(&outcome->delivery, &mailbox->outcome.delivery);
+    outcome->delivered = true;
+    mailbox->outcome.delivered = false;
+}
+
+void supervisor_exchange(enum vendor_id vendor, const struct wish *wish, bool patient,
+                         struct outcome *outcome) {
+    struct mailbox *mailbox = self.mailboxes[vendor];
+    *outcome = (struct outcome){0};
+    pthread_mutex_lock(&self.lock);
+    take_outcome(mailbox, outcome);
+    /* A pause is granted at once, whatever the probe is doing. */
+    bool worth_waiting = patient && (!mailbox->busy || wish->paused);
+    if (outcome->delivered) {
+        bool quick = outcome->delivery.took_ns < WAIT_NS / 2 && self.waiters < MAX_WAITERS;
+        mailbox->quick = quick ? mailbox->quick + 1 : 0;
+        worth_waiting &= mailbox->quick >= QUICK_TO_CATCH_UP || wish->paused ||
+                         (outcome->delivery.first && !outcome->standing.restarts);
+    }
+    copy_wish(&mailbox->wish, wish);
+    mailbox->wish_is_new = mailbox->busy = true;
+    /* Rung outside the lock, or the thread would wake only to wait for that. */
+    pthread_mutex_unlock(&self.lock);
+    eventfd_write(self.doorbell, 1);
+    pthread_mutex_lock(&self.lock);
+    if (worth_waiting && self.waiters < MAX_WAITERS) {
+        await_answer(mailbox);
+        take_outcome(mailbox, outcome);
+        mailbox->quick = 0;
+    }
+    pthread_mutex_unlock(&self.lock);
+}

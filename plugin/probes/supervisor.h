@@ -1,0 +1,20 @@
+/* The one thread that runs every probe, and the mailboxes through which read callbacks reach it. */
+#pragma once
+
+#include "plugin/probes/probe_set.h"
+
+struct outcome {
+    struct standing standing;
+    bool delivered;
+    struct delivery delivery; /* the caller frees its answer */
+};
+
+/* 0, or an errno value. */
+int supervisor_start(const struct config *config, const char *probe);
+/* Returns within the probes' grace. */
+void supervisor_stop(void);
+
+/* Asks for a reading and gives at most one: a late answer to an earlier call if there is one, else
+ * this call's if it comes within 250 ms. With `patient` false it does not wait at all. */
+void supervisor_exchange(enum vendor_id vendor, const struct wish *wish, bool patient,
+                         struct outcome *outcome);

@@ -1,0 +1,228 @@
+#include "plugin/storage/state_format.h"
+
+#include <string.h>
+
+#define HEADING "accel-state 1"
+#define NO_OWNER "." /* no name has a dot */
+
+static const char *const account_records[BOOK_COUNT] = {"user", "job", "process"};
+
+void state_init(struct memory *memory, const struct config *config, uint64_t interval_ns) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        memory->registries[id] = (struct registry){.vendor = id};
+    ledger_init(&memory->ledger, config, interval_ns);
+}
+
+void state_free(struct memory *memory) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        registry_free(&memory->registries[id]);
+    ledger_free(&memory->ledger);
+}
+
+static void begin(struct buffer *out, const char *record, const struct registry *registry) {
+    buffer_add(out, record);
+    buffer_word(out, vendors[registry->vendor].name);
+}
+
+static void finish(struct buffer *out, const uint64_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        buffer_u64(out, numbers[i]);
+    buffer_add(out, "\n");
+}
+
+static void encode_totals(const struct registry *registry, const char *whose,
+                          const struct track *track, struct buffer *out) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        const struct total *total = &track->totals[id];
+        if (!track->has_total[id])
+            continue;
+        begin(out, "total", registry);
+        buffer_word(out, whose);
+        buffer_word(out, device_series[id].name);
+        finish(out,
+               (uint64_t[]){total->sum, total->basis, total->last.time_ns, total->last.raw,
+                            total->last.sum},
+               5);
+    }
+}
+
+static void encode_device(const struct registry *registry, const struct device *device,
+                          struct buffer *out) {
+    begin(out, "device", registry);
+    buffer_word(out, device->key);
+    buffer_word(out, device->label);
+    buffer_word(out, *device->uuid ? device->uuid : "-");
+    finish(out, (uint64_t[]){device->on_bus, device->position, device->lost_since_s}, 3);
+    encode_totals(registry, device->key, &device->track, out);
+    for (const struct part *part = device->parts; part; part = part->next) {
+        char whose[KEY_SIZE + PART_SIZE];
+        text_join(whose, sizeof whose, device->key, '/', part->name);
+        encode_totals(registry, whose, &part->track, out);
+    }
+}
+
+struct page {
+    enum book_kind kind;
+    struct buffer *out;
+};
+
+static bool encode_account(struct account *account, void *context) {
+    const struct page *page = context;
+    buffer_add(page->out, account_records[page->kind]);
+    buffer_word(page->out, account->name);
+    buffer_word(page->out, account->owner ? account->owner->name : NO_OWNER);
+    buffer_u64(page->out, account->used_s);
+    buffer_u64(page->out, account->known);
+    finish(page->out, account->tallies, TALLY_COUNT);
+    return true;
+}
+
+void state_encode(struct memory *memory, struct buffer *out) {
+    buffer_add(out, HEADING "\nboot");
+    buffer_word(out, memory->boot);
+    buffer_add(out, "\n");
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        const struct registry *registry = &memory->registries[id];
+        if (!registry->known && !registry->count)
+            continue;
+        begin(out, "backend", registry);
+        finish(out, (uint64_t[]){registry->restarts, registry->rejected}, 2);
+        for (size_t i = 0; i < registry->count; i++)
+            encode_device(registry, registry->devices[i], out);
+    }
+    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
+        book_sweep(&memory->ledger.books[kind], encode_account, &(struct page){kind, out});
+    buffer_add(out, "end\n");
+}
+
+/* The rest of the line must be exactly these numbers. */
+static bool numbers(char *line, uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!text_u64(text_cut(&line, ' '), UINT64_MAX, &values[i]))
+            return false;
+    return !*line;
+}
+
+static bool decode_backend(char *line, struct registry *registry) {
+    uint64_t counts[2];
+    if (!numbers(line, counts, 2) || counts[0] > INT64_MAX || counts[1] > INT64_MAX)
+        return false;
+    registry->restarts = counts[0];
+    registry->rejected = counts[1];
+    return registry->known = true;
+}
+
+static bool decode_device(char *line, struct registry *registry) {
+    const char *key = text_cut(&line, ' '), *label = text_cut(&line, ' ');
+    const char *uuid = text_cut(&line, ' ');
+    uint64_t facts[3];
+    if (!numbers(line, facts, 3) || facts[0] > 1 || facts[1] >= MAX_DEVICES ||
+        facts[2] > INT64_MAX || !sample_key_is_valid(key, label) || strlen(uuid) >= NAME_SIZE ||
+        registry_find(registry, key) || registry_label_taken(registry, label))
+        return false;
+    struct device *device = registry_add(registry, key, label);
+    if (!device)
+        return false;
+    name_dashless(device->uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
+    device->on_bus = facts[0];
+    device->position = (uint32_t)facts[1];
+    device->lost_since_s = facts[2];
+    return registry->known = true;
+}
+
+static struct track *find_track(char *whose, struct registry *registry) {
+    struct device *device = registry_find(registry, text_cut(&whose, '/'));
+    if (!device || !*whose)
+        return device ? &device->track : NULL;
+    struct part *part = sample_part_is_valid(whose) ? parts_get(&device->parts, whose) : NULL;
+    return part ? &part->track : NULL;
+}
+
+static bool decode_total(char *line, struct registry *registry, bool same_boot) {
+    struct track *track = find_track(text_cut(&line, ' '), registry);
+    enum series_id id = series_find(text_cut(&line, ' '));
+    uint64_t read[5];
+    if (!track || id == SERIES_COUNT || device_series[id].kind != KIND_TOTAL ||
+        track->has_total[id] || !numbers(line, read, 5) || read[0] > INT64_MAX ||
+        read[1] > UINT32_MAX || read[4] > read[0])
+        return false;
+    track->has_total[id] = true;
+    track->totals[id] = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
+    if (same_boot)
+        track->totals[id].last = (struct mark){read[2], read[3], read[4]};
+    if (same_boot && id == SERIES_ENERGY)
+        track->seen_ns = track->energy_ns = read[2];
+    return true;
+}
+
+/* A process name is a plugin instance, a slash and a command. */
+static bool is_account_name(const char *name, enum book_kind kind) {
+    static const char safe[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+    size_t length = strspn(name, safe);
+    if (kind == BOOK_PROCESSES && length < NAME_SIZE && name[length] == '/') {
+        name += length + 1;
+        length = strspn(name, safe);
+    }
+    return length && length < NAME_SIZE && !name[length];
+}
+
+static bool decode_account(char *line, struct ledger *ledger, enum book_kind kind) {
+    struct book *book = &ledger->books[kind];
+    const char *name = text_cut(&line, ' '), *owner = text_cut(&line, ' ');
+    uint64_t read[2 + TALLY_COUNT];
+    if (!is_account_name(name, kind) || book_find(book, name) ||
+        !numbers(line, read, COUNT_OF(read)) || read[1] >> TALLY_COUNT ||
+        (read[2] | read[3] | read[4]) > INT64_MAX || book->counted > MOST_NAMES)
+        return false;
+    struct account *account = book_add(
+        book, name, kind == BOOK_USERS ? NULL : book_find(&ledger->books[BOOK_USERS], owner));
+    if (!account)
+        return false;
+    account->used_s = read[0];
+    account->known = (uint32_t)read[1];
+    memcpy(account->tallies, read + 2, sizeof account->tallies);
+    return true;
+}
+
+static bool decode_line(char *line, bool *same_boot, struct memory *memory) {
+    const char *record = text_cut(&line, ' ');
+    if (strcmp(record, "boot") == 0) {
+        *same_boot = *memory->boot && strcmp(line, memory->boot) == 0;
+        return true;
+    }
+    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
+        if (strcmp(record, account_records[kind]) == 0)
+            return decode_account(line, &memory->ledger, kind);
+    enum vendor_id vendor = vendor_find(text_cut(&line, ' '));
+    if (vendor == VENDOR_COUNT)
+        return false;
+    struct registry *registry = &memory->registries[vendor];
+    if (strcmp(record, "backend") == 0)
+        return decode_backend(line, registry);
+    if (strcmp(record, "device") == 0)
+        return decode_device(line, registry);
+    return strcmp(record, "total") == 0 && decode_total(line, registry, *same_boot);
+}
+
+size_t state_decode(char *bytes, size_t length, struct memory *memory) {
+    size_t number = 0, first_wrong = 0;
+    bool same_boot = false, ended = false;
+    char *line = bytes;
+    /* A last line without its newline may have lost digits, and is not read. */
+    for (char *end; (end = memchr(line, '\n', length - (size_t)(line - bytes))); line = end + 1) {
+        *end = '\0';
+        bool sound = line + strlen(line) == end;
+        for (char *last = end; last > line && strchr(" \t\r", last[-1]);) /* left by an editor */
+            *--last = '\0';
+        ended = strcmp(line, "end") == 0 || (ended && !*line);
+        if (++number == 1) {
+            sound = strcmp(line, HEADING) == 0;
+            if (!sound && text_starts(line, "accel-state "))
+                return 1; /* a later version's lines may mean something else */
+        } else if (*line && !ended)
+            sound = sound && decode_line(line, &same_boot, memory);
+        if (!sound && !first_wrong)
+            first_wrong = number;
+    }
+    return first_wrong || (ended && line == bytes + length) ? first_wrong : number + 1;
+}

@@ -1,0 +1,201 @@
+#include "plugin/usage/ledger.h"
+
+#include "plugin/output.h"
+
+#include <math.h>
+#include <string.h>
+
+#define JOB_LINGERS_S 600
+#define NAME_LASTS_S (UINT64_C(30) * 24 * 3600)
+#define MAX_FACT_BYTES 8192
+
+static const struct {
+    const char *plugin, *plural;
+} kinds[BOOK_COUNT] = {
+    {PLUGIN_USER, "users"}, {PLUGIN_JOB, "jobs"}, {PLUGIN_PROCESS, "process names"}};
+
+static const struct {
+    enum owner_series_id series;
+    uint64_t divisor;
+} tallies[TALLY_COUNT] = {{OWNER_ENERGY, 1}, {OWNER_HELD, 1000}, {OWNER_BUSY, 1000}};
+
+void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns) {
+    *ledger = (struct ledger){.config = config, .interval_ns = interval_ns};
+    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
+        ledger->books[kind].kind = kind;
+}
+
+void ledger_free(struct ledger *ledger) {
+    for (enum book_kind kind = BOOK_COUNT; kind--;) /* owners last */
+        book_free(&ledger->books[kind]);
+}
+
+static size_t cap_of(const struct ledger *ledger) {
+    return ledger->config->max_names ? ledger->config->max_names : MOST_NAMES;
+}
+
+/* One user's churn must leave names for the others. Jobs are rationed only near the cap, since on
+ * many hosts they all have one owner. */
+static bool has_room(const struct ledger *ledger, enum book_kind kind,
+                     const struct account *owner) {
+    size_t cap = cap_of(ledger), counted = ledger->books[kind].counted;
+    bool had_a_quarter =
+        owner && ledger->config->max_names && owner->owned[kind] >= max_u64(cap / 4, 1);
+    if (had_a_quarter)
+        return kind == BOOK_JOBS && counted < cap - cap / 10;
+    return counted < cap;
+}
+
+static void tell_of_cap(struct ledger *ledger, enum book_kind kind, bool reached) {
+    complain(&ledger->full[kind], LOG_WARNING, kinds[kind].plural,
+             reached ? "MaxNames, or one user's part of it, is used up, so new ones are summed as "
+                       "_other. Raise it if the disk has room for their files"
+                     : "",
+             "old ones have expired, which makes room under MaxNames");
+}
+
+struct account *ledger_open(struct ledger *ledger, enum book_kind kind, const char *name,
+                            struct account *owner, uint64_t unix_ns) {
+    if (kind == BOOK_JOBS && !ledger->config->report_jobs)
+        return NULL;
+    struct book *book = &ledger->books[kind];
+    struct account *account = book_find(book, name);
+    if (!account && !name_is_reserved(name) && !has_room(ledger, kind, owner)) {
+        tell_of_cap(ledger, kind, true);
+        if (kind == BOOK_PROCESSES)
+            return NULL;
+        name = NAME_OTHER;
+        account = book_find(book, name);
+    }
+    if (!account)
+        account = book_add(book, name, owner);
+    if (account)
+        account->used_s = unix_ns / SECOND_NS;
+    return account;
+}
+
+static bool is_reported(const struct ledger *ledger, enum book_kind kind) {
+    return kind == BOOK_USERS ? ledger->config->report_users
+                              : kind == BOOK_JOBS && ledger->config->report_jobs;
+}
+
+static void send_tallies(const struct account *account, uint32_t which,
+                         const struct source *source) {
+    for (enum tally tally = 0; tally < TALLY_COUNT; tally++) {
+        const struct series *series = &owner_series[tallies[tally].series];
+        if (which >> tally & 1)
+            host_derive(source, series->type, series->instance,
+                        account->tallies[tally] / tallies[tally].divisor);
+    }
+}
+
+void ledger_charge(struct ledger *ledger, enum book_kind kind, struct account *account,
+                   enum tally tally, uint64_t amount) {
+    if (!account)
+        return;
+    /* A store that keeps rates needs the value before this gain, one interval before the next. */
+    uint32_t known = account->known | UINT32_C(1) << tally;
+    uint32_t unsent = account->sent ? known & ~account->known : known;
+    if (unsent && is_reported(ledger, kind))
+        send_tallies(account, unsent,
+                     &(struct source){kinds[kind].plugin, account->name, ledger->sent_ns,
+                                      ledger->interval_ns});
+    account->sent = true;
+    account->known = known;
+    account->tallies[tally] += amount;
+}
+
+void ledger_note(struct account *job, const char *prefix, const char *text) {
+    char name[NAME_SIZE], line[NAME_SIZE + 2];
+    if (!job || job->reserved || job->facts.length > MAX_FACT_BYTES)
+        return;
+    name_field(name, prefix, text);
+    text_format(line, sizeof line, "%s\n", name);
+    for (const char *at = job->facts.bytes; at && (at = strstr(at, line)); at++)
+        if (at == job->facts.bytes || at[-1] == '\n')
+            return;
+    buffer_add(&job->facts, line);
+}
+
+void ledger_present(struct account *account, double memory, uint64_t unix_ns) {
+    if (!account)
+        return;
+    account->memory += memory;
+    account->used_s = unix_ns / SECOND_NS;
+}
+
+static void send_gauge(const struct source *source, enum owner_series_id id, double value) {
+    host_gauge(source, owner_series[id].type, owner_series[id].instance, value);
+}
+
+static void send_account(const struct ledger *ledger, enum book_kind kind,
+                         const struct account *account) {
+    struct source source = {kinds[kind].plugin, account->name, ledger->sent_ns,
+                            ledger->interval_ns};
+    send_tallies(account, account->known, &source);
+    send_gauge(&source, OWNER_MEMORY, account->memory);
+    if (kind == BOOK_JOBS && account->known >> TALLY_ENERGY_MJ & 1)
+        send_gauge(&source, OWNER_ENERGY_WH, (double)account->tallies[TALLY_ENERGY_MJ] / 3.6e6);
+    for (const char *line = account->facts.bytes, *end; line && (end = strchr(line, '\n'));
+         line = end + 1) {
+        char name[NAME_SIZE];
+        text_copy(name, (size_t)(end - line) + 1, line);
+        host_gauge(&source, "gauge", name, 1);
+    }
+}
+
+struct sweep {
+    struct ledger *ledger;
+    enum book_kind kind;
+    bool full, memory_known;
+};
+
+static bool has_expired(const struct sweep *sweep, const struct account *account,
+                        uint64_t unused_s) {
+    bool capped = sweep->ledger->config->max_names;
+    if (account->reserved || account->owned[BOOK_JOBS] || account->owned[BOOK_PROCESSES])
+        return false;
+    /* A user's totals are worth keeping for as long as nobody needs the place. */
+    if (sweep->kind == BOOK_USERS)
+        return sweep->full && unused_s >= NAME_LASTS_S;
+    bool holds_no_place = !capped && (sweep->full || sweep->kind == BOOK_PROCESSES);
+    return unused_s > (holds_no_place ? JOB_LINGERS_S : NAME_LASTS_S);
+}
+
+static bool tend_account(struct account *account, void *context) {
+    const struct sweep *sweep = context;
+    uint64_t now_s = sweep->ledger->sent_ns / SECOND_NS;
+    account->used_s = min_u64(account->used_s, now_s); /* the clock may have been set back */
+    uint64_t unused_s = now_s - account->used_s;
+    if (unused_s <= 2 * sweep->ledger->interval_ns / SECOND_NS)
+        unused_s = 0; /* however long the interval, a job's last total goes out */
+    if (has_expired(sweep, account, unused_s))
+        return false;
+    account->sent = is_reported(sweep->ledger, sweep->kind) &&
+                    (sweep->kind == BOOK_USERS || account->reserved || unused_s <= JOB_LINGERS_S);
+    if (!sweep->memory_known)
+        account->memory = (double)NAN;
+    if (account->sent)
+        send_account(sweep->ledger, sweep->kind, account);
+    else
+        buffer_free(&account->facts);
+    account->memory = 0;
+    return true;
+}
+
+bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns) {
+    return unix_ns - ledger->sent_ns >= least_step_ns(ledger->interval_ns);
+}
+
+void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
+    ledger->sent_ns = unix_ns;
+    for (enum book_kind kind = BOOK_COUNT; kind--;) {
+        struct book *book = &ledger->books[kind];
+        size_t before = book->counted;
+        book_sweep(book, tend_account,
+                   &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
+        /* Not at each expiry, or a full book would log for every name that it takes in turn. */
+        if (book->counted < before && book->counted <= cap_of(ledger) / 8)
+            tell_of_cap(ledger, kind, false);
+    }
+}

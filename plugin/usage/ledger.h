@@ -1,0 +1,36 @@
+/* What each user and job of this host has used, across all backends. */
+#pragma once
+
+#include "plugin/alerts.h"
+#include "plugin/config.h"
+#include "plugin/usage/accounts.h"
+
+struct ledger {
+    struct book books[BOOK_COUNT];
+    const struct config *config;
+    uint64_t interval_ns;
+    uint64_t sent_ns; /* Unix time of the last dispatch */
+    uint64_t visits;
+    struct complaint full[BOOK_COUNT];
+};
+
+void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns);
+void ledger_free(struct ledger *ledger);
+
+/* Finds or opens an account, and notes its use. Past the cap that is _other's, or for a process
+ * name NULL. Also NULL without memory, or for a job unless jobs are reported; the functions below
+ * take that. */
+struct account *ledger_open(struct ledger *ledger, enum book_kind kind, const char *name,
+                            struct account *owner, uint64_t unix_ns);
+void ledger_charge(struct ledger *ledger, enum book_kind kind, struct account *account,
+                   enum tally tally, uint64_t amount);
+/* Gives a job the series gauge-PREFIXTEXT. */
+void ledger_note(struct account *job, const char *prefix, const char *text);
+
+/* False just after a dispatch. The first must come before any charge. */
+bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns);
+/* Before each dispatch, for the user and the job of each process that is there. */
+void ledger_present(struct account *account, double memory, uint64_t unix_ns);
+/* Dispatches the accounts, and forgets those whose time is up. Only this frees an account, and
+ * never one that was present. */
+void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known);

@@ -1,0 +1,74 @@
+/* Back-off and blame, over more time than an end-to-end test can take. */
+#include "plugin/probes/backoff.h"
+#include "tests/support/test.h"
+
+#define INTERVAL_NS (10 * SECOND_NS)
+
+static struct policy policy;
+static uint64_t now;
+
+static int reset(void **state) {
+    policy = (struct policy){.interval_ns = INTERVAL_NS};
+    now = 1000 * SECOND_NS;
+    return test_setup(state);
+}
+
+static void answer(void) {
+    policy_answered(&policy, &(struct answer){.positions = 4}, now);
+}
+
+static unsigned seconds_until_restart(void) {
+    unsigned seconds = 0;
+    for (; !policy_may_start(&policy, now); seconds += 10)
+        now += INTERVAL_NS;
+    return seconds;
+}
+
+static void a_backend_waits_two_intervals_then_doubles_within_a_minute(void **state) {
+    (void)state;
+    const unsigned waits[] = {20, 40, 50, 50};
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        policy_failed(&policy, ASIDE_CRASHED, AT_START, 0, 11, now);
+        assert_int_equal(seconds_until_restart(), waits[i]);
+    }
+    for (int answers = 0; answers < 10; answers++)
+        answer();
+    policy_failed(&policy, ASIDE_CRASHED, AT_LIST, 4, 11, now);
+    assert_int_equal(seconds_until_restart(), 20);
+}
+
+static void a_hung_device_is_tried_less_often_up_to_ten_minutes(void **state) {
+    (void)state;
+    const unsigned waits[] = {20, 40, 80, 160, 320, 600, 600};
+    policy_failed(&policy, ASIDE_HUNG, 2, 4, 0, now);
+    assert_int_equal(seconds_until_restart(), 0);
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        unsigned seconds = 0;
+        for (answer(); policy_next_trial(&policy, false, now) != 2; answer()) {
+            now += INTERVAL_NS;
+            seconds += 10;
+        }
+        assert_int_equal(seconds, waits[i]);
+        policy_trial_ended(&policy, 2, NULL, now);
+    }
+}
+
+static void suspicion_is_dropped_when_the_list_changes(void **state) {
+    (void)state;
+    policy_failed(&policy, ASIDE_HUNG, 2, 5, 0, now);
+    assert_int_equal(policy.standing.aside[2], ASIDE_HUNG);
+    answer();
+    assert_int_equal(policy.standing.aside[2], ASIDE_NOT);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_backend_waits_two_intervals_then_doubles_within_a_minute,
+                                        reset, test_teardown),
+        cmocka_unit_test_setup_teardown(a_hung_device_is_tried_less_often_up_to_ten_minutes, reset,
+                                        test_teardown),
+        cmocka_unit_test_setup_teardown(suspicion_is_dropped_when_the_list_changes, reset,
+                                        test_teardown),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
