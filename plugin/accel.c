@@ -14,26 +14,26 @@
 
 static struct config config = CONFIG_DEFAULTS;
 static bool running;
-static struct store store;
+static struct state_file state_file;
 static char probe[PATH_MAX];
 
 /* Guards the memory and the monitors. Nothing waits for a probe or a disk while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct memory memory;
-static struct monitor monitors[VENDOR_COUNT];
+static struct saved_state state;
+static struct reader readers[VENDOR_COUNT];
 
 /* Always 0: after a failure collectd would call less and less often, up to once a day. */
 static int read_backend(user_data_t *data) {
-    struct monitor *monitor = data->data;
+    struct reader *reader = data->data;
     struct outcome outcome;
     struct alerts alerts = {0};
-    monitor->wish.paused = access(config.pause_file, F_OK) == 0;
-    supervisor_exchange(monitor->registry->vendor, &monitor->wish, monitor->patient, &outcome);
+    reader->options.paused = access(config.pause_file, F_OK) == 0;
+    supervisor_exchange(reader->registry->vendor, &reader->options, reader->patient, &outcome);
 
     pthread_mutex_lock(&lock);
     alerts.now_ns = now_ns();
-    monitor_round(monitor, &outcome, clock_ns(CLOCK_REALTIME), &alerts);
-    host_flush();
+    read_cycle(reader, &outcome, clock_ns(CLOCK_REALTIME), &alerts);
+    output_flush();
     pthread_mutex_unlock(&lock);
 
     answer_free(&outcome.delivery.answer);
@@ -44,8 +44,8 @@ static int read_backend(user_data_t *data) {
 static int read_ledger(user_data_t *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
-    usage_send(memory.registries, &memory.ledger, clock_ns(CLOCK_REALTIME));
-    host_flush();
+    usage_send(state.registries, &state.ledger, clock_ns(CLOCK_REALTIME));
+    output_flush();
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -57,11 +57,11 @@ static int save_state(user_data_t *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        worth_saving |= memory.registries[id].known;
-    state_encode(&memory, &text);
+        worth_saving |= state.registries[id].known;
+    state_encode(&state, &text);
     pthread_mutex_unlock(&lock);
     if (worth_saving)
-        store_write(&store, &text);
+        state_file_write(&state_file, &text);
     buffer_free(&text);
     return 0;
 }
@@ -95,14 +95,14 @@ static int initialize(void) {
     if (running)
         return 0;
     if (config.mistakes) {
-        host_log(LOG_ERR, "disabled until its configuration is mended: %s%s", config.first_mistake,
-                 config.mistakes > 1 ? " (and more)" : "");
+        output_log(LOG_ERR, "disabled until its configuration is mended: %s%s",
+                   config.first_mistake, config.mistakes > 1 ? " (and more)" : "");
         return -1;
     }
     uint64_t interval_ns = CDTIME_T_TO_NS(plugin_get_interval());
     int error = config_finish(&config, interval_ns) ? supervisor_start(&config, probe) : ENOMEM;
     if (error) {
-        host_log(LOG_ERR, "cannot start: %s", strerror(error));
+        output_log(LOG_ERR, "cannot start: %s", strerror(error));
         return -1;
     }
     running = true;
@@ -110,15 +110,15 @@ static int initialize(void) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (config.backends[id].enabled)
             interval_ns = max_u64(interval_ns, config.backends[id].interval_ns);
-    state_init(&memory, &config, interval_ns);
-    store_open(&store, config.state_file, &memory);
+    state_init(&state, &config, interval_ns);
+    state_file_open(&state_file, config.state_file, &state);
     if (config_accounts(&config))
         register_read("ledger", read_ledger, interval_ns, NULL);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (config.backends[id].enabled) {
-            monitor_init(&monitors[id], &config, memory.registries, id, &memory.ledger);
+            reader_init(&readers[id], &config, state.registries, id, &state.ledger);
             register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
-                          &monitors[id]);
+                          &readers[id]);
         }
     register_read("state", save_state, SAVE_INTERVAL_NS, NULL);
     return 0;
@@ -130,7 +130,7 @@ static int shut_down(void) {
         supervisor_stop();
     }
     running = false;
-    state_free(&memory);
+    state_free(&state);
     config_free(&config);
     return 0;
 }

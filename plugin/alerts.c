@@ -15,7 +15,7 @@ void complain(struct complaint *complaint, int level, const char *who, const cha
               const char *relief) {
     uint32_t said = *problem ? text_hash(problem) | 1 : 0;
     if (said != complaint->said)
-        host_log(said ? level : LOG_NOTICE, "%s: %s", who, said ? problem : relief);
+        output_log(said ? level : LOG_NOTICE, "%s: %s", who, said ? problem : relief);
     complaint->said = said;
 }
 
@@ -28,10 +28,10 @@ void notices_log(struct notices *notices, const char *who, char *lines) {
             at++;
         if (at == notices->count) {
             notices->count++;
-            host_log(LOG_WARNING, "%s: %s%s", who, line,
-                     notices->count == COUNT_OF(notices->said)
-                         ? ". This is the limit: no further notice is logged"
-                         : "");
+            output_log(LOG_WARNING, "%s: %s%s", who, line,
+                       notices->count == COUNT_OF(notices->said)
+                           ? ". This is the limit: no further notice is logged"
+                           : "");
         }
     }
 }
@@ -56,14 +56,14 @@ static struct alert *add(struct alerts *alerts, uint64_t *spent_ns, int level, c
     return alert;
 }
 
-void alert_state(struct alerts *alerts, struct announcer *announcer, const char *plugin,
-                 const char *name, enum state state, const char *reason) {
-    if (state == announcer->state || state == STATE_UNKNOWN)
+void alert_of_state(struct alerts *alerts, struct alert_state *alerts_sent, const char *plugin,
+                    const char *name, enum state state, const char *reason) {
+    if (state == alerts_sent->state || state == STATE_UNKNOWN)
         return;
     int level = state >= STATE_CRITICAL  ? LOG_ERR
                 : state == STATE_WARNING ? LOG_WARNING
                                          : LOG_NOTICE;
-    struct alert *alert = add(alerts, &announcer->state_spent_ns, level, plugin, name);
+    struct alert *alert = add(alerts, &alerts_sent->state_spent_ns, level, plugin, name);
     if (!alert)
         return;
     text_format(alert->message, sizeof alert->message, "%s is %s%s%s%s", name,
@@ -71,9 +71,9 @@ void alert_state(struct alerts *alerts, struct announcer *announcer, const char 
                 reason);
     /* A backend's troubles are logged in full as complaints. Dozing is no news. */
     if (strcmp(plugin, PLUGIN_DEVICE) == 0 &&
-        (state >= STATE_WARNING || announcer->state >= STATE_WARNING))
-        host_log(level, "%s", alert->message);
-    announcer->state = state;
+        (state >= STATE_WARNING || alerts_sent->state >= STATE_WARNING))
+        output_log(level, "%s", alert->message);
+    alerts_sent->state = state;
 }
 
 /* Most Xids are a program's own fault. These mean that the device needs attention. */
@@ -86,17 +86,17 @@ static const char *grave_xid(unsigned code) {
 }
 
 /* One each, oldest first. The last that the limit allows speaks for all that are left. */
-static void alert_xids(struct alerts *alerts, struct announcer *announcer, const char *name) {
+static void alert_xids(struct alerts *alerts, struct alert_state *alerts_sent, const char *name) {
     for (struct alert *alert;
-         announcer->untold_xids &&
-         (alert = add(alerts, &announcer->xids_spent_ns, LOG_WARNING, PLUGIN_DEVICE, name));) {
-        uint64_t untold = announcer->untold_xids;
+         alerts_sent->untold_xids &&
+         (alert = add(alerts, &alerts_sent->xids_spent_ns, LOG_WARNING, PLUGIN_DEVICE, name));) {
+        uint64_t untold = alerts_sent->untold_xids;
         uint64_t told =
-            untold > RECENT_XIDS || is_spent(alerts, announcer->xids_spent_ns) ? untold : 1;
-        unsigned code = announcer->xids[untold - told];
+            untold > RECENT_XIDS || is_spent(alerts, alerts_sent->xids_spent_ns) ? untold : 1;
+        unsigned code = alerts_sent->xids[untold - told];
         for (size_t at = untold - told; at < min_u64(untold, RECENT_XIDS) && !grave_xid(code); at++)
-            if (grave_xid(announcer->xids[at]))
-                code = announcer->xids[at];
+            if (grave_xid(alerts_sent->xids[at]))
+                code = alerts_sent->xids[at];
         const char *cause = grave_xid(code);
         char others[48] = "";
         if (told > 1)
@@ -106,28 +106,28 @@ static void alert_xids(struct alerts *alerts, struct announcer *announcer, const
         text_format(alert->message, sizeof alert->message,
                     "%s had Xid %u%s%s%s%s. The kernel log has the details", name, code,
                     cause ? " (" : "", cause ? cause : "", cause ? ")" : "", others);
-        announcer->untold_xids -= told;
+        alerts_sent->untold_xids -= told;
     }
 }
 
-void alert_errors(struct alerts *alerts, struct announcer *announcer, const char *name) {
-    alert_xids(alerts, announcer, name);
-    struct alert *alert = announcer->untold_errors ? add(alerts, &announcer->errors_spent_ns,
-                                                         LOG_ERR, PLUGIN_DEVICE, name)
-                                                   : NULL;
+void alert_errors(struct alerts *alerts, struct alert_state *alerts_sent, const char *name) {
+    alert_xids(alerts, alerts_sent, name);
+    struct alert *alert = alerts_sent->untold_errors ? add(alerts, &alerts_sent->errors_spent_ns,
+                                                           LOG_ERR, PLUGIN_DEVICE, name)
+                                                     : NULL;
     if (!alert)
         return;
     text_format(alert->message, sizeof alert->message,
                 "%s has %" PRIu64
                 " new uncorrected ECC error%s. Results computed on it may be wrong",
-                name, announcer->untold_errors, announcer->untold_errors == 1 ? "" : "s");
-    announcer->untold_errors = 0;
+                name, alerts_sent->untold_errors, alerts_sent->untold_errors == 1 ? "" : "s");
+    alerts_sent->untold_errors = 0;
 }
 
 void alerts_deliver(struct alerts *alerts) {
     for (size_t i = 0; i < alerts->count; i++) {
         const struct alert *alert = &alerts->at[i];
-        host_notify(alert->level, alert->plugin, alert->instance, alert->message);
+        output_notify(alert->level, alert->plugin, alert->instance, alert->message);
     }
     free(alerts->at);
     *alerts = (struct alerts){0};

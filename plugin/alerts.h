@@ -23,7 +23,7 @@ struct notices {
 void notices_log(struct notices *notices, const char *who, char *lines);
 
 /* What has been told of one device or backend. */
-struct announcer {
+struct alert_state {
     enum state state;
     uint64_t untold_errors, untold_xids;
     uint16_t xids[RECENT_XIDS];                              /* as in a sample */
@@ -44,9 +44,9 @@ struct alerts {
 
 /* Tells of a state that differs from the one last told. What the rate limit holds back is told by
  * a later call, if it still holds then. */
-void alert_state(struct alerts *alerts, struct announcer *announcer, const char *plugin,
-                 const char *name, enum state state, const char *reason);
+void alert_of_state(struct alerts *alerts, struct alert_state *alerts_sent, const char *plugin,
+                    const char *name, enum state state, const char *reason);
 /* Tells of the device's uncorrected errors and Xids that have not been told yet. */
-void alert_errors(struct alerts *alerts, struct announcer *announcer, const char *name);
+void alert_errors(struct alerts *alerts, struct alert_state *alerts_sent, const char *name);
 
 void alerts_deliver(struct alerts *alerts);

@@ -5,7 +5,7 @@
 #include "plugin/probes/backoff.h"
 #include "plugin/schema/vendor.h"
 
-struct troubles {
+struct backend_log {
     struct complaint trouble, denial, leak, unkillable, slowness;
     unsigned slow_reads, quick_reads; /* in a row */
     bool denied[SERIES_COUNT];
@@ -13,11 +13,11 @@ struct troubles {
 };
 
 /* At each read. `expected` is false on a host that has shown no sign of this vendor. */
-void troubles_log(struct troubles *troubles, enum vendor_id vendor, const struct standing *standing,
-                  bool expected);
+void backend_log_status(struct backend_log *log, enum vendor_id vendor,
+                        const struct backend_status *status, bool expected);
 /* For each answer. `slow` if it took longer than an interval. */
-void troubles_log_pace(struct troubles *troubles, enum vendor_id vendor, bool slow);
+void backend_log_pace(struct backend_log *log, enum vendor_id vendor, bool slow);
 /* At a read that had an answer, in which these series were denied. Destroys its notices. */
-void troubles_log_answer(struct troubles *troubles, enum vendor_id vendor,
-                         const struct standing *standing, struct answer *answer,
-                         const bool denied[SERIES_COUNT]);
+void backend_log_answer(struct backend_log *log, enum vendor_id vendor,
+                        const struct backend_status *status, struct answer *answer,
+                        const bool denied[SERIES_COUNT]);

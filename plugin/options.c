@@ -13,7 +13,7 @@ static PRINTF_LIKE(2) void mistake(struct config *config, const char *format, ..
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    host_log(LOG_ERR, "%s", message);
+    output_log(LOG_ERR, "%s", message);
     if (!config->mistakes++)
         text_copy(config->first_mistake, sizeof config->first_mistake, message);
 }
@@ -161,8 +161,8 @@ static void read_backend(struct config *config, const oconfig_item_t *block) {
                     vendors[id].name, allowed);
     }
     if (id < MAIN_VENDORS && !block->children_num && !config->backends_listed)
-        host_log(LOG_INFO, "Backend \"%s\" sets nothing; to choose backends, write Backends",
-                 vendors[id].name);
+        output_log(LOG_INFO, "Backend \"%s\" sets nothing; to choose backends, write Backends",
+                   vendors[id].name);
 }
 
 static void read_backends(struct config *config, const oconfig_item_t *item) {

@@ -15,7 +15,7 @@ static struct letter {
 
 static size_t letter_count;
 
-void host_flush(void) {
+void output_flush(void) {
     value_list_t list = {.values_len = 1};
     for (struct letter *letter = outbox; letter < outbox + letter_count; letter++) {
         if (letter->source.plugin) {
@@ -37,7 +37,7 @@ static void dispatch(const struct source *source, const char *type, const char *
     /* The last that has a source; those after it share that. */
     static const struct letter *heading = outbox;
     if (letter_count == COUNT_OF(outbox))
-        host_flush();
+        output_flush();
     struct letter *letter = &outbox[letter_count];
     letter->source.plugin = NULL;
     if (!letter_count++ || heading->source.plugin != source->plugin ||
@@ -53,16 +53,17 @@ static void dispatch(const struct source *source, const char *type, const char *
     text_copy(letter->type_instance, NAME_SIZE, instance);
 }
 
-void host_gauge(const struct source *source, const char *type, const char *instance, double value) {
+void output_gauge(const struct source *source, const char *type, const char *instance,
+                  double value) {
     dispatch(source, type, instance, (value_t){.gauge = value});
 }
 
-void host_derive(const struct source *source, const char *type, const char *instance,
-                 uint64_t total) {
+void output_derive(const struct source *source, const char *type, const char *instance,
+                   uint64_t total) {
     dispatch(source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
 }
 
-void host_log(int level, const char *format, ...) {
+void output_log(int level, const char *format, ...) {
     char message[1000];
     va_list arguments;
     va_start(arguments, format);
@@ -72,7 +73,7 @@ void host_log(int level, const char *format, ...) {
     plugin_log(level, "accel plugin: %s", message);
 }
 
-void host_notify(int level, const char *plugin, const char *instance, const char *message) {
+void output_notify(int level, const char *plugin, const char *instance, const char *message) {
     notification_t notification = {.severity = level <= LOG_ERR       ? NOTIF_FAILURE
                                                : level == LOG_WARNING ? NOTIF_WARNING
                                                                       : NOTIF_OKAY,

@@ -16,16 +16,18 @@ static inline uint64_t least_step_ns(uint64_t interval_ns) {
     return min_u64(interval_ns / 2, SECOND_NS);
 }
 
-/* The plugin's name and the type must be constants. Hold the plugin's lock from here to host_flush.
+/* The plugin's name and the type must be constants. Hold the plugin's lock from here to
+ * output_flush.
  */
-void host_gauge(const struct source *source, const char *type, const char *instance, double value);
-void host_derive(const struct source *source, const char *type, const char *instance,
-                 uint64_t total);
+void output_gauge(const struct source *source, const char *type, const char *instance,
+                  double value);
+void output_derive(const struct source *source, const char *type, const char *instance,
+                   uint64_t total);
 
-void host_flush(void);
+void output_flush(void);
 
 /* Levels are syslog's. */
-void host_log(int level, const char *format, ...) PRINTF_LIKE(2);
+void output_log(int level, const char *format, ...) PRINTF_LIKE(2);
 /* LOG_ERR is a failure, LOG_WARNING a warning, anything milder okay. Runs the site's handlers,
  * which may be slow, so hold no lock. */
-void host_notify(int level, const char *plugin, const char *instance, const char *message);
+void output_notify(int level, const char *plugin, const char *instance, const char *message);

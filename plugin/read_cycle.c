@@ -25,12 +25,12 @@ static const struct consequence {
 
 /* The state of one read while it is worked through. */
 struct pass {
-    struct monitor *monitor;
-    const struct standing *standing;
+    struct reader *reader;
+    const struct backend_status *status;
     const struct answer *answer; /* NULL if there is none this time */
     struct alerts *alerts;
     uint64_t now_ns, unix_ns, interval_ns;
-    struct round round;
+    struct read_context round;
     unsigned answering, unresponsive, lost;
     bool explained[MAX_DEVICES]; /* positions that a known device accounts for */
 };
@@ -40,40 +40,40 @@ struct verdict {
     const char *reason;
 };
 
-static void list_ignored(struct monitor *monitor) {
-    char *end = monitor->wish.ignored;
+static void list_ignored(struct reader *reader) {
+    char *end = reader->options.ignored;
     *end = '\0';
-    for (size_t i = 0; i < monitor->registry->count; i++) {
-        const struct device *device = monitor->registry->devices[i];
-        size_t room = sizeof monitor->wish.ignored - (size_t)(end - monitor->wish.ignored);
+    for (size_t i = 0; i < reader->registry->count; i++) {
+        const struct device *device = reader->registry->devices[i];
+        size_t room = sizeof reader->options.ignored - (size_t)(end - reader->options.ignored);
         if (!device->selected && room > KEY_SIZE + 2 && text_format(end, room, " !%s", device->key))
             end += strlen(end);
     }
 }
 
 /* Counters follow the choice that is made for their devices. */
-static void follow_owners(const struct monitor *monitor) {
-    for (size_t i = 0; monitor->owners && i < monitor->registry->count; i++) {
-        struct device *device = monitor->registry->devices[i];
-        const struct device *owner = registry_find(monitor->owners, device->key);
+static void follow_owners(const struct reader *reader) {
+    for (size_t i = 0; reader->owners && i < reader->registry->count; i++) {
+        struct device *device = reader->registry->devices[i];
+        const struct device *owner = registry_find(reader->owners, device->key);
         device->selected = !owner || owner->selected;
         text_copy(device->name, NAME_SIZE, owner ? owner->name : device->key);
     }
 }
 
-void monitor_init(struct monitor *monitor, const struct config *config,
-                  struct registry registries[VENDOR_COUNT], enum vendor_id vendor,
-                  struct ledger *ledger) {
+void reader_init(struct reader *reader, const struct config *config,
+                 struct registry registries[VENDOR_COUNT], enum vendor_id vendor,
+                 struct ledger *ledger) {
     bool is_main = vendor < MAIN_VENDORS;
-    *monitor = (struct monitor){.config = config,
-                                .registries = registries,
-                                .registry = &registries[vendor],
-                                .owners = is_main ? NULL : &registries[COUNTERS_OWNER],
-                                .ledger = is_main && config_accounts(config) ? ledger : NULL,
-                                .patient = true};
-    registry_name(monitor->registry, config);
-    follow_owners(monitor);
-    list_ignored(monitor);
+    *reader = (struct reader){.config = config,
+                              .registries = registries,
+                              .registry = &registries[vendor],
+                              .owners = is_main ? NULL : &registries[COUNTERS_OWNER],
+                              .ledger = is_main && config_accounts(config) ? ledger : NULL,
+                              .patient = true};
+    registry_name(reader->registry, config);
+    follow_owners(reader);
+    list_ignored(reader);
 }
 
 static const struct sample *sample_at(const struct answer *answer, uint32_t position) {
@@ -84,25 +84,25 @@ static const struct sample *sample_at(const struct answer *answer, uint32_t posi
 }
 
 static struct verdict judge(struct pass *pass, const struct device *device) {
-    const struct standing *standing = pass->standing;
+    const struct backend_status *status = pass->status;
     uint32_t position = device->position;
     if (device->sample)
         return (struct verdict){device->sample->state, device->sample->reason};
     const struct sample *there = pass->answer ? sample_at(pass->answer, position) : NULL;
-    bool listed = position < standing->positions && !device->lost_since_s;
-    bool aside = position < standing->positions && !there && standing->aside[position];
-    pass->explained[position] |= aside;
-    if (listed && aside) {
+    bool listed = position < status->positions && !device->lost_since_s;
+    bool excluded = position < status->positions && !there && status->excluded[position];
+    pass->explained[position] |= excluded;
+    if (listed && excluded) {
         return (struct verdict){
             STATE_UNRESPONSIVE,
-            standing->aside[position] == ASIDE_HUNG
+            status->excluded[position] == EXCLUDED_HUNG
                 ? "the driver hangs on it. Look in the kernel log; it may need a reset"
                 : "the driver keeps crashing on it. Run accel-probe to see how"};
     }
-    if (device->lost_since_s && standing->trouble != TROUBLE_PAUSED && !pass->answer)
+    if (device->lost_since_s && status->trouble != TROUBLE_PAUSED && !pass->answer)
         return (struct verdict){STATE_LOST, ""};
     if (!pass->answer)
-        return (struct verdict){consequences[standing->trouble].device, standing->why};
+        return (struct verdict){consequences[status->trouble].device, status->why};
     /* Skipped when the answer was asked for and cleared since, or its record was damaged. */
     if (listed && !there && position < pass->answer->positions)
         return (struct verdict){STATE_UNKNOWN, ""};
@@ -116,27 +116,26 @@ static struct verdict judge(struct pass *pass, const struct device *device) {
 
 static void send_device(struct pass *pass, struct device *device, struct verdict verdict) {
     const struct sample *sample = device->sample;
-    struct announcer *announcer = &device->announcer;
+    struct alert_state *alerts_sent = &device->alerts_sent;
     device->gain =
-        values_send(&device->track, verdict.state, sample, &device->source, &pass->round);
+        values_send(&device->history, verdict.state, sample, &device->source, &pass->round);
     parts_send(&device->parts, verdict.state, device->turn == TURN_ANSWERED ? sample : NULL,
                &device->source, &pass->round);
-    legacy_send(pass->monitor->config, pass->monitor->registry, device);
-    announcer->untold_errors += device->gain.uncorrected;
-    announcer->untold_xids += device->gain.xids;
+    gpu_nvidia_send(pass->reader->config, pass->reader->registry, device);
+    alerts_sent->untold_errors += device->gain.uncorrected;
+    alerts_sent->untold_xids += device->gain.xids;
     if (sample && device->gain.xids)
-        memcpy(announcer->xids, sample->xids, sizeof announcer->xids);
-    alert_errors(pass->alerts, announcer, device->name);
-    alert_state(pass->alerts, announcer, PLUGIN_DEVICE, device->name, verdict.state,
-                verdict.reason);
+        memcpy(alerts_sent->xids, sample->xids, sizeof alerts_sent->xids);
+    alert_errors(pass->alerts, alerts_sent, device->name);
+    alert_of_state(pass->alerts, alerts_sent, PLUGIN_DEVICE, device->name, verdict.state,
+                   verdict.reason);
 }
 
 static void send_counters(struct pass *pass, struct device *device, struct verdict verdict) {
     char who[NAME_SIZE + 16];
     text_format(who, sizeof who, "counters of %s", device->name);
     if (device->turn == TURN_ANSWERED)
-        pass->round.rejected +=
-            counters_send(pass->monitor->owners, device->sample, device->source);
+        pass->round.rejected += counters_send(pass->reader->owners, device->sample, device->source);
     if (pass->answer)
         complain(&device->complaint, LOG_ERR, who,
                  verdict.state >= STATE_WARNING ? verdict.reason : "", "being read again");
@@ -166,7 +165,7 @@ static void tend_device(struct pass *pass, struct device *device) {
     pass->lost += verdict.state == STATE_LOST;
     pass->unresponsive += verdict.state == STATE_UNRESPONSIVE;
     /* An answer that is only late will come with its own time. */
-    if (verdict.state == STATE_UNKNOWN && !pass->standing->trouble)
+    if (verdict.state == STATE_UNKNOWN && !pass->status->trouble)
         return;
 
     uint64_t time_ns = answers ? device->sample->time_ns : pass->now_ns;
@@ -177,16 +176,17 @@ static void tend_device(struct pass *pass, struct device *device) {
     uint64_t stamp_ns = stamp_after(device->source.time_ns,
                                     pass->unix_ns - (pass->now_ns - time_ns), pass->interval_ns);
     device->source = (struct source){PLUGIN_DEVICE, device->name, stamp_ns, pass->interval_ns};
-    (pass->monitor->owners ? send_counters : send_device)(pass, device, verdict);
+    (pass->reader->owners ? send_counters : send_device)(pass, device, verdict);
 }
 
 /* Devices that the driver lists but that have never got as far as a name. */
 static void tend_strangers(struct pass *pass) {
-    const struct registry *registry = pass->monitor->registry;
+    const struct registry *registry = pass->reader->registry;
     char problem[WHY_SIZE] = "";
     for (uint32_t position = pass->answer->positions; position--;) {
         const struct sample *sample = sample_at(pass->answer, position);
-        if (pass->explained[position] || (sample ? *sample->key : !pass->standing->aside[position]))
+        if (pass->explained[position] ||
+            (sample ? *sample->key : !pass->status->excluded[position]))
             continue;
         *(sample ? &pass->lost : &pass->unresponsive) += 1;
         text_format(problem, sizeof problem, "device %u cannot be identified: %s", position,
@@ -200,34 +200,34 @@ static void tend_strangers(struct pass *pass) {
                         "%zu devices are remembered, which is the limit, so new ones are not read. "
                         "Lost ones make room after 7 days, or if taken out of StateFile",
                         registry->count);
-    complain(&pass->monitor->strangers, LOG_ERR, vendors[registry->vendor].name, problem,
+    complain(&pass->reader->strangers, LOG_ERR, vendors[registry->vendor].name, problem,
              "every device is identified again");
 }
 
 static void forget_the_long_lost(struct pass *pass) {
-    struct registry *registry = pass->monitor->registry;
+    struct registry *registry = pass->reader->registry;
     size_t before = registry->count;
     for (size_t i = registry->count; i--;) {
         struct device *device = registry->devices[i];
-        if (pass->standing->trouble == TROUBLE_ABSENT && !device->lost_since_s)
+        if (pass->status->trouble == TROUBLE_ABSENT && !device->lost_since_s)
             device->lost_since_s = pass->unix_ns / SECOND_NS;
         if (device->lost_since_s && !device->sample &&
             pass->unix_ns / SECOND_NS >= device->lost_since_s + FORGET_AFTER_S) {
-            host_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->name);
+            output_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->name);
             registry_remove(registry, i);
         }
     }
     if (registry->count < before)
-        registry_name(registry, pass->monitor->config);
+        registry_name(registry, pass->reader->config);
 }
 
 static void send_backend(const struct pass *pass, uint64_t took_ns) {
-    const struct registry *registry = pass->monitor->registry;
+    const struct registry *registry = pass->reader->registry;
     const char *name = vendors[registry->vendor].name;
-    enum state state = consequences[pass->standing->trouble].backend;
+    enum state state = consequences[pass->status->trouble].backend;
     if (state == STATE_OK && !pass->answering && pass->unresponsive + pass->lost)
         state = pass->unresponsive ? STATE_UNRESPONSIVE : STATE_LOST;
-    bool settled = pass->answer || pass->standing->trouble;
+    bool settled = pass->answer || pass->status->trouble;
     const double values[BACKEND_SERIES_COUNT] = {
         [BACKEND_STATE] = state,
         [BACKEND_ANSWERING] = pass->answering,
@@ -236,78 +236,75 @@ static void send_backend(const struct pass *pass, uint64_t took_ns) {
         [BACKEND_REJECTED] = (double)registry->rejected,
         [BACKEND_READ_TIME] = pass->answer ? to_seconds(took_ns) : (double)NAN,
     };
-    pass->monitor->sent_ns = stamp_after(pass->monitor->sent_ns, pass->unix_ns, pass->interval_ns);
-    struct source source = {PLUGIN_BACKEND, name, pass->monitor->sent_ns, pass->interval_ns};
+    pass->reader->sent_ns = stamp_after(pass->reader->sent_ns, pass->unix_ns, pass->interval_ns);
+    struct source source = {PLUGIN_BACKEND, name, pass->reader->sent_ns, pass->interval_ns};
     for (enum backend_series_id id = 0; id < BACKEND_SERIES_COUNT; id++) {
         const struct series *series = &backend_series[id];
         if (series->kind == KIND_TOTAL)
-            host_derive(&source, series->type, series->instance, (uint64_t)values[id]);
+            output_derive(&source, series->type, series->instance, (uint64_t)values[id]);
         else if (settled)
-            host_gauge(&source, series->type, series->instance, values[id]);
+            output_gauge(&source, series->type, series->instance, values[id]);
     }
     if (settled)
-        alert_state(pass->alerts, &pass->monitor->announcer, PLUGIN_BACKEND, name, state,
-                    pass->standing->why);
+        alert_of_state(pass->alerts, &pass->reader->alerts_sent, PLUGIN_BACKEND, name, state,
+                       pass->status->why);
 }
 
 /* The ledger's read falls due together with a backend's, on another thread. Whichever comes first
  * dispatches it, or its intervals would get now two answers and now none. */
 static void let_ledger_go_first(const struct pass *pass) {
-    struct ledger *ledger = pass->monitor->ledger;
+    struct ledger *ledger = pass->reader->ledger;
     if (ledger && pass->unix_ns + least_step_ns(pass->interval_ns) / 2 >=
                       ledger->sent_ns + ledger->interval_ns)
-        usage_send(pass->monitor->registries, ledger, pass->unix_ns);
+        usage_send(pass->reader->registries, ledger, pass->unix_ns);
 }
 
-void monitor_round(struct monitor *monitor, struct outcome *outcome, uint64_t unix_ns,
-                   struct alerts *alerts) {
-    struct registry *registry = monitor->registry;
-    const struct backend_config *backend = &monitor->config->backends[registry->vendor];
-    const struct standing *standing = &outcome->standing;
-    struct answer *answer = outcome->delivered && standing->trouble != TROUBLE_PAUSED
-                                ? &outcome->delivery.answer
-                                : NULL;
-    struct pass pass = {.monitor = monitor,
-                        .standing = standing,
+void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t unix_ns,
+                struct alerts *alerts) {
+    struct registry *registry = reader->registry;
+    const struct backend_config *backend = &reader->config->backends[registry->vendor];
+    const struct backend_status *status = &outcome->status;
+    struct answer *answer =
+        outcome->delivered && status->trouble != TROUBLE_PAUSED ? &outcome->delivery.answer : NULL;
+    struct pass pass = {.reader = reader,
+                        .status = status,
                         .answer = answer,
                         .alerts = alerts,
                         .now_ns = alerts->now_ns,
                         .unix_ns = unix_ns,
                         .interval_ns = backend->interval_ns,
-                        .round.groups = config_groups(monitor->config),
+                        .round.groups = config_groups(reader->config),
                         .round.longest_step_ns = 2 * backend->interval_ns + backend->timeout_ns};
 
     let_ledger_go_first(&pass);
-    registry_match(registry, monitor->config, answer);
+    registry_match(registry, reader->config, answer);
     forget_the_long_lost(&pass);
-    follow_owners(monitor);
+    follow_owners(reader);
     for (size_t i = 0; i < registry->count; i++) {
         tend_device(&pass, registry->devices[i]);
         for (enum series_id id = 0; id < SERIES_COUNT; id++)
-            pass.round.denied[id] |= registry->devices[i]->track.denied[id];
+            pass.round.denied[id] |= registry->devices[i]->history.denied[id];
     }
-    if (monitor->ledger)
-        usage_round(registry, monitor->ledger, &pass.round.rejected);
+    if (reader->ledger)
+        usage_round(registry, reader->ledger, &pass.round.rejected);
     if (answer) {
-        troubles_log_answer(&monitor->troubles, registry->vendor, standing, answer,
-                            pass.round.denied);
-        troubles_log_pace(&monitor->troubles, registry->vendor,
-                          outcome->delivery.took_ns > backend->interval_ns);
+        backend_log_answer(&reader->log, registry->vendor, status, answer, pass.round.denied);
+        backend_log_pace(&reader->log, registry->vendor,
+                         outcome->delivery.took_ns > backend->interval_ns);
         tend_strangers(&pass);
-        list_ignored(monitor);
-        monitor->wish.devices_missing = pass.lost > 0;
+        list_ignored(reader);
+        reader->options.devices_missing = pass.lost > 0;
     }
     registry->rejected += pass.round.rejected + (answer ? answer->rejected : 0);
-    registry->restarts += standing->restarts - monitor->restarts_seen;
-    monitor->restarts_seen = standing->restarts;
+    registry->restarts += status->restarts - reader->restarts_seen;
+    reader->restarts_seen = status->restarts;
 
-    if (answer || consequences[standing->trouble].has_library)
+    if (answer || consequences[status->trouble].has_library)
         registry->known = true;
-    else if (standing->trouble == TROUBLE_ABSENT)
+    else if (status->trouble == TROUBLE_ABSENT)
         registry->known = registry->count > 0;
-    monitor->patient = registry->known || standing->trouble != TROUBLE_ABSENT;
-    troubles_log(&monitor->troubles, registry->vendor, standing,
-                 registry->known || monitor->owners);
+    reader->patient = registry->known || status->trouble != TROUBLE_ABSENT;
+    backend_log_status(&reader->log, registry->vendor, status, registry->known || reader->owners);
     if (registry->known)
         send_backend(&pass, outcome->delivery.took_ns);
 }

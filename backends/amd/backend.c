@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 /* `spare` is the list before last, kept for its memory. */
-static struct cards cards, spare;
+static struct amd_cards cards, spare;
 
-enum status card_result(struct card *card, int error) {
+enum status card_result(struct amd_card *card, int error) {
     card->answered |= !error;
     if (error == -ENODEV || error == -ENXIO || error == -EIO || error == -ETIME)
         card->dead_error = error;
@@ -21,10 +21,10 @@ static void open_amd(struct fault *fault) {
     (void)fault;
 }
 
-static bool make_room(struct cards *list) {
+static bool make_room(struct amd_cards *list) {
     if (list->count < list->capacity)
         return true;
-    struct card *at = realloc(list->at, (list->capacity + 8) * sizeof *at);
+    struct amd_card *at = realloc(list->at, (list->capacity + 8) * sizeof *at);
     if (at) {
         list->at = at;
         list->capacity += 8;
@@ -32,14 +32,14 @@ static bool make_room(struct cards *list) {
     return at;
 }
 
-static bool is_same_card(const struct card *a, const struct card *b) {
+static bool is_same_card(const struct amd_card *a, const struct amd_card *b) {
     return a->inode == b->inode && a->pci.id == b->pci.id && strcmp(a->node, b->node) == 0 &&
            strcmp(a->pci.bus, b->pci.bus) == 0;
 }
 
 /* Connectors have a dash in their name. Partition nodes hang off a device that is not on PCI. */
 static void consider_node(int drm, const char *name, void *context) {
-    struct cards *found = context;
+    struct amd_cards *found = context;
     struct pci_device pci;
     uint64_t number;
     char device[64];
@@ -56,8 +56,8 @@ static void consider_node(int drm, const char *name, void *context) {
 
     struct stat node = {0};
     fstatat(drm, name, &node, AT_SYMLINK_NOFOLLOW);
-    struct card *card = &found->at[found->count++];
-    *card = (struct card){.pci = pci, .inode = node.st_ino};
+    struct amd_card *card = &found->at[found->count++];
+    *card = (struct amd_card){.pci = pci, .inode = node.st_ino};
     text_copy(card->node, sizeof card->node, name);
     for (size_t i = 0; i < cards.count; i++)
         if (is_same_card(&cards.at[i], card))
@@ -69,11 +69,12 @@ static void consider_node(int drm, const char *name, void *context) {
 }
 
 static int by_bus(const void *a, const void *b) {
-    return sysfs_bus_order(((const struct card *)a)->pci.bus, ((const struct card *)b)->pci.bus);
+    return sysfs_bus_order(((const struct amd_card *)a)->pci.bus,
+                           ((const struct amd_card *)b)->pci.bus);
 }
 
 static uint32_t list_cards(struct fault *fault) {
-    struct cards found = {.capacity = spare.capacity, .at = spare.at};
+    struct amd_cards found = {.capacity = spare.capacity, .at = spare.at};
     int drm = sysfs_folder("sys/class/drm");
     int error = sysfs_each(drm, ".", consider_node, &found);
     sysfs_close(drm);
@@ -94,12 +95,12 @@ static uint32_t list_cards(struct fault *fault) {
     return (uint32_t)cards.count;
 }
 
-static int open_device(const struct card *card) {
+static int open_device(const struct amd_card *card) {
     return sysfs_folder("sys/class/drm/%s/device", card->node);
 }
 
 static void identify_card(struct sample *sample) {
-    struct card *card = &cards.at[sample->position];
+    struct amd_card *card = &cards.at[sample->position];
     if (!card->identified) {
         int device = open_device(card);
         card_identify(card, device);
@@ -110,8 +111,8 @@ static void identify_card(struct sample *sample) {
 }
 
 /* sysfs has no die or socket number, but both dies read their board's serial number. */
-static void point_to_first_die(const struct card *card, struct sample *sample) {
-    const struct card *first = NULL;
+static void point_to_first_die(const struct amd_card *card, struct sample *sample) {
+    const struct amd_card *first = NULL;
     unsigned others = 0;
     for (size_t i = 0; i < cards.count && *card->serial; i++)
         if (&cards.at[i] != card && strcmp(cards.at[i].serial, card->serial) == 0) {
@@ -127,7 +128,7 @@ static void point_to_first_die(const struct card *card, struct sample *sample) {
 }
 
 static void read_card(struct sample *sample) {
-    struct card *card = &cards.at[sample->position];
+    struct amd_card *card = &cards.at[sample->position];
     int device = open_device(card);
     card->answered = false;
     card->dead_error = device < 0 ? device : 0;

@@ -8,7 +8,7 @@
 /* The first two are boards of two dies; the last is a virtual function. */
 #define MI200_IDS 0x7408, 0x740c, 0x740f, 0x7410
 
-struct card {
+struct amd_card {
     char node[24]; /* "card1" */
     ino_t inode;   /* of that node; a reloaded driver makes a new one */
     struct pci_device pci;
@@ -26,30 +26,30 @@ struct card {
     int dead_error;
 };
 
-struct cards {
+struct amd_cards {
     size_t count, capacity;
-    struct card *at;
+    struct amd_card *at;
 };
 
-bool card_is_mi200(const struct card *card);
-bool card_has_two_dies(const struct card *card);
+bool card_is_mi200(const struct amd_card *card);
+bool card_has_two_dies(const struct amd_card *card);
 
 /* `device` is the card's open device folder. */
-void card_identify(struct card *card, int device);
+void card_identify(struct amd_card *card, int device);
 /* The only files that can be read without waking a suspended card. */
 void card_read_memory(int device, struct sample *sample);
-void card_read_sensors(struct card *card, int device, struct sample *sample);
-void card_read_metrics(struct card *card, int device, struct sample *sample);
+void card_read_sensors(struct amd_card *card, int device, struct sample *sample);
+void card_read_metrics(struct amd_card *card, int device, struct sample *sample);
 /* For what neither hwmon nor gpu_metrics gave. */
-void card_read_levels(struct card *card, int device, struct sample *sample);
+void card_read_levels(struct amd_card *card, int device, struct sample *sample);
 void card_read_replays(int device, struct sample *sample);
-void card_read_ras(struct card *card, int device, struct sample *sample);
+void card_read_ras(struct amd_card *card, int device, struct sample *sample);
 /* Once in each list; the cards must then stay where they are until the next. */
-void cards_find_processes(const struct cards *cards);
-void card_read_processes(const struct card *card, struct sample *sample);
+void cards_find_processes(const struct amd_cards *cards);
+void card_read_processes(const struct amd_card *card, struct sample *sample);
 
 /* Takes note of how a read that reaches the card's firmware went. */
-enum status card_result(struct card *card, int error);
+enum status card_result(struct amd_card *card, int error);
 
 /* Reports nothing for a rate that no generation has. */
 void report_pcie_speed(struct sample *sample, double gigatransfers);

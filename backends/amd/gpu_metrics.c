@@ -38,7 +38,7 @@ struct place {
         AT(MEMORY_CLOCK, 80, 2)
 
 // clang-format off
-static const struct layout {
+static const struct table_layout {
     uint8_t format, content;
     uint16_t size;
     struct place places[METRIC_COUNT];
@@ -74,7 +74,7 @@ static const struct layout {
 /* Revision 1.9 is a list of records, each named by an attribute id. */
 static const struct {
     uint16_t id;
-    enum metric metric;
+    enum amd_metric metric;
 } attributes[] = {
     {0,  METRIC_TEMP_HOTSPOT},       {1,  METRIC_TEMP_MEMORY},         {3,  METRIC_SOCKET_POWER},
     {4,  METRIC_GFX_ACTIVITY},       {5,  METRIC_MEMORY_ACTIVITY},     {7,  METRIC_ENERGY},
@@ -107,9 +107,9 @@ static void add_elements(struct metric_value *metric, const uint8_t *bytes, size
     }
 }
 
-static void decode_fixed(const uint8_t *bytes, const struct layout *layout,
+static void decode_fixed(const uint8_t *bytes, const struct table_layout *layout,
                          struct gpu_metrics *table) {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (enum amd_metric metric = 0; metric < METRIC_COUNT; metric++) {
         struct place place = layout->places[metric];
         for (size_t part = 0; place.width && part < (place.stride ? PARTITIONS : 1); part++)
             add_elements(&table->metrics[metric], bytes + place.offset + part * place.stride,
@@ -144,7 +144,8 @@ bool gpu_metrics_decode(const uint8_t *bytes, size_t length, struct gpu_metrics 
         decode_records(bytes, length, table);
         return true;
     }
-    for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts); layout++) {
+    for (const struct table_layout *layout = layouts; layout < layouts + COUNT_OF(layouts);
+         layout++) {
         if (layout->format != table->format || layout->content != table->content)
             continue;
         if (size != layout->size || length < size)

@@ -4,7 +4,7 @@
 #include "plugin/schema/base.h"
 
 /* In the table's own units. Where it has an array, this is the mean, or for xGMI the sum. */
-enum metric {
+enum amd_metric {
     METRIC_TEMP_EDGE, /* on APUs, the graphics block in 0.01 C */
     METRIC_TEMP_HOTSPOT,
     METRIC_TEMP_MEMORY,

@@ -9,14 +9,14 @@
 
 static const uint16_t mi200_ids[] = {MI200_IDS};
 
-bool card_is_mi200(const struct card *card) {
+bool card_is_mi200(const struct amd_card *card) {
     for (size_t i = 0; i < COUNT_OF(mi200_ids); i++)
         if (card->pci.id == mi200_ids[i])
             return true;
     return false;
 }
 
-bool card_has_two_dies(const struct card *card) {
+bool card_has_two_dies(const struct amd_card *card) {
     return card->pci.id == mi200_ids[0] || card->pci.id == mi200_ids[1];
 }
 
@@ -32,7 +32,7 @@ static void look_up_model(uint16_t id, unsigned long revision, char model[INFO_S
     fclose(names);
 }
 
-static void find_model(const struct card *card, int device, char model[INFO_SIZE]) {
+static void find_model(const struct amd_card *card, int device, char model[INFO_SIZE]) {
     char revision[16];
     sysfs_text(device, "product_name", model, INFO_SIZE);
     for (size_t length = strlen(model); length && model[length - 1] == ' '; length--)
@@ -43,7 +43,7 @@ static void find_model(const struct card *card, int device, char model[INFO_SIZE
         text_format(model, INFO_SIZE, "AMD %04x:%04x", card->pci.vendor, card->pci.id);
 }
 
-void card_identify(struct card *card, int device) {
+void card_identify(struct amd_card *card, int device) {
     text_copy(card->info[INFO_BUS], INFO_SIZE, card->pci.bus);
     find_model(card, device, card->info[INFO_MODEL]);
 

@@ -69,7 +69,7 @@ static void read_link(int device, struct sample *sample) {
         report_value(sample, SERIES_PCIE_WIDTH, levels.width);
 }
 
-void card_read_levels(struct card *card, int device, struct sample *sample) {
+void card_read_levels(struct amd_card *card, int device, struct sample *sample) {
     read_clock(device, "pp_dpm_sclk", SERIES_CLOCK_CORE, sample);
     read_clock(device, "pp_dpm_mclk", SERIES_CLOCK_MEMORY, sample);
     read_link(device, sample);

@@ -16,7 +16,7 @@
 /* The text files win where they exist: the driver has already put them into one unit. A scale of 0
  * leaves the field out. An APU's activity is in % or in 0.01 %, depending on its firmware. */
 static const struct gauge {
-    enum metric metric;
+    enum amd_metric metric;
     enum series_id series;
     double scale, apu_scale;
     bool zero_is_absent;
@@ -39,13 +39,13 @@ static const struct gauge {
 /* Fields that cannot be trusted on some chips. */
 static const struct quirk {
     uint16_t pci_ids[5];
-    enum metric metric;
+    enum amd_metric metric;
 } quirks[] = {
     {{0x1636, 0x1638, 0x164c, 0x15e7}, METRIC_SOCKET_POWER}, /* Renoir: W or mW, by firmware */
     {{MI200_IDS}, METRIC_MEDIA_ACTIVITY},                    /* never measured */
 };
 
-static double scale_of(const struct gauge *gauge, const struct card *card, uint8_t format) {
+static double scale_of(const struct gauge *gauge, const struct amd_card *card, uint8_t format) {
     for (const struct quirk *quirk = quirks; quirk < quirks + COUNT_OF(quirks); quirk++)
         for (const uint16_t *id = quirk->pci_ids; *id; id++)
             if (*id == card->pci.id && quirk->metric == gauge->metric)
@@ -53,7 +53,7 @@ static double scale_of(const struct gauge *gauge, const struct card *card, uint8
     return format == 1 ? gauge->scale : gauge->apu_scale;
 }
 
-static void report_gauges(const struct card *card, const struct gpu_metrics *table,
+static void report_gauges(const struct amd_card *card, const struct gpu_metrics *table,
                           struct sample *sample) {
     for (const struct gauge *gauge = gauges; gauge < gauges + COUNT_OF(gauges); gauge++) {
         struct metric_value value = table->metrics[gauge->metric];
@@ -70,7 +70,7 @@ static void report_total(struct sample *sample, enum series_id id, struct metric
         report_scaled(sample, id, value.sum, scale, source + value.members - 1);
 }
 
-static void report_counters(const struct card *card, const struct gpu_metrics *table,
+static void report_counters(const struct amd_card *card, const struct gpu_metrics *table,
                             struct sample *sample) {
     const struct metric_value *metrics = table->metrics;
     /* Elsewhere its unit is unknown, or it stands still. It is 0 on a die without a meter. */
@@ -98,9 +98,9 @@ static void report_throttle_bits(const struct gpu_metrics *table, struct sample 
 /* The most that any of some accumulators gained; negative if the tables have none of them, and
  * infinite if one went back. Some are 32 bits wide, so all are taken to be. */
 static double gain(const struct gpu_metrics *before, const struct gpu_metrics *now,
-                   enum metric first, enum metric last) {
+                   enum amd_metric first, enum amd_metric last) {
     double most = -1;
-    for (enum metric metric = first; metric <= last; metric++) {
+    for (enum amd_metric metric = first; metric <= last; metric++) {
         uint32_t ticks = (uint32_t)(now->metrics[metric].sum - before->metrics[metric].sum);
         if (before->metrics[metric].count && now->metrics[metric].count && ticks > most)
             most = ticks > INT32_MAX ? (double)INFINITY : ticks;
@@ -111,7 +111,7 @@ static double gain(const struct gpu_metrics *before, const struct gpu_metrics *n
 static void report_residencies(const struct gpu_metrics *before, const struct gpu_metrics *now,
                                struct sample *sample) {
     static const struct {
-        enum metric first, last;
+        enum amd_metric first, last;
         enum series_id flag, time;
     } causes[] = {
         {METRIC_POWER_TICKS, METRIC_SLOW_POWER_TICKS, SERIES_THROTTLE_POWER, SERIES_TIME_POWER},
@@ -143,7 +143,7 @@ static bool table_needed(const struct sample *sample) {
     return any;
 }
 
-static void report_table(const struct card *card, const struct gpu_metrics *table,
+static void report_table(const struct amd_card *card, const struct gpu_metrics *table,
                          struct sample *sample) {
     report_gauges(card, table, sample);
     report_counters(card, table, sample);
@@ -152,7 +152,7 @@ static void report_table(const struct card *card, const struct gpu_metrics *tabl
 }
 
 /* What the last good table gave is what has failed now. */
-static void report_failure(const struct card *card, enum status status, struct sample *sample) {
+static void report_failure(const struct amd_card *card, enum status status, struct sample *sample) {
     struct sample before = {0};
     report_table(card, &card->previous, &before);
     for (enum series_id id = 0; id < SERIES_COUNT; id++)
@@ -166,7 +166,7 @@ static bool lacks_meter(const struct gpu_metrics *table) {
     return power.count && !power.sum && !table->metrics[METRIC_ENERGY].sum;
 }
 
-void card_read_metrics(struct card *card, int device, struct sample *sample) {
+void card_read_metrics(struct amd_card *card, int device, struct sample *sample) {
     uint8_t bytes[SYSFS_PAGE];
     struct gpu_metrics table;
     if (!table_needed(sample))

@@ -10,7 +10,7 @@
 /* A ROCm process has one without a card, and one for each card that holds its memory or queues. */
 static struct use {
     uint32_t pid;
-    const struct card *card;
+    const struct amd_card *card;
     double memory;
 } * uses;
 
@@ -18,7 +18,7 @@ static size_t count;
 static enum status list_status;
 
 struct scan {
-    const struct cards *cards;
+    const struct amd_cards *cards;
     int kfd;
     enum status unplaced; /* set once this scan has read the topology */
     uint32_t pid;
@@ -34,7 +34,7 @@ static void note_error(int error) {
         note_status(error == -EACCES ? STATUS_DENIED : STATUS_FAILED);
 }
 
-static void add_use(uint32_t pid, const struct card *card, double memory) {
+static void add_use(uint32_t pid, const struct amd_card *card, double memory) {
     for (size_t i = count; i-- && uses[i].pid == pid;)
         if (uses[i].card == card) {
             uses[i].memory += memory;
@@ -50,7 +50,7 @@ static void add_use(uint32_t pid, const struct card *card, double memory) {
 
 /* A use that cannot be placed may be of any card, so that no card's list is whole. */
 static void place_use(struct scan *scan, const char *gpu_id, double memory) {
-    const struct card *card = NULL;
+    const struct amd_card *card = NULL;
     uint64_t id = 0;
     text_u64(gpu_id, UINT32_MAX, &id);
     if (!topology_find(scan->cards, (uint32_t)id, &card) && !scan->unplaced)
@@ -98,7 +98,7 @@ static void read_process(int folder, const char *name, void *context) {
     sysfs_close(process);
 }
 
-void cards_find_processes(const struct cards *cards) {
+void cards_find_processes(const struct amd_cards *cards) {
     drm_refresh();
     count = 0;
     if (!group_wanted(GROUP_PROCESSES))
@@ -109,14 +109,14 @@ void cards_find_processes(const struct cards *cards) {
     sysfs_close(scan.kfd);
 }
 
-static bool has_use(uint32_t pid, const struct card *card) {
+static bool has_use(uint32_t pid, const struct amd_card *card) {
     for (size_t i = 0; i < count; i++)
         if (uses[i].pid == pid && uses[i].card == card)
             return true;
     return false;
 }
 
-void card_read_processes(const struct card *card, struct sample *sample) {
+void card_read_processes(const struct amd_card *card, struct sample *sample) {
     drm_report(sample, card->pci.bus, false);
     /* ROCm opens every GPU that it can see, and fdinfo times none of its work. */
     size_t kept = 0;

@@ -7,15 +7,15 @@
 #include <string.h>
 #include <unistd.h>
 
-struct tally {
+struct error_sum {
     enum status status; /* the worst of any block; STATUS_UNSUPPORTED before the first */
     uint32_t basis;
     unsigned blocks, refusals;
     uint64_t corrected, uncorrected;
 };
 
-struct tallies {
-    struct tally ecc, link;
+struct error_sums {
+    struct error_sum ecc, link;
 };
 
 static bool add_count(const char *text, const char *key, uint64_t *sum) {
@@ -41,60 +41,58 @@ static bool is_block(int ras, const char *name) {
 
 /* Deferred errors are beyond repair too, only nothing has used the data yet. The driver retires
  * pages for both. */
-static bool add_block(const char *text, struct tally *tally) {
-    return add_count(text, "ce: ", &tally->corrected) &&
-           add_count(text, "ue: ", &tally->uncorrected) &&
-           (!strstr(text, "de:") || add_count(text, "de: ", &tally->uncorrected));
+static bool add_block(const char *text, struct error_sum *sum) {
+    return add_count(text, "ce: ", &sum->corrected) && add_count(text, "ue: ", &sum->uncorrected) &&
+           (!strstr(text, "de:") || add_count(text, "de: ", &sum->uncorrected));
 }
 
 /* The driver keeps the totals, so a read takes nothing away from other readers. */
 static void read_block(int ras, const char *name, void *context) {
     if (!is_block(ras, name))
         return;
-    struct tallies *tallies = context;
-    struct tally *tally = strstr(name, "xgmi_wafl") ? &tallies->link : &tallies->ecc;
+    struct error_sums *sums = context;
+    struct error_sum *sum = strstr(name, "xgmi_wafl") ? &sums->link : &sums->ecc;
     char text[256];
     int error = sysfs_text(ras, name, text, sizeof text);
-    if (error == -ENODATA || (!error && !add_block(text, tally)))
+    if (error == -ENODATA || (!error && !add_block(text, sum)))
         error = -EBADMSG;
 
     enum status status = sysfs_status(error);
     if (status == STATUS_UNSUPPORTED) {
-        tally->refusals++;
+        sum->refusals++;
         return;
     }
-    if (tally->status == STATUS_UNSUPPORTED || status < tally->status)
-        tally->status = status;
-    tally->blocks++;
-    tally->basis += text_hash(name);
+    if (sum->status == STATUS_UNSUPPORTED || status < sum->status)
+        sum->status = status;
+    sum->blocks++;
+    sum->basis += text_hash(name);
 }
 
 /* EINVAL comes both from a block that cannot count and from a query that failed. */
-static void judge_refusals(struct tally *tally, unsigned *known_blocks) {
-    if (tally->refusals && tally->blocks < *known_blocks)
-        tally->status = STATUS_FAILED;
-    else if (tally->status == STATUS_VALUE)
-        *known_blocks = tally->blocks;
+static void judge_refusals(struct error_sum *sum, unsigned *known_blocks) {
+    if (sum->refusals && sum->blocks < *known_blocks)
+        sum->status = STATUS_FAILED;
+    else if (sum->status == STATUS_VALUE)
+        *known_blocks = sum->blocks;
 }
 
-static void report_tally(struct sample *sample, enum series_id id, const struct tally *tally,
-                         uint64_t count) {
-    report_status(sample, id, tally->status);
-    if (tally->status == STATUS_VALUE)
-        report_count(sample, id, count, tally->basis);
+static void report_sum(struct sample *sample, enum series_id id, const struct error_sum *sum,
+                       uint64_t count) {
+    report_status(sample, id, sum->status);
+    if (sum->status == STATUS_VALUE)
+        report_count(sample, id, count, sum->basis);
 }
 
-static void read_error_counts(struct card *card, int device, struct sample *sample) {
-    struct tallies tallies = {0};
-    int error = sysfs_each(device, "ras", read_block, &tallies);
+static void read_error_counts(struct amd_card *card, int device, struct sample *sample) {
+    struct error_sums sums = {0};
+    int error = sysfs_each(device, "ras", read_block, &sums);
     if (error)
-        tallies.ecc.status = tallies.link.status = sysfs_status(error);
-    judge_refusals(&tallies.ecc, &card->ecc_blocks);
-    judge_refusals(&tallies.link, &card->link_blocks);
-    report_tally(sample, SERIES_ECC_CORRECTED, &tallies.ecc, tallies.ecc.corrected);
-    report_tally(sample, SERIES_ECC_UNCORRECTED, &tallies.ecc, tallies.ecc.uncorrected);
-    report_tally(sample, SERIES_LINK_ERRORS, &tallies.link,
-                 tallies.link.corrected + tallies.link.uncorrected);
+        sums.ecc.status = sums.link.status = sysfs_status(error);
+    judge_refusals(&sums.ecc, &card->ecc_blocks);
+    judge_refusals(&sums.link, &card->link_blocks);
+    report_sum(sample, SERIES_ECC_CORRECTED, &sums.ecc, sums.ecc.corrected);
+    report_sum(sample, SERIES_ECC_UNCORRECTED, &sums.ecc, sums.ecc.uncorrected);
+    report_sum(sample, SERIES_LINK_ERRORS, &sums.link, sums.link.corrected + sums.link.uncorrected);
 }
 
 struct bad_pages {
@@ -130,7 +128,7 @@ static int count_bad_pages(int device, struct bad_pages *pages) {
     return error;
 }
 
-static void read_health(struct card *card, int device, struct sample *sample) {
+static void read_health(struct amd_card *card, int device, struct sample *sample) {
     struct bad_pages pages = {0};
     int error = count_bad_pages(device, &pages);
     report_status(sample, SERIES_RETIRED_PAGES, sysfs_status(error));
@@ -147,7 +145,7 @@ static void read_health(struct card *card, int device, struct sample *sample) {
                      : "a bad memory page is still in use. End the GPU's jobs, or reset it");
 }
 
-void card_read_ras(struct card *card, int device, struct sample *sample) {
+void card_read_ras(struct amd_card *card, int device, struct sample *sample) {
     read_health(card, device, sample);
     if (group_wanted(GROUP_ERRORS))
         read_error_counts(card, device, sample);

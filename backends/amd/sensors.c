@@ -61,14 +61,14 @@ void card_read_memory(int device, struct sample *sample) {
 }
 
 static void note_hwmon(int folder, const char *name, void *context) {
-    struct card *card = context;
+    struct amd_card *card = context;
     (void)folder;
     if (text_starts(name, "hwmon"))
         text_format(card->hwmon, sizeof card->hwmon, "hwmon/%s", name);
 }
 
 /* Its number changes when the driver is reloaded, and it appears a moment after the card. */
-static int open_hwmon(struct card *card, int device) {
+static int open_hwmon(struct amd_card *card, int device) {
     int hwmon = sysfs_subfolder(device, card->hwmon);
     if (hwmon < 0) {
         sysfs_each(device, "hwmon", note_hwmon, card);
@@ -77,7 +77,7 @@ static int open_hwmon(struct card *card, int device) {
     return hwmon;
 }
 
-void card_read_sensors(struct card *card, int device, struct sample *sample) {
+void card_read_sensors(struct amd_card *card, int device, struct sample *sample) {
     for (size_t i = 0; i < COUNT_OF(device_files); i++)
         card_result(card, read_file(device, &device_files[i], sample));
 

@@ -41,8 +41,8 @@ enum status topology_read(int kfd) {
     return denied || error == -EACCES ? STATUS_DENIED : STATUS_FAILED;
 }
 
-static const struct card *card_at(const struct cards *cards, const struct node *node,
-                                  unsigned function) {
+static const struct amd_card *card_at(const struct amd_cards *cards, const struct node *node,
+                                      unsigned function) {
     char bus[BUS_SIZE];
     text_format(bus, sizeof bus, "%04x:%02x:%02x.%u", (unsigned)node->domain,
                 (unsigned)node->location >> 8, (unsigned)node->location >> 3 & 31, function);
@@ -52,7 +52,7 @@ static const struct card *card_at(const struct cards *cards, const struct node *
     return NULL;
 }
 
-bool topology_find(const struct cards *cards, uint32_t gpu_id, const struct card **card) {
+bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, const struct amd_card **card) {
     for (const struct node *node = nodes; node < nodes + count; node++)
         if (node->gpu_id == gpu_id) {
             *card = card_at(cards, node, node->location & 7);

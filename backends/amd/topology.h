@@ -7,4 +7,4 @@
 enum status topology_read(int kfd);
 
 /* False for an unknown gpu_id. *card is NULL for a GPU that is not among `cards`. */
-bool topology_find(const struct cards *cards, uint32_t gpu_id, const struct card **card);
+bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, const struct amd_card **card);

@@ -8,7 +8,7 @@
 #define FUNCTION_BITS 7U
 
 static struct pmc wanted;
-static struct gpu gpus[MAX_DEVICES];
+static struct counted_gpu gpus[MAX_DEVICES];
 static uint32_t gpu_count;
 
 /* How initialize went; the SDK ignores its result. */
@@ -50,7 +50,7 @@ static bool read_wanted(struct fault *fault) {
 
 /* The partitions of a GPU have its address, with their number in place of the function. */
 static void add_agent(const struct sdk_agent *agent) {
-    struct gpu *gpu = gpus;
+    struct counted_gpu *gpu = gpus;
     while (gpu < gpus + gpu_count &&
            (gpu->domain != agent->domain || (gpu->location ^ agent->location_id) > FUNCTION_BITS))
         gpu++;
@@ -77,7 +77,8 @@ static sdk_status take_agents(uint32_t version, const void **agents, size_t coun
 }
 
 static int by_bus(const void *a, const void *b) {
-    return sysfs_bus_order(((const struct gpu *)a)->bus, ((const struct gpu *)b)->bus);
+    return sysfs_bus_order(((const struct counted_gpu *)a)->bus,
+                           ((const struct counted_gpu *)b)->bus);
 }
 
 /* Contexts can only be made here, inside force_configure. */
@@ -90,7 +91,7 @@ static int initialize(void (*finalize)(void), void *data) {
         return -1;
     failed_step = NULL;
     qsort(gpus, gpu_count, sizeof *gpus, by_bus);
-    for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
+    for (struct counted_gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         gpu->attached =
             gpu->partitions == 1 &&
             gpu_check(gpu, "making a context", sdk.create_context(&gpu->context)) &&
@@ -113,8 +114,8 @@ static struct sdk_tool *configure(uint32_t version, const char *runtime_version,
 /* A probe that counts nothing must not keep the GPUs from users' profilers or from repartitioning.
  */
 static bool check_useful(struct fault *fault) {
-    const struct gpu *whole = NULL;
-    for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++) {
+    const struct counted_gpu *whole = NULL;
+    for (const struct counted_gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++) {
         if (gpu->partitions > 1)
             continue;
         if (!gpu->planned || gpu->schedule.pass_count)
@@ -160,9 +161,9 @@ static void open_counters(struct fault *fault) {
 /* The runtime can start only once in a process, and its queues do not outlive a GPU reset. So a
  * new probe is asked for when a GPU has stopped working, or none works. */
 static uint32_t list_gpus(struct fault *fault) {
-    const struct gpu *failing = NULL;
+    const struct counted_gpu *failing = NULL;
     bool any_works = false, one_stopped = false;
-    for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
+    for (const struct counted_gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         if (gpu->failed_reads >= MAX_FAILED_READS) {
             failing = gpu;
             one_stopped |= gpu->has_worked;
@@ -176,17 +177,17 @@ static uint32_t list_gpus(struct fault *fault) {
 }
 
 static void identify_gpu(struct sample *sample) {
-    const struct gpu *gpu = &gpus[sample->position];
+    const struct counted_gpu *gpu = &gpus[sample->position];
     text_copy(sample->key, KEY_SIZE, gpu->bus);
     text_copy(sample->info[INFO_BUS], INFO_SIZE, gpu->bus);
     text_copy(sample->info[INFO_MODEL], INFO_SIZE, gpu->arch);
 }
 
 static void read_gpu(struct sample *sample) {
-    struct gpu *gpu = &gpus[sample->position];
+    struct counted_gpu *gpu = &gpus[sample->position];
     if (hazards_of_gpu(gpu)) {
         gpu_stop(gpu);
-        gpu->turn_taken = false;
+        gpu->pass_was_due = false;
         return;
     }
     bool worked = gpu->attached && (gpu->planned || gpu_plan(gpu, &wanted)) &&

@@ -15,7 +15,7 @@ struct scheduled {
     double value;
 };
 
-struct pass {
+struct scheduled_pass {
     struct sdk_id config;
     size_t count;
     struct scheduled *counters;
@@ -23,22 +23,22 @@ struct pass {
 
 struct schedule {
     size_t pass_count;
-    struct pass *passes;
+    struct scheduled_pass *passes;
     struct scheduled *counters; /* pass by pass */
 };
 
-struct gpu {
+struct counted_gpu {
     char bus[BUS_SIZE], arch[24];
     uint32_t domain, location, gfx_version;
     unsigned partitions;
     struct sdk_id agent, context;
     struct schedule schedule;
 
-    size_t turn;
+    size_t current_pass;
     uint64_t starting_ns, started_ns;
-    bool turn_taken; /* that pass was due since the last read, whether or not it started */
-    bool running;    /* the context has to be stopped */
-    bool counting;   /* and it runs that pass */
+    bool pass_was_due; /* that pass was due since the last read, whether or not it started */
+    bool running;      /* the context has to be stopped */
+    bool counting;     /* and it runs that pass */
 
     bool attached, planned, has_worked;
     unsigned failed_reads; /* in a row */
@@ -46,18 +46,18 @@ struct gpu {
 };
 
 /* True for success. Else keeps the failure and has it logged. */
-bool gpu_check(struct gpu *gpu, const char *call, sdk_status status);
+bool gpu_check(struct counted_gpu *gpu, const char *call, sdk_status status);
 
 /* Makes gpu->schedule, with a notice for each counter that is left out. False after a failure that
  * may pass. */
-bool gpu_plan(struct gpu *gpu, const struct pmc *wanted);
+bool gpu_plan(struct counted_gpu *gpu, const struct pmc *wanted);
 
 /* Reports the pass that ran since the last read, and starts the next. False if a call failed. */
-bool gpu_rotate(struct gpu *gpu, struct sample *sample);
-bool gpu_stop(struct gpu *gpu);
+bool gpu_rotate(struct counted_gpu *gpu, struct sample *sample);
+bool gpu_stop(struct counted_gpu *gpu);
 sdk_on_start gpu_on_start;
 
 /* Notices about what would degrade every count without any call failing. */
 void hazards_of_host(void);
 /* The same for a GPU. True if its counts would be false. */
-bool hazards_of_gpu(const struct gpu *gpu);
+bool hazards_of_gpu(const struct counted_gpu *gpu);

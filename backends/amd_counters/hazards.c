@@ -30,7 +30,7 @@ void hazards_of_host(void) {
     sysfs_close(module);
 }
 
-static bool has_stable_clocks(const struct gpu *gpu) {
+static bool has_stable_clocks(const struct counted_gpu *gpu) {
     char level[32] = "";
     int device = sysfs_folder("sys/bus/pci/devices/%s", gpu->bus);
     /* Reading the level would wake the card. */
@@ -40,7 +40,7 @@ static bool has_stable_clocks(const struct gpu *gpu) {
     return strcmp(level, "profile_standard") == 0;
 }
 
-bool hazards_of_gpu(const struct gpu *gpu) {
+bool hazards_of_gpu(const struct counted_gpu *gpu) {
     if (gpu->partitions > 1)
         report_notice("%s is split into %u partitions; counters are only sampled on a whole GPU "
                       "(SPX mode)",

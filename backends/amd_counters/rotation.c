@@ -16,7 +16,7 @@
 static struct sdk_record *records;
 static size_t capacity;
 
-bool gpu_check(struct gpu *gpu, const char *call, sdk_status status) {
+bool gpu_check(struct counted_gpu *gpu, const char *call, sdk_status status) {
     char failure[REASON_SIZE];
     if (status == SDK_SUCCESS)
         return true;
@@ -30,12 +30,12 @@ bool gpu_check(struct gpu *gpu, const char *call, sdk_status status) {
 void gpu_on_start(struct sdk_id context, struct sdk_id agent, sdk_set_config *set_config,
                   void *data) {
     (void)agent;
-    struct gpu *gpu = data;
+    struct counted_gpu *gpu = data;
     gpu->counting = gpu_check(gpu, "choosing a pass",
-                              set_config(context, gpu->schedule.passes[gpu->turn].config));
+                              set_config(context, gpu->schedule.passes[gpu->current_pass].config));
 }
 
-static bool start(struct gpu *gpu) {
+static bool start(struct counted_gpu *gpu) {
     gpu->starting_ns = now_ns();
     sdk_status status = sdk.start_context(gpu->context);
     gpu->started_ns = now_ns();
@@ -45,7 +45,7 @@ static bool start(struct gpu *gpu) {
     return gpu->counting;
 }
 
-bool gpu_stop(struct gpu *gpu) {
+bool gpu_stop(struct counted_gpu *gpu) {
     gpu->counting = false;
     sdk_status status = gpu->running ? sdk.stop_context(gpu->context) : SDK_SUCCESS;
     /* "Not found" is the answer for a context that is not active. */
@@ -54,7 +54,7 @@ bool gpu_stop(struct gpu *gpu) {
 }
 
 /* Sampling does not reset the counters, so it can be repeated with more room. */
-static sdk_status take_records(const struct gpu *gpu, size_t *count, uint64_t *asked_ns) {
+static sdk_status take_records(const struct counted_gpu *gpu, size_t *count, uint64_t *asked_ns) {
     sdk_status status = SDK_OUT_OF_RESOURCES;
     for (size_t room = max_u64(capacity, FIRST_RECORDS);
          status == SDK_OUT_OF_RESOURCES && room <= MAX_RECORDS; room = max_u64(*count, 2 * room)) {
@@ -71,7 +71,7 @@ static sdk_status take_records(const struct gpu *gpu, size_t *count, uint64_t *a
 }
 
 /* By name, since some releases put the GPU into the handles that records carry. */
-static sdk_status find_counter(const struct pass *pass, struct sdk_id id,
+static sdk_status find_counter(const struct scheduled_pass *pass, struct sdk_id id,
                                struct scheduled **counter) {
     struct sdk_counter_info info = {0};
     sdk_status status = sdk.query_counter_info(id, SDK_COUNTER_INFO_V0, &info);
@@ -82,7 +82,7 @@ static sdk_status find_counter(const struct pass *pass, struct sdk_id id,
     return status;
 }
 
-static sdk_status merge_records(const struct pass *pass, size_t count) {
+static sdk_status merge_records(const struct scheduled_pass *pass, size_t count) {
     struct scheduled *counter = NULL;
     struct sdk_id id, last = {0};
     for (size_t i = 0; i < count; i++) {
@@ -106,7 +106,8 @@ static sdk_status merge_records(const struct pass *pass, size_t count) {
 }
 
 /* `counted_s` is NaN if it is too uncertain. */
-static bool read_pass(struct gpu *gpu, const struct pass *pass, double *counted_s) {
+static bool read_pass(struct counted_gpu *gpu, const struct scheduled_pass *pass,
+                      double *counted_s) {
     size_t count = 0;
     uint64_t asked_ns = 0;
     for (size_t i = 0; i < pass->count; i++) {
@@ -135,11 +136,11 @@ static double value_of(const struct scheduled *counter, double counted_s) {
     return value;
 }
 
-bool gpu_rotate(struct gpu *gpu, struct sample *sample) {
+bool gpu_rotate(struct counted_gpu *gpu, struct sample *sample) {
     const struct schedule *schedule = &gpu->schedule;
     bool read = true;
-    if (gpu->turn_taken) {
-        const struct pass *pass = &schedule->passes[gpu->turn];
+    if (gpu->pass_was_due) {
+        const struct scheduled_pass *pass = &schedule->passes[gpu->current_pass];
         double counted_s = 0;
         read = gpu->counting && read_pass(gpu, pass, &counted_s);
         for (size_t i = 0; i < pass->count; i++)
@@ -147,8 +148,8 @@ bool gpu_rotate(struct gpu *gpu, struct sample *sample) {
                            read ? value_of(&pass->counters[i], counted_s) : (double)NAN,
                            (uint32_t)schedule->pass_count);
         gpu->has_worked |= read;
-        gpu->turn = (gpu->turn + 1) % schedule->pass_count;
+        gpu->current_pass = (gpu->current_pass + 1) % schedule->pass_count;
     }
-    gpu->turn_taken = true;
+    gpu->pass_was_due = true;
     return gpu_stop(gpu) && start(gpu) && read;
 }

@@ -10,7 +10,7 @@
  * SDK cannot be asked, since it counts one SQ slot where the hardware needs two. */
 #define PAIR_BLOCK 0
 
-struct choice {
+struct counter_choice {
     const struct sdk_counter_info *info;
     int time_power;
     enum merge merge;
@@ -18,13 +18,13 @@ struct choice {
 };
 
 struct planner {
-    struct gpu *gpu;
+    struct counted_gpu *gpu;
     bool failed;
     struct catalogue catalogue;
     struct packing packing;
     const char *block_names[PACK_MAX_BLOCKS];
     struct term events[PACK_MAX_EVENTS];
-    struct choice choices[PACK_MAX_ITEMS]; /* one for each of the packing's items */
+    struct counter_choice choices[PACK_MAX_ITEMS]; /* one for each of the packing's items */
     struct sdk_id ids[PACK_MAX_ITEMS];
     size_t scheduled;
 };
@@ -98,7 +98,7 @@ static uint16_t choose(struct planner *planner, const struct sdk_counter_info *i
         return NO_ITEM;
     }
     planner->choices[packing->item_count] =
-        (struct choice){info, formula.time_power, formula.merge, false};
+        (struct counter_choice){info, formula.time_power, formula.merge, false};
     packing->items[packing->item_count] = item;
     return (uint16_t)packing->item_count++;
 }
@@ -163,9 +163,9 @@ static void fit_to_hardware(struct planner *planner) {
  * for another set; what it refuses alone is given up. False if nothing was left. */
 static bool make_pass(struct planner *planner, size_t planned) {
     struct schedule *schedule = &planner->gpu->schedule;
-    struct pass pass = {.counters = schedule->counters + planner->scheduled};
+    struct scheduled_pass pass = {.counters = schedule->counters + planner->scheduled};
     for (size_t item = 0; item < planner->packing.item_count; item++) {
-        struct choice *choice = &planner->choices[item];
+        struct counter_choice *choice = &planner->choices[item];
         struct sdk_id config;
         if (choice->settled || planner->packing.items[item].pass != planned)
             continue;
@@ -191,7 +191,7 @@ static bool make_pass(struct planner *planner, size_t planned) {
 }
 
 static bool make_schedule(struct planner *planner, const struct pmc *wanted, uint16_t *item_of) {
-    struct gpu *gpu = planner->gpu;
+    struct counted_gpu *gpu = planner->gpu;
     if (!gpu_check(
             gpu, "listing its counters",
             sdk.iterate_agent_supported_counters(gpu->agent, take_counters, &planner->catalogue)))
@@ -201,7 +201,7 @@ static bool make_schedule(struct planner *planner, const struct pmc *wanted, uin
 
     struct lines lines;
     size_t most = planner->packing.item_count + 1;
-    gpu->schedule = (struct schedule){0, calloc(most, sizeof(struct pass)),
+    gpu->schedule = (struct schedule){0, calloc(most, sizeof(struct scheduled_pass)),
                                       calloc(most, sizeof(struct scheduled))};
     bool packed = lines_gather(&lines, wanted, item_of) && gpu->schedule.passes &&
                   gpu->schedule.counters && pack(&planner->packing, lines.groups, lines.count);
@@ -214,7 +214,7 @@ static bool make_schedule(struct planner *planner, const struct pmc *wanted, uin
     return gpu->schedule.pass_count || !planner->failed;
 }
 
-bool gpu_plan(struct gpu *gpu, const struct pmc *wanted) {
+bool gpu_plan(struct counted_gpu *gpu, const struct pmc *wanted) {
     struct planner *planner = calloc(1, sizeof *planner);
     uint16_t *item_of = calloc(wanted->count, sizeof *item_of);
     if (planner && item_of) {

@@ -9,7 +9,7 @@
 
 enum call { CALL_LOAD, CALL_CLOCK, CALL_TEMPERATURE, CALL_VOLTAGE, CALL_POWER };
 
-static const struct getter {
+static const struct dcmi_getter {
     enum series_id id;
     enum call call;
     int kind;
@@ -181,7 +181,7 @@ static void read_traffic(struct chip *chip, struct sample *sample) {
 void dcmi_read_getters(struct chip *chip, struct sample *sample) {
     read_load(chip, sample);
     read_power(chip, sample);
-    for (const struct getter *row = getters; row < getters + COUNT_OF(getters); row++)
+    for (const struct dcmi_getter *row = getters; row < getters + COUNT_OF(getters); row++)
         if (needed(sample, row->id))
             report_figure(sample, row->id, get(chip, sample, row->call, row->kind), row->scale);
     if (needed(sample, SERIES_CLOCK_CORE_MAX) &&

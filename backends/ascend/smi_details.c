@@ -27,13 +27,13 @@ static const struct {
 };
 
 /* Lines between blank ones. The chip's id starts it in one output and ends it in another. */
-struct block {
+struct smi_block {
     struct figure figures[SMI_FIELD_COUNT];
     bool seen[SMI_FIELD_COUNT];
     bool has_figures, is_mcu, muddled;
 };
 
-static void add_figure(struct block *block, const char *key, const char *value) {
+static void add_figure(struct smi_block *block, const char *key, const char *value) {
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         enum smi_field field = keys[i].field;
         if (strcasecmp(key, keys[i].key) != 0)
@@ -45,7 +45,7 @@ static void add_figure(struct block *block, const char *key, const char *value) 
 }
 
 /* Only the 950, which prints no count of chips, may leave the id out. */
-static bool end_block(struct block *block, bool counts_chips, struct smi_details *details) {
+static bool end_block(struct smi_block *block, bool counts_chips, struct smi_details *details) {
     int chip = block->seen[SMI_CHIP] || counts_chips ? smi_id(block->figures[SMI_CHIP]) : 0;
     bool sound = block->has_figures && !block->muddled;
     bool of_chip = sound && !block->is_mcu && chip >= 0 && chip < SMI_CHIPS_A_CARD;
@@ -55,14 +55,14 @@ static bool end_block(struct block *block, bool counts_chips, struct smi_details
         details->has_chip[chip] = true;
         memcpy(details->chips[chip], block->figures, sizeof block->figures);
     }
-    *block = (struct block){0};
+    *block = (struct smi_block){0};
     return of_chip;
 }
 
 enum status smi_parse_details(const char *bytes, size_t size, struct smi_details *details) {
     *details = (struct smi_details){0};
     struct smi_lines lines = {bytes, size};
-    struct block block = {0};
+    struct smi_block block = {0};
     bool understood = false, refused = false, counts_chips = false;
     for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
         if (!*line)

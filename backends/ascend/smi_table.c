@@ -12,7 +12,7 @@
 enum shape { NUMBER, PAIR, NAME, HEALTH, BUS, IGNORED };
 
 /* A title comes before any that is a prefix of it. A pair fills its field and the next. */
-static const struct column {
+static const struct smi_column {
     const char *title;
     enum shape shape;
     enum smi_field field;
@@ -32,7 +32,7 @@ static const struct column {
     {"Health", HEALTH, SMI_FIELD_COUNT},
     {"Bus-Id", BUS, SMI_FIELD_COUNT},
 };
-static const struct column ignored = {"", IGNORED, SMI_FIELD_COUNT};
+static const struct smi_column ignored = {"", IGNORED, SMI_FIELD_COUNT};
 
 struct cells {
     size_t count;
@@ -41,7 +41,7 @@ struct cells {
 
 struct header_row {
     size_t cell_count;
-    const struct column *columns[MAX_CELLS][MAX_COLUMNS + 1];
+    const struct smi_column *columns[MAX_CELLS][MAX_COLUMNS + 1];
 };
 
 struct parser {
@@ -68,8 +68,9 @@ static bool split(char *line, struct cells *cells) {
 }
 
 /* NULL for a title that we know with another unit. */
-static const struct column *take_title(char **rest) {
-    for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
+static const struct smi_column *take_title(char **rest) {
+    for (const struct smi_column *column = columns; column < columns + COUNT_OF(columns);
+         column++) {
         size_t length = strlen(column->title), stem = strcspn(column->title, "(");
         if (text_starts(*rest, column->title) && (!(*rest)[length] || (*rest)[length] == ' ')) {
             *rest = smi_trim(*rest + length);
@@ -90,7 +91,7 @@ static bool read_header(struct parser *parser, char *line, struct header_row *ro
     row->cell_count = cells.count;
     for (size_t cell = 0; cell < cells.count; cell++)
         for (size_t at = 0; *cells.text[cell]; at++) {
-            const struct column *column = take_title(&cells.text[cell]);
+            const struct smi_column *column = take_title(&cells.text[cell]);
             if (!column || at == MAX_COLUMNS ||
                 (column->shape <= PAIR && parser->has_field[column->field]))
                 return false;
@@ -111,7 +112,7 @@ static void close_up_pairs(char *text) {
     *to = '\0';
 }
 
-static void store(struct smi_chip *chip, const struct column *column, char *word) {
+static void store(struct smi_chip *chip, const struct smi_column *column, char *word) {
     if (column->shape == PAIR) {
         chip->figures[column->field] = smi_figure(text_cut(&word, '/'));
         chip->figures[column->field + 1] = smi_figure(word);
@@ -125,7 +126,7 @@ static void store(struct smi_chip *chip, const struct column *column, char *word
 }
 
 /* With a word too many or too few, nothing in the cell can be told from its neighbour. */
-static void read_cell(struct smi_chip *chip, const struct column *const *list, char *text) {
+static void read_cell(struct smi_chip *chip, const struct smi_column *const *list, char *text) {
     char *words[MAX_COLUMNS];
     size_t count = 0;
     bool matches = true;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static struct gpu *listed[MAX_DEVICES];
+static struct intel_gpu *listed[MAX_DEVICES];
 
 /* Finding the GPUs starts Level Zero, which gets more time here than in a list. */
 static void open_intel(struct fault *fault) {
@@ -19,12 +19,12 @@ static uint32_t list_gpus(struct fault *fault) {
 }
 
 static void identify_gpu(struct sample *sample) {
-    const struct gpu *gpu = listed[sample->position];
+    const struct intel_gpu *gpu = listed[sample->position];
     text_copy(sample->key, KEY_SIZE, gpu->bus);
     memcpy(sample->info, gpu->info, sizeof sample->info);
 }
 
-static void read_awake(struct gpu *gpu) {
+static void read_awake(struct intel_gpu *gpu) {
     gpu->answered = gpu->counts_engines = false;
     *gpu->failure = '\0';
     intel_read_energy(gpu);
@@ -42,7 +42,7 @@ static void read_awake(struct gpu *gpu) {
 }
 
 static void read_gpu(struct sample *sample) {
-    struct gpu *gpu = listed[sample->position];
+    struct intel_gpu *gpu = listed[sample->position];
     gpu->reads++;
     gpu->sample = sample;
     gpu->card = intel_open_card(gpu);

@@ -5,7 +5,7 @@
 
 #define READS_BETWEEN_TRIES 60
 
-enum status intel_result(struct gpu *gpu, l0_result result) {
+enum status intel_result(struct intel_gpu *gpu, l0_result result) {
     enum status status = l0_status(result);
     bool critical = result == L0_REQUIRES_RESET || result == L0_SURVIVAL_MODE;
     if (result == L0_DEVICE_LOST)
@@ -81,7 +81,7 @@ static l0_result describe_port(struct component *port) {
     return result;
 }
 
-static const struct source {
+static const struct component_source {
     l0_lister **lister;
     l0_result (*describe)(struct component *component);
 } sources[KIND_COUNT] = {
@@ -95,7 +95,8 @@ static const struct source {
 };
 
 /* All or none, since a sum or a mean without some of its members would be false. */
-static enum status learn(struct gpu *gpu, const struct source *source, struct components *known) {
+static enum status learn(struct intel_gpu *gpu, const struct component_source *source,
+                         struct components *known) {
     struct handles handles = {0};
     enum status status = intel_result(gpu, l0_list(*source->lister, gpu->handle, &handles));
     if (status != STATUS_VALUE || !handles.count)
@@ -116,7 +117,7 @@ static enum status learn(struct gpu *gpu, const struct source *source, struct co
     return status;
 }
 
-const struct components *intel_components(struct gpu *gpu, enum kind kind) {
+const struct components *intel_components(struct intel_gpu *gpu, enum kind kind) {
     struct components *known = &gpu->components[kind];
     if (gpu->handle && !known->count && gpu->reads >= known->next_try && intel_reachable(gpu)) {
         known->status = learn(gpu, &sources[kind], known);

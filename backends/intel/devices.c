@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* In PCI order. One that leaves is kept, since Level Zero names its devices only once. */
-static struct gpu *gpus[MAX_DEVICES];
+static struct intel_gpu *gpus[MAX_DEVICES];
 static size_t gpu_count;
 
-static struct gpu *gpu_at(const char *bus) {
+static struct intel_gpu *gpu_at(const char *bus) {
     size_t at = 0;
     while (at < gpu_count && sysfs_bus_order(gpus[at]->bus, bus) < 0)
         at++;
@@ -18,7 +18,7 @@ static struct gpu *gpu_at(const char *bus) {
         return gpus[at];
     if (gpu_count == MAX_DEVICES)
         report_limit("cards", MAX_DEVICES, "the rest are not read");
-    struct gpu *gpu = gpu_count < MAX_DEVICES ? calloc(1, sizeof *gpu) : NULL;
+    struct intel_gpu *gpu = gpu_count < MAX_DEVICES ? calloc(1, sizeof *gpu) : NULL;
     if (!gpu)
         return NULL;
     for (size_t i = gpu_count++; i > at; i--)
@@ -28,11 +28,11 @@ static struct gpu *gpu_at(const char *bus) {
     return gpus[at] = gpu;
 }
 
-int intel_open_card(const struct gpu *gpu) {
+int intel_open_card(const struct intel_gpu *gpu) {
     return *gpu->node ? sysfs_folder("sys/class/drm/%s", gpu->node) : -ENOENT;
 }
 
-static void describe_card(struct gpu *gpu, const struct pci_device *pci) {
+static void describe_card(struct intel_gpu *gpu, const struct pci_device *pci) {
     char release[64];
     int kernel = sysfs_folder("proc/sys/kernel");
     sysfs_text(kernel, "osrelease", release, sizeof release);
@@ -56,7 +56,8 @@ static void consider_node(int drm, const char *name, void *context) {
     text_format(path, sizeof path, "%s/device", name);
     sysfs_pci_device(drm, path, &pci);
     bool xe = strcmp(pci.driver, "xe") == 0;
-    struct gpu *gpu = *pci.bus && (xe || strcmp(pci.driver, "i915") == 0) ? gpu_at(pci.bus) : NULL;
+    struct intel_gpu *gpu =
+        *pci.bus && (xe || strcmp(pci.driver, "i915") == 0) ? gpu_at(pci.bus) : NULL;
     if (!gpu)
         return;
     if (strcmp(gpu->node, name) != 0 || gpu->xe != xe) {
@@ -64,7 +65,7 @@ static void consider_node(int drm, const char *name, void *context) {
         describe_card(gpu, &pci);
         gpu->layout.next_survey = 0;
         if (gpu->xe != xe)
-            gpu->meter = gpu->tile_meter = (struct choice){0};
+            gpu->meter = gpu->tile_meter = (struct meter_choice){0};
         gpu->xe = xe;
     }
     gpu->present = true;
@@ -108,7 +109,7 @@ static l0_result adopt(l0_handle handle) {
         return L0_UNKNOWN;
     text_format(bus, sizeof bus, "%04x:%02x:%02x.%u", pci.domain, pci.bus, pci.device,
                 pci.function);
-    struct gpu *gpu = gpu_at(bus);
+    struct intel_gpu *gpu = gpu_at(bus);
     if (!gpu || gpu->handle)
         return gpu ? L0_SUCCESS : L0_UNKNOWN;
 
@@ -159,7 +160,7 @@ static void explain_absence(const struct fault *library, int error, struct fault
                      settings.sysroot, library->kind ? library->why : "Level Zero lists no GPU");
 }
 
-uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault) {
+uint32_t intel_find_gpus(struct intel_gpu *listed[MAX_DEVICES], struct fault *fault) {
     static bool settled, explained;
     static unsigned cards_at_start;
     static struct fault library;

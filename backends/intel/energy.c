@@ -35,7 +35,7 @@ static const struct component *find_domain(const struct components *domains, uin
     return NULL;
 }
 
-static enum status read_counter(struct gpu *gpu, const struct meter *meter, int tile,
+static enum status read_counter(struct intel_gpu *gpu, const struct meter *meter, int tile,
                                 uint64_t *energy_uj) {
     if (meter->origin != LEVEL_ZERO) {
         int64_t count = 0;
@@ -61,7 +61,7 @@ struct measurement {
     uint64_t time_ns, energy_uj, tile_uj[MAX_TILES];
 };
 
-static struct measurement measure(struct gpu *gpu, const struct meter *meter) {
+static struct measurement measure(struct intel_gpu *gpu, const struct meter *meter) {
     struct measurement got = {.status = STATUS_UNSUPPORTED};
     if (!meter->of_tiles)
         got.status = read_counter(gpu, meter, WHOLE, &got.energy_uj);
@@ -76,7 +76,8 @@ static struct measurement measure(struct gpu *gpu, const struct meter *meter) {
 }
 
 /* Reads the chosen meter, or chooses. A counter at 0 is one that the card does not feed. */
-static struct measurement consult(struct gpu *gpu, struct choice *choice, bool tiles_only) {
+static struct measurement consult(struct intel_gpu *gpu, struct meter_choice *choice,
+                                  bool tiles_only) {
     struct measurement got;
     enum status worst = STATUS_UNSUPPORTED;
     if (choice->row) {
@@ -112,7 +113,7 @@ static void report_energy(struct sample *sample, const struct measurement *got, 
     }
 }
 
-static void read_limit(struct gpu *gpu) {
+static void read_limit(struct intel_gpu *gpu) {
     static const uint32_t widest_first[] = {L0_POWER_CARD, L0_POWER_PACKAGE, L0_POWER_UNKNOWN};
     const struct components *domains = intel_components(gpu, POWER_DOMAINS);
     enum status status = STATUS_UNSUPPORTED;
@@ -129,7 +130,7 @@ static void read_limit(struct gpu *gpu) {
     report_status(gpu->sample, SERIES_POWER_LIMIT, status);
 }
 
-void intel_read_energy(struct gpu *gpu) {
+void intel_read_energy(struct intel_gpu *gpu) {
     if (!group_wanted(GROUP_POWER))
         return;
     struct measurement got = consult(gpu, &gpu->meter, false);

@@ -37,7 +37,7 @@ static bool is_alias(const struct components *engines, uint32_t type) {
     return false;
 }
 
-static enum status load_of(struct gpu *gpu, struct component *engine, double *percent) {
+static enum status load_of(struct intel_gpu *gpu, struct component *engine, double *percent) {
     l0_engine_stats now = {0}, then = engine->mark.stats;
     enum status status = INTEL_CALL(gpu, zesEngineGetActivity, engine->handle, &now);
     bool first = !engine->mark.tried;
@@ -59,7 +59,7 @@ static enum status load_of(struct gpu *gpu, struct component *engine, double *pe
     return ratio < IMPOSSIBLE_PERCENT ? STATUS_VALUE : STATUS_FAILED;
 }
 
-void intel_read_engines(struct gpu *gpu) {
+void intel_read_engines(struct intel_gpu *gpu) {
     if (!group_wanted(GROUP_UTILIZATION) && !group_wanted(GROUP_ENGINES))
         return;
     const struct components *engines = intel_components(gpu, ENGINES);

@@ -9,7 +9,7 @@ static enum status known_if(enum status status, bool known) {
     return status == STATUS_VALUE && !known ? STATUS_UNSUPPORTED : status;
 }
 
-static void read_memory(struct gpu *gpu, const struct component *memory) {
+static void read_memory(struct intel_gpu *gpu, const struct component *memory) {
     l0_memory_state state = {.stype = L0_MEMORY_STATE};
     /* For an integrated GPU the driver quotes /proc/meminfo. */
     if (gpu->integrated || memory->type != L0_MEMORY_ON_DEVICE)
@@ -33,7 +33,7 @@ static void read_memory(struct gpu *gpu, const struct component *memory) {
                 (double)(state.size_bytes - state.free_bytes));
 }
 
-static void read_sensor(struct gpu *gpu, const struct component *sensor) {
+static void read_sensor(struct intel_gpu *gpu, const struct component *sensor) {
     double celsius = 0;
     if (sensor->type != L0_SENSOR_GPU && sensor->type != L0_SENSOR_MEMORY)
         return;
@@ -52,7 +52,7 @@ static const struct {
     {SERIES_THROTTLE_HARDWARE, L0_SLOWED_BY_SUPPLY},
 };
 
-static void read_clock(struct gpu *gpu, const struct component *clock) {
+static void read_clock(struct intel_gpu *gpu, const struct component *clock) {
     l0_clock_state state = {.stype = L0_CLOCK_STATE};
     bool core = clock->type == L0_CLOCK_GPU;
     if (!core && (clock->type != L0_CLOCK_MEMORY || !group_wanted(GROUP_CLOCKS)))
@@ -75,7 +75,7 @@ static void read_clock(struct gpu *gpu, const struct component *clock) {
 }
 
 /* The other categories count resets and the mistakes of programs and the driver. */
-static void read_error_set(struct gpu *gpu, const struct component *set) {
+static void read_error_set(struct intel_gpu *gpu, const struct component *set) {
     static const size_t hardware[] = {L0_RAS_COMPUTE, L0_RAS_NON_COMPUTE, L0_RAS_CACHE};
     l0_ras_state state = {.stype = L0_RAS_STATE};
     if (set->type != L0_RAS_CORRECTABLE && set->type != L0_RAS_UNCORRECTABLE)
@@ -87,7 +87,7 @@ static void read_error_set(struct gpu *gpu, const struct component *set) {
                     status, state.errors[hardware[i]]);
 }
 
-static void read_port(struct gpu *gpu, const struct component *port) {
+static void read_port(struct intel_gpu *gpu, const struct component *port) {
     l0_port_traffic traffic = {0};
     enum status status = INTEL_CALL(gpu, zesFabricPortGetThroughput, port->handle, &traffic);
     if (status == STATUS_UNSUPPORTED)
@@ -96,11 +96,11 @@ static void read_port(struct gpu *gpu, const struct component *port) {
     tally_count(port->tile, SERIES_LINK_TX, status, traffic.tx_bytes);
 }
 
-static const struct getter {
+static const struct intel_getter {
     enum kind kind;
     uint32_t groups;
     enum series_id series[2]; /* which bear the news if the components cannot be listed */
-    void (*read)(struct gpu *gpu, const struct component *component);
+    void (*read)(struct intel_gpu *gpu, const struct component *component);
 } getters[] = {
     {MEMORIES, GROUP_BIT(GROUP_MEMORY), {SERIES_MEMORY_USED, SERIES_MEMORY_TOTAL}, read_memory},
     {SENSORS, GROUP_BIT(GROUP_THERMAL), {SERIES_TEMP_CORE, SERIES_TEMP_CORE}, read_sensor},
@@ -115,7 +115,7 @@ static const struct getter {
     {PORTS, GROUP_BIT(GROUP_LINKS), {SERIES_LINK_RX, SERIES_LINK_TX}, read_port},
 };
 
-static void read_pcie(struct gpu *gpu) {
+static void read_pcie(struct intel_gpu *gpu) {
     l0_pci_state state = {.stype = L0_PCI_STATE};
     l0_pci_stats stats = {0};
     if (group_wanted(GROUP_LINKS) && !gpu->integrated) {
@@ -138,7 +138,7 @@ static void read_pcie(struct gpu *gpu) {
         tally_count(WHOLE, SERIES_PCIE_REPLAYS, status, stats.replays);
 }
 
-static void read_health(struct gpu *gpu) {
+static void read_health(struct intel_gpu *gpu) {
     l0_device_state state = {.stype = L0_DEVICE_STATE};
     if (gpu->reads >= gpu->next_checkup) {
         enum status status = INTEL_CALL(gpu, zesDeviceGetState, gpu->handle, &state);
@@ -153,8 +153,9 @@ static void read_health(struct gpu *gpu) {
         report_state(gpu->sample, STATE_WARNING, "a repair of the GPU waits for a reset");
 }
 
-void intel_read_getters(struct gpu *gpu) {
-    for (const struct getter *getter = getters; getter < getters + COUNT_OF(getters); getter++) {
+void intel_read_getters(struct intel_gpu *gpu) {
+    for (const struct intel_getter *getter = getters; getter < getters + COUNT_OF(getters);
+         getter++) {
         if (!(settings.groups & getter->groups))
             continue;
         const struct components *components = intel_components(gpu, getter->kind);

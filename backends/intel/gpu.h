@@ -31,12 +31,12 @@ struct components {
     struct component *at;
 };
 
-struct gpu {
+struct intel_gpu {
     char bus[BUS_SIZE];
     char info[INFO_COUNT][INFO_SIZE];
     unsigned tiles; /* 0 for a GPU of one piece */
     uint64_t reads;
-    struct choice {
+    struct meter_choice {
         uint32_t row; /* of the table in energy.c, from 1; 0 until chosen */
         unsigned waited;
     } meter, tile_meter;
@@ -49,7 +49,7 @@ struct gpu {
 
     char node[16]; /* "card1"; empty if sysfs never had it */
     bool present, xe;
-    struct layout {
+    struct sysfs_layout {
         uint64_t next_survey; /* a read */
         char hwmon[FOLDER_SIZE], tile_hwmons[MAX_TILES][FOLDER_SIZE];
         char gts[MAX_TILES][FOLDER_SIZE]; /* what the names of a tile's clock files begin with */
@@ -64,15 +64,15 @@ struct gpu {
 };
 
 /* devices.c: the GPUs that are there now, in PCI order. Sets the fault if there are none. */
-uint32_t intel_find_gpus(struct gpu *listed[MAX_DEVICES], struct fault *fault);
-int intel_open_card(const struct gpu *gpu);
+uint32_t intel_find_gpus(struct intel_gpu *listed[MAX_DEVICES], struct fault *fault);
+int intel_open_card(const struct intel_gpu *gpu);
 
 /* components.c. The first takes note of any call's result, which may say that the GPU is lost. */
-enum status intel_result(struct gpu *gpu, l0_result result);
-const struct components *intel_components(struct gpu *gpu, enum kind kind);
+enum status intel_result(struct intel_gpu *gpu, l0_result result);
+const struct components *intel_components(struct intel_gpu *gpu, enum kind kind);
 
 /* Whether more calls may be made in this read. */
-static inline bool intel_reachable(const struct gpu *gpu) {
+static inline bool intel_reachable(const struct intel_gpu *gpu) {
     return gpu->sample->state != STATE_LOST && gpu->sample->state != STATE_ASLEEP;
 }
 
@@ -86,15 +86,15 @@ void tally_count(int tile, enum series_id id, enum status status, uint64_t count
 /* Reports the tallies, and empties them. */
 void tally_report(struct sample *device);
 
-void intel_read_engines(struct gpu *gpu);
-void intel_read_energy(struct gpu *gpu);
+void intel_read_engines(struct intel_gpu *gpu);
+void intel_read_energy(struct intel_gpu *gpu);
 /* The rest of what Level Zero gives, health included. */
-void intel_read_getters(struct gpu *gpu);
+void intel_read_getters(struct intel_gpu *gpu);
 /* And from their fdinfo the engine load, unless Level Zero counts it. */
-void intel_read_processes(struct gpu *gpu);
+void intel_read_processes(struct intel_gpu *gpu);
 
 /* sensors.c: what sysfs gives. The survey finds the files, and without Level Zero the tiles. */
-void intel_survey(struct gpu *gpu);
+void intel_survey(struct intel_gpu *gpu);
 /* Reads the file whose name is `start` and `end` joined. An empty `start` is unsupported. */
-enum status intel_file(struct gpu *gpu, const char *start, const char *end, int64_t *value);
-void intel_read_sensors(struct gpu *gpu);
+enum status intel_file(struct intel_gpu *gpu, const char *start, const char *end, int64_t *value);
+void intel_read_sensors(struct intel_gpu *gpu);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static enum status ask_level_zero(struct gpu *gpu) {
+static enum status ask_level_zero(struct intel_gpu *gpu) {
     static l0_process processes[MAX_PROCESSES];
     uint32_t count = COUNT_OF(processes);
     for (uint32_t i = 0; i < count; i++)
@@ -23,7 +23,7 @@ static enum status ask_level_zero(struct gpu *gpu) {
     return status;
 }
 
-void intel_read_processes(struct gpu *gpu) {
+void intel_read_processes(struct intel_gpu *gpu) {
     /* On xe the library walks every descriptor of the host, and counts a shared one repeatedly. */
     if (group_wanted(GROUP_PROCESSES) && gpu->handle && !gpu->xe)
         report_process_source(gpu->sample, ask_level_zero(gpu));

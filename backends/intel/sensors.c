@@ -9,7 +9,7 @@
 #define READS_PER_SURVEY 6
 
 /* Of the rows of one series, the first that the card has wins: the next is another quantity. */
-static const struct file {
+static const struct intel_file {
     const char *i915, *xe;
     double scale;
     enum series_id series;
@@ -25,7 +25,7 @@ static const struct file {
     {"in0_input", "in1_input", 1e-3, SERIES_VOLTAGE, true},
 };
 
-static const struct file clock_files[] = {
+static const struct intel_file clock_files[] = {
     {"act_freq_mhz", "act_freq", 1e6, SERIES_CLOCK_CORE, false},
     {"RP0_freq_mhz", "rp0_freq", 1e6, SERIES_CLOCK_CORE_MAX, true},
 };
@@ -42,7 +42,7 @@ static const struct {
 
 /* The card's is named after the driver; i915 has one more for each tile, "i915_gt0". */
 static void note_hwmon(int folder, const char *entry, void *context) {
-    struct layout *layout = context;
+    struct sysfs_layout *layout = context;
     char path[FOLDER_SIZE], name[16];
     uint64_t tile;
     text_format(path, sizeof path, "%s/name", entry);
@@ -53,13 +53,13 @@ static void note_hwmon(int folder, const char *entry, void *context) {
         text_format(layout->tile_hwmons[tile], FOLDER_SIZE, "device/hwmon/%s/", entry);
 }
 
-static bool exists(const struct gpu *gpu, const char *path) {
+static bool exists(const struct intel_gpu *gpu, const char *path) {
     return faccessat(gpu->card, path, F_OK, 0) == 0;
 }
 
 /* On xe a tile's first GT is its main one. On i915 a further GT is a tile only if it has a hwmon;
  * otherwise it is the video block. */
-static bool find_gt(struct gpu *gpu, unsigned tile) {
+static bool find_gt(struct intel_gpu *gpu, unsigned tile) {
     char *path = gpu->layout.gts[tile];
     for (unsigned gt = tile; gt <= 2 * tile && gpu->xe; gt++)
         if (text_format(path, FOLDER_SIZE, "device/tile%u/gt%u/", tile, gt) && exists(gpu, path))
@@ -72,10 +72,10 @@ static bool find_gt(struct gpu *gpu, unsigned tile) {
 }
 
 /* Repeated, since hwmon appears a moment after the card and is renumbered with the driver. */
-void intel_survey(struct gpu *gpu) {
+void intel_survey(struct intel_gpu *gpu) {
     if (gpu->card < 0 || gpu->reads < gpu->layout.next_survey)
         return;
-    gpu->layout = (struct layout){.next_survey = gpu->reads + READS_PER_SURVEY};
+    gpu->layout = (struct sysfs_layout){.next_survey = gpu->reads + READS_PER_SURVEY};
     sysfs_each(gpu->card, "device/hwmon", note_hwmon, &gpu->layout);
     unsigned tiles = 0;
     while (tiles < MAX_TILES && find_gt(gpu, tiles))
@@ -84,7 +84,7 @@ void intel_survey(struct gpu *gpu) {
         gpu->tiles = tiles > 1 ? tiles : 0;
 }
 
-enum status intel_file(struct gpu *gpu, const char *start, const char *end, int64_t *value) {
+enum status intel_file(struct intel_gpu *gpu, const char *start, const char *end, int64_t *value) {
     char path[2 * FOLDER_SIZE];
     if (!*start || !end)
         return STATUS_UNSUPPORTED;
@@ -100,17 +100,17 @@ enum status intel_file(struct gpu *gpu, const char *start, const char *end, int6
     return sysfs_status(error);
 }
 
-static enum status read_file(struct gpu *gpu, const char *start, const struct file *file,
-                             double *value) {
+static enum status read_file(struct intel_gpu *gpu, const char *start,
+                             const struct intel_file *file, double *value) {
     int64_t raw = 0;
     enum status status = intel_file(gpu, start, gpu->xe ? file->xe : file->i915, &raw);
     *value = (double)raw * file->scale;
     return status == STATUS_VALUE && !raw && file->zero_is_absent ? STATUS_UNSUPPORTED : status;
 }
 
-static void read_hwmon(struct gpu *gpu) {
+static void read_hwmon(struct intel_gpu *gpu) {
     enum series_id found = SERIES_COUNT;
-    for (const struct file *file = hwmon_files; file < hwmon_files + COUNT_OF(hwmon_files);
+    for (const struct intel_file *file = hwmon_files; file < hwmon_files + COUNT_OF(hwmon_files);
          file++) {
         double value;
         if (file->series == found || !needed(gpu->sample, file->series))
@@ -124,7 +124,7 @@ static void read_hwmon(struct gpu *gpu) {
     }
 }
 
-static void read_clocks(struct gpu *gpu, int tile) {
+static void read_clocks(struct intel_gpu *gpu, int tile) {
     char start[FOLDER_SIZE + 8];
     const char *gt = gpu->layout.gts[tile];
     /* Before Linux 5.19, i915 had these in the card's folder only. */
@@ -142,7 +142,7 @@ static void read_clocks(struct gpu *gpu, int tile) {
 }
 
 /* One file says whether there is any reason, which spares reading the others. */
-static void read_throttle(struct gpu *gpu, int tile) {
+static void read_throttle(struct intel_gpu *gpu, int tile) {
     char start[FOLDER_SIZE + 24];
     const char *gt = gpu->layout.gts[tile];
     int64_t slowed = 0;
@@ -158,7 +158,7 @@ static void read_throttle(struct gpu *gpu, int tile) {
     }
 }
 
-void intel_read_sensors(struct gpu *gpu) {
+void intel_read_sensors(struct intel_gpu *gpu) {
     if (!*gpu->node)
         return;
     read_hwmon(gpu);

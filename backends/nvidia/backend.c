@@ -10,10 +10,10 @@
 
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
-static struct gpu *gpus;
+static struct nvidia_gpu *gpus;
 static unsigned gpu_count, bound_at_start;
 
-enum status gpu_result(struct gpu *gpu, struct sample *sample, nv_result result) {
+enum status gpu_result(struct nvidia_gpu *gpu, struct sample *sample, nv_result result) {
     enum status status = nvml_status(result);
     if (result == NV_GPU_IS_LOST)
         report_state(sample, STATE_LOST, "%s", nvml_explain(result));
@@ -111,8 +111,8 @@ static void identify_gpu(struct sample *sample) {
         gpu_identify(&gpus[sample->position], sample);
 }
 
-static void read_from_nvml(struct gpu *gpu, struct sample *sample) {
-    static void (*const stages[])(struct gpu *, struct sample *) = {
+static void read_from_nvml(struct nvidia_gpu *gpu, struct sample *sample) {
+    static void (*const stages[])(struct nvidia_gpu *, struct sample *) = {
         gpu_read_mig,     gpu_read_fields, gpu_read_gpm,
         gpu_read_getters, gpu_read_memory, gpu_read_processes,
     };

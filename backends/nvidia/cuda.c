@@ -17,7 +17,7 @@ static struct { CUDA_FUNCTIONS(AS_POINTER) } cuda;
 #define AS_SYMBOL(name, parameters) {"cu" #name, &cuda.name},
 static const struct symbol symbols[] = {CUDA_FUNCTIONS(AS_SYMBOL)};
 
-static struct card {
+static struct cuda_card {
     cu_device device;
     char key[KEY_SIZE]; /* the one that NVML's view of it has; empty until known */
     char model[INFO_SIZE], uuid[INFO_SIZE];
@@ -75,7 +75,7 @@ uint32_t cuda_list(struct fault *fault) {
     return card_count = fault->kind ? 0 : (uint32_t)count;
 }
 
-static cu_result find_key(struct card *card) {
+static cu_result find_key(struct cuda_card *card) {
     int ordinal = (int)(card - cards);
     char text[32] = "", *at = text;
     if (*card->key)
@@ -97,7 +97,7 @@ static cu_result find_key(struct card *card) {
     return result;
 }
 
-static void find_model(struct card *card) {
+static void find_model(struct cuda_card *card) {
     char name[INFO_SIZE] = "";
     if (*card->model || CUDA(DeviceGetName, name, sizeof name - 1, card->device))
         return;
@@ -109,7 +109,7 @@ static void find_model(struct card *card) {
 }
 
 /* Spelt as NVML does. */
-static void find_uuid(struct card *card) {
+static void find_uuid(struct cuda_card *card) {
     cu_uuid uuid;
     if (*card->uuid || !*card->model || card->is_instance)
         return;
@@ -129,7 +129,7 @@ static void report_lost(struct sample *sample, cu_result result) {
 }
 
 void cuda_identify(struct sample *sample) {
-    struct card *card = &cards[sample->position];
+    struct cuda_card *card = &cards[sample->position];
     cu_result result = find_key(card);
     if (result) {
         report_lost(sample, result);
@@ -147,7 +147,7 @@ void cuda_identify(struct sample *sample) {
     text_copy(sample->info[INFO_UUID], INFO_SIZE, card->uuid);
 }
 
-static cu_result find_total(struct card *card) {
+static cu_result find_total(struct cuda_card *card) {
     int integrated = 1;
     size_t total_bytes = 0;
     if (card->judged)
@@ -162,13 +162,13 @@ static cu_result find_total(struct card *card) {
     return result;
 }
 
-static void release_context(struct card *card) {
+static void release_context(struct cuda_card *card) {
     if (card->context && cuda.DevicePrimaryCtxRelease_v2)
         cuda.DevicePrimaryCtxRelease_v2(card->device);
     card->context = NULL;
 }
 
-static void read_used(struct card *card, struct sample *sample) {
+static void read_used(struct cuda_card *card, struct sample *sample) {
     size_t free_bytes = 0, total_bytes = 0;
     cu_context context = card->context;
     cu_result result = context ? 0 : CUDA(DevicePrimaryCtxRetain, &context, card->device);
@@ -186,7 +186,7 @@ static void read_used(struct card *card, struct sample *sample) {
 }
 
 /* Gives the result of the one call that is always made, which shows that the GPU still answers. */
-static cu_result read_card(struct card *card, struct sample *sample) {
+static cu_result read_card(struct cuda_card *card, struct sample *sample) {
     int mode = -1;
     cu_result answer = CUDA(DeviceGetAttribute, &mode, CUDA_COMPUTE_MODE, card->device);
     /* In an exclusive mode, our context would be the only one allowed. */
@@ -218,7 +218,7 @@ void cuda_add_memory(struct sample *sample) {
     if (!card_count && !wait-- &&
         (bus_list()->suspended || !cuda_open(&fault) || !cuda_list(&fault)))
         wait = READS_PER_ATTEMPT;
-    for (struct card *card = cards; card < cards + card_count; card++)
+    for (struct cuda_card *card = cards; card < cards + card_count; card++)
         if (!find_key(card) && strcmp(card->key, sample->key) == 0) {
             find_model(card);
             read_card(card, sample);

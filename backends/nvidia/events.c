@@ -36,7 +36,7 @@ static nv_result drain(struct xids *xids) {
     return NV_SUCCESS;
 }
 
-static nv_result listen_afresh(struct gpu *gpu) {
+static nv_result listen_afresh(struct nvidia_gpu *gpu) {
     struct xids *xids = &gpu->xids;
     nv_event_set set = NULL;
     xids_stop(xids);
@@ -66,7 +66,7 @@ static void report_xids(const struct xids *xids, struct sample *sample, enum sta
         report_status(sample, SERIES_XID_LAST, status);
 }
 
-void gpu_read_xids(struct gpu *gpu, struct sample *sample) {
+void gpu_read_xids(struct nvidia_gpu *gpu, struct sample *sample) {
     struct xids *xids = &gpu->xids;
     if (!needed(sample, SERIES_XID) || gpu->plan.no_xids)
         return;

@@ -6,15 +6,15 @@
 #define MAX_LINKS 36
 #define HEALTH SERIES_STATE
 
-enum scope { WHOLE_GPU, ALL_LINKS, EACH_LINK };
+enum field_scope { WHOLE_GPU, ALL_LINKS, EACH_LINK };
 
 /* A series is the sum of its fields of the lowest choice that the GPU supports. */
-static const struct field {
+static const struct nvidia_field {
     unsigned id;
     enum series_id series;
     double scale;
     uint8_t choice;
-    enum scope scope;
+    enum field_scope scope;
 } fields[] = {
     {NV_FIELD_ENERGY, SERIES_ENERGY, 1e3, 0, WHOLE_GPU},
     {NV_FIELD_POWER_AVERAGE, SERIES_POWER, 1e-3, 0, WHOLE_GPU},
@@ -45,7 +45,7 @@ static const struct field {
     {NV_FIELD_LINK5_RECOVERIES, SERIES_LINK_ERRORS, 1, 1, EACH_LINK},
 };
 
-_Static_assert(COUNT_OF(fields) <= COUNT_OF((struct gpu){0}.health), "one for each row");
+_Static_assert(COUNT_OF(fields) <= COUNT_OF((struct nvidia_gpu){0}.health), "one for each row");
 
 struct sum {
     enum status status;
@@ -77,7 +77,7 @@ static uint64_t decode(const nv_field *field) {
 }
 
 /* The batch's own result, or else the entry's. A driver older than a field calls it invalid. */
-static enum status entry_status(struct gpu *gpu, struct sample *sample, nv_result batch,
+static enum status entry_status(struct nvidia_gpu *gpu, struct sample *sample, nv_result batch,
                                 const nv_field *entry) {
     if (!batch && !entry->result) { /* dozens a read, with one for each link */
         gpu->answered = true;
@@ -88,7 +88,7 @@ static enum status entry_status(struct gpu *gpu, struct sample *sample, nv_resul
     return gpu_result(gpu, sample, batch ? batch : entry->result);
 }
 
-static uint64_t count_links(struct gpu *gpu, struct sample *sample) {
+static uint64_t count_links(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!needed(sample, SERIES_LINK_RX) && !needed(sample, SERIES_LINK_ERRORS))
         return 0;
     nv_field count = {.id = NV_FIELD_LINK_COUNT, .result = NV_NOT_SUPPORTED};
@@ -106,7 +106,7 @@ static uint64_t count_links(struct gpu *gpu, struct sample *sample) {
     return 0;
 }
 
-static void make_plan(struct gpu *gpu, struct sample *sample) {
+static void make_plan(struct nvidia_gpu *gpu, struct sample *sample) {
     struct gpu_plan *plan = &gpu->plan;
     plan->fields_planned = true;
     plan->field_count = 0;
@@ -139,8 +139,8 @@ static void judge_health(struct sample *sample, unsigned id, unsigned value) {
 }
 
 /* A query that fails is no recovery, so the last answer stands. */
-static void take_health(struct gpu *gpu, struct sample *sample, size_t row, enum status status,
-                        uint64_t value) {
+static void take_health(struct nvidia_gpu *gpu, struct sample *sample, size_t row,
+                        enum status status, uint64_t value) {
     if (status == STATUS_VALUE && value <= UINT8_MAX)
         gpu->health[row] = (uint8_t)value;
     judge_health(sample, fields[row].id, gpu->health[row]);
@@ -165,7 +165,7 @@ static void add(struct sum *sum, struct planned_field planned, enum status statu
 static void report_sums(const struct gpu_plan *plan, const struct sum *sums,
                         struct sample *sample) {
     for (size_t i = 0; i < plan->field_count; i++) {
-        const struct field *field = &fields[plan->fields[i].row];
+        const struct nvidia_field *field = &fields[plan->fields[i].row];
         const struct sum *sum = &sums[field->series];
         if (field->series == HEALTH || field->choice != sum->choice ||
             (i && plan->fields[i].row == plan->fields[i - 1].row))
@@ -178,7 +178,7 @@ static void report_sums(const struct gpu_plan *plan, const struct sum *sums,
 }
 
 /* Reports what the batch holds, and drops from the plan what is of no use on this GPU. */
-static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
+static void digest(struct nvidia_gpu *gpu, struct sample *sample, nv_result result,
                    const nv_field *batch) {
     struct gpu_plan *plan = &gpu->plan;
     enum status statuses[COUNT_OF(plan->fields)];
@@ -186,7 +186,7 @@ static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
     unsigned partial[SERIES_COUNT] = {0};
     size_t count = plan->field_count, kept = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct field *field = &fields[plan->fields[i].row];
+        const struct nvidia_field *field = &fields[plan->fields[i].row];
         statuses[i] = entry_status(gpu, sample, result, &batch[i]);
         if (statuses[i] == STATUS_UNSUPPORTED && field->scope == WHOLE_GPU &&
             field->series != HEALTH)
@@ -196,7 +196,7 @@ static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
     struct sum sums[SERIES_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         struct planned_field planned = plan->fields[i];
-        const struct field *field = &fields[planned.row];
+        const struct nvidia_field *field = &fields[planned.row];
         struct sum *sum = &sums[field->series];
         if (statuses[i] == STATUS_UNSUPPORTED || partial[field->series] >> field->choice & 1)
             continue;
@@ -211,7 +211,7 @@ static void digest(struct gpu *gpu, struct sample *sample, nv_result result,
     report_sums(plan, sums, sample);
 }
 
-void gpu_read_fields(struct gpu *gpu, struct sample *sample) {
+void gpu_read_fields(struct nvidia_gpu *gpu, struct sample *sample) {
     struct gpu_plan *plan = &gpu->plan;
     if (!plan->fields_planned)
         make_plan(gpu, sample);
@@ -220,7 +220,7 @@ void gpu_read_fields(struct gpu *gpu, struct sample *sample) {
 
     nv_field batch[COUNT_OF(plan->fields)];
     for (size_t i = 0; i < plan->field_count; i++) {
-        const struct field *field = &fields[plan->fields[i].row];
+        const struct nvidia_field *field = &fields[plan->fields[i].row];
         batch[i] = (nv_field){.id = field->id,
                               .scope = field->scope == ALL_LINKS ? UINT_MAX : plan->fields[i].link,
                               .result = NV_NOT_SUPPORTED};

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-struct getter;
-typedef nv_result read_function(const struct getter *getter, nv_device handle,
+struct nvidia_getter;
+typedef nv_result read_function(const struct nvidia_getter *getter, nv_device handle,
                                 struct sample *sample);
 
-struct getter {
+struct nvidia_getter {
     enum series_id first, last; /* the series that it gives */
     read_function *read;
     double scale;
@@ -21,14 +21,15 @@ struct getter {
     bool not_under_mig; /* where a driver that answers at all says 0 % */
 };
 
-static nv_result deliver(const struct getter *getter, nv_result result, uint64_t value,
+static nv_result deliver(const struct nvidia_getter *getter, nv_result result, uint64_t value,
                          struct sample *sample) {
     if (!result)
         report_scaled(sample, getter->first, value, getter->scale, 0);
     return result;
 }
 
-static nv_result read_plain(const struct getter *getter, nv_device handle, struct sample *sample) {
+static nv_result read_plain(const struct nvidia_getter *getter, nv_device handle,
+                            struct sample *sample) {
     unsigned value = UINT32_MAX;
     nv_result result = NV_TRY(*getter->plain, handle, &value);
     if (!result && getter->first == SERIES_PSTATE && value == NV_PSTATE_UNKNOWN)
@@ -36,20 +37,22 @@ static nv_result read_plain(const struct getter *getter, nv_device handle, struc
     return deliver(getter, result, nv_widen(value), sample);
 }
 
-static nv_result read_selected(const struct getter *getter, nv_device handle,
+static nv_result read_selected(const struct nvidia_getter *getter, nv_device handle,
                                struct sample *sample) {
     unsigned value = UINT32_MAX;
     nv_result result = NV_TRY(*getter->selected, handle, getter->selector, &value);
     return deliver(getter, result, nv_widen(value), sample);
 }
 
-static nv_result read_engine(const struct getter *getter, nv_device handle, struct sample *sample) {
+static nv_result read_engine(const struct nvidia_getter *getter, nv_device handle,
+                             struct sample *sample) {
     unsigned value = UINT32_MAX, period_us;
     nv_result result = NV_TRY(*getter->engine, handle, &value, &period_us);
     return deliver(getter, result, value, sample);
 }
 
-static nv_result read_energy(const struct getter *getter, nv_device handle, struct sample *sample) {
+static nv_result read_energy(const struct nvidia_getter *getter, nv_device handle,
+                             struct sample *sample) {
     unsigned long long energy_mj = UINT64_MAX;
     uint64_t time_ns = now_ns();
     nv_result result = NVML(DeviceGetTotalEnergyConsumption, handle, &energy_mj);
@@ -58,14 +61,15 @@ static nv_result read_energy(const struct getter *getter, nv_device handle, stru
     return deliver(getter, result, energy_mj, sample);
 }
 
-static nv_result read_ecc(const struct getter *getter, nv_device handle, struct sample *sample) {
+static nv_result read_ecc(const struct nvidia_getter *getter, nv_device handle,
+                          struct sample *sample) {
     unsigned long long errors = UINT64_MAX;
     nv_result result =
         NVML(DeviceGetTotalEccErrors, handle, getter->selector, NV_ECC_VOLATILE, &errors);
     return deliver(getter, result, errors, sample);
 }
 
-static nv_result read_fan_rpm(const struct getter *getter, nv_device handle,
+static nv_result read_fan_rpm(const struct nvidia_getter *getter, nv_device handle,
                               struct sample *sample) {
     nv_fan_speed speed = {.version = NV_VERSION(nv_fan_speed, 1), .rpm = UINT32_MAX};
     nv_result result = NVML(DeviceGetFanSpeedRPM, handle, &speed);
@@ -74,7 +78,7 @@ static nv_result read_fan_rpm(const struct getter *getter, nv_device handle,
                                          : deliver(getter, result, speed.rpm, sample);
 }
 
-static nv_result read_temperature(const struct getter *getter, nv_device handle,
+static nv_result read_temperature(const struct nvidia_getter *getter, nv_device handle,
                                   struct sample *sample) {
     nv_temperature reading = {NV_VERSION(nv_temperature, 1), NV_SENSOR_GPU, -1};
     nv_result result = NVML(DeviceGetTemperatureV, handle, &reading);
@@ -86,7 +90,7 @@ static nv_result read_temperature(const struct getter *getter, nv_device handle,
     return result;
 }
 
-static nv_result read_utilization(const struct getter *getter, nv_device handle,
+static nv_result read_utilization(const struct nvidia_getter *getter, nv_device handle,
                                   struct sample *sample) {
     nv_utilization rates = {UINT32_MAX, UINT32_MAX};
     nv_result result = NVML(DeviceGetUtilizationRates, handle, &rates);
@@ -95,7 +99,7 @@ static nv_result read_utilization(const struct getter *getter, nv_device handle,
     return deliver(getter, result, rates.gpu, sample);
 }
 
-static nv_result read_throttle(const struct getter *getter, nv_device handle,
+static nv_result read_throttle(const struct nvidia_getter *getter, nv_device handle,
                                struct sample *sample) {
     static const unsigned long long causes[] = {
         NV_SLOWED_BY_POWER_CAP,
@@ -113,7 +117,7 @@ static nv_result read_throttle(const struct getter *getter, nv_device handle,
 }
 
 /* Blocks for the 20 ms over which it measures. */
-static nv_result read_pcie_rate(const struct getter *getter, nv_device handle,
+static nv_result read_pcie_rate(const struct nvidia_getter *getter, nv_device handle,
                                 struct sample *sample) {
     unsigned rate = UINT32_MAX;
     if (!group_wanted(GROUP_SAMPLED_LINKS))
@@ -131,7 +135,7 @@ static nv_result read_pcie_rate(const struct getter *getter, nv_device handle,
 #define CLOCK(series, function, clock) \
     ONE(series), read_selected, 1e6, .selected = &nvml.function, .selector = clock
 
-static const struct getter getters[] = {
+static const struct nvidia_getter getters[] = {
     {ONE(ENERGY), read_energy, .scale = 1e3},
     {PLAIN(POWER, 1e-3, DeviceGetPowerUsage)},
     {PLAIN(POWER_LIMIT, 1e-3, DeviceGetEnforcedPowerLimit)},
@@ -161,9 +165,9 @@ static const struct getter getters[] = {
 
 _Static_assert(COUNT_OF(getters) <= 64, "gpu_plan.unsupported has a bit for each row");
 
-void gpu_read_getters(struct gpu *gpu, struct sample *sample) {
+void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample) {
     for (size_t row = 0; row < COUNT_OF(getters) && sample->state != STATE_LOST; row++) {
-        const struct getter *getter = &getters[row];
+        const struct nvidia_getter *getter = &getters[row];
         struct reading *reading = &sample->readings[getter->first];
         if (getter->constant)
             *reading = gpu->facts[getter->first];

@@ -7,13 +7,13 @@
 /* The driver refreshes its counters no faster. */
 #define SHORTEST_NS (100 * MILLISECOND_NS)
 
-enum scope { ANYWHERE, DEVICE_ONLY, UNDER_MIG };
+enum gpm_scope { ANYWHERE, DEVICE_ONLY, UNDER_MIG };
 
-static const struct metric {
+static const struct gpm_metric {
     unsigned id;
     enum series_id series;
     double scale;
-    enum scope scope;
+    enum gpm_scope scope;
 } metrics[] = {
     {NV_GPM_SM, SERIES_SM_ACTIVE, 1, ANYWHERE},
     {NV_GPM_OCCUPANCY, SERIES_SM_OCCUPANCY, 1, ANYWHERE},
@@ -37,19 +37,20 @@ void gpm_free(struct gpm *gpm) {
     *gpm = (struct gpm){0};
 }
 
-static bool applies(const struct metric *metric, const struct gpu *gpu, const struct sample *into) {
+static bool applies(const struct gpm_metric *metric, const struct nvidia_gpu *gpu,
+                    const struct sample *into) {
     return needed(into, metric->series) && (metric->scope != DEVICE_ONLY || !*into->part) &&
            (metric->scope != UNDER_MIG || gpu->mig.enabled);
 }
 
-static void report_all(const struct gpu *gpu, struct sample *into, enum status status) {
+static void report_all(const struct nvidia_gpu *gpu, struct sample *into, enum status status) {
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (applies(&metrics[i], gpu, into))
             report_status(into, metrics[i].series, status);
 }
 
-static nv_result compare(const struct gpu *gpu, const struct gpm *gpm, struct sample *into) {
-    const struct metric *asked[COUNT_OF(metrics)];
+static nv_result compare(const struct nvidia_gpu *gpu, const struct gpm *gpm, struct sample *into) {
+    const struct gpm_metric *asked[COUNT_OF(metrics)];
     unsigned count = 0;
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (applies(&metrics[i], gpu, into)) {
@@ -71,8 +72,8 @@ static nv_result compare(const struct gpu *gpu, const struct gpm *gpm, struct sa
 }
 
 /* `device` is NULL for the whole GPU. */
-static nv_result advance(const struct gpu *gpu, const struct mig_device *device, struct gpm *gpm,
-                         struct sample *into) {
+static nv_result advance(const struct nvidia_gpu *gpu, const struct mig_device *device,
+                         struct gpm *gpm, struct sample *into) {
     uint64_t time_ns = now_ns();
     if (gpm->earlier_ns && time_ns - gpm->earlier_ns <= SHORTEST_NS)
         return NV_NOT_SUPPORTED; /* neither a figure nor a failure */
@@ -91,7 +92,7 @@ static nv_result advance(const struct gpu *gpu, const struct mig_device *device,
 }
 
 /* The baseline that an instance has, or else a free place for one. */
-static struct instance_gpm *baseline_of(struct gpu *gpu, unsigned id) {
+static struct instance_gpm *baseline_of(struct nvidia_gpu *gpu, unsigned id) {
     struct instance_gpm *spare = gpu->instance_gpm;
     for (struct instance_gpm *known = spare; known < gpu->instance_gpm + MAX_PARTS; known++) {
         if (known->gpm.earlier_ns && known->id == id)
@@ -102,7 +103,7 @@ static struct instance_gpm *baseline_of(struct gpu *gpu, unsigned id) {
     return spare;
 }
 
-static void drop_the_departed(struct gpu *gpu) {
+static void drop_the_departed(struct nvidia_gpu *gpu) {
     for (size_t i = 0; i < MAX_PARTS; i++) {
         bool present = false;
         for (size_t at = 0; at < gpu->mig.count; at++)
@@ -113,7 +114,7 @@ static void drop_the_departed(struct gpu *gpu) {
 }
 
 /* An id is used again by later instances, whose counters have nothing to do with this one's. */
-static nv_result advance_instance(struct gpu *gpu, const struct mig_device *device) {
+static nv_result advance_instance(struct nvidia_gpu *gpu, const struct mig_device *device) {
     struct instance_gpm *known = baseline_of(gpu, device->id);
     char uuid[NV_UUID_SIZE] = "";
     nv_result result = NVML(DeviceGetUUID, device->handle, uuid, sizeof uuid - 1);
@@ -124,7 +125,7 @@ static nv_result advance_instance(struct gpu *gpu, const struct mig_device *devi
     return result ? result : advance(gpu, device, &known->gpm, device->part);
 }
 
-static enum status find_support(struct gpu *gpu, struct sample *sample) {
+static enum status find_support(struct nvidia_gpu *gpu, struct sample *sample) {
     nv_gpm_support support = {.version = NV_GPM_SUPPORT_VERSION};
     if (gpu->plan.has_gpm)
         return STATUS_VALUE;
@@ -137,7 +138,7 @@ static enum status find_support(struct gpu *gpu, struct sample *sample) {
     return status;
 }
 
-void gpu_read_gpm(struct gpu *gpu, struct sample *sample) {
+void gpu_read_gpm(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_PROFILE) || gpu->plan.no_gpm)
         return;
     enum status support = find_support(gpu, sample);

@@ -47,7 +47,7 @@ struct xids {
     uint16_t latest[RECENT_XIDS];
 };
 
-struct gpu {
+struct nvidia_gpu {
     nv_device handle; /* NULL until identified, and again once lost */
     char key[KEY_SIZE];
     char info[INFO_COUNT][INFO_SIZE];
@@ -72,24 +72,24 @@ struct gpu {
 
 /* Takes note of any call's result, which may say that the GPU is lost or needs a reset. `sample`
  * is the device's, also for a call about one of its instances. */
-enum status gpu_result(struct gpu *gpu, struct sample *sample, nv_result result);
+enum status gpu_result(struct nvidia_gpu *gpu, struct sample *sample, nv_result result);
 
 /* Attaches the GPU if need be. Gives its key and info, or says why not. */
-void gpu_identify(struct gpu *gpu, struct sample *sample);
+void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample);
 /* Frees what NVML holds for it, and forgets it. */
-void gpu_release(struct gpu *gpu);
+void gpu_release(struct nvidia_gpu *gpu);
 
 /* The stages of a read, in their order. None uses the handle once the sample says lost. */
-void gpu_read_mig(struct gpu *gpu, struct sample *sample);
+void gpu_read_mig(struct nvidia_gpu *gpu, struct sample *sample);
 /* Everything that one nvmlDeviceGetFieldValues can give, health included. */
-void gpu_read_fields(struct gpu *gpu, struct sample *sample);
-void gpu_read_gpm(struct gpu *gpu, struct sample *sample);
+void gpu_read_fields(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_gpm(struct nvidia_gpu *gpu, struct sample *sample);
 /* What takes a call each. */
-void gpu_read_getters(struct gpu *gpu, struct sample *sample);
-void gpu_read_memory(struct gpu *gpu, struct sample *sample);
-void gpu_read_processes(struct gpu *gpu, struct sample *sample);
+void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_memory(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample);
 /* Also for a GPU that is lost, whose reason then names its last Xid. */
-void gpu_read_xids(struct gpu *gpu, struct sample *sample);
+void gpu_read_xids(struct nvidia_gpu *gpu, struct sample *sample);
 
 void gpm_free(struct gpm *gpm);
 void xids_stop(struct xids *xids);

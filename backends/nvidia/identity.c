@@ -20,16 +20,16 @@ static nv_result find_key(nv_device handle, unsigned index, char key[KEY_SIZE]) 
     return result;
 }
 
-void gpu_release(struct gpu *gpu) {
+void gpu_release(struct nvidia_gpu *gpu) {
     xids_stop(&gpu->xids);
     gpm_free(&gpu->gpm);
     for (size_t i = 0; i < COUNT_OF(gpu->instance_gpm); i++)
         gpm_free(&gpu->instance_gpm[i].gpm);
-    *gpu = (struct gpu){0};
+    *gpu = (struct nvidia_gpu){0};
 }
 
 /* Of a GPU that comes back, only its Xids are remembered. */
-static nv_result attach(struct gpu *gpu, unsigned index) {
+static nv_result attach(struct nvidia_gpu *gpu, unsigned index) {
     nv_device handle = NULL;
     char key[KEY_SIZE];
     nv_result result = NVML(DeviceGetHandleByIndex_v2, index, &handle);
@@ -52,7 +52,7 @@ static nv_result attach(struct gpu *gpu, unsigned index) {
     return NV_SUCCESS;
 }
 
-static void find_text(struct gpu *gpu, struct sample *sample, enum info kind,
+static void find_text(struct nvidia_gpu *gpu, struct sample *sample, enum info kind,
                       nv_result (*getter)(nv_device, char *, unsigned), unsigned size) {
     char text[INFO_SIZE] = "";
     if (*gpu->info[kind] || sample->state == STATE_LOST)
@@ -65,7 +65,7 @@ static void find_text(struct gpu *gpu, struct sample *sample, enum info kind,
 }
 
 /* A GPU that is lost keeps the identity it had, so that its last Xids still find their series. */
-void gpu_identify(struct gpu *gpu, struct sample *sample) {
+void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample) {
     nv_result result = gpu->handle ? NV_SUCCESS : attach(gpu, sample->position);
     if (result)
         report_state(sample, STATE_LOST, "%s", nvml_explain(result));

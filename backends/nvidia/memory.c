@@ -54,7 +54,7 @@ static void report_memory(struct sample *sample, enum status status, const nv_me
         report_value(sample, SERIES_MEMORY_RESERVED, (double)memory->reserved);
 }
 
-static enum status read_bar1(struct gpu *gpu, struct sample *sample, nv_device handle,
+static enum status read_bar1(struct nvidia_gpu *gpu, struct sample *sample, nv_device handle,
                              struct sample *into) {
     nv_bar1 bar1 = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
     if (sample->state == STATE_LOST)
@@ -69,7 +69,7 @@ static enum status read_bar1(struct gpu *gpu, struct sample *sample, nv_device h
     return status;
 }
 
-static void read_whole(struct gpu *gpu, struct sample *sample) {
+static void read_whole(struct nvidia_gpu *gpu, struct sample *sample) {
     nv_memory_v2 memory;
     enum status status = gpu_result(gpu, sample, fetch(gpu->handle, &memory));
     double total = status == STATUS_VALUE ? (double)memory.total : (double)NAN;
@@ -83,7 +83,7 @@ static void read_whole(struct gpu *gpu, struct sample *sample) {
 }
 
 /* The bytes in use in all of them; NaN unless each is known. */
-static double read_instances(struct gpu *gpu, struct sample *sample) {
+static double read_instances(struct nvidia_gpu *gpu, struct sample *sample) {
     double used = gpu->mig.whole && gpu->mig.count ? 0 : (double)NAN;
     for (size_t i = 0; i < gpu->mig.count && sample->state != STATE_LOST; i++) {
         const struct mig_device *device = &gpu->mig.devices[i];
@@ -99,7 +99,7 @@ static double read_instances(struct gpu *gpu, struct sample *sample) {
     return sample->state == STATE_LOST ? (double)NAN : used;
 }
 
-void gpu_read_memory(struct gpu *gpu, struct sample *sample) {
+void gpu_read_memory(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_MEMORY))
         return;
     if (!gpu->plan.no_memory)

@@ -6,7 +6,7 @@
      GROUP_BIT(GROUP_PROCESSES) | GROUP_BIT(GROUP_PROFILE))
 
 /* While the query fails, the mode last known stands. */
-static void read_mode(struct gpu *gpu, struct sample *sample) {
+static void read_mode(struct nvidia_gpu *gpu, struct sample *sample) {
     unsigned mode = UINT32_MAX, pending;
     enum status status =
         gpu_result(gpu, sample, NVML(DeviceGetMigMode, gpu->handle, &mode, &pending));
@@ -18,7 +18,7 @@ static void read_mode(struct gpu *gpu, struct sample *sample) {
     gpu->gpm.earlier_ns = 0;
 }
 
-static nv_result count_slots(struct gpu *gpu) {
+static nv_result count_slots(struct nvidia_gpu *gpu) {
     unsigned slots = 0;
     nv_result result = NVML(DeviceGetMaxMigDeviceCount, gpu->handle, &slots);
     if (!result && slots > MAX_PARTS)
@@ -42,7 +42,7 @@ static nv_result add_part(struct mig *mig, struct sample *sample, struct mig_dev
     return device->part ? NV_SUCCESS : NV_UNKNOWN;
 }
 
-static nv_result read_slot(struct gpu *gpu, struct sample *sample, unsigned slot) {
+static nv_result read_slot(struct nvidia_gpu *gpu, struct sample *sample, unsigned slot) {
     struct mig *mig = &gpu->mig;
     struct mig_device device = {0};
     nv_result result = NVML(DeviceGetMigDeviceHandleByIndex, gpu->handle, slot, &device.handle);
@@ -60,7 +60,7 @@ static nv_result read_slot(struct gpu *gpu, struct sample *sample, unsigned slot
     return result;
 }
 
-void gpu_read_mig(struct gpu *gpu, struct sample *sample) {
+void gpu_read_mig(struct nvidia_gpu *gpu, struct sample *sample) {
     struct mig *mig = &gpu->mig;
     mig->count = 0;
     if (!(settings.groups & DEPENDENT_GROUPS) || gpu->plan.no_mig)

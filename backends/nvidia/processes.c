@@ -62,7 +62,7 @@ static const struct sample *part_of(const struct mig *mig, unsigned id) {
 }
 
 /* `device` is NULL for the whole GPU. */
-static enum status read_list(struct gpu *gpu, struct sample *sample, const struct list *list,
+static enum status read_list(struct nvidia_gpu *gpu, struct sample *sample, const struct list *list,
                              const struct mig_device *device) {
     unsigned count;
     size_t stride;
@@ -81,7 +81,8 @@ static enum status read_list(struct gpu *gpu, struct sample *sample, const struc
 }
 
 /* Under MIG the whole GPU's lists need privilege, and those of its instances do not. */
-static enum status read_source(struct gpu *gpu, struct sample *sample, const struct list *list) {
+static enum status read_source(struct nvidia_gpu *gpu, struct sample *sample,
+                               const struct list *list) {
     enum status status = read_list(gpu, sample, list, NULL);
     if (status != STATUS_DENIED || !gpu->mig.count)
         return status;
@@ -93,7 +94,7 @@ static enum status read_source(struct gpu *gpu, struct sample *sample, const str
 
 /* The driver leaves idle processes out, but also MPS clients, whose work it puts down to their
  * server. Some versions add samples of dead processes, or of nonsense. */
-static double mean_load(const struct gpu *gpu, uint32_t pid, unsigned count) {
+static double mean_load(const struct nvidia_gpu *gpu, uint32_t pid, unsigned count) {
     double sum = 0;
     unsigned seen = 0, sound = 0;
     for (const nv_process_load *load = loads; load < loads + count; load++) {
@@ -106,7 +107,7 @@ static double mean_load(const struct gpu *gpu, uint32_t pid, unsigned count) {
     return sound ? sum / sound : seen || gpu->has_mps_clients ? (double)NAN : 0;
 }
 
-static void read_loads(struct gpu *gpu, struct sample *sample, uint64_t since_us) {
+static void read_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t since_us) {
     unsigned count = COUNT_OF(loads);
     nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &count, since_us);
     if (result == NV_NOT_FOUND)
@@ -129,7 +130,7 @@ static void count_in_parts(struct sample *sample) {
     }
 }
 
-void gpu_read_processes(struct gpu *gpu, struct sample *sample) {
+void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_PROCESSES))
         return;
     gpu->has_mps_clients = false;

@@ -37,7 +37,7 @@ static _Noreturn void show_help(void) {
     exit(0);
 }
 
-struct command {
+struct invocation {
     bool serve;
     double timeout_s;
     char *assignments[MAX_ASSIGNMENTS];
@@ -86,7 +86,7 @@ static void assign(char *assignment) {
     settings.options[at] = assignment;
 }
 
-static void parse_options(int argc, char **argv, struct command *command) {
+static void parse_options(int argc, char **argv, struct invocation *command) {
     static const struct option options[] = {{"set", required_argument, NULL, 'o'},
                                             {"sysroot", required_argument, NULL, 'r'},
                                             {"collect", required_argument, NULL, 'c'},
@@ -97,8 +97,8 @@ static void parse_options(int argc, char **argv, struct command *command) {
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
     char *end;
-    for (int letter; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;)
-        switch (letter) {
+    for (int flag; (flag = getopt_long(argc, argv, "h", options, NULL)) != -1;)
+        switch (flag) {
         case 'o':
             if (command->assignment_count == MAX_ASSIGNMENTS)
                 refuse("more than %d --set options", MAX_ASSIGNMENTS);
@@ -131,7 +131,7 @@ static void parse_options(int argc, char **argv, struct command *command) {
         }
 }
 
-static void choose_backend(const char *name, struct command *command) {
+static void choose_backend(const char *name, struct invocation *command) {
     settings.vendor = vendor_find(name);
     if (settings.vendor == VENDOR_COUNT) {
         char list[256];
@@ -145,7 +145,7 @@ static void choose_backend(const char *name, struct command *command) {
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "plan") == 0)
         return plan_command(argc - 1, argv + 1);
-    struct command command = {0};
+    struct invocation command = {0};
     parse_options(argc, argv, &command);
     bool chosen = optind < argc;
     if (optind + 1 < argc)

@@ -10,7 +10,7 @@
 #define MAX_JOB_DIGITS 20
 
 /* One folder of a path, and the two above it. */
-struct step {
+struct path_step {
     const char *grandparent, *parent, *name;
 };
 
@@ -33,7 +33,7 @@ static bool numbered(const char *name, const char *prefix, const char *followers
            text_format(job, size, "%s_%.*s", kind, (int)length, name);
 }
 
-static bool slurm(const struct step *step, char *job, size_t size) {
+static bool slurm(const struct path_step *step, char *job, size_t size) {
     const char *name = step->name;
     bool version_1 = (is(step->grandparent, "slurm") || text_starts(step->grandparent, "slurm_")) &&
                      text_starts(step->parent, "uid_");
@@ -43,19 +43,19 @@ static bool slurm(const struct step *step, char *job, size_t size) {
     return (version_1 || version_2) && numbered(name, "job_", "", "slurm", job, size);
 }
 
-static bool pbs(const struct step *step, char *job, size_t size) {
+static bool pbs(const struct path_step *step, char *job, size_t size) {
     if (is(step->parent, "pbspro.slice")) /* systemd writes a bracket as \x5b */
         return numbered(step->name, "pbspro-", ".\\", "pbs", job, size);
     return (is(step->parent, "pbspro") || is(step->grandparent, "pbs_jobs.service")) &&
            numbered(step->name, "", ".[", "pbs", job, size);
 }
 
-static bool lsf(const struct step *step, char *job, size_t size) {
+static bool lsf(const struct path_step *step, char *job, size_t size) {
     return is(step->grandparent, "lsf") && numbered(step->name, "job.", ".[", "lsf", job, size);
 }
 
 /* Seen from another cgroup namespace, the folders that both share are "..". */
-static bool pod(const struct step *step, char *job, size_t size) {
+static bool pod(const struct path_step *step, char *job, size_t size) {
     const char *uid = NULL;
     if (text_starts(step->name, "pod") &&
         (is(step->parent, "kubepods") || is(step->grandparent, "kubepods") ||
@@ -73,7 +73,7 @@ static bool pod(const struct step *step, char *job, size_t size) {
     return true;
 }
 
-static bool container(const struct step *step, char *job, size_t size) {
+static bool container(const struct path_step *step, char *job, size_t size) {
     static const char *const runtimes[] = {"docker-", "libpod-", "crio-", "cri-containerd-"};
     const char *id = is(step->parent, "docker") || is(step->parent, "..") ? step->name : "";
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
@@ -87,17 +87,17 @@ static bool container(const struct step *step, char *job, size_t size) {
  * cgroup can name those below it. Under user@U.service any user can, so only rootless containers
  * are believed there. */
 static const struct owner {
-    bool (*match)(const struct step *step, char *job, size_t size);
+    bool (*match)(const struct path_step *step, char *job, size_t size);
     int rank;
     bool rootless;
 } owners[] = {
     {slurm, 3, false}, {pbs, 3, false}, {lsf, 3, false}, {pod, 2, false}, {container, 1, true}};
 
 static void search_path(char *path, int *rank, char *job, size_t size) {
-    struct step step = {"", "", ""};
+    struct path_step step = {"", "", ""};
     bool delegated = false;
     while (*path) {
-        step = (struct step){step.parent, step.name, text_cut(&path, '/')};
+        step = (struct path_step){step.parent, step.name, text_cut(&path, '/')};
         for (const struct owner *owner = owners; owner < owners + COUNT_OF(owners); owner++) {
             char found[64];
             if (owner->rank > *rank && (owner->rootless || !delegated) &&

@@ -23,7 +23,7 @@ struct clients {
     struct client *at;
 };
 
-static struct device {
+static struct drm_device {
     char bus[BUS_SIZE];
     uint32_t capacities[ENGINE_CLASSES]; /* kept, so that engines read 0 once the clients go */
     struct clients clients;              /* of the last read, in order of id */
@@ -51,8 +51,8 @@ void drm_refresh(void) {
         refresh();
 }
 
-static struct device *find_device(const char *bus) {
-    for (struct device *device = devices; device < devices + MAX_DEVICES; device++) {
+static struct drm_device *find_device(const char *bus) {
+    for (struct drm_device *device = devices; device < devices + MAX_DEVICES; device++) {
         if (!*device->bus)
             text_copy(device->bus, BUS_SIZE, bus);
         if (strcmp(device->bus, bus) == 0)
@@ -143,7 +143,7 @@ static void measure(struct client *client, const struct client *before) {
     }
 }
 
-static void remember(struct device *device, struct clients clients) {
+static void remember(struct drm_device *device, struct clients clients) {
     const struct clients *old = &device->clients;
     for (size_t i = 0; i < clients.count; i++) {
         struct client *client = &clients.at[i];
@@ -209,7 +209,8 @@ static void report_load(struct sample *sample, enum series_id id, enum status st
         report_status(sample, id, status);
 }
 
-static void report_engines(struct sample *sample, const struct device *device, enum status status) {
+static void report_engines(struct sample *sample, const struct drm_device *device,
+                           enum status status) {
     double percent[ENGINE_CLASSES] = {0}, busiest = 0;
     for (size_t i = 0; i < device->clients.count && status == STATUS_VALUE; i++)
         if (device->clients.at[i].measured)
@@ -238,7 +239,7 @@ static bool needs_engines(const struct sample *sample) {
 void drm_report(struct sample *sample, const char *bus, bool engines) {
     if (!*bus || !(group_wanted(GROUP_PROCESSES) || (engines && needs_engines(sample))))
         return;
-    struct device *device = find_device(bus);
+    struct drm_device *device = find_device(bus);
     if (!device) {
         report_process_source(sample, STATUS_FAILED);
         return;
@@ -263,7 +264,7 @@ void drm_report(struct sample *sample, const char *bus, bool engines) {
 }
 
 bool drm_has_worked(const char *bus, uint32_t pid) {
-    const struct device *device = find_device(bus);
+    const struct drm_device *device = find_device(bus);
     for (size_t i = 0; device && i < device->clients.count; i++)
         if (device->clients.at[i].pid == pid && has_worked(&device->clients.at[i]))
             return true;

@@ -184,7 +184,7 @@ static int list_processes(int proc) {
 
 /* Goes on from the PID in `last` until the budget is spent. A process that is larger than the
  * budget sits out as many refreshes as it takes to pay for it. */
-static void search_in_turn(int proc, uint32_t *last, uint64_t budget, bool only_changed) {
+static void search_round_robin(int proc, uint32_t *last, uint64_t budget, bool only_changed) {
     size_t first = 0;
     while (first < count && holders[first].pid <= *last)
         first++;
@@ -238,8 +238,8 @@ enum status holders_refresh(int proc) {
             holder->changed = read_mark(proc, holder->pid) != holder->mark;
         whole_cost += cost_of(holder);
     }
-    search_in_turn(proc, &last_changed, whole_cost / CHANGED_SHARE, true);
-    search_in_turn(proc, &last_swept, whole_cost / SWEEP_SHARE, false);
+    search_round_robin(proc, &last_changed, whole_cost / CHANGED_SHARE, true);
+    search_round_robin(proc, &last_swept, whole_cost / SWEEP_SHARE, false);
     return failed ? STATUS_FAILED : is_denied(proc) ? STATUS_DENIED : STATUS_VALUE;
 }
 

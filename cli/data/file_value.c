@@ -14,12 +14,12 @@ static double steady_value(struct rrd *rrd, int64_t time) {
     return steady && fabs(rows[1].value - value) < 1e-6 ? value : UNKNOWN;
 }
 
-struct sighting look(const struct folder *folder, const char *prefix, const char *series,
-                     int64_t until, bool discrete) {
+struct file_value file_value(const struct folder *folder, const char *prefix, const char *series,
+                             int64_t until, bool discrete) {
     struct rrd rrd;
     if (!folder_rrd(folder, prefix, series, &rrd))
-        return (struct sighting){.value = UNKNOWN};
-    struct sighting seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
+        return (struct file_value){.value = UNKNOWN};
+    struct file_value seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
     int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
     if (until && until < rrd.updated) {
         int64_t row = until < newest_row ? until : newest_row;
@@ -39,7 +39,7 @@ void info_text(const struct folder *folder, const struct names *files, const cha
     for (size_t i = 0; i < files->count; i++) {
         if (!text_starts(files->items[i], prefix))
             continue;
-        struct sighting seen = look(folder, "", files->items[i], until, false);
+        struct file_value seen = file_value(folder, "", files->items[i], until, false);
         int64_t rank = isnan(seen.value) ? 0 : seen.time;
         if (seen.found && rank > best) {
             best = rank;

@@ -4,7 +4,7 @@
 #include "cli/data/tree.h"
 #include "plugin/schema/name.h"
 
-struct sighting {
+struct file_value {
     bool found;
     double value; /* a total's rate */
     int64_t time, step_s;
@@ -12,8 +12,8 @@ struct sighting {
 };
 
 /* `discrete`: a mean of two values would be meaningless, as for a state or a PID. */
-struct sighting look(const struct folder *folder, const char *prefix, const char *series,
-                     int64_t until, bool discrete);
+struct file_value file_value(const struct folder *folder, const char *prefix, const char *series,
+                             int64_t until, bool discrete);
 
 /* The text of the gauge-info file with this prefix that was current then. */
 void info_text(const struct folder *folder, const struct names *files, const char *prefix,

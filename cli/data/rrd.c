@@ -54,12 +54,12 @@ static const char *const damaged = "its header is damaged";
 static const char *const truncated = "it is truncated";
 
 /* Where each part of the header begins. */
-struct layout {
+struct header_offsets {
     size_t archives, clock, last, pointers, end;
 };
 
-static struct layout layout_of(const struct file_head *head) {
-    struct layout at;
+static struct header_offsets layout_of(const struct file_head *head) {
+    struct header_offsets at;
     at.archives = sizeof *head + head->sources * sizeof(struct file_source);
     at.clock = at.archives + head->archives * sizeof(struct file_archive);
     at.last = at.clock + sizeof(struct file_clock);
@@ -86,7 +86,7 @@ static const char *check_head(const struct file_head *head, ssize_t length) {
     return NULL;
 }
 
-static const char *parse_archives(struct rrd *rrd, const char *header, struct layout at,
+static const char *parse_archives(struct rrd *rrd, const char *header, struct header_offsets at,
                                   int64_t file_size) {
     static const char *const names[RRD_OTHER] = {"AVERAGE", "MIN", "MAX"};
     int64_t offset = (int64_t)at.end;
@@ -114,7 +114,7 @@ static const char *parse_archives(struct rrd *rrd, const char *header, struct la
 
 static const char *parse(struct rrd *rrd, const struct file_head *head, const char *header,
                          int64_t file_size) {
-    struct layout at = layout_of(head);
+    struct header_offsets at = layout_of(head);
     struct file_source source;
     struct file_clock clock;
     struct file_last last;
@@ -153,7 +153,7 @@ static const char *read_header(struct rrd *rrd) {
     const char *problem = check_head(&head, length);
     if (problem)
         return problem;
-    struct layout at = layout_of(&head);
+    struct header_offsets at = layout_of(&head);
     if (length < (ssize_t)at.end && pread(rrd->fd, header, at.end, 0) != (ssize_t)at.end)
         return truncated;
     size_t size = at.end - at.clock;

@@ -7,20 +7,20 @@
 #include <string.h>
 
 /* One option's patterns, and what they have met. */
-struct filter {
+struct name_filter {
     struct patterns patterns;
     bool used[MAX_PATTERNS];
     char seen[400];
 };
 
-struct search {
+struct file_search {
     const struct arguments *arguments;
-    struct filter devices, series;
+    struct name_filter devices, series;
     struct selection found;
 };
 
 /* Any of the three spellings may match; the first is the one to suggest. */
-static bool passes(struct filter *filter, const char *const names[3]) {
+static bool passes(struct name_filter *filter, const char *const names[3]) {
     bool any = false;
     for (size_t i = 0; i < filter->patterns.count; i++)
         for (size_t n = 0; n < 3; n++)
@@ -32,14 +32,15 @@ static bool passes(struct filter *filter, const char *const names[3]) {
     return any;
 }
 
-static void warn_of_unused(const struct filter *filter, const char *what) {
+static void warn_of_unused(const struct name_filter *filter, const char *what) {
     for (size_t i = 0; i < filter->patterns.count; i++)
         if (!filter->used[i] && *filter->seen)
             warn_once("no %s matches %s; among those here are %s", what, filter->patterns.items[i],
                       filter->seen);
 }
 
-static void search_folder(struct search *search, const struct folder *root, struct choice choice) {
+static void search_folder(struct file_search *search, const struct folder *root,
+                          struct chosen_file choice) {
     struct folder folder;
     if (!folder_open(&folder, root, "", choice.folder))
         return;
@@ -64,7 +65,7 @@ static void search_folder(struct search *search, const struct folder *root, stru
 }
 
 /* A part counts only if --device is given, and a user, job or backend only by its folder's name. */
-static bool is_chosen(struct search *search, const char *entry, char name[FILE_NAME_SIZE]) {
+static bool is_chosen(struct file_search *search, const char *entry, char name[FILE_NAME_SIZE]) {
     const struct patterns *given = &search->arguments->devices;
     if (is_of(entry, PLUGIN_DEVICE) || (given->count && is_of(entry, PLUGIN_PART))) {
         text_printable(name, FILE_NAME_SIZE, strchr(entry, '-') + 1);
@@ -79,19 +80,19 @@ static bool is_chosen(struct search *search, const char *entry, char name[FILE_N
     return any;
 }
 
-static struct filter filter_of(struct patterns given, const char *fallback) {
-    return (struct filter){.patterns = given.count ? given : (struct patterns){{fallback}, 1}};
+static struct name_filter filter_of(struct patterns given, const char *fallback) {
+    return (struct name_filter){.patterns = given.count ? given : (struct patterns){{fallback}, 1}};
 }
 
 struct selection select_files(const struct tree *tree, const struct arguments *arguments,
                               struct names hosts) {
-    struct search search = {arguments,
-                            filter_of(arguments->devices, "*"),
-                            filter_of(arguments->series, "percent-utilization"),
-                            {0}};
+    struct file_search search = {arguments,
+                                 filter_of(arguments->devices, "*"),
+                                 filter_of(arguments->series, "percent-utilization"),
+                                 {0}};
     for (size_t i = 0; i < hosts.count; i++) {
         struct folder host;
-        struct choice choice = {0};
+        struct chosen_file choice = {0};
         if (!folder_open(&host, &tree->root, "", hosts.items[i]))
             continue;
         text_printable(choice.host, sizeof choice.host, hosts.items[i]);
@@ -110,7 +111,7 @@ struct selection select_files(const struct tree *tree, const struct arguments *a
     return search.found;
 }
 
-bool choice_open(const struct choice *choice, const struct tree *tree, struct rrd *rrd) {
+bool choice_open(const struct chosen_file *choice, const struct tree *tree, struct rrd *rrd) {
     struct folder folder;
     if (!folder_open(&folder, &tree->root, "", choice->folder))
         return false;

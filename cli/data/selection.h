@@ -4,18 +4,18 @@
 #include "cli/data/tree.h"
 #include "cli/options.h"
 
-struct choice {
+struct chosen_file {
     char folder[2 * FILE_NAME_SIZE + 8], file[FILE_NAME_SIZE]; /* under the tree's root */
     char host[FILE_NAME_SIZE], device[FILE_NAME_SIZE], series[FILE_NAME_SIZE]; /* printable */
     int64_t step_s; /* of the finest rows that reach back to the window's start */
 };
 
 struct selection {
-    struct choice *items;
+    struct chosen_file *items;
     size_t count;
 };
 
 /* Warns of each pattern that matches nothing, and says what there is. */
 struct selection select_files(const struct tree *tree, const struct arguments *arguments,
                               struct names hosts);
-bool choice_open(const struct choice *choice, const struct tree *tree, struct rrd *rrd);
+bool choice_open(const struct chosen_file *choice, const struct tree *tree, struct rrd *rrd);

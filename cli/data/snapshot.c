@@ -21,7 +21,7 @@ static enum state state_of(double value) {
 }
 
 /* The value, unless its series stopped while the device's state went on. */
-static double current(struct sighting seen, const struct accelerator *device) {
+static double current(struct file_value seen, const struct accelerator *device) {
     bool answers = device->state == STATE_OK || device->state == STATE_WARNING ||
                    device->state == STATE_CRITICAL;
     int64_t allowed_s = seen.patience_s + (device->stale && answers ? CACHE_SPREAD_S : 0);
@@ -37,19 +37,19 @@ static bool is_discrete(enum series_id id) {
 
 static void load_values(const struct snapshot *host, const struct folder *folder,
                         const bool wanted[SERIES_COUNT], struct accelerator *device) {
-    struct sighting seen[SERIES_COUNT], pulse = {0};
+    struct file_value seen[SERIES_COUNT], heartbeat = {0};
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        seen[id] = wanted[id]
-                       ? look(folder, "", device_series[id].name, until_of(host), is_discrete(id))
-                       : (struct sighting){.value = UNKNOWN};
-        if (id == SERIES_STATE || (!seen[SERIES_STATE].found && seen[id].time > pulse.time))
-            pulse = seen[id];
+        seen[id] = wanted[id] ? file_value(folder, "", device_series[id].name, until_of(host),
+                                           is_discrete(id))
+                              : (struct file_value){.value = UNKNOWN};
+        if (id == SERIES_STATE || (!seen[SERIES_STATE].found && seen[id].time > heartbeat.time))
+            heartbeat = seen[id];
     }
     device->state = state_of(seen[SERIES_STATE].value);
-    device->updated = pulse.time;
-    device->step_s = pulse.step_s;
-    device->age_s = host->time > pulse.time ? host->time - pulse.time : 0;
-    device->stale = device->age_s > pulse.patience_s;
+    device->updated = heartbeat.time;
+    device->step_s = heartbeat.step_s;
+    device->age_s = host->time > heartbeat.time ? host->time - heartbeat.time : 0;
+    device->stale = device->age_s > heartbeat.patience_s;
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         device->has[id] = seen[id].found;
         device->values[id] = current(seen[id], device);
@@ -67,7 +67,7 @@ static void load_summary(const struct snapshot *host, const struct folder *folde
     load_values(host, folder, wanted, device);
     if (!device->has[SERIES_TEMP_CORE])
         device->values[SERIES_TEMP_HOTSPOT] = current(
-            look(folder, "", device_series[SERIES_TEMP_HOTSPOT].name, until_of(host), false),
+            file_value(folder, "", device_series[SERIES_TEMP_HOTSPOT].name, until_of(host), false),
             device);
 }
 
@@ -103,7 +103,7 @@ static void load_everything(const struct snapshot *host, const struct folder *fo
             struct counter_value *counter = APPEND(device->counters, device->counter_count);
             text_printable(counter->series, sizeof counter->series, files.items[i]);
             counter->value =
-                current(look(folder, "", files.items[i], until_of(host), false), device);
+                current(file_value(folder, "", files.items[i], until_of(host), false), device);
         }
     free(files.items);
     device->held_idle = has_been_idle(folder, device);
@@ -148,22 +148,22 @@ static void load_part(struct snapshot *host, const struct folder *parent, const 
         free(part.counters);
 }
 
-static void load_tenant(struct snapshot *host, const struct folder *folder, const char *command,
-                        const struct accelerator *device, struct tenant tenant) {
+static void load_process(struct snapshot *host, const struct folder *folder, const char *command,
+                         const struct accelerator *device, struct process_row process) {
     int64_t until = until_of(host);
-    tenant.count = round(current(look(folder, "count-", command, until, false), device));
-    if (!(tenant.count > 0))
+    process.count = round(current(file_value(folder, "count-", command, until, false), device));
+    if (!(process.count > 0))
         return;
-    text_printable(tenant.command, sizeof tenant.command, command);
-    tenant.pid = current(look(folder, "gauge-pid-", command, until, true), device);
-    tenant.memory = current(look(folder, "memory-", command, until, false), device);
-    tenant.utilization = current(look(folder, "percent-", command, until, false), device);
-    tenant.power = current(look(folder, "power-", command, until, false), device);
-    *APPEND(host->tenants, host->tenant_count) = tenant;
+    text_printable(process.command, sizeof process.command, command);
+    process.pid = current(file_value(folder, "gauge-pid-", command, until, true), device);
+    process.memory = current(file_value(folder, "memory-", command, until, false), device);
+    process.utilization = current(file_value(folder, "percent-", command, until, false), device);
+    process.power = current(file_value(folder, "power-", command, until, false), device);
+    *APPEND(host->processes, host->process_count) = process;
 }
 
-static void load_tenants(struct snapshot *host, const struct folder *parent, const char *entry,
-                         const char *only_user) {
+static void load_processs(struct snapshot *host, const struct folder *parent, const char *entry,
+                          const char *only_user) {
     char instance[FILE_NAME_SIZE], *user = instance;
     text_printable(instance, sizeof instance, strchr(entry, '-') + 1);
     const char *device_name = text_cut(&user, '-');
@@ -172,12 +172,12 @@ static void load_tenants(struct snapshot *host, const struct folder *parent, con
     if (!device || (only_user && strcmp(user, only_user) != 0) ||
         !folder_open(&folder, parent, PLUGIN_DEVICE, entry))
         return;
-    struct tenant tenant = {.stale = device->stale, .held_idle = device->held_idle};
-    text_copy(tenant.device, sizeof tenant.device, device_name);
-    text_copy(tenant.user, sizeof tenant.user, user);
+    struct process_row process = {.stale = device->stale, .held_idle = device->held_idle};
+    text_copy(process.device, sizeof process.device, device_name);
+    text_copy(process.user, sizeof process.user, user);
     struct names commands = folder_list(&folder, "count-", ".rrd");
     for (size_t i = 0; i < commands.count; i++)
-        load_tenant(host, &folder, commands.items[i], device, tenant);
+        load_process(host, &folder, commands.items[i], device, process);
     free(commands.items);
     folder_close(&folder);
 }
@@ -187,8 +187,8 @@ static void load_backend(struct snapshot *host, const struct folder *parent, con
     struct folder folder;
     if (!folder_open(&folder, parent, PLUGIN_DEVICE, entry))
         return;
-    struct sighting seen =
-        look(&folder, "", backend_series[BACKEND_STATE].name, until_of(host), true);
+    struct file_value seen =
+        file_value(&folder, "", backend_series[BACKEND_STATE].name, until_of(host), true);
     folder_close(&folder);
     if (!seen.found || seen.time < newest - seen.patience_s - CACHE_SPREAD_S)
         return;
@@ -213,14 +213,14 @@ static int64_t drop_retired(struct snapshot *host) {
 }
 
 static bool is_held(const struct snapshot *host, const struct accelerator *device) {
-    for (size_t i = 0; i < host->tenant_count; i++)
-        if (owner_of(host, host->tenants[i].device) == device)
+    for (size_t i = 0; i < host->process_count; i++)
+        if (owner_of(host, host->processes[i].device) == device)
             return true;
     return device->values[SERIES_PROCESSES] > 0;
 }
 
 void snapshot_load(struct snapshot *host, const struct folder *root, const char *name,
-                   struct scope scope) {
+                   struct snapshot_scope scope) {
     *host = (struct snapshot){.time = scope.until ? scope.until : time(NULL), .past = scope.until};
     text_copy(host->folder, sizeof host->folder, name);
     text_printable(host->name, sizeof host->name, name);
@@ -240,7 +240,7 @@ void snapshot_load(struct snapshot *host, const struct folder *root, const char 
         else if (!scope.summary && is_of(entries.items[i], PLUGIN_PART))
             load_part(host, &folder, entries.items[i]);
         else if (!scope.summary && is_of(entries.items[i], PLUGIN_PROCESS))
-            load_tenants(host, &folder, entries.items[i], scope.user);
+            load_processs(host, &folder, entries.items[i], scope.user);
     for (size_t i = 0; i < host->device_count; i++)
         host->devices[i].held_idle &= is_held(host, &host->devices[i]);
     free(entries.items);
@@ -255,7 +255,7 @@ void snapshot_free(struct snapshot *host) {
         free(host->devices[i].counters);
     }
     free(host->devices);
-    free(host->tenants);
+    free(host->processes);
     free(host->backends);
     *host = (struct snapshot){0};
 }

@@ -28,7 +28,7 @@ struct accelerator {
 };
 
 /* The processes of one user and command on one device. */
-struct tenant {
+struct process_row {
     char device[NAME_SIZE], user[NAME_SIZE], command[NAME_SIZE];
     double pid, count, memory, utilization, power;
     bool stale, held_idle;
@@ -44,19 +44,19 @@ struct snapshot {
     int64_t time;
     bool past; /* values come from rows, not from what was last written */
     struct accelerator *devices;
-    struct tenant *tenants;
+    struct process_row *processes;
     struct backend_state *backends;
-    size_t device_count, tenant_count, backend_count;
+    size_t device_count, process_count, backend_count;
 };
 
-struct scope {
+struct snapshot_scope {
     int64_t until;    /* 0 for now */
     const char *user; /* whose processes; NULL for all */
     bool summary;     /* only what a row of `fleet` needs */
 };
 
 void snapshot_load(struct snapshot *host, const struct folder *root, const char *name,
-                   struct scope scope);
+                   struct snapshot_scope scope);
 void snapshot_free(struct snapshot *host);
 /* Whether any device has a state or a value. */
 bool snapshot_has_data(const struct snapshot *host);

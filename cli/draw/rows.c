@@ -23,20 +23,21 @@ enum style unless_stale(bool stale, enum style style) {
     return stale ? STYLE_DIM : style;
 }
 
-struct verdict verdict_for(enum state state, bool stale, int64_t age_s) {
+struct state_label state_label_for(enum state state, bool stale, int64_t age_s) {
     enum style style = state_style(state);
     if (stale)
-        return (struct verdict){label("%s %s ago", state_names[state], label_duration(age_s).text),
-                                style == STYLE_BAD ? style : STYLE_WARN};
-    return (struct verdict){label("%s", state_names[state]), style};
+        return (struct state_label){
+            label("%s %s ago", state_names[state], label_duration(age_s).text),
+            style == STYLE_BAD ? style : STYLE_WARN};
+    return (struct state_label){label("%s", state_names[state]), style};
 }
 
-struct verdict verdict_of(const struct accelerator *device) {
-    struct verdict verdict = verdict_for(device->state, device->stale, device->age_s);
+struct state_label state_label_of(const struct accelerator *device) {
+    struct state_label shown = state_label_for(device->state, device->stale, device->age_s);
     if (device->held_idle && !device->stale)
-        return (struct verdict){label("%s, held idle", verdict.words.text),
-                                verdict.style == STYLE_GOOD ? STYLE_IDLE : verdict.style};
-    return verdict;
+        return (struct state_label){label("%s, held idle", shown.words.text),
+                                    shown.style == STYLE_GOOD ? STYLE_IDLE : shown.style};
+    return shown;
 }
 
 struct label model_of(const struct accelerator *device) {
@@ -72,13 +73,13 @@ struct table device_table(const struct accelerator *devices, size_t count, size_
     for (size_t i = 0; i < count; i++) {
         const struct accelerator *device = &devices[i];
         const double *values = device->values;
-        struct verdict verdict = verdict_of(device);
+        struct state_label shown = state_label_of(device);
         enum style plain = unless_stale(device->stale, STYLE_PLAIN);
         double full = accelerator_memory_percent(device), heat = accelerator_temperature(device);
         enum style memory_style = unless_stale(device->stale, fullness_style(full));
         table_text(&table, i == picked ? STYLE_ACCENT : STYLE_BOLD,
                    label("%s %s", i == picked ? "▶" : " ", device->name).text);
-        table_text(&table, verdict.style, label("● %s", verdict.words.text).text);
+        table_text(&table, shown.style, label("● %s", shown.words.text).text);
         table_text(&table, STYLE_DIM, model_of(device).text);
         table_number(&table, unless_stale(device->stale, STYLE_LINE), values[SERIES_UTILIZATION]);
         table_text(&table, memory_style, label_bar(full, wide ? 10 : 0).text);
@@ -93,24 +94,24 @@ struct table device_table(const struct accelerator *devices, size_t count, size_
     return table;
 }
 
-static int compare_tenants(const void *left, const void *right, void *order) {
-    const struct tenant *a = left, *b = right;
+static int compare_processs(const void *left, const void *right, void *order) {
+    const struct process_row *a = left, *b = right;
     int by[SORT_COUNT] = {[SORT_DEVICE] = strverscmp(a->device, b->device),
                           [SORT_MEMORY] = descending(a->memory, b->memory),
                           [SORT_LOAD] = descending(a->utilization, b->utilization),
                           [SORT_POWER] = descending(a->power, b->power),
                           [SORT_USER] = strcmp(a->user, b->user),
                           [SORT_PID] = descending(-a->pid, -b->pid)};
-    int result = by[*(enum tenant_order *)order];
+    int result = by[*(enum process_order *)order];
     /* Load and power change every frame, and as ties would make the rows jump about. */
-    static const enum tenant_order ties[] = {SORT_DEVICE, SORT_MEMORY, SORT_USER, SORT_PID};
+    static const enum process_order ties[] = {SORT_DEVICE, SORT_MEMORY, SORT_USER, SORT_PID};
     for (size_t i = 0; !result && i < COUNT_OF(ties); i++)
         result = by[ties[i]];
     return result;
 }
 
-struct table tenant_table(const struct snapshot *host, enum tenant_order order, size_t first,
-                          size_t lines) {
+struct table process_table(const struct snapshot *host, enum process_order order, size_t first,
+                           size_t lines) {
     static const struct column columns[] = {
         {"DEVICE", "device", NULL, 0}, {"PID", "pid", "#", 0},          {"USER", "user", NULL, 8},
         {NULL, "command", NULL, 0},    {NULL, "count", "#", 0},         {"COMMAND", NULL, NULL, 12},
@@ -121,27 +122,28 @@ struct table tenant_table(const struct snapshot *host, enum tenant_order order, 
     struct table table = TABLE_OF(columns);
     bool here = !host->past && is_this_machine(host->folder);
     table.sorted_by = titles[order];
-    if (host->tenant_count)
-        qsort_r(host->tenants, host->tenant_count, sizeof *host->tenants, compare_tenants, &order);
-    for (size_t i = 0; i < host->tenant_count; i++) {
-        const struct tenant *tenant = &host->tenants[i];
+    if (host->process_count)
+        qsort_r(host->processes, host->process_count, sizeof *host->processes, compare_processs,
+                &order);
+    for (size_t i = 0; i < host->process_count; i++) {
+        const struct process_row *process = &host->processes[i];
         enum style style =
-            unless_stale(tenant->stale, tenant->held_idle ? STYLE_IDLE : STYLE_PLAIN);
+            unless_stale(process->stale, process->held_idle ? STYLE_IDLE : STYLE_PLAIN);
         char line[400] = "";
-        if (i >= first && i - first < lines && here && !tenant->stale)
-            command_line_of(tenant->pid, tenant->command, line, sizeof line);
-        table_text(&table, style, tenant->device);
-        table_number(&table, style, tenant->pid);
-        table_text(&table, style, tenant->user);
-        table_text(&table, style, tenant->command);
-        table_number(&table, style, tenant->count);
+        if (i >= first && i - first < lines && here && !process->stale)
+            command_line_of(process->pid, process->command, line, sizeof line);
+        table_text(&table, style, process->device);
+        table_number(&table, style, process->pid);
+        table_text(&table, style, process->user);
+        table_text(&table, style, process->command);
+        table_number(&table, style, process->count);
         table_text(&table, style == STYLE_PLAIN ? STYLE_BOLD : style,
-                   tenant->count > 1 ? label("%s (%.0f)", tenant->command, tenant->count).text
-                                     : tenant->command);
-        table_number(&table, style, tenant->memory);
-        table_number(&table, style, tenant->utilization);
-        table_number(&table, style, tenant->power);
-        table_text(&table, style, tenant->held_idle ? "idle" : "");
+                   process->count > 1 ? label("%s (%.0f)", process->command, process->count).text
+                                      : process->command);
+        table_number(&table, style, process->memory);
+        table_number(&table, style, process->utilization);
+        table_number(&table, style, process->power);
+        table_text(&table, style, process->held_idle ? "idle" : "");
         table_text(&table, STYLE_DIM, line);
     }
     return table;

@@ -10,7 +10,7 @@
 static void add_field(struct table *table, enum style style, const char *text, double number) {
     size_t size = strlen(text) + 1;
     *APPEND(table->fields, table->field_count) =
-        (struct field){memcpy(allocate(size, 1), text, size), number, style};
+        (struct table_field){memcpy(allocate(size, 1), text, size), number, style};
 }
 
 void table_text(struct table *table, enum style style, const char *text) {
@@ -72,9 +72,9 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
         if (!widths[c])
             continue;
         struct label title = title_of(table, c);
-        struct field heading = {title.text, UNKNOWN, STYLE_HEADING};
+        struct table_field heading = {title.text, UNKNOWN, STYLE_HEADING};
         for (int row = -1; row < rows; row++) {
-            const struct field *field =
+            const struct table_field *field =
                 row < 0 ? &heading : &table->fields[(first + row) * table->column_count + c];
             int indent =
                 table->columns[c].unit ? widths[c] - text_columns(grid->look, field->text) : 0;
@@ -128,7 +128,7 @@ void json_text(const char *text, FILE *out) {
 }
 
 /* `fields` NULL: the heading. */
-static void csv_row(const struct table *table, const struct field *fields, FILE *out) {
+static void csv_row(const struct table *table, const struct table_field *fields, FILE *out) {
     const char *separator = "";
     for (size_t c = 0; c < table->column_count; c++) {
         if (!table->columns[c].key)
@@ -154,7 +154,7 @@ void table_json(const struct table *table, FILE *out) {
     for (size_t row = 0; row < table_rows(table); row++) {
         const char *separator = row ? ",\n  {" : "\n  {";
         for (size_t c = 0; c < table->column_count; c++) {
-            const struct field *field = &table->fields[row * table->column_count + c];
+            const struct table_field *field = &table->fields[row * table->column_count + c];
             if (!table->columns[c].key)
                 continue;
             fprintf(out, "%s\"%s\": ", separator, table->columns[c].key);

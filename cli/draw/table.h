@@ -12,7 +12,7 @@ struct column {
     int least;         /* if not 0, the column may be cut down to this width */
 };
 
-struct field {
+struct table_field {
     char *text;
     double number;
     enum style style;
@@ -21,7 +21,7 @@ struct field {
 struct table {
     const struct column *columns;
     size_t column_count;
-    struct field *fields;
+    struct table_field *fields;
     size_t field_count;
     const char *sorted_by; /* the title to mark */
 };

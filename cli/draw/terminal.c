@@ -15,7 +15,7 @@ static bool coloured;
 static volatile sig_atomic_t asked_to_end;
 /* What a crash must undo, prepared beforehand since a handler cannot call ncurses. */
 static struct termios first_modes;
-static char farewell[256];
+static char restore_sequence[256];
 
 static void on_request(int number) {
     (void)number;
@@ -24,7 +24,7 @@ static void on_request(int number) {
 
 static void on_fatal(int number) {
     tcsetattr(STDIN_FILENO, TCSANOW, &first_modes);
-    ssize_t ignored = write(STDOUT_FILENO, farewell, strlen(farewell));
+    ssize_t ignored = write(STDOUT_FILENO, restore_sequence, strlen(restore_sequence));
     (void)ignored;
     raise(number);
 }
@@ -40,12 +40,12 @@ static void catch_signals(void) {
                   NULL);
 }
 
-static void prepare_farewell(void) {
+static void prepare_restore(void) {
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *text = tigetstr(capabilities[i]);
-        size_t length = strlen(farewell);
-        text_copy(farewell + length, sizeof farewell - length, text ? text : "");
+        size_t length = strlen(restore_sequence);
+        text_copy(restore_sequence + length, sizeof restore_sequence - length, text ? text : "");
     }
 }
 
@@ -58,7 +58,7 @@ bool terminal_open(struct look look) {
         return false;
     }
     atexit(terminal_close);
-    prepare_farewell();
+    prepare_restore();
     cbreak();
     noecho();
     curs_set(0);
@@ -76,7 +76,7 @@ void terminal_close(void) {
     endwin();
     delscreen(screen);
     screen = NULL;
-    *farewell = '\0';
+    *restore_sequence = '\0';
 }
 
 struct box terminal_size(void) {

@@ -16,7 +16,7 @@
 #define MOST_VALUES 4000000
 
 struct curve {
-    const struct choice *choice;
+    const struct chosen_file *choice;
     char name[3 * FILE_NAME_SIZE];
     struct scale scale;
     struct trace trace;
@@ -45,8 +45,8 @@ static struct window window_for(const struct arguments *arguments, struct select
                        arguments->to - arguments->to % step_s, step_s, columns);
 }
 
-static void add_curve(struct chart *chart, const struct tree *tree, const struct choice *choice,
-                      bool name_host) {
+static void add_curve(struct chart *chart, const struct tree *tree,
+                      const struct chosen_file *choice, bool name_host) {
     struct rrd rrd;
     if (!choice_open(choice, tree, &rrd))
         return;

@@ -77,10 +77,10 @@ static int worst_first(const void *left, const void *right) {
 
 static void add_row(struct table *table, const struct summary *sum) {
     enum style plain = unless_stale(sum->stale, STYLE_PLAIN);
-    struct verdict verdict =
-        verdict_for(sum->state, sum->stale, sum->stale ? (int64_t)sum->age_s : 0);
+    struct state_label shown =
+        state_label_for(sum->state, sum->stale, sum->stale ? (int64_t)sum->age_s : 0);
     table_text(table, STYLE_BOLD, sum->name);
-    table_text(table, verdict.style, label("● %s", verdict.words.text).text);
+    table_text(table, shown.style, label("● %s", shown.words.text).text);
     table_text(table, plain, state_names[sum->state]);
     table_number(table, plain, sum->age_s);
     table_number(table, plain, sum->stale);
@@ -93,7 +93,7 @@ static void add_row(struct table *table, const struct summary *sum) {
     table_number(table, plain, sum->total);
     table_number(table, plain, sum->power);
     table_number(table, unless_stale(sum->stale, heat_style(sum->heat)), sum->heat);
-    table_text(table, verdict.style, sum->culprit.text);
+    table_text(table, shown.style, sum->culprit.text);
 }
 
 static void print_rows(const struct arguments *arguments, const struct summary *sums,
@@ -129,7 +129,7 @@ int view_fleet(const struct tree *tree, const struct arguments *arguments, struc
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
         snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct scope){.until = arguments->until, .summary = true});
+                      (struct snapshot_scope){.until = arguments->until, .summary = true});
         sums[i] = summarise(&host);
         any |= snapshot_has_data(&host) || (host.backend_count && !host.past);
         if (!any && i + 1 == hosts.count)

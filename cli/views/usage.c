@@ -12,7 +12,7 @@
 enum { KWH, HELD_HOURS, BUSY_HOURS, AMOUNT_COUNT };
 
 /* One user or job: on one host, and after `merge` on all. */
-struct account {
+struct usage_row {
     char name[FILE_NAME_SIZE], user[NAME_SIZE];
     double amounts[AMOUNT_COUNT];
     double coverage; /* summed over `hosts` */
@@ -20,8 +20,8 @@ struct account {
     int64_t lag_s; /* if it was summed from rows */
 };
 
-struct ledger {
-    struct account *accounts;
+struct usage_rows {
+    struct usage_row *accounts;
     size_t count;
 };
 
@@ -34,7 +34,7 @@ static const struct {
 
 /* False if no row of the window is known. */
 static bool sum_rows(const struct folder *folder, const struct arguments *arguments,
-                     struct account *account) {
+                     struct usage_row *account) {
     account->coverage = UNKNOWN;
     for (size_t i = 0; i < AMOUNT_COUNT; i++) {
         struct rrd rrd;
@@ -63,7 +63,7 @@ static double last_value(const struct folder *folder, const char *series, int64_
 
 /* The whole totals, of a job that ran at some time in the window. */
 static bool read_job(const struct folder *folder, const struct arguments *arguments,
-                     struct account *account) {
+                     struct usage_row *account) {
     int64_t updated = 0;
     double *amounts = account->amounts;
     amounts[KWH] = last_value(folder, "energy_wh-total", &updated) / 1000;
@@ -71,7 +71,7 @@ static bool read_job(const struct folder *folder, const struct arguments *argume
         if (i != KWH || isnan(amounts[KWH]))
             amounts[i] = last_value(folder, totals[i].series, &updated) / totals[i].per_unit;
     account->coverage = UNKNOWN;
-    struct account rows;
+    struct usage_row rows;
     if (updated <= arguments->from)
         return false;
     if (!sum_rows(folder, arguments, &rows)) /* too young or too short for a row */
@@ -84,7 +84,7 @@ static bool read_job(const struct folder *folder, const struct arguments *argume
 }
 
 /* Names the job's users, and says whether `wanted` is among them or NULL. */
-static bool read_users(const struct folder *folder, const char *wanted, struct account *account) {
+static bool read_users(const struct folder *folder, const char *wanted, struct usage_row *account) {
     struct names users = folder_list(folder, "gauge-info-user-", ".rrd");
     bool found = !wanted;
     for (size_t i = 0; i < users.count; i++) {
@@ -96,12 +96,12 @@ static bool read_users(const struct folder *folder, const char *wanted, struct a
     return found;
 }
 
-static void read_host(struct ledger *ledger, const struct folder *host,
+static void read_host(struct usage_rows *usage, const struct folder *host,
                       const struct arguments *arguments) {
     const char *prefix = arguments->by_job ? PLUGIN_JOB "-" : PLUGIN_USER "-";
     struct names names = folder_list(host, prefix, "");
     for (size_t i = 0; i < names.count; i++) {
-        struct account account = {.hosts = 1};
+        struct usage_row account = {.hosts = 1};
         struct folder folder;
         if (!folder_open(&folder, host, prefix, names.items[i]))
             continue;
@@ -111,49 +111,49 @@ static void read_host(struct ledger *ledger, const struct folder *host,
         if ((is_job ? read_job : sum_rows)(&folder, arguments, &account) &&
             (arguments->by_job ? read_users(&folder, arguments->user, &account)
                                : !arguments->user || strcmp(arguments->user, account.name) == 0))
-            *APPEND(ledger->accounts, ledger->count) = account;
+            *APPEND(usage->accounts, usage->count) = account;
         folder_close(&folder);
     }
     free(names.items);
 }
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const struct account *)a)->name, ((const struct account *)b)->name);
+    return strcmp(((const struct usage_row *)a)->name, ((const struct usage_row *)b)->name);
 }
 
 static int largest_first(const void *left, const void *right) {
-    const struct account *a = left, *b = right;
+    const struct usage_row *a = left, *b = right;
     int order = descending(a->amounts[KWH], b->amounts[KWH]);
     return order ? order : by_name(a, b);
 }
 
-static void add_account(struct account *sum, const struct account *term) {
+static void add_account(struct usage_row *sum, const struct usage_row *term) {
     for (size_t i = 0; i < AMOUNT_COUNT; i++)
         sum->amounts[i] = add_known(sum->amounts[i], term->amounts[i]);
     sum->coverage += term->coverage;
     sum->hosts += term->hosts;
 }
 
-static void merge(struct ledger *ledger) {
-    struct account *accounts = ledger->accounts;
+static void merge(struct usage_rows *usage) {
+    struct usage_row *accounts = usage->accounts;
     size_t kept = 0;
-    qsort(accounts, ledger->count, sizeof *accounts, by_name);
-    for (size_t i = 0; i < ledger->count; i++)
+    qsort(accounts, usage->count, sizeof *accounts, by_name);
+    for (size_t i = 0; i < usage->count; i++)
         if (kept && by_name(&accounts[kept - 1], &accounts[i]) == 0)
             add_account(&accounts[kept - 1], &accounts[i]);
         else
             accounts[kept++] = accounts[i];
-    ledger->count = kept;
-    qsort(accounts, ledger->count, sizeof *accounts, largest_first);
+    usage->count = kept;
+    qsort(accounts, usage->count, sizeof *accounts, largest_first);
 }
 
-static void add_amounts(struct table *table, enum style style, const struct account *account) {
+static void add_amounts(struct table *table, enum style style, const struct usage_row *account) {
     table_text(table, style == STYLE_PLAIN ? STYLE_BOLD : style, account->name);
     for (size_t i = 0; i < AMOUNT_COUNT; i++)
         table_number(table, style, account->amounts[i]);
 }
 
-static void print_ledger(const struct ledger *ledger, const struct arguments *arguments) {
+static void print_usage(const struct usage_rows *usage, const struct arguments *arguments) {
     bool jobs = arguments->by_job;
     const struct column columns[] = {
         {jobs ? "JOB" : "USER", "name", NULL, 12}, {"kWh", "kwh", "kWh", 0},
@@ -161,8 +161,8 @@ static void print_ledger(const struct ledger *ledger, const struct arguments *ar
         {"COVERAGE", "coverage", "share", 0},      {"HOSTS", "hosts", "#", 0},
         {"USER", jobs ? "user" : NULL, NULL, 8}};
     struct table table = TABLE_OF(columns);
-    struct account total = {"total", .amounts = {UNKNOWN, UNKNOWN, UNKNOWN}};
-    for (const struct account *it = ledger->accounts; it < ledger->accounts + ledger->count; it++) {
+    struct usage_row total = {"total", .amounts = {UNKNOWN, UNKNOWN, UNKNOWN}};
+    for (const struct usage_row *it = usage->accounts; it < usage->accounts + usage->count; it++) {
         enum style style = *it->name == '_' ? STYLE_DIM : STYLE_PLAIN;
         double coverage = it->coverage / it->hosts;
         add_amounts(&table, style, it);
@@ -189,15 +189,15 @@ static void print_ledger(const struct ledger *ledger, const struct arguments *ar
 }
 
 int view_usage(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
-    struct ledger ledger = {0};
+    struct usage_rows usage = {0};
     for (size_t i = 0; i < hosts.count; i++) {
         struct folder host;
         if (folder_open(&host, &tree->root, "", hosts.items[i])) {
-            read_host(&ledger, &host, arguments);
+            read_host(&usage, &host, arguments);
             folder_close(&host);
         }
     }
-    if (!ledger.count) {
+    if (!usage.count) {
         warn_once("no data: no %s%s%s from %s; check --since, that the plugin has %s true, and if "
                   "collectd caches its writes, use --flush",
                   arguments->by_job ? "job" : "usage", arguments->user ? " of " : "",
@@ -207,12 +207,12 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
         return EXIT_NO_DATA;
     }
     int64_t lag_s = INT64_MAX;
-    for (size_t i = 0; i < ledger.count; i++)
-        if (!isnan(ledger.accounts[i].coverage))
-            lag_s = (int64_t)min_u64(lag_s, ledger.accounts[i].lag_s);
+    for (size_t i = 0; i < usage.count; i++)
+        if (!isnan(usage.accounts[i].coverage))
+            lag_s = (int64_t)min_u64(lag_s, usage.accounts[i].lag_s);
     warn_of_lag(arguments, lag_s < INT64_MAX ? lag_s : 0);
-    merge(&ledger);
-    print_ledger(&ledger, arguments);
-    free(ledger.accounts);
+    merge(&usage);
+    print_usage(&usage, arguments);
+    free(usage.accounts);
     return EXIT_SUCCESS;
 }

@@ -13,7 +13,7 @@ uint64_t counters_send(const struct registry *owners, const struct sample *sampl
         source.instance = owner->name;
         source.interval_ns = interval_ns * counter->reads;
         rejected += isinf(counter->value) != 0;
-        host_gauge(&source, "gauge", name, isinf(counter->value) ? (double)NAN : counter->value);
+        output_gauge(&source, "gauge", name, isinf(counter->value) ? (double)NAN : counter->value);
     }
     return rejected;
 }

@@ -18,18 +18,19 @@ static const struct {
 };
 
 static double value_of(const struct device *device, enum series_id id) {
-    const struct track *track = &device->track;
+    const struct history *history = &device->history;
     if (id == SERIES_POWER)
         return device->gain.sampled_w;
     if (id == SERIES_MEMORY_USED) /* with what is reserved */
-        return track_gauge(track, SERIES_MEMORY_TOTAL) - track_gauge(track, SERIES_MEMORY_FREE);
-    return track_gauge(track, id);
+        return history_gauge(history, SERIES_MEMORY_TOTAL) -
+               history_gauge(history, SERIES_MEMORY_FREE);
+    return history_gauge(history, id);
 }
 
 /* False if another device has that name already. */
 static bool take_name(const struct config *config, const struct registry *registry,
                       struct device *device) {
-    struct legacy *legacy = &device->legacy;
+    struct gpu_nvidia *legacy = &device->legacy;
     char name[sizeof legacy->instance];
     const char *model = device->sample->info[INFO_MODEL];
     bool by_index = config_flag(config, VENDOR_nvidia, "InstanceByGPUIndex");
@@ -52,9 +53,9 @@ static bool take_name(const struct config *config, const struct registry *regist
     return true;
 }
 
-void legacy_send(const struct config *config, const struct registry *registry,
-                 struct device *device) {
-    struct legacy *legacy = &device->legacy;
+void gpu_nvidia_send(const struct config *config, const struct registry *registry,
+                     struct device *device) {
+    struct gpu_nvidia *legacy = &device->legacy;
     if (registry->vendor != VENDOR_nvidia || !config_flag(config, VENDOR_nvidia, "LegacyNames"))
         return;
     if (device->turn == TURN_ANSWERED)
@@ -64,7 +65,7 @@ void legacy_send(const struct config *config, const struct registry *registry,
     for (size_t i = 0; legacy->named && i < COUNT_OF(rows); i++) {
         double value = value_of(device, rows[i].id);
         if (!isnan(value) || legacy->open[i])
-            host_gauge(&source, rows[i].type, rows[i].instance, value);
+            output_gauge(&source, rows[i].type, rows[i].instance, value);
         legacy->open[i] = !isnan(value);
     }
 }

@@ -4,5 +4,5 @@
 #include "plugin/devices/registry.h"
 
 /* Follows the device's own values, which these repeat. Does nothing unless LegacyNames is set. */
-void legacy_send(const struct config *config, const struct registry *registry,
-                 struct device *device);
+void gpu_nvidia_send(const struct config *config, const struct registry *registry,
+                     struct device *device);

@@ -28,13 +28,13 @@ static const struct sample *sample_of(const struct part *part, const struct samp
 }
 
 static bool has_totals(const struct part *part) {
-    return memchr(part->track.has_total, true, sizeof part->track.has_total);
+    return memchr(part->history.has_total, true, sizeof part->history.has_total);
 }
 
 void parts_send(struct part **parts, enum state state, const struct sample *sample,
-                const struct source *device, struct round *round) {
+                const struct source *device, struct read_context *context) {
     for (size_t i = 0; sample && i < sample->part_count; i++)
-        round->rejected += !parts_get(parts, sample->parts[i].part);
+        context->rejected += !parts_get(parts, sample->parts[i].part);
     /* A sleeping device is not asked for its layout. */
     bool has_layout = sample && state != STATE_ASLEEP;
     for (struct part *part; (part = *parts);) {
@@ -48,7 +48,7 @@ void parts_send(struct part **parts, enum state state, const struct sample *samp
         enum state shown = !part->present              ? STATE_UNKNOWN
                            : own && own->state > state ? own->state
                                                        : state;
-        values_send(&part->track, shown, own, &source, round);
+        values_send(&part->history, shown, own, &source, context);
         if (part->present || has_totals(part))
             parts = &part->next;
         else {

@@ -7,7 +7,7 @@ struct part {
     struct part *next;
     char name[PART_SIZE];
     bool present; /* in the device's last sample */
-    struct track track;
+    struct history history;
 };
 
 /* Finds the part, or adds it. NULL without memory, or past a limit that no layout reaches. */
@@ -16,4 +16,4 @@ void parts_free(struct part **parts);
 
 /* As values_send, for each part. Without a sample they share the device's state. */
 void parts_send(struct part **parts, enum state state, const struct sample *sample,
-                const struct source *device, struct round *round);
+                const struct source *device, struct read_context *context);

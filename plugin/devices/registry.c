@@ -73,11 +73,11 @@ static void uuid_of(const struct sample *sample, char uuid[NAME_SIZE]) {
 }
 
 /* For another card in the slot. The totals go on only if the name does. */
-static void hand_over(struct track *track, bool renamed) {
+static void hand_over(struct history *history, bool renamed) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        total_forget_marks(&track->totals[id]);
+        total_forget_marks(&history->totals[id]);
         if (renamed)
-            track->totals[id] = (struct total){0};
+            history->totals[id] = (struct total){0};
     }
 }
 
@@ -88,9 +88,9 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     bool on_bus = *sample->info[INFO_BUS] && text_starts(sample->key, sample->info[INFO_BUS]);
     bool other_card = *uuid && strcmp(uuid, device->uuid) != 0;
     if (other_card && *device->uuid) {
-        hand_over(&device->track, matching->by_uuid);
+        hand_over(&device->history, matching->by_uuid);
         for (struct part *part = device->parts; part; part = part->next)
-            hand_over(&part->track, matching->by_uuid);
+            hand_over(&part->history, matching->by_uuid);
     }
     if (other_card)
         text_copy(device->uuid, sizeof device->uuid, uuid);

@@ -10,7 +10,7 @@
 /* What a read did for a device. */
 enum turn { TURN_NONE, TURN_SILENT, TURN_ANSWERED };
 
-struct legacy {
+struct gpu_nvidia {
     char instance[LABEL_SIZE + INFO_SIZE];
     bool named;
     bool open[8]; /* as in a track */
@@ -24,7 +24,7 @@ struct device {
     bool on_bus;           /* the key starts with its bus address */
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
-    struct track track;
+    struct history history;
     struct part *parts;
 
     char name[NAME_SIZE];
@@ -32,9 +32,9 @@ struct device {
     char meter[KEY_SIZE]; /* as in its last sample */
     uint64_t sent_ns;
     struct tenants tenants;
-    struct announcer announcer;
+    struct alert_state alerts_sent;
     struct complaint complaint;
-    struct legacy legacy;
+    struct gpu_nvidia legacy;
 
     /* Of the read at hand. */
     const struct sample *sample; /* NULL if it is not in the answer */

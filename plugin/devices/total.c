@@ -16,7 +16,8 @@ static uint64_t sum_by(const struct mark *mark, uint64_t raw) {
     return mark->sum + (raw - mark->raw);
 }
 
-static enum step advance(struct total *total, uint64_t raw, uint64_t time_ns, double max_rate) {
+static enum counter_step advance(struct total *total, uint64_t raw, uint64_t time_ns,
+                                 double max_rate) {
     if (total->before_left) {
         total->before_left--;
         if (follows(&total->before, raw, time_ns, max_rate) &&
@@ -46,10 +47,10 @@ static void adopt_basis(struct total *total, uint32_t basis) {
     total->basis = basis;
 }
 
-enum step total_count(struct total *total, const struct reading *counter, uint64_t time_ns,
-                      double max_rate) {
+enum counter_step total_count(struct total *total, const struct reading *counter, uint64_t time_ns,
+                              double max_rate) {
     adopt_basis(total, counter->basis);
-    enum step step = advance(total, counter->count, time_ns, max_rate);
+    enum counter_step step = advance(total, counter->count, time_ns, max_rate);
     total->last = (struct mark){time_ns, counter->count, total->sum};
     return step;
 }
@@ -76,7 +77,7 @@ struct energy_result total_energy(struct total *total, const struct energy_input
     bool moved = counter && !(total->last.time_ns && counter->count == total->last.raw);
     bool counted = false;
     if (moved) {
-        enum step step = advance(total, counter->count, input->time_ns, input->max_w * 1e6);
+        enum counter_step step = advance(total, counter->count, input->time_ns, input->max_w * 1e6);
         uint64_t duration_ns = input->time_ns - total->last.time_ns;
         counted = step == STEP_STEADY || (step == STEP_FIRST && !input->previous_ns);
         if (step == STEP_STEADY && total->last.time_ns == input->previous_ns &&

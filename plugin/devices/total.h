@@ -19,7 +19,7 @@ struct total {
     unsigned before_left;
 };
 
-enum step {
+enum counter_step {
     STEP_FIRST,  /* nothing to compare with */
     STEP_STEADY, /* it went on from where it was */
     STEP_FELL,   /* reset, wrapped, or the start of a dip */
@@ -28,8 +28,8 @@ enum step {
 };
 
 /* Adds what the counter really gained. `max_rate` is in its units a second. */
-enum step total_count(struct total *total, const struct reading *counter, uint64_t time_ns,
-                      double max_rate);
+enum counter_step total_count(struct total *total, const struct reading *counter, uint64_t time_ns,
+                              double max_rate);
 /* Adds rate times duration. A counter that returns later adds only what this fell short of. */
 void total_integrate(struct total *total, double rate, uint64_t duration_ns);
 /* Keeps the sum, but compares no later reading with an earlier one. */

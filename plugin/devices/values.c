@@ -6,17 +6,17 @@
 #include <string.h>
 
 struct values {
-    struct track *track;
+    struct history *history;
     const struct sample *sample;
-    struct round *round;
+    struct read_context *context;
     uint64_t previous_ns;   /* 0 after a gap */
     bool has[SERIES_COUNT]; /* there is something to send */
     double gauge[SERIES_COUNT];
     struct gain gain;
 };
 
-double track_gauge(const struct track *track, enum series_id id) {
-    return track->gauge_open[id] ? track->gauges[id] : (double)NAN;
+double history_gauge(const struct history *history, enum series_id id) {
+    return history->gauge_open[id] ? history->gauges[id] : (double)NAN;
 }
 
 static void set(struct values *values, enum series_id id, double value) {
@@ -29,7 +29,7 @@ static double get(const struct values *values, enum series_id id) {
 }
 
 static void reject(struct values *values, enum series_id id) {
-    values->round->rejected++;
+    values->context->rejected++;
     set(values, id, NAN);
 }
 
@@ -50,26 +50,26 @@ static const struct reading *checked_counter(struct values *values, enum series_
     const struct reading *reading = &values->sample->readings[id];
     if (reading->status != STATUS_COUNT)
         return NULL;
-    values->round->rejected += reading->count == UINT64_MAX;
+    values->context->rejected += reading->count == UINT64_MAX;
     return reading->count == UINT64_MAX ? NULL : reading;
 }
 
 /* Returns what the counter did, or STEP_FIRST where there is none. */
-static enum step advance_total(struct values *values, enum series_id id) {
+static enum counter_step advance_total(struct values *values, enum series_id id) {
     const struct reading *reading = &values->sample->readings[id];
-    struct total *total = &values->track->totals[id];
+    struct total *total = &values->history->totals[id];
     uint64_t time_ns = values->sample->time_ns, before = total->sum;
-    enum step step = STEP_FIRST;
+    enum counter_step step = STEP_FIRST;
     if (checked_counter(values, id)) {
         step = total_count(total, reading, time_ns, device_series[id].max);
         /* Each probe counts Xids from 0, and a fresher answer may have replaced its first. */
         if (id == SERIES_XID && step == STEP_FIRST && reading->count <= UINT32_MAX)
             total->last.sum = total->sum += reading->count;
-        values->round->rejected += step == STEP_LEAPT;
+        values->context->rejected += step == STEP_LEAPT;
         values->has[id] = true;
     } else if (reading->status == STATUS_VALUE) {
         values->has[id] = series_in_range(id, reading->value);
-        values->round->rejected += !values->has[id];
+        values->context->rejected += !values->has[id];
         if (values->has[id] && values->previous_ns)
             total_integrate(total, reading->value, time_ns - values->previous_ns);
     }
@@ -83,12 +83,12 @@ static enum step advance_total(struct values *values, enum series_id id) {
 static void advance_uncorrected(struct values *values) {
     const struct reading *reading = &values->sample->readings[SERIES_ECC_UNCORRECTED];
 
-    enum step step = advance_total(values, SERIES_ECC_UNCORRECTED);
+    enum counter_step step = advance_total(values, SERIES_ECC_UNCORRECTED);
 
     if (reading->status == STATUS_COUNT || reading->status == STATUS_FAILED) {
         bool sound = values->has[SERIES_ECC_UNCORRECTED] && step != STEP_LEAPT &&
-                     series_in_range(SERIES_ECC_STANDING, (double)reading->count);
-        set(values, SERIES_ECC_STANDING, sound ? (double)reading->count : (double)NAN);
+                     series_in_range(SERIES_ECC_SINCE_LOAD, (double)reading->count);
+        set(values, SERIES_ECC_SINCE_LOAD, sound ? (double)reading->count : (double)NAN);
     }
 }
 
@@ -114,13 +114,13 @@ static void derive_memory(struct values *values) {
 }
 
 static void derive_power(struct values *values) {
-    struct track *track = values->track;
+    struct history *history = values->history;
     /* A limit that has just been lowered did not hold for most of the interval. */
-    double limit_w = track->limit_w;
+    double limit_w = history->limit_w;
     if (get(values, SERIES_POWER_LIMIT) > 0)
-        track->limit_w = get(values, SERIES_POWER_LIMIT);
-    if (track->limit_w > limit_w)
-        limit_w = track->limit_w;
+        history->limit_w = get(values, SERIES_POWER_LIMIT);
+    if (history->limit_w > limit_w)
+        limit_w = history->limit_w;
     double max_w = limit_w > 0 ? 2 * limit_w : device_series[SERIES_POWER].max;
     if (get(values, SERIES_POWER) > max_w)
         reject(values, SERIES_POWER);
@@ -133,14 +133,14 @@ static void derive_power(struct values *values) {
                                  .max_w = max_w,
                                  .time_ns = values->sample->time_ns,
                                  .previous_ns = values->previous_ns};
-    struct total *total = &track->totals[SERIES_ENERGY];
+    struct total *total = &history->totals[SERIES_ENERGY];
     uint64_t before_mj = total->sum / 1000;
     struct energy_result result = total_energy(total, &input);
     values->gain.has_energy = result.total_known;
     values->gain.energy_mj = total->sum / 1000 - before_mj;
     values->gain.watts = result.watts;
     values->gain.sampled_w = input.sampled_w;
-    values->round->rejected += result.rejected;
+    values->context->rejected += result.rejected;
     values->has[SERIES_ENERGY] = result.total_known;
     set(values, SERIES_POWER, result.watts);
     set(values, SERIES_ENERGY_ESTIMATED, result.total_known ? result.estimated : (double)NAN);
@@ -149,9 +149,9 @@ static void derive_power(struct values *values) {
 static void digest(struct values *values) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         bool denied = values->sample->readings[id].status == STATUS_DENIED;
-        values->round->denied[id] |= denied;
+        values->context->denied[id] |= denied;
         if (values->sample->state != STATE_ASLEEP)
-            values->track->denied[id] = denied;
+            values->history->denied[id] = denied;
         if (device_series[id].kind == KIND_GAUGE)
             check_gauge(values, id);
         else if (id == SERIES_ECC_UNCORRECTED)
@@ -172,7 +172,7 @@ static void send_info(const struct sample *sample, const struct source *source) 
         if (!*sample->info[kind])
             continue;
         name_field(instance, info_prefixes[kind], sample->info[kind]);
-        host_gauge(source, "gauge", instance, 1);
+        output_gauge(source, "gauge", instance, 1);
     }
 }
 
@@ -185,33 +185,35 @@ static uint64_t covered_ns(const struct values *values, uint64_t since_ns, uint6
 }
 
 static void note_time(struct values *values, uint64_t interval_ns) {
-    struct track *track = values->track;
+    struct history *history = values->history;
     struct gain *gain = &values->gain;
     uint64_t time_ns = values->sample->time_ns;
-    gain->step_ns = covered_ns(values, track->seen_ns, interval_ns);
-    track->seen_ns = time_ns;
+    gain->step_ns = covered_ns(values, history->seen_ns, interval_ns);
+    history->seen_ns = time_ns;
     if (!gain->has_energy)
         return;
-    if (track->energy_ns && time_ns > track->energy_ns) {
-        double seen = (double)covered_ns(values, track->energy_ns, interval_ns) /
-                      (double)(time_ns - track->energy_ns);
+    if (history->energy_ns && time_ns > history->energy_ns) {
+        double seen = (double)covered_ns(values, history->energy_ns, interval_ns) /
+                      (double)(time_ns - history->energy_ns);
         gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
     }
-    track->energy_ns = time_ns;
+    history->energy_ns = time_ns;
 }
 
-struct gain values_send(struct track *track, enum state state, const struct sample *sample,
-                        const struct source *source, struct round *round) {
-    struct values values = {
-        .track = track, .sample = sample, .round = round, .gain = {.watts = NAN, .sampled_w = NAN}};
+struct gain values_send(struct history *history, enum state state, const struct sample *sample,
+                        const struct source *source, struct read_context *context) {
+    struct values values = {.history = history,
+                            .sample = sample,
+                            .context = context,
+                            .gain = {.watts = NAN, .sampled_w = NAN}};
     bool answers = sample && state != STATE_LOST;
     if (answers) {
-        if (sample->time_ns > track->sample_ns &&
-            sample->time_ns - track->sample_ns <= round->longest_step_ns)
-            values.previous_ns = track->sample_ns;
+        if (sample->time_ns > history->sample_ns &&
+            sample->time_ns - history->sample_ns <= context->longest_step_ns)
+            values.previous_ns = history->sample_ns;
         digest(&values);
         note_time(&values, source->interval_ns);
-        if (round->groups & GROUP_BIT(GROUP_INFO))
+        if (context->groups & GROUP_BIT(GROUP_INFO))
             send_info(sample, source);
     } else if (sample) { /* the Xid that says why it is lost matters most */
         advance_total(&values, SERIES_XID);
@@ -219,20 +221,20 @@ struct gain values_send(struct track *track, enum state state, const struct samp
     }
     if (state != STATE_UNKNOWN)
         set(&values, SERIES_STATE, state);
-    track->sample_ns = answers && state != STATE_ASLEEP ? sample->time_ns : 0;
+    history->sample_ns = answers && state != STATE_ASLEEP ? sample->time_ns : 0;
 
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         const struct series *series = &device_series[id];
         if (series->kind != KIND_TOTAL) {
-            if (values.has[id] || track->gauge_open[id])
-                host_gauge(source, series->type, series->instance, get(&values, id));
-            track->gauges[id] = get(&values, id);
-            track->gauge_open[id] = !isnan(track->gauges[id]);
+            if (values.has[id] || history->gauge_open[id])
+                output_gauge(source, series->type, series->instance, get(&values, id));
+            history->gauges[id] = get(&values, id);
+            history->gauge_open[id] = !isnan(history->gauges[id]);
         } else if (values.has[id]) {
-            uint64_t sum = track->totals[id].sum;
-            host_derive(source, series->type, series->instance,
-                        id == SERIES_ENERGY ? sum / 1000 : sum);
-            track->has_total[id] = true;
+            uint64_t sum = history->totals[id].sum;
+            output_derive(source, series->type, series->instance,
+                          id == SERIES_ENERGY ? sum / 1000 : sum);
+            history->has_total[id] = true;
         }
     }
     return values.gain;

@@ -5,7 +5,7 @@
 #include "plugin/output.h"
 
 /* What is remembered from one sample to the next. Times are monotonic. */
-struct track {
+struct history {
     struct total totals[SERIES_COUNT];
     bool has_total[SERIES_COUNT];
     bool gauge_open[SERIES_COUNT]; /* its last value was a number */
@@ -17,9 +17,9 @@ struct track {
 };
 
 /* The gauge as last sent; NaN if it was not. */
-double track_gauge(const struct track *track, enum series_id id);
+double history_gauge(const struct history *history, enum series_id id);
 
-struct round {
+struct read_context {
     uint32_t groups;
     uint64_t longest_step_ns; /* samples further apart than this have a gap between them */
     /* Added to by each device. */
@@ -38,5 +38,5 @@ struct gain {
 
 /* Sends `state` and, unless `sample` is NULL or lost, what it holds. A gauge that has stopped gets
  * one NaN, or RRD would fill the hole with its next value and keep showing its last. */
-struct gain values_send(struct track *track, enum state state, const struct sample *sample,
-                        const struct source *source, struct round *round);
+struct gain values_send(struct history *history, enum state state, const struct sample *sample,
+                        const struct source *source, struct read_context *context);

@@ -4,58 +4,58 @@
 
 #define BACKEND_LIMIT_NS (60 * SECOND_NS)
 #define DEVICE_LIMIT_NS (600 * SECOND_NS)
-#define CRASHES_TO_SET_ASIDE 2
+#define CRASHES_TO_EXCLUDE 2
 /* Delays start over only after this many, or a probe that fails now and then would never slow. */
 #define ANSWERS_TO_FORGIVE 10
 
-static void delay(const struct policy *policy, struct backoff *backoff, uint64_t limit_ns,
-                  uint64_t now) {
-    uint64_t doubled = 2 * max_u64(backoff->delay_ns, policy->interval_ns);
-    backoff->delay_ns = min_u64(doubled, limit_ns);
-    backoff->until_ns = now + backoff->delay_ns;
+static void lengthen(const struct backoff *backoff, struct delay *delay, uint64_t limit_ns,
+                     uint64_t now) {
+    uint64_t doubled = 2 * max_u64(delay->delay_ns, backoff->interval_ns);
+    delay->delay_ns = min_u64(doubled, limit_ns);
+    delay->until_ns = now + delay->delay_ns;
 }
 
 /* Probes start only at a read, so the last read before the time is up takes the turn. */
-static bool is_due(const struct policy *policy, const struct backoff *backoff, uint64_t now) {
-    return now + policy->interval_ns * 9 / 10 >= backoff->until_ns;
+static bool is_due(const struct backoff *backoff, const struct delay *delay, uint64_t now) {
+    return now + backoff->interval_ns * 9 / 10 >= delay->until_ns;
 }
 
-static void set_trouble(struct policy *policy, enum trouble trouble, const char *why) {
-    policy->standing.trouble = trouble;
-    text_copy(policy->standing.why, WHY_SIZE, why);
+static void set_trouble(struct backoff *backoff, enum trouble trouble, const char *why) {
+    backoff->status.trouble = trouble;
+    text_copy(backoff->status.why, WHY_SIZE, why);
 }
 
 /* The first answer may come one read late, and must still be within the minute. */
-static uint64_t backend_limit_ns(const struct policy *policy) {
-    return BACKEND_LIMIT_NS - min_u64(policy->interval_ns, BACKEND_LIMIT_NS);
+static uint64_t backend_limit_ns(const struct backoff *backoff) {
+    return BACKEND_LIMIT_NS - min_u64(backoff->interval_ns, BACKEND_LIMIT_NS);
 }
 
-static void delay_search(struct policy *policy, uint64_t now) {
-    delay(policy, &policy->search, policy->partial ? backend_limit_ns(policy) : DEVICE_LIMIT_NS,
-          now);
+static void delay_search(struct backoff *backoff, uint64_t now) {
+    lengthen(backoff, &backoff->search,
+             backoff->partial ? backend_limit_ns(backoff) : DEVICE_LIMIT_NS, now);
 }
 
-void policy_back_off(struct policy *policy, enum trouble trouble, const char *why, uint64_t now) {
-    set_trouble(policy, trouble, why);
-    delay(policy, &policy->backend, backend_limit_ns(policy), now);
-    policy->good_answers = 0;
+void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why, uint64_t now) {
+    set_trouble(backoff, trouble, why);
+    lengthen(backoff, &backoff->backend, backend_limit_ns(backoff), now);
+    backoff->good_answers = 0;
 }
 
-void policy_reset(struct policy *policy, enum trouble trouble, const char *why) {
-    *policy = (struct policy){.interval_ns = policy->interval_ns,
-                              .standing.restarts = policy->standing.restarts,
-                              .standing.recycles = policy->standing.recycles};
-    set_trouble(policy, trouble, why);
+void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why) {
+    *backoff = (struct backoff){.interval_ns = backoff->interval_ns,
+                                .status.restarts = backoff->status.restarts,
+                                .status.recycles = backoff->status.recycles};
+    set_trouble(backoff, trouble, why);
 }
 
 /* When the driver's list changes, positions mean other devices. */
-static void note_positions(struct policy *policy, uint32_t positions) {
-    if (positions == policy->standing.positions)
+static void note_positions(struct backoff *backoff, uint32_t positions) {
+    if (positions == backoff->status.positions)
         return;
-    policy->standing.positions = positions;
-    memset(policy->standing.aside, ASIDE_NOT, sizeof policy->standing.aside);
-    memset(policy->crashes, 0, sizeof policy->crashes);
-    memset(policy->devices, 0, sizeof policy->devices);
+    backoff->status.positions = positions;
+    memset(backoff->status.excluded, NOT_EXCLUDED, sizeof backoff->status.excluded);
+    memset(backoff->crashes, 0, sizeof backoff->crashes);
+    memset(backoff->devices, 0, sizeof backoff->devices);
 }
 
 static size_t count_answering(const struct answer *answer) {
@@ -65,101 +65,100 @@ static size_t count_answering(const struct answer *answer) {
     return answering;
 }
 
-void policy_answered(struct policy *policy, const struct answer *answer, uint64_t now) {
-    note_positions(policy, answer->positions);
-    policy->blamed_since_answer = false;
+void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t now) {
+    note_positions(backoff, answer->positions);
+    backoff->blamed_since_answer = false;
     if (answer->fault.kind) {
-        policy->standing.restarts += policy->good_answers > 0;
-        policy_back_off(policy,
-                        answer->fault.kind == FAULT_ABSENT ? TROUBLE_ABSENT : TROUBLE_BROKEN,
-                        answer->fault.why, now);
+        backoff->status.restarts += backoff->good_answers > 0;
+        backoff_wait(backoff, answer->fault.kind == FAULT_ABSENT ? TROUBLE_ABSENT : TROUBLE_BROKEN,
+                     answer->fault.why, now);
         return;
     }
-    set_trouble(policy, TROUBLE_NONE, "");
-    policy->answering = count_answering(answer);
-    policy->partial = answer->partial;
-    if (++policy->good_answers % ANSWERS_TO_FORGIVE)
+    set_trouble(backoff, TROUBLE_NONE, "");
+    backoff->answering = count_answering(answer);
+    backoff->partial = answer->partial;
+    if (++backoff->good_answers % ANSWERS_TO_FORGIVE)
         return;
-    policy->backend = (struct backoff){0};
+    backoff->backend = (struct delay){0};
     for (uint32_t at = 0; at < answer->positions; at++)
-        if (!policy->standing.aside[at]) {
-            policy->crashes[at] = 0;
-            policy->devices[at] = (struct backoff){0};
+        if (!backoff->status.excluded[at]) {
+            backoff->crashes[at] = 0;
+            backoff->devices[at] = (struct delay){0};
         }
 }
 
-void policy_failed(struct policy *policy, enum aside how, int32_t at, uint32_t positions,
-                   int signal, uint64_t now) {
-    policy->standing.restarts++;
-    policy->good_answers = 0;
+void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
+                    int signal, uint64_t now) {
+    backoff->status.restarts++;
+    backoff->good_answers = 0;
     const char *where = at == AT_START ? "while starting" : "while reading";
     if (at >= 0 && (uint32_t)at < positions && positions <= MAX_DEVICES) {
-        note_positions(policy, positions);
-        if (how == ASIDE_HUNG || policy->crashes[at] + 1 >= CRASHES_TO_SET_ASIDE) {
-            bool first = !policy->blamed_since_answer;
-            policy->blamed_since_answer = true;
-            policy->standing.aside[at] = (uint8_t)how;
-            delay(policy, &policy->devices[at], DEVICE_LIMIT_NS, now);
+        note_positions(backoff, positions);
+        if (how == EXCLUDED_HUNG || backoff->crashes[at] + 1 >= CRASHES_TO_EXCLUDE) {
+            bool first = !backoff->blamed_since_answer;
+            backoff->blamed_since_answer = true;
+            backoff->status.excluded[at] = (uint8_t)how;
+            lengthen(backoff, &backoff->devices[at], DEVICE_LIMIT_NS, now);
             if (first)
                 return;
             where = "on one device after another";
         } else
-            policy->crashes[at]++;
+            backoff->crashes[at]++;
     }
     char why[WHY_SIZE], cause[32] = "";
-    if (how == ASIDE_CRASHED && signal)
+    if (how == EXCLUDED_CRASHED && signal)
         text_format(cause, sizeof cause, " (signal %d)", signal);
     text_format(why, sizeof why,
                 "the probe %s %s%s. Run accel-probe and look in the kernel log; the driver may "
                 "need a reset or another version",
-                how == ASIDE_HUNG ? "hung" : "crashed", where, cause);
+                how == EXCLUDED_HUNG ? "hung" : "crashed", where, cause);
     enum trouble crash = at == AT_START ? TROUBLE_BROKEN : TROUBLE_CRASHED;
-    policy_back_off(policy, how == ASIDE_HUNG ? TROUBLE_HUNG : crash, why, now);
+    backoff_wait(backoff, how == EXCLUDED_HUNG ? TROUBLE_HUNG : crash, why, now);
 }
 
-bool policy_may_start(const struct policy *policy, uint64_t now) {
-    return is_due(policy, &policy->backend, now);
+bool backoff_may_start(const struct backoff *backoff, uint64_t now) {
+    return is_due(backoff, &backoff->backend, now);
 }
 
-int32_t policy_next_trial(struct policy *policy, bool devices_missing, uint64_t now) {
-    if (policy->standing.trouble || !policy->good_answers)
+int32_t backoff_next_trial(struct backoff *backoff, bool devices_missing, uint64_t now) {
+    if (backoff->status.trouble || !backoff->good_answers)
         return TRIAL_NONE;
     int32_t next = TRIAL_NONE;
-    for (int32_t at = 0; at < (int32_t)policy->standing.positions; at++)
-        if (policy->standing.aside[at] && is_due(policy, &policy->devices[at], now) &&
-            (next < 0 || policy->devices[at].until_ns < policy->devices[next].until_ns))
+    for (int32_t at = 0; at < (int32_t)backoff->status.positions; at++)
+        if (backoff->status.excluded[at] && is_due(backoff, &backoff->devices[at], now) &&
+            (next < 0 || backoff->devices[at].until_ns < backoff->devices[next].until_ns))
             next = at;
-    if (!devices_missing && !policy->partial)
-        policy->search = (struct backoff){0};
-    else if (!policy->search.delay_ns)
-        delay_search(policy, now);
-    else if (next < 0 && is_due(policy, &policy->search, now))
+    if (!devices_missing && !backoff->partial)
+        backoff->search = (struct delay){0};
+    else if (!backoff->search.delay_ns)
+        delay_search(backoff, now);
+    else if (next < 0 && is_due(backoff, &backoff->search, now))
         next = TRIAL_SEARCH;
     return next;
 }
 
-bool policy_trial_ended(struct policy *policy, int32_t trial, const struct answer *answer,
-                        uint64_t now) {
+bool backoff_trial_ended(struct backoff *backoff, int32_t trial, const struct answer *answer,
+                         uint64_t now) {
     bool answered = answer && !answer->fault.kind;
     if (trial == TRIAL_SEARCH) {
-        delay_search(policy, now);
-        return answered &&
-               count_answering(answer) + (policy->partial && !answer->partial) > policy->answering;
+        delay_search(backoff, now);
+        return answered && count_answering(answer) + (backoff->partial && !answer->partial) >
+                               backoff->answering;
     }
     if (!answered) {
-        delay(policy, &policy->devices[trial], DEVICE_LIMIT_NS, now);
+        lengthen(backoff, &backoff->devices[trial], DEVICE_LIMIT_NS, now);
         return false;
     }
-    policy->standing.aside[trial] = ASIDE_NOT;
-    policy->good_answers = 1;
+    backoff->status.excluded[trial] = NOT_EXCLUDED;
+    backoff->good_answers = 1;
     /* What cured this device has often cured the others. */
-    for (uint32_t at = 0; at < policy->standing.positions; at++)
-        policy->devices[at].until_ns = 0;
+    for (uint32_t at = 0; at < backoff->status.positions; at++)
+        backoff->devices[at].until_ns = 0;
     return false;
 }
 
-void policy_request(const struct policy *policy, int32_t trial, struct request *request) {
-    request->positions = policy->standing.positions;
+void backoff_request(const struct backoff *backoff, int32_t trial, struct request *request) {
+    request->positions = backoff->status.positions;
     for (int32_t at = 0; at < (int32_t)request->positions; at++)
-        request->skip[at] = trial >= 0 ? at != trial : policy->standing.aside[at] != ASIDE_NOT;
+        request->skip[at] = trial >= 0 ? at != trial : backoff->status.excluded[at] != NOT_EXCLUDED;
 }

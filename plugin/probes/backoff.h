@@ -15,27 +15,27 @@ enum trouble {
     TROUBLE_COUNT
 };
 
-enum aside { ASIDE_NOT, ASIDE_HUNG, ASIDE_CRASHED };
+enum exclusion { NOT_EXCLUDED, EXCLUDED_HUNG, EXCLUDED_CRASHED };
 
 /* How a backend stands. */
-struct standing {
+struct backend_status {
     enum trouble trouble;
     char why[WHY_SIZE];
     uint32_t positions;
-    uint8_t aside[MAX_DEVICES]; /* an enum aside for each position */
-    uint64_t restarts;          /* since collectd started; recycles included */
+    uint8_t excluded[MAX_DEVICES]; /* an enum exclusion for each position */
+    uint64_t restarts;             /* since collectd started; recycles included */
     uint64_t recycles;
     unsigned unkillable;
 };
 
-struct backoff {
+struct delay {
     uint64_t delay_ns, until_ns;
 };
 
-struct policy {
+struct backoff {
     uint64_t interval_ns;
-    struct standing standing;
-    struct backoff backend, search, devices[MAX_DEVICES];
+    struct backend_status status;
+    struct delay backend, search, devices[MAX_DEVICES];
     uint8_t crashes[MAX_DEVICES];
     bool blamed_since_answer;
     unsigned good_answers;
@@ -48,18 +48,18 @@ struct policy {
  * started afresh. */
 enum { TRIAL_NONE = -1, TRIAL_SEARCH = -2 };
 
-void policy_answered(struct policy *policy, const struct answer *answer, uint64_t now);
+void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t now);
 /* The main probe hung or crashed at a position, AT_START or AT_LIST. */
-void policy_failed(struct policy *policy, enum aside how, int32_t at, uint32_t positions,
-                   int signal, uint64_t now);
-void policy_back_off(struct policy *policy, enum trouble trouble, const char *why, uint64_t now);
+void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
+                    int signal, uint64_t now);
+void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why, uint64_t now);
 /* Forgets every suspicion and delay. */
-void policy_reset(struct policy *policy, enum trouble trouble, const char *why);
+void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why);
 
-bool policy_may_start(const struct policy *policy, uint64_t now);
-int32_t policy_next_trial(struct policy *policy, bool devices_missing, uint64_t now);
+bool backoff_may_start(const struct backoff *backoff, uint64_t now);
+int32_t backoff_next_trial(struct backoff *backoff, bool devices_missing, uint64_t now);
 /* `answer` is NULL if the trial hung or crashed. True if the main probe should be replaced. */
-bool policy_trial_ended(struct policy *policy, int32_t trial, const struct answer *answer,
-                        uint64_t now);
+bool backoff_trial_ended(struct backoff *backoff, int32_t trial, const struct answer *answer,
+                         uint64_t now);
 /* What to ask of the main probe (TRIAL_NONE) or of a trial. */
-void policy_request(const struct policy *policy, int32_t trial, struct request *request);
+void backoff_request(const struct backoff *backoff, int32_t trial, struct request *request);

@@ -8,66 +8,65 @@
 /* A process that has outlived SIGKILL this long is stuck in the kernel. */
 #define DYING_NS (500 * MILLISECOND_NS)
 
-static bool add_argument(struct watch *watch, const char *flag, const char *name,
+static bool add_argument(struct probe_set *set, const char *flag, const char *name,
                          const char *value) {
     size_t at = 0;
-    while (watch->argv[at])
+    while (set->argv[at])
         at++;
-    if (asprintf(&watch->argv[at], "%s%s%s%s", flag, name, value ? "=" : "", value ? value : "") <
-        0)
-        watch->argv[at] = NULL;
-    return watch->argv[at];
+    if (asprintf(&set->argv[at], "%s%s%s%s", flag, name, value ? "=" : "", value ? value : "") < 0)
+        set->argv[at] = NULL;
+    return set->argv[at];
 }
 
-bool watch_init(struct watch *watch, const struct config *config, enum vendor_id vendor,
-                const char *probe) {
+bool probe_set_init(struct probe_set *set, const struct config *config, enum vendor_id vendor,
+                    const char *probe) {
     const struct backend_config *backend = &config->backends[vendor];
-    watch->timeout_ns = backend->timeout_ns;
-    watch->policy.interval_ns = backend->interval_ns;
+    set->timeout_ns = backend->timeout_ns;
+    set->backoff.interval_ns = backend->interval_ns;
 
-    bool built = add_argument(watch, "", probe, NULL) && add_argument(watch, "--serve", "", NULL) &&
-                 add_argument(watch, "--sysroot", "", config->sysroot);
+    bool built = add_argument(set, "", probe, NULL) && add_argument(set, "--serve", "", NULL) &&
+                 add_argument(set, "--sysroot", "", config->sysroot);
     uint32_t groups = config_groups(config);
     for (enum group group = 0; group < GROUP_COUNT; group++)
         if ((groups ^ DEFAULT_GROUPS) & GROUP_BIT(group))
-            built &= add_argument(watch, groups & GROUP_BIT(group) ? "--collect" : "--skip", "",
+            built &= add_argument(set, groups & GROUP_BIT(group) ? "--collect" : "--skip", "",
                                   group_names[group]);
     for (size_t i = 0; i < MAX_OPTIONS; i++)
         if (backend->options[i])
             built &=
-                add_argument(watch, "--set=", vendors[vendor].options[i].name, backend->options[i]);
-    return built && add_argument(watch, "", vendors[vendor].name, NULL);
+                add_argument(set, "--set=", vendors[vendor].options[i].name, backend->options[i]);
+    return built && add_argument(set, "", vendors[vendor].name, NULL);
 }
 
-void watch_free(struct watch *watch) {
+void probe_set_free(struct probe_set *set) {
     for (size_t i = 0; i < MAX_LEAVING; i++)
-        if (watch->leaving[i].pid)
-            child_abandon(&watch->leaving[i]);
-    for (size_t i = 0; watch->argv[i]; i++)
-        free(watch->argv[i]);
-    answer_free(&watch->delivery.answer);
+        if (set->leaving[i].pid)
+            child_abandon(&set->leaving[i]);
+    for (size_t i = 0; set->argv[i]; i++)
+        free(set->argv[i]);
+    answer_free(&set->delivery.answer);
 }
 
-static size_t count_leaving(const struct watch *watch) {
+static size_t count_leaving(const struct probe_set *set) {
     size_t count = 0;
     for (size_t i = 0; i < MAX_LEAVING; i++)
-        count += watch->leaving[i].pid != 0;
+        count += set->leaving[i].pid != 0;
     return count;
 }
 
 /* There is always a free slot: nothing starts while MAX_UNKILLABLE are leaving. */
-static void dismiss(struct watch *watch, struct child *child) {
+static void dismiss(struct probe_set *set, struct child *child) {
     for (size_t i = 0; child->pid && i < MAX_LEAVING; i++)
-        if (!watch->leaving[i].pid) {
+        if (!set->leaving[i].pid) {
             child_stop(child);
-            watch->leaving[i] = *child;
+            set->leaving[i] = *child;
             *child = (struct child){0};
         }
 }
 
-static void replace_main(struct watch *watch) {
-    watch->policy.standing.restarts++;
-    dismiss(watch, &watch->main);
+static void replace_main(struct probe_set *set) {
+    set->backoff.status.restarts++;
+    dismiss(set, &set->main);
 }
 
 static bool decode(struct child *child, struct answer *answer) {
@@ -75,10 +74,10 @@ static bool decode(struct child *child, struct answer *answer) {
     return answer_decode(child->input.bytes, child->input.length, answer);
 }
 
-static void refuse_probe(struct watch *watch, const char *problem, const char *remedy) {
+static void refuse_probe(struct probe_set *set, const char *problem, const char *remedy) {
     char why[WHY_SIZE];
-    text_format(why, sizeof why, "cannot run %s: %s. %s", watch->argv[0], problem, remedy);
-    policy_back_off(&watch->policy, TROUBLE_NO_PROBE, why, now_ns());
+    text_format(why, sizeof why, "cannot run %s: %s. %s", set->argv[0], problem, remedy);
+    backoff_wait(&set->backoff, TROUBLE_NO_PROBE, why, now_ns());
 }
 
 void delivery_replace(struct delivery *to, struct delivery *from) {
@@ -89,164 +88,164 @@ void delivery_replace(struct delivery *to, struct delivery *from) {
     *from = (struct delivery){0};
 }
 
-static void take_answer(struct watch *watch) {
-    struct delivery delivery = {.took_ns = now_ns() - watch->main.asked_ns,
-                                .first = !watch->main.answers++};
-    if (decode(&watch->main, &delivery.answer))
-        policy_answered(&watch->policy, &delivery.answer, now_ns());
+static void take_answer(struct probe_set *set) {
+    struct delivery delivery = {.took_ns = now_ns() - set->main.asked_ns,
+                                .first = !set->main.answers++};
+    if (decode(&set->main, &delivery.answer))
+        backoff_answered(&set->backoff, &delivery.answer, now_ns());
     else
-        refuse_probe(watch, "it is of another version", "Restart collectd");
-    watch->wanted = false;
-    if (watch->policy.standing.trouble) {
+        refuse_probe(set, "it is of another version", "Restart collectd");
+    set->wanted = false;
+    if (set->backoff.status.trouble) {
         answer_free(&delivery.answer);
-        dismiss(watch, &watch->main);
+        dismiss(set, &set->main);
         return;
     }
     if (delivery.answer.bloated) {
-        watch->policy.standing.recycles++;
-        replace_main(watch);
+        set->backoff.status.recycles++;
+        replace_main(set);
     }
-    delivery_replace(&watch->delivery, &delivery);
-    watch->delivered = true;
+    delivery_replace(&set->delivery, &delivery);
+    set->delivered = true;
 }
 
-static bool has_failed(const struct watch *watch, const struct child *child) {
-    return child->ended || now_ns() >= child_deadline(child, watch->timeout_ns);
+static bool has_failed(const struct probe_set *set, const struct child *child) {
+    return child->ended || now_ns() >= child_deadline(child, set->timeout_ns);
 }
 
-static void tend_main(struct watch *watch) {
-    struct child *main = &watch->main;
+static void check_main(struct probe_set *set) {
+    struct child *main = &set->main;
     if (main->pid && child_receive(main))
-        take_answer(watch);
-    if (!main->pid || !has_failed(watch, main))
+        take_answer(set);
+    if (!main->pid || !has_failed(set, main))
         return;
     const struct progress *progress = main->progress;
     /* systemd sends SIGTERM to the probes together with collectd; that is no crash. */
     if (main->ended && progress->signal == SIGTERM)
-        watch->wanted = false;
+        set->wanted = false;
     else if (main->input.length > MAX_ANSWER_BYTES)
-        refuse_probe(watch, "its answer is longer than 8 MiB, which is the limit",
+        refuse_probe(set, "its answer is longer than 8 MiB, which is the limit",
                      "If so many processes are real, add Skip \"processes\"");
     else if (main->ended && !progress->since_ns)
-        refuse_probe(watch, "it ended at once", "Run it by hand to see why, or restart collectd");
+        refuse_probe(set, "it ended at once", "Run it by hand to see why, or restart collectd");
     else
-        policy_failed(&watch->policy, main->ended ? ASIDE_CRASHED : ASIDE_HUNG, progress->at,
-                      progress->positions, progress->signal, now_ns());
-    dismiss(watch, main);
+        backoff_failed(&set->backoff, main->ended ? EXCLUDED_CRASHED : EXCLUDED_HUNG, progress->at,
+                       progress->positions, progress->signal, now_ns());
+    dismiss(set, main);
 }
 
-static void tend_trial(struct watch *watch) {
-    struct child *trial = &watch->trial;
+static void check_trial(struct probe_set *set) {
+    struct child *trial = &set->trial;
     struct answer answer = {0};
     if (!trial->pid)
         return;
     bool arrived = child_receive(trial);
-    if (!arrived && !has_failed(watch, trial))
+    if (!arrived && !has_failed(set, trial))
         return;
     bool sound = arrived && decode(trial, &answer);
-    if (policy_trial_ended(&watch->policy, watch->trial_for, sound ? &answer : NULL, now_ns()) &&
-        watch->main.pid)
-        replace_main(watch);
+    if (backoff_trial_ended(&set->backoff, set->trial_for, sound ? &answer : NULL, now_ns()) &&
+        set->main.pid)
+        replace_main(set);
     answer_free(&answer);
-    dismiss(watch, trial);
+    dismiss(set, trial);
 }
 
 /* Returns when the next of them needs attention. */
-static uint64_t tend_leaving(struct watch *watch) {
+static uint64_t check_leaving(struct probe_set *set) {
     uint64_t next_ns = UINT64_MAX;
-    watch->policy.standing.unkillable = 0;
-    for (struct child *child = watch->leaving; child < watch->leaving + MAX_LEAVING; child++) {
+    set->backoff.status.unkillable = 0;
+    for (struct child *child = set->leaving; child < set->leaving + MAX_LEAVING; child++) {
         if (!child->pid || child_reap(child))
             continue;
         uint64_t due_ns = child->kill_ns + (child->killed ? DYING_NS : 0);
         if (child->killed && now_ns() >= due_ns)
-            watch->policy.standing.unkillable++;
+            set->backoff.status.unkillable++;
         else
             next_ns = min_u64(next_ns, due_ns);
     }
     return next_ns;
 }
 
-static void ask(struct watch *watch, struct child *child, int32_t trial) {
-    struct request request = {.ignored = watch->wish.ignored};
-    policy_request(&watch->policy, trial, &request);
+static void ask(struct probe_set *set, struct child *child, int32_t trial) {
+    struct request request = {.ignored = set->options.ignored};
+    backoff_request(&set->backoff, trial, &request);
     child_ask(child, &request);
 }
 
-static void start_trial(struct watch *watch) {
-    if (watch->trial.pid || count_leaving(watch) >= MAX_UNKILLABLE)
+static void start_trial(struct probe_set *set) {
+    if (set->trial.pid || count_leaving(set) >= MAX_UNKILLABLE)
         return;
-    watch->trial_for = policy_next_trial(&watch->policy, watch->wish.devices_missing, now_ns());
-    if (watch->trial_for == TRIAL_NONE)
+    set->trial_for = backoff_next_trial(&set->backoff, set->options.devices_missing, now_ns());
+    if (set->trial_for == TRIAL_NONE)
         return;
-    if (child_spawn(&watch->trial, watch->argv) == 0)
-        ask(watch, &watch->trial, watch->trial_for);
+    if (child_spawn(&set->trial, set->argv) == 0)
+        ask(set, &set->trial, set->trial_for);
     else
-        policy_trial_ended(&watch->policy, watch->trial_for, NULL, now_ns());
+        backoff_trial_ended(&set->backoff, set->trial_for, NULL, now_ns());
 }
 
 /* The wish stays open only while a predecessor is on its way out. */
-static void start_main(struct watch *watch) {
-    struct policy *policy = &watch->policy;
-    if (!policy_may_start(policy, now_ns()))
-        watch->wanted = false;
-    else if (policy->standing.unkillable >= MAX_UNKILLABLE) {
-        policy_back_off(policy, TROUBLE_HUNG,
-                        "no probe is started while two are stuck in the kernel. The driver needs "
-                        "a reset or a reboot",
-                        now_ns());
-        watch->wanted = false;
-    } else if (count_leaving(watch) == policy->standing.unkillable) {
-        int error = child_spawn(&watch->main, watch->argv);
+static void start_main(struct probe_set *set) {
+    struct backoff *backoff = &set->backoff;
+    if (!backoff_may_start(backoff, now_ns()))
+        set->wanted = false;
+    else if (backoff->status.unkillable >= MAX_UNKILLABLE) {
+        backoff_wait(backoff, TROUBLE_HUNG,
+                     "no probe is started while two are stuck in the kernel. The driver needs "
+                     "a reset or a reboot",
+                     now_ns());
+        set->wanted = false;
+    } else if (count_leaving(set) == backoff->status.unkillable) {
+        int error = child_spawn(&set->main, set->argv);
         if (error) {
-            refuse_probe(watch, strerror(error), "Install accel-probe beside accel.so");
-            watch->wanted = false;
+            refuse_probe(set, strerror(error), "Install accel-probe beside accel.so");
+            set->wanted = false;
         }
     }
 }
 
-static void follow_pause(struct watch *watch) {
-    if (watch->wish.paused) {
-        dismiss(watch, &watch->main);
-        dismiss(watch, &watch->trial);
-        policy_reset(&watch->policy, TROUBLE_PAUSED, "paused while PauseFile exists");
-        watch->wanted = false;
-    } else if (watch->policy.standing.trouble == TROUBLE_PAUSED)
-        policy_reset(&watch->policy, TROUBLE_NONE, "");
+static void follow_pause(struct probe_set *set) {
+    if (set->options.paused) {
+        dismiss(set, &set->main);
+        dismiss(set, &set->trial);
+        backoff_reset(&set->backoff, TROUBLE_PAUSED, "paused while PauseFile exists");
+        set->wanted = false;
+    } else if (set->backoff.status.trouble == TROUBLE_PAUSED)
+        backoff_reset(&set->backoff, TROUBLE_NONE, "");
 }
 
-uint64_t watch_step(struct watch *watch) {
-    follow_pause(watch);
-    tend_main(watch);
-    tend_trial(watch);
-    uint64_t next_ns = tend_leaving(watch);
-    if (watch->wanted && !watch->main.pid)
-        start_main(watch);
-    if (watch->wanted && watch->main.pid && !watch->main.asked_ns) {
-        ask(watch, &watch->main, TRIAL_NONE);
-        start_trial(watch);
+uint64_t probe_set_step(struct probe_set *set) {
+    follow_pause(set);
+    check_main(set);
+    check_trial(set);
+    uint64_t next_ns = check_leaving(set);
+    if (set->wanted && !set->main.pid)
+        start_main(set);
+    if (set->wanted && set->main.pid && !set->main.asked_ns) {
+        ask(set, &set->main, TRIAL_NONE);
+        start_trial(set);
     }
-    const struct child *active[] = {&watch->main, &watch->trial};
+    const struct child *active[] = {&set->main, &set->trial};
     for (size_t i = 0; i < COUNT_OF(active); i++)
         /* The allowance shrinks when a probe leaves AT_START, which wakes nobody. */
         if (active[i]->asked_ns)
-            next_ns = min_u64(next_ns, min_u64(child_deadline(active[i], watch->timeout_ns),
-                                               now_ns() + watch->timeout_ns));
+            next_ns = min_u64(next_ns, min_u64(child_deadline(active[i], set->timeout_ns),
+                                               now_ns() + set->timeout_ns));
     return next_ns;
 }
 
-void watch_descriptors(const struct watch *watch, struct pollfd fds[WATCH_DESCRIPTORS]) {
-    for (size_t i = 0; i < WATCH_DESCRIPTORS; i++) {
-        const struct child *child = i == 0   ? &watch->main
-                                    : i == 1 ? &watch->trial
-                                             : &watch->leaving[i - 2];
+void probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]) {
+    for (size_t i = 0; i < PROBE_SET_DESCRIPTORS; i++) {
+        const struct child *child = i == 0   ? &set->main
+                                    : i == 1 ? &set->trial
+                                             : &set->leaving[i - 2];
         fds[i] = (struct pollfd){.fd = child->pid ? child_descriptor(child) : -1, .events = POLLIN};
     }
 }
 
-bool watch_is_quiet(const struct watch *watch) {
+bool probe_set_is_quiet(const struct probe_set *set) {
     for (size_t i = 0; i < MAX_LEAVING; i++)
-        if (watch->leaving[i].pid && !watch->leaving[i].killed)
+        if (set->leaving[i].pid && !set->leaving[i].killed)
             return false;
-    return !watch->main.pid && !watch->trial.pid;
+    return !set->main.pid && !set->trial.pid;
 }

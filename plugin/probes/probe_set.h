@@ -10,10 +10,10 @@
 #define MAX_UNKILLABLE 2
 /* The main probe and a trial may both be leaving while one short of the limit is stuck. */
 #define MAX_LEAVING (MAX_UNKILLABLE + 1)
-#define WATCH_DESCRIPTORS (MAX_LEAVING + 2)
+#define PROBE_SET_DESCRIPTORS (MAX_LEAVING + 2)
 
 /* What a read callback wants. */
-struct wish {
+struct read_options {
     bool paused;
     bool devices_missing;
     char ignored[MAX_DEVICES * (KEY_SIZE + 2)]; /* as in struct request */
@@ -28,12 +28,12 @@ struct delivery {
 /* Moves `from` into `to`. What a probe says only once is kept from the answer that was there. */
 void delivery_replace(struct delivery *to, struct delivery *from);
 
-struct watch {
+struct probe_set {
     char *argv[8 + 2 * (GROUP_COUNT + MAX_OPTIONS)];
     uint64_t timeout_ns;
-    struct wish wish;
+    struct read_options options;
     bool wanted; /* a wish is waiting for its answer */
-    struct policy policy;
+    struct backoff backoff;
     struct child main, trial, leaving[MAX_LEAVING];
     int32_t trial_for;
     bool delivered; /* `delivery` is there for the taking */
@@ -41,12 +41,12 @@ struct watch {
 };
 
 /* False without memory. */
-bool watch_init(struct watch *watch, const struct config *config, enum vendor_id vendor,
-                const char *probe);
-void watch_free(struct watch *watch);
+bool probe_set_init(struct probe_set *set, const struct config *config, enum vendor_id vendor,
+                    const char *probe);
+void probe_set_free(struct probe_set *set);
 
 /* Does whatever is due, without blocking. Returns when to call again if no descriptor stirs. */
-uint64_t watch_step(struct watch *watch);
-void watch_descriptors(const struct watch *watch, struct pollfd fds[WATCH_DESCRIPTORS]);
+uint64_t probe_set_step(struct probe_set *set);
+void probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]);
 /* Whether every probe has gone or been killed. */
-bool watch_is_quiet(const struct watch *watch);
+bool probe_set_is_quiet(const struct probe_set *set);

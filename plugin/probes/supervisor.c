@@ -14,8 +14,8 @@
 #define QUICK_TO_CATCH_UP 60
 
 struct mailbox {
-    struct wish wish;
-    bool wish_is_new;
+    struct read_options options;
+    bool has_new_request;
     bool busy; /* the last wish has had no answer or refusal yet */
     struct outcome outcome;
     unsigned quick;
@@ -23,49 +23,49 @@ struct mailbox {
 
 static struct {
     pthread_t thread;
-    int doorbell;
-    struct watch *watches[VENDOR_COUNT]; /* NULL for backends that are off */
-    pthread_mutex_t lock;                /* for what follows; never held while blocked */
+    int wakeup_fd;
+    struct probe_set *sets[VENDOR_COUNT]; /* NULL for backends that are off */
+    pthread_mutex_t lock;                 /* for what follows; never held while blocked */
     pthread_cond_t served;
     struct mailbox *mailboxes[VENDOR_COUNT];
     unsigned waiters;
     bool stopping;
-    bool news; /* a waiter may go on; only the thread touches this */
-} self = {.lock = PTHREAD_MUTEX_INITIALIZER, .doorbell = -1};
+    bool waiter_may_go_on; /* a waiter may go on; only the thread touches this */
+} self = {.lock = PTHREAD_MUTEX_INITIALIZER, .wakeup_fd = -1};
 
-static void copy_wish(struct wish *to, const struct wish *from) {
+static void copy_options(struct read_options *to, const struct read_options *from) {
     to->paused = from->paused;
     to->devices_missing = from->devices_missing;
     text_copy(to->ignored, sizeof to->ignored, from->ignored);
 }
 
-static void fetch_wish(struct watch *watch, struct mailbox *mailbox) {
-    if (mailbox->wish_is_new) {
-        copy_wish(&watch->wish, &mailbox->wish);
-        watch->wanted = true;
-        mailbox->wish_is_new = false;
+static void fetch_request(struct probe_set *set, struct mailbox *mailbox) {
+    if (mailbox->has_new_request) {
+        copy_options(&set->options, &mailbox->options);
+        set->wanted = true;
+        mailbox->has_new_request = false;
     }
-    watch->wish.paused |= self.stopping;
+    set->options.paused |= self.stopping;
 }
 
-static void post_outcome(struct watch *watch, struct mailbox *mailbox) {
+static void post_outcome(struct probe_set *set, struct mailbox *mailbox) {
     struct outcome *outcome = &mailbox->outcome;
-    outcome->standing = watch->policy.standing;
-    if (watch->delivered) {
-        delivery_replace(&outcome->delivery, &watch->delivery);
+    outcome->status = set->backoff.status;
+    if (set->delivered) {
+        delivery_replace(&outcome->delivery, &set->delivery);
         outcome->delivered = true;
-        watch->delivered = false;
+        set->delivered = false;
     }
     bool was_busy = mailbox->busy;
-    mailbox->busy = watch->wanted || mailbox->wish_is_new;
-    self.news |= was_busy && !mailbox->busy;
+    mailbox->busy = set->wanted || mailbox->has_new_request;
+    self.waiter_may_go_on |= was_busy && !mailbox->busy;
 }
 
-static bool exchange_mail(void (*exchange)(struct watch *, struct mailbox *)) {
+static bool exchange_mail(void (*exchange)(struct probe_set *, struct mailbox *)) {
     pthread_mutex_lock(&self.lock);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (self.watches[id])
-            exchange(self.watches[id], self.mailboxes[id]);
+        if (self.sets[id])
+            exchange(self.sets[id], self.mailboxes[id]);
     bool stopping = self.stopping;
     pthread_mutex_unlock(&self.lock);
     return stopping;
@@ -74,45 +74,45 @@ static bool exchange_mail(void (*exchange)(struct watch *, struct mailbox *)) {
 static void *supervise(void *unused) {
     (void)unused;
     for (;;) {
-        struct pollfd fds[1 + VENDOR_COUNT * WATCH_DESCRIPTORS] = {{self.doorbell, POLLIN, 0}};
+        struct pollfd fds[1 + VENDOR_COUNT * PROBE_SET_DESCRIPTORS] = {{self.wakeup_fd, POLLIN, 0}};
         nfds_t count = 1;
         uint64_t next_ns = UINT64_MAX;
-        bool done = exchange_mail(fetch_wish);
+        bool done = exchange_mail(fetch_request);
         for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-            if (self.watches[id]) {
-                next_ns = min_u64(next_ns, watch_step(self.watches[id]));
-                watch_descriptors(self.watches[id], fds + count);
-                count += WATCH_DESCRIPTORS;
-                done &= watch_is_quiet(self.watches[id]);
+            if (self.sets[id]) {
+                next_ns = min_u64(next_ns, probe_set_step(self.sets[id]));
+                probe_set_descriptors(self.sets[id], fds + count);
+                count += PROBE_SET_DESCRIPTORS;
+                done &= probe_set_is_quiet(self.sets[id]);
             }
         if (done)
             return NULL;
         exchange_mail(post_outcome);
-        if (self.news)
+        if (self.waiter_may_go_on)
             pthread_cond_broadcast(&self.served);
-        self.news = false;
+        self.waiter_may_go_on = false;
 
         uint64_t left_ms = (next_ns - min_u64(next_ns, now_ns())) / MILLISECOND_NS + 1;
-        eventfd_t rings;
+        eventfd_t wakeups;
         if (poll(fds, count, (int)min_u64(left_ms, INT32_MAX)) > 0 && fds[0].revents)
-            eventfd_read(self.doorbell, &rings);
+            eventfd_read(self.wakeup_fd, &wakeups);
     }
 }
 
 static void release(void) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        if (self.watches[id])
-            watch_free(self.watches[id]);
+        if (self.sets[id])
+            probe_set_free(self.sets[id]);
         if (self.mailboxes[id])
             answer_free(&self.mailboxes[id]->outcome.delivery.answer);
-        free(self.watches[id]);
+        free(self.sets[id]);
         free(self.mailboxes[id]);
-        self.watches[id] = NULL;
+        self.sets[id] = NULL;
         self.mailboxes[id] = NULL;
     }
-    if (self.doorbell >= 0)
-        close(self.doorbell);
-    self.doorbell = -1;
+    if (self.wakeup_fd >= 0)
+        close(self.wakeup_fd);
+    self.wakeup_fd = -1;
 }
 
 /* Signals are collectd's business, so the thread blocks them all. */
@@ -135,15 +135,15 @@ static int start_thread(void) {
 
 int supervisor_start(const struct config *config, const char *probe) {
     self.stopping = false;
-    self.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int error = self.doorbell < 0 ? errno : 0;
+    self.wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int error = self.wakeup_fd < 0 ? errno : 0;
     for (enum vendor_id id = 0; !error && id < VENDOR_COUNT; id++) {
         if (!config->backends[id].enabled)
             continue;
-        self.watches[id] = calloc(1, sizeof(struct watch));
+        self.sets[id] = calloc(1, sizeof(struct probe_set));
         self.mailboxes[id] = calloc(1, sizeof(struct mailbox));
-        if (!self.watches[id] || !self.mailboxes[id] ||
-            !watch_init(self.watches[id], config, id, probe))
+        if (!self.sets[id] || !self.mailboxes[id] ||
+            !probe_set_init(self.sets[id], config, id, probe))
             error = ENOMEM;
     }
     if (!error)
@@ -157,7 +157,7 @@ void supervisor_stop(void) {
     pthread_mutex_lock(&self.lock);
     self.stopping = true;
     pthread_mutex_unlock(&self.lock);
-    eventfd_write(self.doorbell, 1);
+    eventfd_write(self.wakeup_fd, 1);
     pthread_join(self.thread, NULL);
     release();
 }
@@ -172,7 +172,7 @@ static void await_answer(const struct mailbox *mailbox) {
 }
 
 static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
-    outcome->standing = mailbox->outcome.standing;
+    outcome->status = mailbox->outcome.status;
     if (!mailbox->outcome.delivered)
         return;
     delivery_replace(&outcome->delivery, &mailbox->outcome.delivery);
@@ -180,25 +180,25 @@ static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
     mailbox->outcome.delivered = false;
 }
 
-void supervisor_exchange(enum vendor_id vendor, const struct wish *wish, bool patient,
+void supervisor_exchange(enum vendor_id vendor, const struct read_options *options, bool patient,
                          struct outcome *outcome) {
     struct mailbox *mailbox = self.mailboxes[vendor];
     *outcome = (struct outcome){0};
     pthread_mutex_lock(&self.lock);
     take_outcome(mailbox, outcome);
     /* A pause is granted at once, whatever the probe is doing. */
-    bool worth_waiting = patient && (!mailbox->busy || wish->paused);
+    bool worth_waiting = patient && (!mailbox->busy || options->paused);
     if (outcome->delivered) {
         bool quick = outcome->delivery.took_ns < WAIT_NS / 2 && self.waiters < MAX_WAITERS;
         mailbox->quick = quick ? mailbox->quick + 1 : 0;
-        worth_waiting &= mailbox->quick >= QUICK_TO_CATCH_UP || wish->paused ||
-                         (outcome->delivery.first && !outcome->standing.restarts);
+        worth_waiting &= mailbox->quick >= QUICK_TO_CATCH_UP || options->paused ||
+                         (outcome->delivery.first && !outcome->status.restarts);
     }
-    copy_wish(&mailbox->wish, wish);
-    mailbox->wish_is_new = mailbox->busy = true;
+    copy_options(&mailbox->options, options);
+    mailbox->has_new_request = mailbox->busy = true;
     /* Rung outside the lock, or the thread would wake only to wait for that. */
     pthread_mutex_unlock(&self.lock);
-    eventfd_write(self.doorbell, 1);
+    eventfd_write(self.wakeup_fd, 1);
     pthread_mutex_lock(&self.lock);
     if (worth_waiting && self.waiters < MAX_WAITERS) {
         await_answer(mailbox);

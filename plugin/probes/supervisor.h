@@ -4,7 +4,7 @@
 #include "plugin/probes/probe_set.h"
 
 struct outcome {
-    struct standing standing;
+    struct backend_status status;
     bool delivered;
     struct delivery delivery; /* the caller frees its answer */
 };
@@ -16,5 +16,5 @@ void supervisor_stop(void);
 
 /* Asks for a reading and gives at most one: a late answer to an earlier call if there is one, else
  * this call's if it comes within 250 ms. With `patient` false it does not wait at all. */
-void supervisor_exchange(enum vendor_id vendor, const struct wish *wish, bool patient,
+void supervisor_exchange(enum vendor_id vendor, const struct read_options *options, bool patient,
                          struct outcome *outcome);

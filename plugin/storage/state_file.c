@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define MAX_STATE_BYTES (64U << 20)
-#define MAX_SET_ASIDE 1000
+#define MAX_DAMAGED_FILES 1000
 
 /* Reads up to the limit. Returns 0 or an errno value. */
 static int read_file(const char *path, struct buffer *text) {
@@ -31,22 +31,22 @@ static int read_file(const char *path, struct buffer *text) {
 }
 
 /* Under a name that no earlier damaged file has. */
-static void set_aside(struct store *store, size_t line) {
-    char aside[PATH_MAX];
-    for (int number = 1; number <= MAX_SET_ASIDE; number++) {
-        text_format(aside, sizeof aside, number == 1 ? "%s.damaged" : "%s.damaged.%d", store->path,
+static void keep_damaged(struct state_file *file, size_t line) {
+    char kept[PATH_MAX];
+    for (int number = 1; number <= MAX_DAMAGED_FILES; number++) {
+        text_format(kept, sizeof kept, number == 1 ? "%s.damaged" : "%s.damaged.%d", file->path,
                     number);
-        if (access(aside, F_OK) != 0)
+        if (access(kept, F_OK) != 0)
             break;
     }
-    store->writable = rename(store->path, aside) == 0;
-    host_log(LOG_ERR,
-             "StateFile %s is damaged at line %zu, or is a later version's. Its sound lines are "
-             "used; %s %s",
-             store->path, line,
-             store->writable ? "the file is kept as"
-                             : "nothing is saved, as it cannot be renamed to",
-             aside);
+    file->writable = rename(file->path, kept) == 0;
+    output_log(LOG_ERR,
+               "StateFile %s is damaged at line %zu, or is a later version's. Its sound lines are "
+               "used; %s %s",
+               file->path, line,
+               file->writable ? "the file is kept as"
+                              : "nothing is saved, as it cannot be renamed to",
+               kept);
 }
 
 static void find_boot(char *boot, size_t size) {
@@ -59,29 +59,29 @@ static void find_boot(char *boot, size_t size) {
     buffer_free(&text);
 }
 
-void store_open(struct store *store, const char *path, struct memory *memory) {
-    *store = (struct store){.path = path, .writable = true};
-    find_boot(memory->boot, sizeof memory->boot);
+void state_file_open(struct state_file *file, const char *path, struct saved_state *state) {
+    *file = (struct state_file){.path = path, .writable = true};
+    find_boot(state->boot, sizeof state->boot);
 
     struct stat status;
     struct buffer text = {0};
     bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     int error = special ? 0 : read_file(path, &text);
     if (special || (error && error != ENOENT)) {
-        store->writable = false;
-        host_log(LOG_ERR,
-                 "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
-                 special ? "it is not a regular file" : strerror(error));
+        file->writable = false;
+        output_log(LOG_ERR,
+                   "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
+                   special ? "it is not a regular file" : strerror(error));
     } else if (!error) {
         if (text.length >= MAX_STATE_BYTES)
-            host_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
-                     MAX_STATE_BYTES >> 20);
-        size_t wrong_line = state_decode(text.bytes, text.length, memory);
+            output_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
+                       MAX_STATE_BYTES >> 20);
+        size_t wrong_line = state_decode(text.bytes, text.length, state);
         if (wrong_line) {
-            set_aside(store, wrong_line);
+            keep_damaged(file, wrong_line);
             text.length = 0;
-            state_encode(memory, &text);
-            store_write(store, &text);
+            state_encode(state, &text);
+            state_file_write(file, &text);
         }
     }
     buffer_free(&text);
@@ -106,13 +106,13 @@ static int replace_file(const char *path, const struct buffer *text) {
     return error;
 }
 
-void store_write(struct store *store, const struct buffer *text) {
+void state_file_write(struct state_file *file, const struct buffer *text) {
     char problem[WHY_SIZE] = "";
-    int error = store->writable ? replace_file(store->path, text) : 0;
+    int error = file->writable ? replace_file(file->path, text) : 0;
     if (error)
         text_format(problem, sizeof problem,
                     "cannot write %s: %s. Until that is mended, names and totals will not survive "
                     "a restart",
-                    store->path, strerror(error));
-    complain(&store->complaint, LOG_ERR, "StateFile", problem, "is being written again");
+                    file->path, strerror(error));
+    complain(&file->complaint, LOG_ERR, "StateFile", problem, "is being written again");
 }

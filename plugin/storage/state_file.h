@@ -3,13 +3,13 @@
 
 #include "plugin/storage/state_format.h"
 
-struct store {
+struct state_file {
     const char *path;
     bool writable; /* false if writing would destroy something that could not be set aside */
 
     struct complaint complaint;
 };
 
-void store_open(struct store *store, const char *path, struct memory *memory);
+void state_file_open(struct state_file *file, const char *path, struct saved_state *state);
 /* Replaces the file in one step. */
-void store_write(struct store *store, const struct buffer *text);
+void state_file_write(struct state_file *file, const struct buffer *text);

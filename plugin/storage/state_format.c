@@ -5,18 +5,18 @@
 #define HEADING "accel-state 1"
 #define NO_OWNER "." /* no name has a dot */
 
-static const char *const account_records[BOOK_COUNT] = {"user", "job", "process"};
+static const char *const account_records[ACCOUNT_KINDS] = {"user", "job", "process"};
 
-void state_init(struct memory *memory, const struct config *config, uint64_t interval_ns) {
+void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        memory->registries[id] = (struct registry){.vendor = id};
-    ledger_init(&memory->ledger, config, interval_ns);
+        state->registries[id] = (struct registry){.vendor = id};
+    ledger_init(&state->ledger, config, interval_ns);
 }
 
-void state_free(struct memory *memory) {
+void state_free(struct saved_state *state) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        registry_free(&memory->registries[id]);
-    ledger_free(&memory->ledger);
+        registry_free(&state->registries[id]);
+    ledger_free(&state->ledger);
 }
 
 static void begin(struct buffer *out, const char *record, const struct registry *registry) {
@@ -31,10 +31,10 @@ static void finish(struct buffer *out, const uint64_t *numbers, size_t count) {
 }
 
 static void encode_totals(const struct registry *registry, const char *whose,
-                          const struct track *track, struct buffer *out) {
+                          const struct history *history, struct buffer *out) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        const struct total *total = &track->totals[id];
-        if (!track->has_total[id])
+        const struct total *total = &history->totals[id];
+        if (!history->has_total[id])
             continue;
         begin(out, "total", registry);
         buffer_word(out, whose);
@@ -53,36 +53,36 @@ static void encode_device(const struct registry *registry, const struct device *
     buffer_word(out, device->label);
     buffer_word(out, *device->uuid ? device->uuid : "-");
     finish(out, (uint64_t[]){device->on_bus, device->position, device->lost_since_s}, 3);
-    encode_totals(registry, device->key, &device->track, out);
+    encode_totals(registry, device->key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
         char whose[KEY_SIZE + PART_SIZE];
         text_join(whose, sizeof whose, device->key, '/', part->name);
-        encode_totals(registry, whose, &part->track, out);
+        encode_totals(registry, whose, &part->history, out);
     }
 }
 
-struct page {
-    enum book_kind kind;
+struct account_output {
+    enum account_kind kind;
     struct buffer *out;
 };
 
 static bool encode_account(struct account *account, void *context) {
-    const struct page *page = context;
-    buffer_add(page->out, account_records[page->kind]);
-    buffer_word(page->out, account->name);
-    buffer_word(page->out, account->owner ? account->owner->name : NO_OWNER);
-    buffer_u64(page->out, account->used_s);
-    buffer_u64(page->out, account->known);
-    finish(page->out, account->tallies, TALLY_COUNT);
+    const struct account_output *output = context;
+    buffer_add(output->out, account_records[output->kind]);
+    buffer_word(output->out, account->name);
+    buffer_word(output->out, account->owner ? account->owner->name : NO_OWNER);
+    buffer_u64(output->out, account->used_s);
+    buffer_u64(output->out, account->known);
+    finish(output->out, account->amounts, AMOUNT_COUNT);
     return true;
 }
 
-void state_encode(struct memory *memory, struct buffer *out) {
+void state_encode(struct saved_state *state, struct buffer *out) {
     buffer_add(out, HEADING "\nboot");
-    buffer_word(out, memory->boot);
+    buffer_word(out, state->boot);
     buffer_add(out, "\n");
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        const struct registry *registry = &memory->registries[id];
+        const struct registry *registry = &state->registries[id];
         if (!registry->known && !registry->count)
             continue;
         begin(out, "backend", registry);
@@ -90,8 +90,9 @@ void state_encode(struct memory *memory, struct buffer *out) {
         for (size_t i = 0; i < registry->count; i++)
             encode_device(registry, registry->devices[i], out);
     }
-    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
-        book_sweep(&memory->ledger.books[kind], encode_account, &(struct page){kind, out});
+    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
+        accounts_sweep(&state->ledger.tables[kind], encode_account,
+                       &(struct account_output){kind, out});
     buffer_add(out, "end\n");
 }
 
@@ -115,88 +116,89 @@ static bool decode_backend(char *line, struct registry *registry) {
 static bool decode_device(char *line, struct registry *registry) {
     const char *key = text_cut(&line, ' '), *label = text_cut(&line, ' ');
     const char *uuid = text_cut(&line, ' ');
-    uint64_t facts[3];
-    if (!numbers(line, facts, 3) || facts[0] > 1 || facts[1] >= MAX_DEVICES ||
-        facts[2] > INT64_MAX || !sample_key_is_valid(key, label) || strlen(uuid) >= NAME_SIZE ||
+    uint64_t read[3];
+    if (!numbers(line, read, 3) || read[0] > 1 || read[1] >= MAX_DEVICES || read[2] > INT64_MAX ||
+        !sample_key_is_valid(key, label) || strlen(uuid) >= NAME_SIZE ||
         registry_find(registry, key) || registry_label_taken(registry, label))
         return false;
     struct device *device = registry_add(registry, key, label);
     if (!device)
         return false;
     name_dashless(device->uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
-    device->on_bus = facts[0];
-    device->position = (uint32_t)facts[1];
-    device->lost_since_s = facts[2];
+    device->on_bus = read[0];
+    device->position = (uint32_t)read[1];
+    device->lost_since_s = read[2];
     return registry->known = true;
 }
 
-static struct track *find_track(char *whose, struct registry *registry) {
+static struct history *find_history(char *whose, struct registry *registry) {
     struct device *device = registry_find(registry, text_cut(&whose, '/'));
     if (!device || !*whose)
-        return device ? &device->track : NULL;
+        return device ? &device->history : NULL;
     struct part *part = sample_part_is_valid(whose) ? parts_get(&device->parts, whose) : NULL;
-    return part ? &part->track : NULL;
+    return part ? &part->history : NULL;
 }
 
 static bool decode_total(char *line, struct registry *registry, bool same_boot) {
-    struct track *track = find_track(text_cut(&line, ' '), registry);
+    struct history *history = find_history(text_cut(&line, ' '), registry);
     enum series_id id = series_find(text_cut(&line, ' '));
     uint64_t read[5];
-    if (!track || id == SERIES_COUNT || device_series[id].kind != KIND_TOTAL ||
-        track->has_total[id] || !numbers(line, read, 5) || read[0] > INT64_MAX ||
+    if (!history || id == SERIES_COUNT || device_series[id].kind != KIND_TOTAL ||
+        history->has_total[id] || !numbers(line, read, 5) || read[0] > INT64_MAX ||
         read[1] > UINT32_MAX || read[4] > read[0])
         return false;
-    track->has_total[id] = true;
-    track->totals[id] = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
+    history->has_total[id] = true;
+    history->totals[id] = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
     if (same_boot)
-        track->totals[id].last = (struct mark){read[2], read[3], read[4]};
+        history->totals[id].last = (struct mark){read[2], read[3], read[4]};
     if (same_boot && id == SERIES_ENERGY)
-        track->seen_ns = track->energy_ns = read[2];
+        history->seen_ns = history->energy_ns = read[2];
     return true;
 }
 
 /* A process name is a plugin instance, a slash and a command. */
-static bool is_account_name(const char *name, enum book_kind kind) {
+static bool is_account_name(const char *name, enum account_kind kind) {
     static const char safe[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
     size_t length = strspn(name, safe);
-    if (kind == BOOK_PROCESSES && length < NAME_SIZE && name[length] == '/') {
+    if (kind == ACCOUNT_PROCESS && length < NAME_SIZE && name[length] == '/') {
         name += length + 1;
         length = strspn(name, safe);
     }
     return length && length < NAME_SIZE && !name[length];
 }
 
-static bool decode_account(char *line, struct ledger *ledger, enum book_kind kind) {
-    struct book *book = &ledger->books[kind];
+static bool decode_account(char *line, struct ledger *ledger, enum account_kind kind) {
+    struct account_table *table = &ledger->tables[kind];
     const char *name = text_cut(&line, ' '), *owner = text_cut(&line, ' ');
-    uint64_t read[2 + TALLY_COUNT];
-    if (!is_account_name(name, kind) || book_find(book, name) ||
-        !numbers(line, read, COUNT_OF(read)) || read[1] >> TALLY_COUNT ||
-        (read[2] | read[3] | read[4]) > INT64_MAX || book->counted > MOST_NAMES)
+    uint64_t read[2 + AMOUNT_COUNT];
+    if (!is_account_name(name, kind) || accounts_find(table, name) ||
+        !numbers(line, read, COUNT_OF(read)) || read[1] >> AMOUNT_COUNT ||
+        (read[2] | read[3] | read[4]) > INT64_MAX || table->counted > MOST_NAMES)
         return false;
-    struct account *account = book_add(
-        book, name, kind == BOOK_USERS ? NULL : book_find(&ledger->books[BOOK_USERS], owner));
+    struct account *account = accounts_add(
+        table, name,
+        kind == ACCOUNT_USER ? NULL : accounts_find(&ledger->tables[ACCOUNT_USER], owner));
     if (!account)
         return false;
     account->used_s = read[0];
     account->known = (uint32_t)read[1];
-    memcpy(account->tallies, read + 2, sizeof account->tallies);
+    memcpy(account->amounts, read + 2, sizeof account->amounts);
     return true;
 }
 
-static bool decode_line(char *line, bool *same_boot, struct memory *memory) {
+static bool decode_line(char *line, bool *same_boot, struct saved_state *state) {
     const char *record = text_cut(&line, ' ');
     if (strcmp(record, "boot") == 0) {
-        *same_boot = *memory->boot && strcmp(line, memory->boot) == 0;
+        *same_boot = *state->boot && strcmp(line, state->boot) == 0;
         return true;
     }
-    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
+    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
         if (strcmp(record, account_records[kind]) == 0)
-            return decode_account(line, &memory->ledger, kind);
+            return decode_account(line, &state->ledger, kind);
     enum vendor_id vendor = vendor_find(text_cut(&line, ' '));
     if (vendor == VENDOR_COUNT)
         return false;
-    struct registry *registry = &memory->registries[vendor];
+    struct registry *registry = &state->registries[vendor];
     if (strcmp(record, "backend") == 0)
         return decode_backend(line, registry);
     if (strcmp(record, "device") == 0)
@@ -204,7 +206,7 @@ static bool decode_line(char *line, bool *same_boot, struct memory *memory) {
     return strcmp(record, "total") == 0 && decode_total(line, registry, *same_boot);
 }
 
-size_t state_decode(char *bytes, size_t length, struct memory *memory) {
+size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
     size_t number = 0, first_wrong = 0;
     bool same_boot = false, ended = false;
     char *line = bytes;
@@ -220,7 +222,7 @@ size_t state_decode(char *bytes, size_t length, struct memory *memory) {
             if (!sound && text_starts(line, "accel-state "))
                 return 1; /* a later version's lines may mean something else */
         } else if (*line && !ended)
-            sound = sound && decode_line(line, &same_boot, memory);
+            sound = sound && decode_line(line, &same_boot, state);
         if (!sound && !first_wrong)
             first_wrong = number;
     }

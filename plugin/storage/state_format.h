@@ -5,17 +5,17 @@
 #include "plugin/schema/text.h"
 
 /* All that outlives collectd. */
-struct memory {
+struct saved_state {
     char boot[40]; /* names this boot: counters and monotonic times mean nothing in another */
     struct registry registries[VENDOR_COUNT];
     struct ledger ledger;
 };
 
-void state_init(struct memory *memory, const struct config *config, uint64_t interval_ns);
-void state_free(struct memory *memory);
+void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns);
+void state_free(struct saved_state *state);
 
-void state_encode(struct memory *memory, struct buffer *out);
+void state_encode(struct saved_state *state, struct buffer *out);
 
 /* Takes every line that makes sense into an empty memory, destroying the bytes. Returns 0 if that
  * was all of them, else the number of the first line that is wrong or missing. */
-size_t state_decode(char *bytes, size_t length, struct memory *memory);
+size_t state_decode(char *bytes, size_t length, struct saved_state *state);

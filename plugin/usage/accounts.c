@@ -5,42 +5,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct account **bucket_of(const struct book *book, const char *name) {
-    return &book->buckets[text_hash(name) % book->bucket_count];
+static struct account **bucket_of(const struct account_table *table, const char *name) {
+    return &table->buckets[text_hash(name) % table->bucket_count];
 }
 
-struct account *book_find(const struct book *book, const char *name) {
-    struct account *account = book->bucket_count ? *bucket_of(book, name) : NULL;
+struct account *accounts_find(const struct account_table *table, const char *name) {
+    struct account *account = table->bucket_count ? *bucket_of(table, name) : NULL;
     while (account && strcmp(account->name, name) != 0)
         account = account->next;
     return account;
 }
 
-static void file(struct book *book, struct account *account) {
-    struct account **bucket = bucket_of(book, account->name);
+static void insert(struct account_table *table, struct account *account) {
+    struct account **bucket = bucket_of(table, account->name);
     account->next = *bucket;
     *bucket = account;
 }
 
-static bool grow(struct book *book) {
-    struct book old = *book;
+static bool grow(struct account_table *table) {
+    struct account_table old = *table;
     size_t count = 2 * old.bucket_count + 15;
     struct account **buckets = calloc(count, sizeof(struct account *));
     if (!buckets)
         return false;
-    book->buckets = buckets;
-    book->bucket_count = count;
+    table->buckets = buckets;
+    table->bucket_count = count;
     for (size_t i = 0; i < old.bucket_count; i++)
         for (struct account *account = old.buckets[i], *next; account; account = next) {
             next = account->next;
-            file(book, account);
+            insert(table, account);
         }
     free(old.buckets);
     return true;
 }
 
-struct account *book_add(struct book *book, const char *name, struct account *owner) {
-    if (book->size == book->bucket_count && !grow(book))
+struct account *accounts_add(struct account_table *table, const char *name, struct account *owner) {
+    if (table->size == table->bucket_count && !grow(table))
         return NULL;
     size_t size = strlen(name) + 1;
     struct account *account = calloc(1, sizeof *account + size);
@@ -50,32 +50,32 @@ struct account *book_add(struct book *book, const char *name, struct account *ow
     account->reserved = name_is_reserved(name);
     account->owner = account->reserved ? NULL : owner;
     if (account->owner)
-        owner->owned[book->kind]++;
-    book->size++;
-    book->counted += !account->reserved;
-    file(book, account);
+        owner->owned[table->kind]++;
+    table->size++;
+    table->counted += !account->reserved;
+    insert(table, account);
     return account;
 }
 
-void book_sweep(struct book *book, account_visit *keep, void *context) {
-    for (size_t i = 0; i < book->bucket_count; i++)
-        for (struct account **link = &book->buckets[i], *account; (account = *link);) {
+void accounts_sweep(struct account_table *table, account_visit *keep, void *context) {
+    for (size_t i = 0; i < table->bucket_count; i++)
+        for (struct account **link = &table->buckets[i], *account; (account = *link);) {
             if (keep && keep(account, context)) {
                 link = &account->next;
                 continue;
             }
             *link = account->next;
             if (account->owner)
-                account->owner->owned[book->kind]--;
-            book->size--;
-            book->counted -= !account->reserved;
-            buffer_free(&account->facts);
+                account->owner->owned[table->kind]--;
+            table->size--;
+            table->counted -= !account->reserved;
+            buffer_free(&account->info_series);
             free(account);
         }
 }
 
-void book_free(struct book *book) {
-    book_sweep(book, NULL, NULL);
-    free(book->buckets);
-    *book = (struct book){.kind = book->kind};
+void accounts_free(struct account_table *table) {
+    accounts_sweep(table, NULL, NULL);
+    free(table->buckets);
+    *table = (struct account_table){.kind = table->kind};
 }

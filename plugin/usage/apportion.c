@@ -16,9 +16,9 @@ static struct tenant *tenant_of(struct claim *claim) {
 
 static void charge_reserved(struct ledger *ledger, const char *name, const struct device *device,
                             uint64_t energy_mj) {
-    for (enum book_kind kind = BOOK_USERS; kind <= BOOK_JOBS; kind++) {
+    for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
         struct account *account = ledger_open(ledger, kind, name, NULL, device->source.time_ns);
-        ledger_charge(ledger, kind, account, TALLY_ENERGY_MJ, energy_mj);
+        ledger_charge(ledger, kind, account, AMOUNT_ENERGY_MJ, energy_mj);
     }
 }
 
@@ -62,8 +62,8 @@ static void divide_meter(const struct billing *billing, const struct device *own
         struct tenant *tenant = tenant_of(billing->claims[i]);
         uint64_t energy_mj = share_deal(&dealer, tenant->claim.share, i + 1 == count);
         tenant->watts = tenant->claim.share * gain->watts;
-        ledger_charge(billing->ledger, BOOK_USERS, tenant->user, TALLY_ENERGY_MJ, energy_mj);
-        ledger_charge(billing->ledger, BOOK_JOBS, tenant->job, TALLY_ENERGY_MJ, energy_mj);
+        ledger_charge(billing->ledger, ACCOUNT_USER, tenant->user, AMOUNT_ENERGY_MJ, energy_mj);
+        ledger_charge(billing->ledger, ACCOUNT_JOB, tenant->job, AMOUNT_ENERGY_MJ, energy_mj);
     }
 }
 
@@ -95,7 +95,7 @@ static double least(double a, double b) {
 
 /* However many processes an owner has there, it holds a device or a part once, and is busy for no
  * longer than it holds. */
-static void charge_time(struct ledger *ledger, enum book_kind kind, struct account *account,
+static void charge_time(struct ledger *ledger, enum account_kind kind, struct account *account,
                         const struct tenant *tenant, double step_us) {
     if (!account)
         return;
@@ -106,12 +106,12 @@ static void charge_time(struct ledger *ledger, enum book_kind kind, struct accou
     double held = visit->parts & part ? 0 : least(tenant->room, 1 - visit->held);
     visit->parts |= part;
     visit->held = least(visit->held + held, 1);
-    ledger_charge(ledger, kind, account, TALLY_HELD_US, (uint64_t)(held * step_us));
+    ledger_charge(ledger, kind, account, AMOUNT_HELD_US, (uint64_t)(held * step_us));
     if (isnan(tenant->busy))
         return;
     double busy = least(tenant->busy / 100, visit->held - visit->busy);
     visit->busy = least(visit->busy + busy, visit->held);
-    ledger_charge(ledger, kind, account, TALLY_BUSY_US, (uint64_t)(busy * step_us));
+    ledger_charge(ledger, kind, account, AMOUNT_BUSY_US, (uint64_t)(busy * step_us));
 }
 
 static void divide_time(const struct billing *billing, struct device *device) {
@@ -121,8 +121,8 @@ static void divide_time(const struct billing *billing, struct device *device) {
     billing->ledger->visits++;
     for (size_t i = 0; i < device->tenants.count; i++) {
         const struct tenant *tenant = &device->tenants.at[i];
-        charge_time(billing->ledger, BOOK_USERS, tenant->user, tenant, step_us);
-        charge_time(billing->ledger, BOOK_JOBS, tenant->job, tenant, step_us);
+        charge_time(billing->ledger, ACCOUNT_USER, tenant->user, tenant, step_us);
+        charge_time(billing->ledger, ACCOUNT_JOB, tenant->job, tenant, step_us);
     }
 }
 
@@ -162,7 +162,7 @@ void usage_round(struct registry *registry, struct ledger *ledger, uint64_t *rej
 
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
 static bool is_unheard(const struct device *device) {
-    bool paused = track_gauge(&device->track, SERIES_STATE) == STATE_PAUSED;
+    bool paused = history_gauge(&device->history, SERIES_STATE) == STATE_PAUSED;
     return device->selected && !device->tenants.at && (!device->sent_ns || paused);
 }
 
@@ -177,7 +177,7 @@ void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *l
             const struct tenants *tenants = &device->tenants;
             unheard |= is_unheard(device);
             unlisted |= device->turn == TURN_ANSWERED && !tenants->listed &&
-                        track_gauge(&device->track, SERIES_STATE) != STATE_ASLEEP;
+                        history_gauge(&device->history, SERIES_STATE) != STATE_ASLEEP;
             bool current = tenants->listed && unix_ns <= tenants->until_ns;
             for (size_t at = 0; at < tenants->count; at++) {
                 const struct tenant *tenant = &tenants->at[at];
@@ -189,7 +189,7 @@ void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *l
             }
         }
     /* _unknown gets such a device's energy, and nobody knows its memory. */
-    for (enum book_kind kind = BOOK_USERS; unlisted && kind <= BOOK_JOBS; kind++)
-        ledger_present(book_find(&ledger->books[kind], NAME_UNKNOWN), NAN, unix_ns);
+    for (enum account_kind kind = ACCOUNT_USER; unlisted && kind <= ACCOUNT_JOB; kind++)
+        ledger_present(accounts_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, unix_ns);
     ledger_send(ledger, unix_ns, !unheard);
 }

@@ -7,27 +7,27 @@
 
 #define JOB_LINGERS_S 600
 #define NAME_LASTS_S (UINT64_C(30) * 24 * 3600)
-#define MAX_FACT_BYTES 8192
+#define MAX_INFO_BYTES 8192
 
 static const struct {
     const char *plugin, *plural;
-} kinds[BOOK_COUNT] = {
+} kinds[ACCOUNT_KINDS] = {
     {PLUGIN_USER, "users"}, {PLUGIN_JOB, "jobs"}, {PLUGIN_PROCESS, "process names"}};
 
 static const struct {
     enum owner_series_id series;
     uint64_t divisor;
-} tallies[TALLY_COUNT] = {{OWNER_ENERGY, 1}, {OWNER_HELD, 1000}, {OWNER_BUSY, 1000}};
+} amounts[AMOUNT_COUNT] = {{OWNER_ENERGY, 1}, {OWNER_HELD, 1000}, {OWNER_BUSY, 1000}};
 
 void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns) {
     *ledger = (struct ledger){.config = config, .interval_ns = interval_ns};
-    for (enum book_kind kind = 0; kind < BOOK_COUNT; kind++)
-        ledger->books[kind].kind = kind;
+    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
+        ledger->tables[kind].kind = kind;
 }
 
 void ledger_free(struct ledger *ledger) {
-    for (enum book_kind kind = BOOK_COUNT; kind--;) /* owners last */
-        book_free(&ledger->books[kind]);
+    for (enum account_kind kind = ACCOUNT_KINDS; kind--;) /* owners last */
+        accounts_free(&ledger->tables[kind]);
 }
 
 static size_t cap_of(const struct ledger *ledger) {
@@ -36,17 +36,17 @@ static size_t cap_of(const struct ledger *ledger) {
 
 /* One user's churn must leave names for the others. Jobs are rationed only near the cap, since on
  * many hosts they all have one owner. */
-static bool has_room(const struct ledger *ledger, enum book_kind kind,
+static bool has_room(const struct ledger *ledger, enum account_kind kind,
                      const struct account *owner) {
-    size_t cap = cap_of(ledger), counted = ledger->books[kind].counted;
+    size_t cap = cap_of(ledger), counted = ledger->tables[kind].counted;
     bool had_a_quarter =
         owner && ledger->config->max_names && owner->owned[kind] >= max_u64(cap / 4, 1);
     if (had_a_quarter)
-        return kind == BOOK_JOBS && counted < cap - cap / 10;
+        return kind == ACCOUNT_JOB && counted < cap - cap / 10;
     return counted < cap;
 }
 
-static void tell_of_cap(struct ledger *ledger, enum book_kind kind, bool reached) {
+static void tell_of_cap(struct ledger *ledger, enum account_kind kind, bool reached) {
     complain(&ledger->full[kind], LOG_WARNING, kinds[kind].plural,
              reached ? "MaxNames, or one user's part of it, is used up, so new ones are summed as "
                        "_other. Raise it if the disk has room for their files"
@@ -54,67 +54,67 @@ static void tell_of_cap(struct ledger *ledger, enum book_kind kind, bool reached
              "old ones have expired, which makes room under MaxNames");
 }
 
-struct account *ledger_open(struct ledger *ledger, enum book_kind kind, const char *name,
+struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const char *name,
                             struct account *owner, uint64_t unix_ns) {
-    if (kind == BOOK_JOBS && !ledger->config->report_jobs)
+    if (kind == ACCOUNT_JOB && !ledger->config->report_jobs)
         return NULL;
-    struct book *book = &ledger->books[kind];
-    struct account *account = book_find(book, name);
+    struct account_table *table = &ledger->tables[kind];
+    struct account *account = accounts_find(table, name);
     if (!account && !name_is_reserved(name) && !has_room(ledger, kind, owner)) {
         tell_of_cap(ledger, kind, true);
-        if (kind == BOOK_PROCESSES)
+        if (kind == ACCOUNT_PROCESS)
             return NULL;
         name = NAME_OTHER;
-        account = book_find(book, name);
+        account = accounts_find(table, name);
     }
     if (!account)
-        account = book_add(book, name, owner);
+        account = accounts_add(table, name, owner);
     if (account)
         account->used_s = unix_ns / SECOND_NS;
     return account;
 }
 
-static bool is_reported(const struct ledger *ledger, enum book_kind kind) {
-    return kind == BOOK_USERS ? ledger->config->report_users
-                              : kind == BOOK_JOBS && ledger->config->report_jobs;
+static bool is_reported(const struct ledger *ledger, enum account_kind kind) {
+    return kind == ACCOUNT_USER ? ledger->config->report_users
+                                : kind == ACCOUNT_JOB && ledger->config->report_jobs;
 }
 
-static void send_tallies(const struct account *account, uint32_t which,
+static void send_amounts(const struct account *account, uint32_t chosen,
                          const struct source *source) {
-    for (enum tally tally = 0; tally < TALLY_COUNT; tally++) {
-        const struct series *series = &owner_series[tallies[tally].series];
-        if (which >> tally & 1)
-            host_derive(source, series->type, series->instance,
-                        account->tallies[tally] / tallies[tally].divisor);
+    for (enum amount which = 0; which < AMOUNT_COUNT; which++) {
+        const struct series *series = &owner_series[amounts[which].series];
+        if (chosen >> which & 1)
+            output_derive(source, series->type, series->instance,
+                          account->amounts[which] / amounts[which].divisor);
     }
 }
 
-void ledger_charge(struct ledger *ledger, enum book_kind kind, struct account *account,
-                   enum tally tally, uint64_t amount) {
+void ledger_charge(struct ledger *ledger, enum account_kind kind, struct account *account,
+                   enum amount which, uint64_t amount) {
     if (!account)
         return;
     /* A store that keeps rates needs the value before this gain, one interval before the next. */
-    uint32_t known = account->known | UINT32_C(1) << tally;
+    uint32_t known = account->known | UINT32_C(1) << which;
     uint32_t unsent = account->sent ? known & ~account->known : known;
     if (unsent && is_reported(ledger, kind))
-        send_tallies(account, unsent,
+        send_amounts(account, unsent,
                      &(struct source){kinds[kind].plugin, account->name, ledger->sent_ns,
                                       ledger->interval_ns});
     account->sent = true;
     account->known = known;
-    account->tallies[tally] += amount;
+    account->amounts[which] += amount;
 }
 
-void ledger_note(struct account *job, const char *prefix, const char *text) {
+void ledger_add_info(struct account *job, const char *prefix, const char *text) {
     char name[NAME_SIZE], line[NAME_SIZE + 2];
-    if (!job || job->reserved || job->facts.length > MAX_FACT_BYTES)
+    if (!job || job->reserved || job->info_series.length > MAX_INFO_BYTES)
         return;
     name_field(name, prefix, text);
     text_format(line, sizeof line, "%s\n", name);
-    for (const char *at = job->facts.bytes; at && (at = strstr(at, line)); at++)
-        if (at == job->facts.bytes || at[-1] == '\n')
+    for (const char *at = job->info_series.bytes; at && (at = strstr(at, line)); at++)
+        if (at == job->info_series.bytes || at[-1] == '\n')
             return;
-    buffer_add(&job->facts, line);
+    buffer_add(&job->info_series, line);
 }
 
 void ledger_present(struct account *account, double memory, uint64_t unix_ns) {
@@ -125,44 +125,44 @@ void ledger_present(struct account *account, double memory, uint64_t unix_ns) {
 }
 
 static void send_gauge(const struct source *source, enum owner_series_id id, double value) {
-    host_gauge(source, owner_series[id].type, owner_series[id].instance, value);
+    output_gauge(source, owner_series[id].type, owner_series[id].instance, value);
 }
 
-static void send_account(const struct ledger *ledger, enum book_kind kind,
+static void send_account(const struct ledger *ledger, enum account_kind kind,
                          const struct account *account) {
     struct source source = {kinds[kind].plugin, account->name, ledger->sent_ns,
                             ledger->interval_ns};
-    send_tallies(account, account->known, &source);
+    send_amounts(account, account->known, &source);
     send_gauge(&source, OWNER_MEMORY, account->memory);
-    if (kind == BOOK_JOBS && account->known >> TALLY_ENERGY_MJ & 1)
-        send_gauge(&source, OWNER_ENERGY_WH, (double)account->tallies[TALLY_ENERGY_MJ] / 3.6e6);
-    for (const char *line = account->facts.bytes, *end; line && (end = strchr(line, '\n'));
+    if (kind == ACCOUNT_JOB && account->known >> AMOUNT_ENERGY_MJ & 1)
+        send_gauge(&source, OWNER_ENERGY_WH, (double)account->amounts[AMOUNT_ENERGY_MJ] / 3.6e6);
+    for (const char *line = account->info_series.bytes, *end; line && (end = strchr(line, '\n'));
          line = end + 1) {
         char name[NAME_SIZE];
         text_copy(name, (size_t)(end - line) + 1, line);
-        host_gauge(&source, "gauge", name, 1);
+        output_gauge(&source, "gauge", name, 1);
     }
 }
 
 struct sweep {
     struct ledger *ledger;
-    enum book_kind kind;
+    enum account_kind kind;
     bool full, memory_known;
 };
 
 static bool has_expired(const struct sweep *sweep, const struct account *account,
                         uint64_t unused_s) {
     bool capped = sweep->ledger->config->max_names;
-    if (account->reserved || account->owned[BOOK_JOBS] || account->owned[BOOK_PROCESSES])
+    if (account->reserved || account->owned[ACCOUNT_JOB] || account->owned[ACCOUNT_PROCESS])
         return false;
     /* A user's totals are worth keeping for as long as nobody needs the place. */
-    if (sweep->kind == BOOK_USERS)
+    if (sweep->kind == ACCOUNT_USER)
         return sweep->full && unused_s >= NAME_LASTS_S;
-    bool holds_no_place = !capped && (sweep->full || sweep->kind == BOOK_PROCESSES);
+    bool holds_no_place = !capped && (sweep->full || sweep->kind == ACCOUNT_PROCESS);
     return unused_s > (holds_no_place ? JOB_LINGERS_S : NAME_LASTS_S);
 }
 
-static bool tend_account(struct account *account, void *context) {
+static bool send_or_expire(struct account *account, void *context) {
     const struct sweep *sweep = context;
     uint64_t now_s = sweep->ledger->sent_ns / SECOND_NS;
     account->used_s = min_u64(account->used_s, now_s); /* the clock may have been set back */
@@ -172,13 +172,13 @@ static bool tend_account(struct account *account, void *context) {
     if (has_expired(sweep, account, unused_s))
         return false;
     account->sent = is_reported(sweep->ledger, sweep->kind) &&
-                    (sweep->kind == BOOK_USERS || account->reserved || unused_s <= JOB_LINGERS_S);
+                    (sweep->kind == ACCOUNT_USER || account->reserved || unused_s <= JOB_LINGERS_S);
     if (!sweep->memory_known)
         account->memory = (double)NAN;
     if (account->sent)
         send_account(sweep->ledger, sweep->kind, account);
     else
-        buffer_free(&account->facts);
+        buffer_free(&account->info_series);
     account->memory = 0;
     return true;
 }
@@ -189,13 +189,13 @@ bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns) {
 
 void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
     ledger->sent_ns = unix_ns;
-    for (enum book_kind kind = BOOK_COUNT; kind--;) {
-        struct book *book = &ledger->books[kind];
-        size_t before = book->counted;
-        book_sweep(book, tend_account,
-                   &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
+    for (enum account_kind kind = ACCOUNT_KINDS; kind--;) {
+        struct account_table *table = &ledger->tables[kind];
+        size_t before = table->counted;
+        accounts_sweep(table, send_or_expire,
+                       &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
         /* Not at each expiry, or a full book would log for every name that it takes in turn. */
-        if (book->counted < before && book->counted <= cap_of(ledger) / 8)
+        if (table->counted < before && table->counted <= cap_of(ledger) / 8)
             tell_of_cap(ledger, kind, false);
     }
 }

@@ -6,12 +6,12 @@
 #include "plugin/usage/accounts.h"
 
 struct ledger {
-    struct book books[BOOK_COUNT];
+    struct account_table tables[ACCOUNT_KINDS];
     const struct config *config;
     uint64_t interval_ns;
     uint64_t sent_ns; /* Unix time of the last dispatch */
     uint64_t visits;
-    struct complaint full[BOOK_COUNT];
+    struct complaint full[ACCOUNT_KINDS];
 };
 
 void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns);
@@ -20,12 +20,12 @@ void ledger_free(struct ledger *ledger);
 /* Finds or opens an account, and notes its use. Past the cap that is _other's, or for a process
  * name NULL. Also NULL without memory, or for a job unless jobs are reported; the functions below
  * take that. */
-struct account *ledger_open(struct ledger *ledger, enum book_kind kind, const char *name,
+struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const char *name,
                             struct account *owner, uint64_t unix_ns);
-void ledger_charge(struct ledger *ledger, enum book_kind kind, struct account *account,
-                   enum tally tally, uint64_t amount);
+void ledger_charge(struct ledger *ledger, enum account_kind kind, struct account *account,
+                   enum amount which, uint64_t amount);
 /* Gives a job the series gauge-PREFIXTEXT. */
-void ledger_note(struct account *job, const char *prefix, const char *text);
+void ledger_add_info(struct account *job, const char *prefix, const char *text);
 
 /* False just after a dispatch. The first must come before any charge. */
 bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns);

@@ -53,7 +53,7 @@ static size_t group_for(struct tenants *tenants, const struct process *process,
     if (process->identified) {
         name_command(command, process, ledger->config->processes == PROCESSES_BY_PID);
         text_join(text, sizeof text, instance, '/', command);
-        if (!ledger_open(ledger, BOOK_PROCESSES, text, user, device->time_ns))
+        if (!ledger_open(ledger, ACCOUNT_PROCESS, text, user, device->time_ns))
             text_copy(command, sizeof command, NAME_OTHER);
     }
     return find_group(tenants, instance, command);
@@ -66,11 +66,11 @@ static void open_accounts(struct tenant *tenant, const struct process *process,
         name_user(user, process);
         name_field(job, "", *process->job ? process->job : NAME_NONE);
     }
-    tenant->user = ledger_open(ledger, BOOK_USERS, user, NULL, device->time_ns);
-    tenant->job = ledger_open(ledger, BOOK_JOBS, job, tenant->user, device->time_ns);
+    tenant->user = ledger_open(ledger, ACCOUNT_USER, user, NULL, device->time_ns);
+    tenant->job = ledger_open(ledger, ACCOUNT_JOB, job, tenant->user, device->time_ns);
     if (tenant->user)
-        ledger_note(tenant->job, "info-user-", tenant->user->name);
-    ledger_note(tenant->job, "info-device-", device->instance);
+        ledger_add_info(tenant->job, "info-user-", tenant->user->name);
+    ledger_add_info(tenant->job, "info-device-", device->instance);
 }
 
 static double checked(double figure, double max, uint64_t *rejected) {
@@ -156,7 +156,7 @@ static bool send_group(struct process_group *group, bool listed, const struct so
         char instance[NAME_SIZE];
         name_field(instance, process_series[id].instance, group->command);
         if (!isnan(value) || group->open[id])
-            host_gauge(&source, process_series[id].type, instance, value);
+            output_gauge(&source, process_series[id].type, instance, value);
         group->open[id] = !isnan(value);
     }
     return listed;

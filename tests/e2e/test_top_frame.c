@@ -221,7 +221,7 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
     struct tree tree;
     struct snapshot host;
     REQUIRE(tree_open(&tree, scratch("rrd"), NULL));
-    snapshot_load(&host, &tree.root, "n1", (struct scope){0});
+    snapshot_load(&host, &tree.root, "n1", (struct snapshot_scope){0});
     for (uint64_t seed = 1, trial = 0; trial < 300; trial++) {
         bool tiny = trial % 3 == 0;
         int width = (tiny ? 1 : 80) + (int)random_below(&seed, tiny ? 80 : 200);

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *shorter = text_around("", data, size / 2, "");
     CHECK(!gpu_metrics_decode((uint8_t *)shorter, size / 2, &cut) || known);
     free(shorter);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (enum amd_metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct metric_value *value = &table.metrics[metric], *part = &cut.metrics[metric];
         CHECK(value->count ? known && value->members : !value->sum && !value->members);
         CHECK((uint32_t)__builtin_popcount(value->members) <= value->count);

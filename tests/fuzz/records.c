@@ -53,26 +53,26 @@ static uint32_t date_samples(struct answer *answer) {
 
 static void check_ranges(const struct device *device) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        if (!device->track.gauge_open[id] || device->turn == TURN_NONE)
+        if (!device->history.gauge_open[id] || device->turn == TURN_NONE)
             continue;
         CHECK(series_in_range(id, sent("accel-%s/%s", device->name, device_series[id].name).last));
     }
 }
 
 static bool add_energy(struct account *account, void *sum_mj) {
-    *(uint64_t *)sum_mj += account->tallies[TALLY_ENERGY_MJ];
+    *(uint64_t *)sum_mj += account->amounts[AMOUNT_ENERGY_MJ];
     return true;
 }
 
 static void check_read(uint64_t *devices_mj) {
-    const struct registry *registry = &rig.memory.registries[VENDOR_nvidia];
+    const struct registry *registry = &rig.saved.registries[VENDOR_nvidia];
     for (size_t i = 0; i < registry->count; i++) {
         check_ranges(registry->devices[i]);
         *devices_mj += registry->devices[i]->gain.energy_mj;
     }
-    for (enum book_kind kind = BOOK_USERS; kind <= BOOK_JOBS; kind++) {
+    for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
         uint64_t owners_mj = 0;
-        book_sweep(&rig.memory.ledger.books[kind], add_energy, &owners_mj);
+        accounts_sweep(&rig.saved.ledger.tables[kind], add_energy, &owners_mj);
         CHECK(owners_mj == *devices_mj);
     }
 }
@@ -90,13 +90,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct answer *answer = &outcome->delivery.answer;
         char *text = text_around(greeting, data, length, "");
         outcome->delivered = answer_decode(text, strlen(greeting) + length, answer);
-        outcome->standing.positions = answer->positions;
+        outcome->status.positions = answer->positions;
         free(text);
         check_round_trip(answer);
         /* The totals of a device that was replaced start again under its name. */
         uint32_t cast = date_samples(answer);
         if (cast != last_cast)
-            fake_host_reset();
+            fake_output_reset();
         last_cast = cast;
         rig_read();
         check_read(&devices_mj);

@@ -12,16 +12,16 @@ static uint64_t hash_of_lines(char *text) {
 }
 
 static void check_cut_is_noticed(char *text, size_t length) {
-    struct memory memory = {.boot = "boot"};
-    state_init(&memory, &rig.config, SECOND_NS);
-    CHECK(state_decode(text, length, &memory) != 0);
-    state_free(&memory);
+    struct saved_state saved = {.boot = "boot"};
+    state_init(&saved, &rig.config, SECOND_NS);
+    CHECK(state_decode(text, length, &saved) != 0);
+    state_free(&saved);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK(rig_setup(NULL) == 0 && rmdir(scratch("%s", "")) == 0); /* teardown would wait for it */
     char *text = text_around("", data, size, "");
-    state_decode(text, size, &rig.memory);
+    state_decode(text, size, &rig.saved);
     free(text);
 
     char *first = rig_state();

@@ -9,9 +9,9 @@ static struct sent table[16384]; /* open addressing */
 static size_t used[COUNT_OF(table) / 2], used_count;
 static struct buffer log_lines, notifications;
 
-void (*fake_host_tap)(const struct sent *series);
+void (*fake_output_tap)(const struct sent *series);
 
-void fake_host_reset(void) {
+void fake_output_reset(void) {
     while (used_count)
         table[used[--used_count]] = (struct sent){.count = 0};
     buffer_free(&log_lines);
@@ -53,20 +53,21 @@ static void record(const struct source *source, const char *type, const char *in
     series->time_ns = source->time_ns;
     series->interval_ns = source->interval_ns;
     series->total = total;
-    if (fake_host_tap)
-        fake_host_tap(series);
+    if (fake_output_tap)
+        fake_output_tap(series);
 }
 
-void host_gauge(const struct source *source, const char *type, const char *instance, double value) {
+void output_gauge(const struct source *source, const char *type, const char *instance,
+                  double value) {
     record(source, type, instance, value, false);
 }
 
-void host_derive(const struct source *source, const char *type, const char *instance,
-                 uint64_t total) {
+void output_derive(const struct source *source, const char *type, const char *instance,
+                   uint64_t total) {
     record(source, type, instance, (double)total, true);
 }
 
-void host_log(int level, const char *format, ...) {
+void output_log(int level, const char *format, ...) {
     char line[1000];
     va_list arguments;
     (void)level;
@@ -77,7 +78,7 @@ void host_log(int level, const char *format, ...) {
     buffer_add(&log_lines, "\n");
 }
 
-void host_notify(int level, const char *plugin, const char *instance, const char *message) {
+void output_notify(int level, const char *plugin, const char *instance, const char *message) {
     char line[400];
     text_format(line, sizeof line, "%d %s-%s: %s\n", level, plugin, instance, message);
     buffer_add(&notifications, line);

@@ -13,9 +13,9 @@ struct sent {
 };
 
 /* If set, it is shown each value as it is sent. */
-extern void (*fake_host_tap)(const struct sent *series);
+extern void (*fake_output_tap)(const struct sent *series);
 
-void fake_host_reset(void);
+void fake_output_reset(void);
 
 /* A count of 0 and NaNs for a series that was never sent. */
 struct sent sent(const char *series, ...) PRINTF_LIKE(1);

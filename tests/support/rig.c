@@ -6,24 +6,23 @@
 #define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)
 
 struct rig rig;
-static struct monitor monitors[VENDOR_COUNT];
+static struct reader readers[VENDOR_COUNT];
 static bool started;
 
 int rig_setup(void **state) {
-    rig =
-        (struct rig){.config = CONFIG_DEFAULTS, .memory.boot = "boot", .now_ns = 1000 * SECOND_NS};
+    rig = (struct rig){.config = CONFIG_DEFAULTS, .saved.boot = "boot", .now_ns = 1000 * SECOND_NS};
     rig.config.report_jobs = true;
     started = false;
-    state_init(&rig.memory, &rig.config, INTERVAL_NS);
+    state_init(&rig.saved, &rig.config, INTERVAL_NS);
     return config_finish(&rig.config, INTERVAL_NS) ? test_setup(state) : -1;
 }
 
 int rig_teardown(void **state) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         answer_free(&rig.outcomes[id].delivery.answer);
-    state_free(&rig.memory);
+    state_free(&rig.saved);
     config_free(&rig.config);
-    fake_host_reset();
+    fake_output_reset();
     return test_teardown(state);
 }
 
@@ -33,7 +32,7 @@ struct sample *rig_device(enum vendor_id vendor, unsigned slot) {
     REQUIRE(sample);
     outcome->delivered = true;
     sample->position = outcome->delivery.answer.positions++;
-    outcome->standing.positions = outcome->delivery.answer.positions;
+    outcome->status.positions = outcome->delivery.answer.positions;
     sample->time_ns = rig.now_ns;
     text_format(sample->key, KEY_SIZE, "0000:%02x:00.0", slot);
     text_format(sample->label, LABEL_SIZE, "%u", sample->position);
@@ -75,18 +74,18 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
 }
 
 static void read_ledger(void) {
-    usage_send(rig.memory.registries, &rig.memory.ledger, EPOCH_NS + rig.now_ns);
+    usage_send(rig.saved.registries, &rig.saved.ledger, EPOCH_NS + rig.now_ns);
 }
 
 void rig_read(void) {
     for (enum vendor_id id = 0; !started && id < VENDOR_COUNT; id++)
-        monitor_init(&monitors[id], &rig.config, rig.memory.registries, id, &rig.memory.ledger);
+        reader_init(&readers[id], &rig.config, rig.saved.registries, id, &rig.saved.ledger);
     started = true;
     if (!rig.ledger_lags)
         read_ledger();
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         struct alerts alerts = {.now_ns = rig.now_ns};
-        monitor_round(&monitors[id], &rig.outcomes[id], EPOCH_NS + rig.now_ns, &alerts);
+        read_cycle(&readers[id], &rig.outcomes[id], EPOCH_NS + rig.now_ns, &alerts);
         alerts_deliver(&alerts);
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
@@ -103,7 +102,7 @@ void rig_wait(double seconds) {
 
 char *rig_state(void) {
     struct buffer text = {0};
-    state_encode(&rig.memory, &text);
+    state_encode(&rig.saved, &text);
     char *copy = format("%s", text.bytes);
     buffer_free(&text);
     return copy;
@@ -111,11 +110,11 @@ char *rig_state(void) {
 
 void rig_restart(bool reboot) {
     char *text = rig_state();
-    state_free(&rig.memory);
-    state_init(&rig.memory, &rig.config, INTERVAL_NS);
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, INTERVAL_NS);
     if (reboot)
-        text_format(rig.memory.boot, sizeof rig.memory.boot, "boot%u", text_hash(text));
-    assert_int_equal(state_decode(text, strlen(text), &rig.memory), 0);
+        text_format(rig.saved.boot, sizeof rig.saved.boot, "boot%u", text_hash(text));
+    assert_int_equal(state_decode(text, strlen(text), &rig.saved), 0);
     started = false;
     rig_wait(2);
 }

@@ -9,7 +9,7 @@
 
 extern struct rig {
     struct config config; /* may be changed before the first read */
-    struct memory memory;
+    struct saved_state saved;
     struct outcome outcomes[VENDOR_COUNT]; /* of the next read */
     uint64_t now_ns;                       /* the time of the next read */
     bool ledger_lags;                      /* its read loses the race against the backends' */

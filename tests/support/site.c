@@ -68,10 +68,10 @@ static void add_card(const struct card *card, unsigned copy, int read) {
 }
 
 static void play_host(const char *host, int influx_port) {
-    state_free(&rig.memory);
-    state_init(&rig.memory, &rig.config, RIG_INTERVAL_S * SECOND_NS);
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, RIG_INTERVAL_S * SECOND_NS);
     rig_restart(false);
-    fake_host_reset();
+    fake_output_reset();
     feed.host = host;
     feed.first_ns = 0;
     for (int read = 0; read <= LAST_READ; read++) {
@@ -111,10 +111,10 @@ int site_setup(void **state) {
                           "SocketFile \"%s\"\n</Plugin>\n",
                           receiver_graphite().sender, influxdb.sender, scratch("node.sock")));
     feed.socket = collectd_connect(scratch("node.sock"));
-    fake_host_tap = forward;
+    fake_output_tap = forward;
     for (int host = 1; host <= 3; host++)
         play_host(format("n%d", host), influxdb.port);
-    fake_host_tap = NULL;
+    fake_output_tap = NULL;
     close(feed.socket);
     WAIT_UNTIL(influx_count() == feed.numbers);
     WAIT_UNTIL(listens("tcp", site.web_port) && graphite_count() == feed.numbers - feed.totals);

@@ -7,7 +7,7 @@ enum { U8 = 0, U16 = 2, U32 = 4, U64 = 6 };
 /* The kernel's names for what is decoded. Some count only in revisions that start with `only`. */
 static const struct {
     const char *field;
-    enum metric metric;
+    enum amd_metric metric;
     const char *only;
 } fields[] = {
     {"temperature_edge", METRIC_TEMP_EDGE, ""},
@@ -80,7 +80,7 @@ static bool decode(const uint8_t *bytes, size_t length, struct gpu_metrics *deco
     return sound;
 }
 
-static enum metric metric_named(const char *field, const char *revision) {
+static enum amd_metric metric_named(const char *field, const char *revision) {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(fields[i].field, field) == 0 && text_starts(revision, fields[i].only))
             return fields[i].metric;
@@ -110,7 +110,7 @@ static bool next_row(char **layout, const char *name, struct row *row) {
 static void fill_field(struct amd_table *table, size_t base, struct row row, const char *name,
                        struct gpu_metrics *expected) {
     static uint64_t seed = 7;
-    enum metric metric = metric_named(row.field, name);
+    enum amd_metric metric = metric_named(row.field, name);
     for (size_t i = 0; i < row.count; i++) {
         uint64_t top = UINT64_C(1) << (8 * row.width - 5), value = top + random_below(&seed, top);
         amd_table_put(table, base + row.offset + i * row.width, row.width, value);
@@ -148,7 +148,7 @@ static void every_revision_decodes_at_the_kernels_offsets(void **state) {
         fill_table(at, &table, &expected);
         assert_true(expected.metrics[METRIC_SOCKET_POWER].count);
         assert_true(decode(table.bytes, table.size, &decoded));
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (enum amd_metric metric = 0; metric < METRIC_COUNT; metric++)
             if (decoded.metrics[metric].sum != expected.metrics[metric].sum ||
                 decoded.metrics[metric].count != expected.metrics[metric].count)
                 fail_msg("metric %d of revision %u.%u", metric, at->format, at->content);
@@ -157,7 +157,7 @@ static void every_revision_decodes_at_the_kernels_offsets(void **state) {
 
 static void real_tables_hold_their_known_values(void **state) {
     (void)state;
-    static const enum metric columns[] = {
+    static const enum amd_metric columns[] = {
         METRIC_TEMP_EDGE,    METRIC_TEMP_HOTSPOT, METRIC_TEMP_MEMORY,  METRIC_GFX_ACTIVITY,
         METRIC_SOCKET_POWER, METRIC_GFX_CLOCK,    METRIC_MEMORY_CLOCK, METRIC_ENERGY};
     static const struct {
@@ -196,7 +196,7 @@ static void all_ones_is_not_available_in_any_field(void **state) {
         struct gpu_metrics decoded;
         struct amd_table table = amd_table(at->format, at->content, at->size);
         assert_true(decode(table.bytes, table.size, &decoded));
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (enum amd_metric metric = 0; metric < METRIC_COUNT; metric++)
             assert_int_equal(decoded.metrics[metric].count, 0);
     }
 }
@@ -224,7 +224,7 @@ static void unknown_revisions_and_wrong_sizes_are_refused(void **state) {
 
 static const struct record {
     unsigned id, type, count;
-    enum metric metric; /* METRIC_COUNT for one that is to be stepped over */
+    enum amd_metric metric; /* METRIC_COUNT for one that is to be stepped over */
     uint64_t first, sum;
 } records[] = {
     {0, U16, 1, METRIC_TEMP_HOTSPOT, 61, 61},

@@ -4,22 +4,22 @@
 
 #define INTERVAL_NS (10 * SECOND_NS)
 
-static struct policy policy;
+static struct backoff backoff;
 static uint64_t now;
 
 static int reset(void **state) {
-    policy = (struct policy){.interval_ns = INTERVAL_NS};
+    backoff = (struct backoff){.interval_ns = INTERVAL_NS};
     now = 1000 * SECOND_NS;
     return test_setup(state);
 }
 
 static void answer(void) {
-    policy_answered(&policy, &(struct answer){.positions = 4}, now);
+    backoff_answered(&backoff, &(struct answer){.positions = 4}, now);
 }
 
 static unsigned seconds_until_restart(void) {
     unsigned seconds = 0;
-    for (; !policy_may_start(&policy, now); seconds += 10)
+    for (; !backoff_may_start(&backoff, now); seconds += 10)
         now += INTERVAL_NS;
     return seconds;
 }
@@ -28,37 +28,37 @@ static void a_backend_waits_two_intervals_then_doubles_within_a_minute(void **st
     (void)state;
     const unsigned waits[] = {20, 40, 50, 50};
     for (size_t i = 0; i < COUNT_OF(waits); i++) {
-        policy_failed(&policy, ASIDE_CRASHED, AT_START, 0, 11, now);
+        backoff_failed(&backoff, EXCLUDED_CRASHED, AT_START, 0, 11, now);
         assert_int_equal(seconds_until_restart(), waits[i]);
     }
     for (int answers = 0; answers < 10; answers++)
         answer();
-    policy_failed(&policy, ASIDE_CRASHED, AT_LIST, 4, 11, now);
+    backoff_failed(&backoff, EXCLUDED_CRASHED, AT_LIST, 4, 11, now);
     assert_int_equal(seconds_until_restart(), 20);
 }
 
 static void a_hung_device_is_tried_less_often_up_to_ten_minutes(void **state) {
     (void)state;
     const unsigned waits[] = {20, 40, 80, 160, 320, 600, 600};
-    policy_failed(&policy, ASIDE_HUNG, 2, 4, 0, now);
+    backoff_failed(&backoff, EXCLUDED_HUNG, 2, 4, 0, now);
     assert_int_equal(seconds_until_restart(), 0);
     for (size_t i = 0; i < COUNT_OF(waits); i++) {
         unsigned seconds = 0;
-        for (answer(); policy_next_trial(&policy, false, now) != 2; answer()) {
+        for (answer(); backoff_next_trial(&backoff, false, now) != 2; answer()) {
             now += INTERVAL_NS;
             seconds += 10;
         }
         assert_int_equal(seconds, waits[i]);
-        policy_trial_ended(&policy, 2, NULL, now);
+        backoff_trial_ended(&backoff, 2, NULL, now);
     }
 }
 
 static void suspicion_is_dropped_when_the_list_changes(void **state) {
     (void)state;
-    policy_failed(&policy, ASIDE_HUNG, 2, 5, 0, now);
-    assert_int_equal(policy.standing.aside[2], ASIDE_HUNG);
+    backoff_failed(&backoff, EXCLUDED_HUNG, 2, 5, 0, now);
+    assert_int_equal(backoff.status.excluded[2], EXCLUDED_HUNG);
     answer();
-    assert_int_equal(policy.standing.aside[2], ASIDE_NOT);
+    assert_int_equal(backoff.status.excluded[2], NOT_EXCLUDED);
 }
 
 int main(void) {

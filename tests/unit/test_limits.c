@@ -112,7 +112,7 @@ static void processes_parts_and_counters_stop_at_their_limits(void **state) {
 
 static void a_backend_that_remembers_too_many_devices_says_so(void **state) {
     (void)state;
-    struct registry *registry = &rig.memory.registries[VENDOR_amd];
+    struct registry *registry = &rig.saved.registries[VENDOR_amd];
     rig_device(VENDOR_amd, 1);
     rig_read();
     while (
@@ -149,10 +149,10 @@ static void the_last_notice_that_is_logged_says_so(void **state) {
 
 static void a_state_file_of_a_terabyte_is_read_only_up_to_the_limit(void **state) {
     (void)state;
-    struct store store;
+    struct state_file store;
     write_file(scratch("state"), "accel-state 1\nuser ann . 0 1 5 0 0\n");
     REQUIRE(truncate(scratch("state"), (off_t)1 << 40) == 0);
-    store_open(&store, scratch("state"), &rig.memory);
+    state_file_open(&store, scratch("state"), &rig.saved);
     assert_contains(fake_log(), "the limit of 64 MiB");
     assert_contains(read_file(scratch("state")), "user ann . 0 1 5 0 0\nend\n");
 }

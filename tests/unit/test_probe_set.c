@@ -5,35 +5,35 @@
 
 #include <sys/wait.h>
 
-static struct watch watch;
+static struct probe_set set;
 
-static void start_watch(const char *probe) {
+static void start_set(const char *probe) {
     struct config config = rig.config;
     config.sysroot = scratch("root");
     config.backends[VENDOR_nvidia].options[vendor_option_find(&vendors[VENDOR_nvidia], "Library")] =
         absolute("build/sim/libnvidia-ml.so.1");
     stand_ins_attach();
-    watch = (struct watch){0};
-    REQUIRE(watch_init(&watch, &config, VENDOR_nvidia, probe));
+    set = (struct probe_set){0};
+    REQUIRE(probe_set_init(&set, &config, VENDOR_nvidia, probe));
 }
 
 /* With no back-off. */
 static void read_times(int reads) {
     while (reads--) {
-        watch.policy.backend = (struct backoff){0};
-        watch.wanted = true;
-        for (watch_step(&watch); watch.wanted; watch_step(&watch)) {
-            struct pollfd fds[WATCH_DESCRIPTORS];
-            watch_descriptors(&watch, fds);
-            poll(fds, WATCH_DESCRIPTORS, 100);
+        set.backoff.backend = (struct delay){0};
+        set.wanted = true;
+        for (probe_set_step(&set); set.wanted; probe_set_step(&set)) {
+            struct pollfd fds[PROBE_SET_DESCRIPTORS];
+            probe_set_descriptors(&set, fds);
+            poll(fds, PROBE_SET_DESCRIPTORS, 100);
         }
     }
 }
 
-static void end_watch(void) {
-    watch.wish.paused = true;
-    WAIT_UNTIL(watch_step(&watch) == UINT64_MAX);
-    watch_free(&watch);
+static void end_set(void) {
+    set.options.paused = true;
+    WAIT_UNTIL(probe_set_step(&set) == UINT64_MAX);
+    probe_set_free(&set);
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1); /* no child is left, dead or alive */
 }
 
@@ -48,17 +48,17 @@ static double heap_kib(pid_t pid) {
 static void a_thousand_reads_take_one_start_and_leak_nothing(void **state) {
     (void)state;
     script("nvidia=1 compute=11:100:50");
-    start_watch(absolute("build/accel-probe"));
+    start_set(absolute("build/accel-probe"));
     read_times(10);
-    const char *ours = descriptors(getpid()), *probes = descriptors(watch.main.pid);
-    double kib = heap_kib(watch.main.pid);
+    const char *ours = descriptors(getpid()), *probes = descriptors(set.main.pid);
+    double kib = heap_kib(set.main.pid);
     read_times(1000);
-    assert_int_equal(watch.delivery.answer.count, 1);
+    assert_int_equal(set.delivery.answer.count, 1);
     assert_int_equal(occurrences(calls(), "Init_v2"), 1);
     assert_string_equal(descriptors(getpid()), ours);
-    assert_string_equal(descriptors(watch.main.pid), probes);
-    assert_near(heap_kib(watch.main.pid), kib, 16);
-    end_watch();
+    assert_string_equal(descriptors(set.main.pid), probes);
+    assert_near(heap_kib(set.main.pid), kib, 16);
+    end_set();
 }
 
 static void starts_that_fail_leave_no_descriptor_and_no_child(void **state) {
@@ -69,10 +69,10 @@ static void starts_that_fail_leave_no_descriptor_and_no_child(void **state) {
     const char *ours = descriptors(getpid());
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         script("%s", cases[i][1]);
-        start_watch(cases[i][0]);
+        start_set(cases[i][0]);
         read_times(20);
-        assert_contains(watch.policy.standing.why, cases[i][2]);
-        end_watch();
+        assert_contains(set.backoff.status.why, cases[i][2]);
+        end_set();
         assert_string_equal(descriptors(getpid()), ours);
     }
     assert_int_equal(occurrences(calls(), "Init_v2"), 40);

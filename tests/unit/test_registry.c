@@ -8,7 +8,7 @@
  */
 static const char *names_of(const char *cards) {
     static char names[256];
-    const struct registry *registry = &rig.memory.registries[VENDOR_nvidia];
+    const struct registry *registry = &rig.saved.registries[VENDOR_nvidia];
     for (const char *card = cards; card < cards + strlen(cards); card += 3)
         text_format(rig_device(VENDOR_nvidia, (unsigned)(*card - '0'))->info[INFO_UUID], INFO_SIZE,
                     "%.*s", card[1] != '_', card + 1);
@@ -92,8 +92,8 @@ static void a_lost_device_that_then_hangs_is_missing_once(void **state) {
     rig_device(VENDOR_nvidia, 2)->state = STATE_LOST;
     rig_read();
     rig_device(VENDOR_nvidia, 1);
-    outcome->standing.positions = ++outcome->delivery.answer.positions;
-    outcome->standing.aside[1] = ASIDE_HUNG;
+    outcome->status.positions = ++outcome->delivery.answer.positions;
+    outcome->status.excluded[1] = EXCLUDED_HUNG;
     rig_read();
     assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 1, 0);
     assert_lacks(fake_log(), "cannot be identified");
@@ -120,7 +120,7 @@ static void like_cards_on_two_pci_domains_get_four_names(void **state) {
     for (enum name_by by = NAME_BY_INDEX; by <= NAME_BY_UUID; by++) {
         rig.config.name_by = by;
         rig_restart(false);
-        fake_host_reset();
+        fake_output_reset();
         for (unsigned i = 0; i < 4; i++) {
             struct sample *sample = rig_device(VENDOR_nvidia, i);
             text_copy(sample->key, KEY_SIZE, gpus[i].key);

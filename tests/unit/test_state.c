@@ -15,10 +15,10 @@ static const char format_1[] =
     "end\n";
 
 static size_t load(const char *text, size_t length) {
-    state_free(&rig.memory);
-    state_init(&rig.memory, &rig.config, RIG_INTERVAL_S * SECOND_NS);
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, RIG_INTERVAL_S * SECOND_NS);
     char *copy = format("%*s", (int)length, "");
-    return state_decode(memcpy(copy, text, length), length, &rig.memory);
+    return state_decode(memcpy(copy, text, length), length, &rig.saved);
 }
 
 static void format_1_opens_whole_and_its_totals_go_on(void **state) {
@@ -38,7 +38,7 @@ static void format_1_opens_whole_and_its_totals_go_on(void **state) {
 
 static void counters_of_another_boot_are_not_compared(void **state) {
     (void)state;
-    strcpy(rig.memory.boot, "another");
+    strcpy(rig.saved.boot, "another");
     load(format_1, strlen(format_1));
     rig_meter(rig_device(VENDOR_intel, 3), 100);
     rig_read();

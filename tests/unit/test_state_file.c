@@ -23,16 +23,16 @@ static struct buffer state_of(unsigned users) {
 
 /* Opens the file as the next collectd would. */
 static size_t users_in(const char *path) {
-    struct store store;
-    state_free(&rig.memory);
-    state_init(&rig.memory, &rig.config, SECOND_NS);
-    store_open(&store, path, &rig.memory);
+    struct state_file store;
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, SECOND_NS);
+    state_file_open(&store, path, &rig.saved);
     assert_lacks(fake_log(), "damaged");
-    return rig.memory.ledger.books[BOOK_USERS].size;
+    return rig.saved.ledger.tables[ACCOUNT_USER].size;
 }
 
 /* Writes both texts in turn, and is killed by a timer of its own, so that load cannot delay it. */
-static _Noreturn void write_until_killed(struct store *store, const struct buffer texts[2],
+static _Noreturn void write_until_killed(struct state_file *store, const struct buffer texts[2],
                                          long after_ns) {
     timer_t timer;
     struct sigevent kill = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
@@ -41,15 +41,15 @@ static _Noreturn void write_until_killed(struct store *store, const struct buffe
         timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = after_ns}, NULL) != 0)
         _exit(1);
     for (size_t turn = 0;; turn++)
-        store_write(store, &texts[turn % 2]);
+        state_file_write(store, &texts[turn % 2]);
 }
 
 static void sigkill_at_any_moment_leaves_one_whole_file_or_the_other(void **state) {
     (void)state;
-    struct store store = {.path = scratch("state"), .writable = true};
+    struct state_file store = {.path = scratch("state"), .writable = true};
     struct buffer texts[2] = {state_of(1500), state_of(1000)};
     uint64_t seed = 7;
-    store_write(&store, &texts[1]);
+    state_file_write(&store, &texts[1]);
     for (int kills = 0, in_mid_write = 0; kills < KILLS || in_mid_write < KILLS / 4; kills++) {
         REQUIRE(kills < 20 * KILLS);
         long after_ns = 1 + (long)random_below(&seed, MILLISECOND_NS << kills % 4);
@@ -63,7 +63,7 @@ static void sigkill_at_any_moment_leaves_one_whole_file_or_the_other(void **stat
         assert_true(users == 1000 || users == 1500);
     }
     write_file(scratch("state.new"), "accel-st");
-    store_write(&store, &texts[0]);
+    state_file_write(&store, &texts[0]);
     assert_int_equal(users_in(store.path), 1500);
     buffer_free(&texts[0]);
     buffer_free(&texts[1]);
@@ -78,21 +78,21 @@ static void a_full_disk_keeps_the_last_file_and_is_logged_once(void **state) {
                    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
                    mount("tmpfs", disk, "tmpfs", 0, format("size=%d", 2 * ROOM_BYTES)) == 0;
     print_message("Using %s.\n", mounted ? "a small tmpfs" : "RLIMIT_FSIZE");
-    struct store store = {.path = scratch("disk/state"), .writable = true};
+    struct state_file store = {.path = scratch("disk/state"), .writable = true};
     struct buffer small = state_of(10), large = state_of(5000), next = state_of(11);
     struct rlimit before;
-    store_write(&store, &small);
+    state_file_write(&store, &small);
 
     REQUIRE(getrlimit(RLIMIT_FSIZE, &before) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     REQUIRE(mounted || setrlimit(RLIMIT_FSIZE, &(struct rlimit){ROOM_BYTES, before.rlim_max}) == 0);
-    store_write(&store, &large);
-    store_write(&store, &large);
+    state_file_write(&store, &large);
+    state_file_write(&store, &large);
     REQUIRE(setrlimit(RLIMIT_FSIZE, &before) == 0);
     assert_int_equal(users_in(store.path), 10);
     assert_int_equal(occurrences(fake_log(), mounted ? "No space left" : "File too large"), 1);
     assert_string_equal(run("ls %s", disk), "state\n");
 
-    store_write(&store, &next);
+    state_file_write(&store, &next);
     assert_int_equal(users_in(store.path), 11);
     assert_contains(fake_log(), "is being written again");
     REQUIRE(!mounted || umount(disk) == 0);

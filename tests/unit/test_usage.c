@@ -227,9 +227,9 @@ static void a_silent_device_leaves_its_users_memory_unknown(void **state) {
         if (reads < 1)
             rig_process(device(1, 100), 2, "bob", "a", GIB, 50);
         else if (reads < 3) {
-            rig.outcomes[VENDOR_nvidia].standing.positions =
+            rig.outcomes[VENDOR_nvidia].status.positions =
                 ++rig.outcomes[VENDOR_nvidia].delivery.answer.positions;
-            rig.outcomes[VENDOR_nvidia].standing.aside[1] = ASIDE_HUNG;
+            rig.outcomes[VENDOR_nvidia].status.excluded[1] = EXCLUDED_HUNG;
         }
         rig_read();
         assert_near(sent("accel_user-ann/memory-used").last, GIB, 0);
@@ -258,7 +258,7 @@ static void options_choose_what_is_sent(void **state) {
         rig.config.report_users = cases[i].users;
         rig.config.report_jobs = cases[i].jobs;
         rig_restart(false);
-        fake_host_reset();
+        fake_output_reset();
         rig_process(device(0, 100), 4242, "ann", "python3", GIB, 50);
         rig_read();
         assert_near(sent("%s", cases[i].sent).last, GIB, 0);
@@ -282,7 +282,7 @@ static void after_a_restart_memory_is_unknown_until_the_devices_answer(void **st
     rig_read();
     rig_restart(false);
     for (int reads = 0; reads < 2; reads++) {
-        rig.outcomes[VENDOR_nvidia].standing.trouble = reads ? TROUBLE_PAUSED : TROUBLE_NONE;
+        rig.outcomes[VENDOR_nvidia].status.trouble = reads ? TROUBLE_PAUSED : TROUBLE_NONE;
         rig_read();
         assert_near(sent("accel_user-ann/memory-used").last, NAN, 0);
     }
@@ -296,7 +296,7 @@ static void a_backend_that_keeps_crashing_hides_nobodys_memory_on_another(void *
     rig_device(VENDOR_intel, 1);
     rig_read();
     rig_restart(false);
-    rig.outcomes[VENDOR_intel].standing.trouble = TROUBLE_CRASHED;
+    rig.outcomes[VENDOR_intel].status.trouble = TROUBLE_CRASHED;
     rig_process(device(0, 100), 1, "ann", "a", GIB, 50);
     rig_read();
     assert_near(sent("accel_user-ann/memory-used").last, GIB, 0);

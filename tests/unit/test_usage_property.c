@@ -63,7 +63,7 @@ static void live_through_a_history(void) {
         for (unsigned slot = 0, late = one_in(12); slot < DEVICES && !late; slot++)
             add_device(slot, &counters_uj[slot], shares[slot]);
         if (one_in(20))
-            rig.outcomes[VENDOR_nvidia].standing.trouble = TROUBLE_PAUSED;
+            rig.outcomes[VENDOR_nvidia].status.trouble = TROUBLE_PAUSED;
         rig_read();
         double devices_mj = sent_sum("accel-*/derive-energy_mj");
         assert_near(sent_sum("accel_user-*/derive-energy_mj"), devices_mj, 0);

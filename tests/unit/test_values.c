@@ -162,7 +162,7 @@ static void new_uncorrected_errors_are_told_and_old_ones_only_stand(void **state
         rig_read();
     }
     assert_near(series(SERIES_ECC_UNCORRECTED).last, 2, 0);
-    assert_near(series(SERIES_ECC_STANDING).last, 6, 0);
+    assert_near(series(SERIES_ECC_SINCE_LOAD).last, 6, 0);
     assert_string_equal(fake_notifications(),
                         "3 accel-nvidia0: nvidia0 has 2 new uncorrected ECC errors. "
                         "Results computed on it may be wrong\n");
@@ -266,9 +266,9 @@ static void reads_that_outlast_their_interval_are_logged_once(void **state) {
 static void a_pause_is_no_news_for_a_vendor_that_is_not_there(void **state) {
     (void)state;
     for (int reads = 0; reads < 3; reads++) {
-        struct standing *standing = &rig.outcomes[VENDOR_ascend].standing;
-        standing->trouble = reads == 1 ? TROUBLE_PAUSED : TROUBLE_ABSENT;
-        text_copy(standing->why, WHY_SIZE, reads == 1 ? "paused" : "no library");
+        struct backend_status *status = &rig.outcomes[VENDOR_ascend].status;
+        status->trouble = reads == 1 ? TROUBLE_PAUSED : TROUBLE_ABSENT;
+        text_copy(status->why, WHY_SIZE, reads == 1 ? "paused" : "no library");
         rig_read();
     }
     assert_string_equal(fake_log(), "ascend: no library\n");

@@ -11,7 +11,7 @@
 #define BLOCK_PAIR BLOCK_COUNT
 
 /* A counter as it was asked for. */
-struct request {
+struct plan_request {
     const struct pmc_counter *counter, *accumulator; /* the second may be NULL */
     enum block block;
     char event[PMC_NAME_SIZE];
@@ -22,7 +22,7 @@ struct request {
 struct work {
     struct packing packing;
     size_t count;
-    struct request *requests;
+    struct plan_request *requests;
     uint16_t *item_of;
     struct lines lines;
     struct pack_group *groups;
@@ -35,13 +35,13 @@ static int by_name(const struct pmc_counter *a, const struct pmc_counter *b) {
 }
 
 static int by_event(const void *left, const void *right) {
-    const struct request *a = left, *b = right;
+    const struct plan_request *a = left, *b = right;
     return a->block != b->block ? (int)a->block - (int)b->block : strcmp(a->event, b->event);
 }
 
 /* Within an event, pairs come first. */
 static int by_request(const void *left, const void *right) {
-    const struct request *a = left, *b = right;
+    const struct plan_request *a = left, *b = right;
     int order = by_event(a, b);
     if (!order)
         order = !a->accumulator - !b->accumulator;
@@ -58,8 +58,9 @@ static void gather_requests(struct work *work, const struct pmc *pmc) {
             work->requests[work->count - 1].accumulator = counter;
             continue;
         }
-        struct request *request = &work->requests[work->count++];
-        *request = (struct request){counter, NULL, name_block(counter->name), "", NO_ITEM, false};
+        struct plan_request *request = &work->requests[work->count++];
+        *request =
+            (struct plan_request){counter, NULL, name_block(counter->name), "", NO_ITEM, false};
         name_event(counter->name, request->event);
     }
     qsort(work->requests, work->count, sizeof *work->requests, by_request);
@@ -72,8 +73,8 @@ static size_t new_event(struct packing *packing, enum block block) {
 }
 
 /* `first` is the first request for the same event. */
-static bool new_item(struct packing *packing, struct request *request,
-                     const struct request *first) {
+static bool new_item(struct packing *packing, struct plan_request *request,
+                     const struct plan_request *first) {
     if (packing->item_count == PACK_MAX_ITEMS)
         return false;
     request->item = (uint16_t)packing->item_count++;
@@ -84,7 +85,8 @@ static bool new_item(struct packing *packing, struct request *request,
                                       pack_item_add(item, new_event(packing, BLOCK_PAIR))));
 }
 
-static bool is_level_of_a_pair(const struct request *request, const struct request *first) {
+static bool is_level_of_a_pair(const struct plan_request *request,
+                               const struct plan_request *first) {
     for (; !request->accumulator && first->accumulator; first++)
         if (!by_name(first->counter, request->counter))
             return true;
@@ -92,8 +94,8 @@ static bool is_level_of_a_pair(const struct request *request, const struct reque
 }
 
 static void make_items(struct work *work, struct plan *plan, struct pmc *pmc, unsigned wanted) {
-    const struct request *first = work->requests;
-    for (struct request *request = work->requests; request < work->requests + work->count;
+    const struct plan_request *first = work->requests;
+    for (struct plan_request *request = work->requests; request < work->requests + work->count;
          request++) {
         if (by_event(first, request))
             first = request;
@@ -120,14 +122,14 @@ static void make_items(struct work *work, struct plan *plan, struct pmc *pmc, un
 static size_t gather_ratios(struct work *work) {
     size_t count = 0;
     for (size_t i = 0; i < work->count; i++) {
-        const struct request *level = &work->requests[i];
-        struct request key = *level;
+        const struct plan_request *level = &work->requests[i];
+        struct plan_request key = *level;
         char *ending = strrchr(key.event, '_');
         if (level->item == NO_ITEM || (i && !by_event(level - 1, level)) || !ending ||
             strcmp(ending, "_LEVEL") != 0)
             continue;
         *ending = '\0';
-        const struct request *divisor =
+        const struct plan_request *divisor =
             bsearch(&key, work->requests, work->count, sizeof key, by_event);
         if (!divisor)
             continue;
@@ -190,8 +192,8 @@ static void print_counter(struct buffer *text, const struct pmc_counter *counter
 static bool print(const struct work *work, const struct pmc *pmc, struct buffer *text) {
     for (size_t pass = 0; pass < work->packing.passes; pass++) {
         buffer_add(text, "pmc:");
-        for (const struct request *request = work->requests; request < work->requests + work->count;
-             request++) {
+        for (const struct plan_request *request = work->requests;
+             request < work->requests + work->count; request++) {
             if (!request->printed || request->item == NO_ITEM ||
                 work->packing.items[request->item].pass != pass)
                 continue;
@@ -218,7 +220,7 @@ bool plan_make(struct plan *plan, struct pmc *pmc, const struct arch *arch, unsi
     if (pmc->error_count)
         return false;
     struct work *work = calloc(1, sizeof *work);
-    struct request *requests = calloc(pmc->count + 1, sizeof *requests);
+    struct plan_request *requests = calloc(pmc->count + 1, sizeof *requests);
     uint16_t *item_of = calloc(pmc->count + 1, sizeof *item_of);
     bool made = work && requests && item_of;
     if (made) {

@@ -117,7 +117,7 @@ int card_chart_columns(const struct preset *preset, int width) {
 
 /* The gravest thing that its state does not say; empty if nothing. */
 static const char *caution_of(const struct accelerator *device) {
-    static const struct named cautions[] = {{SERIES_ECC_STANDING, " ECC errors"},
+    static const struct named cautions[] = {{SERIES_ECC_SINCE_LOAD, " ECC errors"},
                                             {SERIES_THROTTLE_HARDWARE, " braked"},
                                             {SERIES_THROTTLE_THERMAL, " too hot"},
                                             {SERIES_THROTTLE_POWER, " power cap"}};
@@ -128,15 +128,15 @@ static const char *caution_of(const struct accelerator *device) {
 }
 
 static void draw_border(const struct card *card, struct grid *grid, struct box box) {
-    struct verdict verdict = verdict_of(card->device);
-    enum style style = card->picked                 ? STYLE_ACCENT
-                       : verdict.style == STYLE_BAD ? STYLE_BAD
-                                                    : STYLE_FAINT;
+    struct state_label shown = state_label_of(card->device);
+    enum style style = card->picked               ? STYLE_ACCENT
+                       : shown.style == STYLE_BAD ? STYLE_BAD
+                                                  : STYLE_FAINT;
     int right = box.x + box.width - 1;
     grid_border(grid, box, style);
-    struct label state = label(" ● %s ", verdict.words.text);
+    struct label state = label(" ● %s ", shown.words.text);
     int stop = max_int(box.x + 1, right - 1 - text_columns(grid->look, state.text));
-    grid_text(grid, stop, box.y, right, verdict.style, state.text);
+    grid_text(grid, stop, box.y, right, shown.style, state.text);
     const char *caution = caution_of(card->device);
     if (stop - box.x > (int)(strlen(caution) + strlen(card->device->name)) + 3) {
         stop -= (int)strlen(caution);

@@ -7,7 +7,7 @@
 #define USUAL_CARD_HEIGHT 13
 #define DECENT_CARD_HEIGHT 10
 #define TALLEST_CARD 31
-#define FEWEST_TENANT_LINES 4
+#define FEWEST_PROCESS_LINES 4
 
 struct tiling {
     int across, width, height; /* `across` is 0 if cards do not fit */
@@ -108,9 +108,9 @@ static int draw_rows(struct frame *frame, struct grid *grid, struct box box, int
 static int draw_devices(struct frame *frame, struct grid *grid, struct box box) {
     const struct snapshot *host = frame->host;
     int count = (int)host->device_count;
-    int wanted = host->tenant_count ? (int)host->tenant_count + 1 : 0;
-    int fair = box.height - min_int(wanted, max_int(FEWEST_TENANT_LINES, box.height / 3));
-    int most = box.height - min_int(wanted, min_int(FEWEST_TENANT_LINES, box.height / 3));
+    int wanted = host->process_count ? (int)host->process_count + 1 : 0;
+    int fair = box.height - min_int(wanted, max_int(FEWEST_PROCESS_LINES, box.height / 3));
+    int most = box.height - min_int(wanted, min_int(FEWEST_PROCESS_LINES, box.height / 3));
     if (!count)
         return 0;
     int lines = frame->enlarged ? draw_picked(frame, grid, box.y, most) : 0;
@@ -127,14 +127,14 @@ static int draw_devices(struct frame *frame, struct grid *grid, struct box box) 
     return draw_rows(frame, grid, (struct box){0, box.y, box.width, most}, fair);
 }
 
-static void draw_tenants(struct frame *frame, struct grid *grid, struct box box) {
-    int count = (int)frame->host->tenant_count;
-    frame->tenant_lines = box.height - 1;
+static void draw_processs(struct frame *frame, struct grid *grid, struct box box) {
+    int count = (int)frame->host->process_count;
+    frame->process_lines = box.height - 1;
     if (!count || box.height < 2)
         return;
-    frame->first_tenant = min_u64(frame->first_tenant, max_int(0, count - frame->tenant_lines));
-    struct table table = tenant_table(frame->host, frame->order, frame->first_tenant, box.height);
-    table_draw(&table, grid, box, frame->first_tenant);
+    frame->first_process = min_u64(frame->first_process, max_int(0, count - frame->process_lines));
+    struct table table = process_table(frame->host, frame->order, frame->first_process, box.height);
+    table_draw(&table, grid, box, frame->first_process);
     table_free(&table);
 }
 
@@ -152,7 +152,7 @@ struct grid frame_draw(struct frame *frame, int width, int height) {
     bool cards = !height && width >= CARD_MIN_WIDTH;
     if (!height)
         height = top + (cards ? rows_for(count, tiling.across) * tiling.height : count + 1) +
-                 (host->tenant_count ? (int)host->tenant_count + 1 : 0) + 1;
+                 (host->process_count ? (int)host->process_count + 1 : 0) + 1;
     struct grid grid = grid_new(width, height, frame->arguments->look);
     struct box box = {0, top, width, height - top - 1};
     frame->picked = min_u64(frame->picked, max_int(0, count - 1));
@@ -162,7 +162,7 @@ struct grid frame_draw(struct frame *frame, int width, int height) {
         return grid;
     int lines =
         cards ? draw_cards(frame, &grid, top, tiling, 0, count) : draw_devices(frame, &grid, box);
-    draw_tenants(frame, &grid, (struct box){0, top + lines, width, box.height - lines});
+    draw_processs(frame, &grid, (struct box){0, top + lines, width, box.height - lines});
     banner_footer(frame, &grid);
     return grid;
 }

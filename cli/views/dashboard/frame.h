@@ -10,12 +10,12 @@ struct frame {
     const struct snapshot *host;
     /* What the keys change. */
     int64_t span_s; /* 0 suits the charts' width */
-    size_t picked, preset, first_tenant;
-    enum tenant_order order;
+    size_t picked, preset, first_process;
+    enum process_order order;
     bool enlarged, paused;
     /* What the last frame had, for the keys to go on from. */
     int64_t shown_span_s;
-    int tenant_lines;
+    int process_lines;
 };
 
 struct frame frame_new(const struct tree *tree, const struct arguments *arguments,

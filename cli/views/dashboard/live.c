@@ -55,7 +55,7 @@ static void reload(struct session *it) {
     }
     snapshot_free(&it->host);
     snapshot_load(&it->host, &tree->root, *host.items,
-                  (struct scope){.until = it->until, .user = arguments->user});
+                  (struct snapshot_scope){.until = it->until, .user = arguments->user});
 }
 
 static int64_t span_of(const struct frame *frame) {
@@ -74,19 +74,19 @@ static void pan(struct session *it, int direction) {
     go_to(it, moment > 0 ? moment : 1);
 }
 
-static size_t turn(size_t index, bool forward, size_t count) {
+static size_t step_index(size_t index, bool forward, size_t count) {
     return count ? (index + (forward ? 1 : count - 1)) % count : 0;
 }
 
 static void press(struct session *it, int key) {
     struct frame *frame = &it->frame;
-    size_t page = max_int(1, frame->tenant_lines - 1);
+    size_t page = max_int(1, frame->process_lines - 1);
     it->help = key == '?' && !it->help;
     switch (key) {
     case PRESS_UP:
     case PRESS_DOWN:
     case '\t':
-        frame->picked = turn(frame->picked, key != PRESS_UP, it->host.device_count);
+        frame->picked = step_index(frame->picked, key != PRESS_UP, it->host.device_count);
         break;
     case '\n':
     case PRESS_ESCAPE:
@@ -111,23 +111,23 @@ static void press(struct session *it, int key) {
         frame->paused = !frame->paused;
         break;
     case 'c':
-        frame->preset = turn(frame->preset, true, preset_count);
+        frame->preset = step_index(frame->preset, true, preset_count);
         break;
     case 'h':
     case 'H':
-        it->host_index = turn(it->host_index, key == 'h', frame->tree->hosts.count);
+        it->host_index = step_index(it->host_index, key == 'h', frame->tree->hosts.count);
         it->flushed = 0;
         go_to(it, frame->paused ? it->host.time : it->until);
         break;
     case 's':
-        frame->order = turn(frame->order, true, SORT_COUNT);
-        frame->first_tenant = 0;
+        frame->order = step_index(frame->order, true, SORT_COUNT);
+        frame->first_process = 0;
         break;
     case PRESS_PAGE_UP:
-        frame->first_tenant -= min_u64(page, frame->first_tenant);
+        frame->first_process -= min_u64(page, frame->first_process);
         break;
     case PRESS_PAGE_DOWN:
-        frame->first_tenant += page;
+        frame->first_process += page;
         break;
     default:
         break;

@@ -62,7 +62,7 @@ static void json_host(const struct snapshot *host) {
         fputs("]}", stdout);
     }
     fputs("],\n \"processes\": ", stdout);
-    struct table table = tenant_table(host, SORT_DEVICE, 0, 0);
+    struct table table = process_table(host, SORT_DEVICE, 0, 0);
     table_json(&table, stdout);
     table_free(&table);
     putchar('}');
@@ -152,7 +152,7 @@ int view_status(const struct tree *tree, const struct arguments *arguments, stru
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
         snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct scope){.until = arguments->until, .user = arguments->user});
+                      (struct snapshot_scope){.until = arguments->until, .user = arguments->user});
         if (snapshot_has_data(&host) || (arguments->view == VIEW_FLEET && host.backend_count))
             print_host(tree, arguments, &host, printed++ == 0);
         else
