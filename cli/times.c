@@ -97,7 +97,7 @@ static bool take_day(const char **text, struct tm *date) {
         return true;
     }
     return skip(text, "today") ||
-           take_first(text, strspn(*text, "0123456789") == 4 ? patterns : named, date);
+           take_first(text, strspn(*text, DIGITS) == 4 ? patterns : named, date);
 }
 
 static bool take_clock(const char **text, struct tm *date) {
@@ -107,7 +107,7 @@ static bool take_clock(const char **text, struct tm *date) {
     if (!take_first(text, patterns, date))
         return false;
     if (**text == '.' && strchr(start, ':') != strrchr(start, ':'))
-        *text += 1 + strspn(*text + 1, "0123456789");
+        *text += 1 + strspn(*text + 1, DIGITS);
     return true;
 }
 

@@ -17,7 +17,7 @@ static bool running;
 static struct state_file state_file;
 static char probe[PATH_MAX];
 
-/* Guards the memory and the monitors. Nothing waits for a probe or a disk while it is held. */
+/* Guards the state and the readers. Nothing waits for a probe, a disk or a log while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct saved_state state;
 static struct reader readers[VENDOR_COUNT];
@@ -26,25 +26,22 @@ static struct reader readers[VENDOR_COUNT];
 static int read_backend(user_data_t *data) {
     struct reader *reader = data->data;
     struct outcome outcome;
-    struct alerts alerts = {0};
     reader->options.paused = access(config.pause_file, F_OK) == 0;
     supervisor_exchange(reader->registry->vendor, &reader->options, reader->patient, &outcome);
 
     pthread_mutex_lock(&lock);
-    alerts.now_ns = now_ns();
-    read_cycle(reader, &outcome, clock_ns(CLOCK_REALTIME), &alerts);
+    read_cycle(reader, &outcome, now_ns(), clock_ns(CLOCK_REALTIME));
     output_flush();
     pthread_mutex_unlock(&lock);
 
     answer_free(&outcome.delivery.answer);
-    alerts_deliver(&alerts);
     return 0;
 }
 
 static int read_ledger(user_data_t *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
-    usage_send(state.registries, &state.ledger, clock_ns(CLOCK_REALTIME));
+    usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
     output_flush();
     pthread_mutex_unlock(&lock);
     return 0;
@@ -81,12 +78,18 @@ static void find_probe(void) {
     text_copy(probe, sizeof probe, path);
 }
 
+/* collectd frees the read callbacks' data before it shuts any plugin down. So this is the last
+ * moment at which the plugins that handle notifications are sure to be alive. */
+static void stop_output(void *unused) {
+    (void)unused;
+    output_stop();
+}
+
 static void register_read(const char *name, plugin_read_cb callback, uint64_t interval_ns,
-                          void *data) {
+                          user_data_t data) {
     char full[NAME_SIZE];
     text_format(full, sizeof full, "accel/%s", name);
-    plugin_register_complex_read("accel", full, callback, NS_TO_CDTIME_T(interval_ns),
-                                 &(user_data_t){.data = data});
+    plugin_register_complex_read("accel", full, callback, NS_TO_CDTIME_T(interval_ns), &data);
 }
 
 /* A failure here fails `collectd -T` but leaves the daemon running; one in configure() would not.
@@ -113,14 +116,15 @@ static int initialize(void) {
     state_init(&state, &config, interval_ns);
     state_file_open(&state_file, config.state_file, &state);
     if (config_accounts(&config))
-        register_read("ledger", read_ledger, interval_ns, NULL);
+        register_read("ledger", read_ledger, interval_ns, (user_data_t){0});
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (config.backends[id].enabled) {
-            reader_init(&readers[id], &config, state.registries, id, &state.ledger);
+            reader_init(&readers[id], &config, &state, id);
             register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
-                          &readers[id]);
+                          (user_data_t){.data = &readers[id]});
         }
-    register_read("state", save_state, SAVE_INTERVAL_NS, NULL);
+    register_read("state", save_state, SAVE_INTERVAL_NS, (user_data_t){&state, stop_output});
+    output_start();
     return 0;
 }
 

@@ -4,7 +4,6 @@
 #include "plugin/schema/text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* So many notifications of one kind at once, then one each period. */
@@ -36,44 +35,35 @@ void notices_log(struct notices *notices, const char *who, char *lines) {
     }
 }
 
-static bool is_spent(const struct alerts *alerts, uint64_t spent_ns) {
-    return spent_ns > alerts->now_ns + (BURST - 1) * PERIOD_NS;
+static bool is_spent(uint64_t spent_ns, uint64_t now) {
+    return spent_ns > now + (BURST - 1) * PERIOD_NS;
 }
 
-/* NULL if the limit says not yet. */
-static struct alert *add(struct alerts *alerts, uint64_t *spent_ns, int level, const char *plugin,
-                         const char *name) {
-    if (is_spent(alerts, *spent_ns))
-        return NULL;
-    struct alert *grown = array_grow(alerts->at, alerts->count, sizeof *grown);
-    if (!grown)
-        return NULL;
-    *spent_ns = max_u64(*spent_ns, alerts->now_ns) + PERIOD_NS;
-    alerts->at = grown;
-    struct alert *alert = &grown[alerts->count++];
-    *alert = (struct alert){.level = level, .plugin = plugin};
-    text_copy(alert->instance, sizeof alert->instance, name);
-    return alert;
+/* Takes one notification out of the allowance. False if none is left. */
+static bool spend(uint64_t *spent_ns, uint64_t now) {
+    if (is_spent(*spent_ns, now))
+        return false;
+    *spent_ns = max_u64(*spent_ns, now) + PERIOD_NS;
+    return true;
 }
 
-void alert_of_state(struct alerts *alerts, struct alert_state *alerts_sent, const char *plugin,
-                    const char *name, enum state state, const char *reason) {
-    if (state == alerts_sent->state || state == STATE_UNKNOWN)
+void alert_of_state(struct alert_state *told, const char *plugin, const char *name,
+                    enum state state, const char *reason, uint64_t now) {
+    if (state == told->state || state == STATE_UNKNOWN || !spend(&told->state_spent_ns, now))
         return;
-    int level = state >= STATE_CRITICAL  ? LOG_ERR
-                : state == STATE_WARNING ? LOG_WARNING
-                                         : LOG_NOTICE;
-    struct alert *alert = add(alerts, &alerts_sent->state_spent_ns, level, plugin, name);
-    if (!alert)
-        return;
-    text_format(alert->message, sizeof alert->message, "%s is %s%s%s%s", name,
+    int level = LOG_NOTICE;
+    if (state >= STATE_WARNING)
+        level = state == STATE_WARNING ? LOG_WARNING : LOG_ERR;
+    char text[256];
+    text_format(text, sizeof text, "%s is %s%s%s%s", name,
                 state == STATE_WARNING ? "in state " : "", state_names[state], *reason ? ": " : "",
                 reason);
-    /* A backend's troubles are logged in full as complaints. Dozing is no news. */
+    /* A backend's troubles are logged in full as complaints, and sleep is not worth a line. */
     if (strcmp(plugin, PLUGIN_DEVICE) == 0 &&
-        (state >= STATE_WARNING || alerts_sent->state >= STATE_WARNING))
-        output_log(level, "%s", alert->message);
-    alerts_sent->state = state;
+        (state >= STATE_WARNING || told->state >= STATE_WARNING))
+        output_log(level, "%s", text);
+    output_notify(level, plugin, name, text);
+    told->state = state;
 }
 
 /* Most Xids are a program's own fault. These mean that the device needs attention. */
@@ -85,50 +75,42 @@ static const char *grave_xid(unsigned code) {
     return code < COUNT_OF(causes) ? causes[code] : NULL;
 }
 
-/* One each, oldest first. The last that the limit allows speaks for all that are left. */
-static void alert_xids(struct alerts *alerts, struct alert_state *alerts_sent, const char *name) {
-    for (struct alert *alert;
-         alerts_sent->untold_xids &&
-         (alert = add(alerts, &alerts_sent->xids_spent_ns, LOG_WARNING, PLUGIN_DEVICE, name));) {
-        uint64_t untold = alerts_sent->untold_xids;
-        uint64_t told =
-            untold > RECENT_XIDS || is_spent(alerts, alerts_sent->xids_spent_ns) ? untold : 1;
-        unsigned code = alerts_sent->xids[untold - told];
-        for (size_t at = untold - told; at < min_u64(untold, RECENT_XIDS) && !grave_xid(code); at++)
-            if (grave_xid(alerts_sent->xids[at]))
-                code = alerts_sent->xids[at];
-        const char *cause = grave_xid(code);
-        char others[48] = "";
-        if (told > 1)
-            text_format(others, sizeof others, ", and %" PRIu64 " more", told - 1);
-        if (cause)
-            alert->level = LOG_ERR;
-        text_format(alert->message, sizeof alert->message,
-                    "%s had Xid %u%s%s%s%s. The kernel log has the details", name, code,
-                    cause ? " (" : "", cause ? cause : "", cause ? ")" : "", others);
-        alerts_sent->untold_xids -= told;
+/* One each, oldest first. The last that the limit allows also counts all that are left. */
+static void alert_of_xids(struct alert_state *told, const char *name, uint64_t now) {
+    while (told->untold_xids && spend(&told->xids_spent_ns, now)) {
+        uint64_t untold = told->untold_xids;
+        uint64_t count = untold > RECENT_XIDS || is_spent(told->xids_spent_ns, now) ? untold : 1;
+        unsigned code = told->xids[untold - count];
+        for (size_t at = untold - count; at < min_u64(untold, RECENT_XIDS) && !grave_xid(code);
+             at++)
+            if (grave_xid(told->xids[at]))
+                code = told->xids[at];
+        char cause[48] = "", others[48] = "", text[256];
+        if (grave_xid(code))
+            text_format(cause, sizeof cause, " (%s)", grave_xid(code));
+        if (count > 1)
+            text_format(others, sizeof others, ", and %" PRIu64 " more", count - 1);
+        text_format(text, sizeof text, "%s had Xid %u%s%s. The kernel log has the details", name,
+                    code, cause, others);
+        output_notify(*cause ? LOG_ERR : LOG_WARNING, PLUGIN_DEVICE, name, text);
+        told->untold_xids -= count;
     }
 }
 
-void alert_errors(struct alerts *alerts, struct alert_state *alerts_sent, const char *name) {
-    alert_xids(alerts, alerts_sent, name);
-    struct alert *alert = alerts_sent->untold_errors ? add(alerts, &alerts_sent->errors_spent_ns,
-                                                           LOG_ERR, PLUGIN_DEVICE, name)
-                                                     : NULL;
-    if (!alert)
+void alert_of_errors(struct alert_state *told, const char *name, uint64_t uncorrected,
+                     uint64_t xids, const struct sample *sample, uint64_t now) {
+    told->untold_errors += uncorrected;
+    told->untold_xids += xids;
+    if (sample && xids)
+        memcpy(told->xids, sample->xids, sizeof told->xids);
+    alert_of_xids(told, name, now);
+    if (!told->untold_errors || !spend(&told->errors_spent_ns, now))
         return;
-    text_format(alert->message, sizeof alert->message,
+    char text[256];
+    text_format(text, sizeof text,
                 "%s has %" PRIu64
                 " new uncorrected ECC error%s. Results computed on it may be wrong",
-                name, alerts_sent->untold_errors, alerts_sent->untold_errors == 1 ? "" : "s");
-    alerts_sent->untold_errors = 0;
-}
-
-void alerts_deliver(struct alerts *alerts) {
-    for (size_t i = 0; i < alerts->count; i++) {
-        const struct alert *alert = &alerts->at[i];
-        output_notify(alert->level, alert->plugin, alert->instance, alert->message);
-    }
-    free(alerts->at);
-    *alerts = (struct alerts){0};
+                name, told->untold_errors, told->untold_errors == 1 ? "" : "s");
+    output_notify(LOG_ERR, PLUGIN_DEVICE, name, text);
+    told->untold_errors = 0;
 }

@@ -28,25 +28,13 @@ struct alert_state {
     uint64_t untold_errors, untold_xids;
     uint16_t xids[RECENT_XIDS];                              /* as in a sample */
     uint64_t state_spent_ns, errors_spent_ns, xids_spent_ns; /* for the rate limit */
-};
-
-/* Notifications wait here until no lock is held. */
-struct alerts {
-    uint64_t now_ns;
-    size_t count;
-    struct alert {
-        int level;
-        const char *plugin;
-        char instance[NAME_SIZE];
-        char message[256];
-    } * at;
+    struct complaint counters;
 };
 
 /* Tells of a state that differs from the one last told. What the rate limit holds back is told by
  * a later call, if it still holds then. */
-void alert_of_state(struct alerts *alerts, struct alert_state *alerts_sent, const char *plugin,
-                    const char *name, enum state state, const char *reason);
-/* Tells of the device's uncorrected errors and Xids that have not been told yet. */
-void alert_errors(struct alerts *alerts, struct alert_state *alerts_sent, const char *name);
-
-void alerts_deliver(struct alerts *alerts);
+void alert_of_state(struct alert_state *told, const char *plugin, const char *name,
+                    enum state state, const char *reason, uint64_t now);
+/* Tells of a device's new uncorrected errors and Xids, and of those that were held back. */
+void alert_of_errors(struct alert_state *told, const char *name, uint64_t uncorrected,
+                     uint64_t xids, const struct sample *sample, uint64_t now);

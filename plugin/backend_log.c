@@ -10,9 +10,9 @@
 void backend_log_status(struct backend_log *log, enum vendor_id vendor,
                         const struct backend_status *status, bool expected) {
     const char *who = vendors[vendor].name;
-    int level = status->trouble == TROUBLE_PAUSED                ? LOG_NOTICE
-                : status->trouble == TROUBLE_ABSENT && !expected ? LOG_INFO
-                                                                 : LOG_ERR;
+    int level = status->trouble == TROUBLE_PAUSED ? LOG_NOTICE : LOG_ERR;
+    if (status->trouble == TROUBLE_ABSENT && !expected)
+        level = LOG_INFO;
     bool nothing_to_pause = status->trouble == TROUBLE_PAUSED && !expected && log->trouble.said;
     if (status->trouble && !nothing_to_pause)
         complain(&log->trouble, level, who, status->why, "");

@@ -11,35 +11,36 @@ static bool default_to(char **text, const char *fallback) {
     return *text;
 }
 
-/* The counters' probe runs as its owner's block says, if that names a counter or a file. */
-static bool derive_counters(struct config *config) {
-    const struct backend_config *owner = &config->backends[COUNTERS_OWNER];
-    struct backend_config *counters = &config->backends[VENDOR_amd_counters];
-    counters->interval_ns = owner->interval_ns;
-    counters->timeout_ns = owner->timeout_ns;
+/* An add-on takes its owner's options. It runs if one of them, other than a library, is set. */
+static bool configure_add_on(struct config *config, enum vendor_id id) {
+    const struct backend_config *owner = &config->backends[vendors[id].owner];
+    struct backend_config *add_on = &config->backends[id];
+    add_on->interval_ns = owner->interval_ns;
+    add_on->timeout_ns = owner->timeout_ns;
     for (size_t i = 0; i < MAX_OPTIONS; i++) {
         if (!owner->options[i])
             continue;
-        counters->enabled |=
-            owner->enabled && vendors[COUNTERS_OWNER].options[i].kind != OPTION_LIBRARY;
-        if (!default_to(&counters->options[i], owner->options[i]))
+        add_on->enabled |= owner->enabled && vendors[id].options[i].kind != OPTION_LIBRARY;
+        if (!default_to(&add_on->options[i], owner->options[i]))
             return false;
     }
     return true;
 }
 
 bool config_finish(struct config *config, uint64_t interval_ns) {
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         struct backend_config *backend = &config->backends[id];
-        backend->enabled |= !config->backends_listed;
+        backend->enabled |= !config->backends_listed && !vendor_is_add_on(id);
         if (!backend->interval_ns)
             backend->interval_ns = interval_ns;
         if (!backend->timeout_ns)
             backend->timeout_ns =
                 config->timeout_ns ? config->timeout_ns : (uint64_t)(vendors[id].timeout_s * 1e9);
     }
-    return derive_counters(config) &&
-           default_to(&config->pause_file, "/run/collectd-accel.pause") &&
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (vendor_is_add_on(id) && !configure_add_on(config, id))
+            return false;
+    return default_to(&config->pause_file, "/run/collectd-accel.pause") &&
            default_to(&config->state_file, "accel.state") && default_to(&config->sysroot, "/");
 }
 

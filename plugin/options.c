@@ -137,14 +137,23 @@ static void read_vendor_option(struct config *config, const oconfig_item_t *item
     }
 }
 
-#define AS_NAME(name, ...) #name,
-static const char *const vendor_names[] = {VENDORS(AS_NAME)};
+/* The backend that the value at `at` names, or VENDOR_COUNT after a mistake. */
+static enum vendor_id choose_vendor(struct config *config, const oconfig_item_t *item, int at,
+                                    bool several) {
+    const char *names[VENDOR_COUNT];
+    size_t count = 0;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (!vendor_is_add_on(id))
+            names[count++] = vendors[id].name;
+    size_t chosen = choose(config, item, at, names, count, several);
+    return chosen < count ? vendor_find(names[chosen]) : VENDOR_COUNT;
+}
 
 static void read_backend(struct config *config, const oconfig_item_t *block) {
     oconfig_item_t heading = *block;
     heading.children_num = 0;
-    size_t id = choose(config, &heading, 0, vendor_names, MAIN_VENDORS, false);
-    for (int i = 0; id < MAIN_VENDORS && i < block->children_num; i++) {
+    enum vendor_id id = choose_vendor(config, &heading, 0, false);
+    for (int i = 0; id < VENDOR_COUNT && i < block->children_num; i++) {
         const oconfig_item_t *item = &block->children[i];
         struct backend_config *backend = &config->backends[id];
         size_t at = vendor_option_find(&vendors[id], item->key);
@@ -160,16 +169,18 @@ static void read_backend(struct config *config, const oconfig_item_t *block) {
             mistake(config, "unknown option %s in <Backend \"%s\">; allowed are %s", item->key,
                     vendors[id].name, allowed);
     }
-    if (id < MAIN_VENDORS && !block->children_num && !config->backends_listed)
+    if (id < VENDOR_COUNT && !block->children_num && !config->backends_listed)
         output_log(LOG_INFO, "Backend \"%s\" sets nothing; to choose backends, write Backends",
                    vendors[id].name);
 }
 
 static void read_backends(struct config *config, const oconfig_item_t *item) {
-    uint32_t chosen = choose_several(config, item, vendor_names, MAIN_VENDORS);
     config->backends_listed = true;
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
-        config->backends[id].enabled |= chosen >> id & 1;
+    for (int at = 0; at == 0 || at < item->values_num; at++) {
+        enum vendor_id id = choose_vendor(config, item, at, true);
+        if (id < VENDOR_COUNT)
+            config->backends[id].enabled = true;
+    }
 }
 
 static void add_selector(struct config *config, const oconfig_item_t *item, const char *text) {
@@ -183,10 +194,7 @@ static void add_selector(struct config *config, const oconfig_item_t *item, cons
     selector->next = config->selectors;
     config->selectors = selector;
     if (length < 3 || text[0] != '/' || text[length - 1] != '/') {
-        if (!length ||
-            text[strspn(text, "abcdefghijklmnopqrstuvwxyz"
-                              "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] ||
-            !isalpha((unsigned char)*text))
+        if (!text_made_of(text, LETTERS DIGITS "_") || !isalpha((unsigned char)*text))
             wrong_value(config, item, text, "a device's name, such as nvidia0, or a /regex/");
         return;
     }

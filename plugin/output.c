@@ -3,54 +3,47 @@
 #include "plugin/output.h"
 #include "plugin/schema/name.h"
 #include "plugin/schema/text.h"
+#include "plugin/schema/thread.h"
+
+#define MAX_WAITING_MESSAGES 2048
+#define DRAIN_NS (300 * MILLISECOND_NS)
 
 /* collectd's writers wake for the first value that is queued, and sleep whenever they catch up. So
  * values are held back and handed over in one burst. */
-static struct letter {
+static struct held_value {
     struct source source;
     const char *type;
     value_t value;
     char instance[DATA_MAX_NAME_LEN], type_instance[NAME_SIZE];
-} outbox[512];
+} held[512];
 
-static size_t letter_count;
+static size_t held_count;
 
 void output_flush(void) {
     value_list_t list = {.values_len = 1};
-    for (struct letter *letter = outbox; letter < outbox + letter_count; letter++) {
-        if (letter->source.plugin) {
-            list.time = NS_TO_CDTIME_T(letter->source.time_ns);
-            list.interval = NS_TO_CDTIME_T(letter->source.interval_ns);
-            text_copy(list.plugin, sizeof list.plugin, letter->source.plugin);
-            text_copy(list.plugin_instance, sizeof list.plugin_instance, letter->instance);
-        }
-        list.values = &letter->value;
-        text_copy(list.type, sizeof list.type, letter->type);
-        memcpy(list.type_instance, letter->type_instance, NAME_SIZE);
+    for (struct held_value *it = held; it < held + held_count; it++) {
+        list.time = NS_TO_CDTIME_T(it->source.time_ns);
+        list.interval = NS_TO_CDTIME_T(it->source.interval_ns);
+        list.values = &it->value;
+        text_copy(list.plugin, sizeof list.plugin, it->source.plugin);
+        text_copy(list.plugin_instance, sizeof list.plugin_instance, it->instance);
+        text_copy(list.type, sizeof list.type, it->type);
+        text_copy(list.type_instance, sizeof list.type_instance, it->type_instance);
         plugin_dispatch_values(&list);
     }
-    letter_count = 0;
+    held_count = 0;
 }
 
 static void dispatch(const struct source *source, const char *type, const char *instance,
                      value_t value) {
-    /* The last that has a source; those after it share that. */
-    static const struct letter *heading = outbox;
-    if (letter_count == COUNT_OF(outbox))
+    if (held_count == COUNT_OF(held))
         output_flush();
-    struct letter *letter = &outbox[letter_count];
-    letter->source.plugin = NULL;
-    if (!letter_count++ || heading->source.plugin != source->plugin ||
-        heading->source.time_ns != source->time_ns ||
-        heading->source.interval_ns != source->interval_ns ||
-        strcmp(heading->instance, source->instance) != 0) {
-        letter->source = *source;
-        text_copy(letter->instance, sizeof letter->instance, source->instance);
-        heading = letter;
-    }
-    letter->type = type;
-    letter->value = value;
-    text_copy(letter->type_instance, NAME_SIZE, instance);
+    struct held_value *it = &held[held_count++];
+    it->source = *source;
+    it->type = type;
+    it->value = value;
+    text_copy(it->instance, sizeof it->instance, source->instance);
+    text_copy(it->type_instance, sizeof it->type_instance, instance);
 }
 
 void output_gauge(const struct source *source, const char *type, const char *instance,
@@ -63,24 +56,107 @@ void output_derive(const struct source *source, const char *type, const char *in
     dispatch(source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
 }
 
-void output_log(int level, const char *format, ...) {
-    char message[1000];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    text_printable(message, sizeof message, message);
-    plugin_log(level, "accel plugin: %s", message);
+/* A log line, or a notification if that has a severity. */
+struct message {
+    struct message *next;
+    int level;
+    char line[1000];
+    notification_t notification;
+};
+
+static struct {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct message *first, *last;
+    size_t count, dropped;
+    bool open;
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static void deliver(const struct message *message) {
+    if (message->notification.severity)
+        plugin_dispatch_notification(&message->notification);
+    else
+        plugin_log(message->level, "accel plugin: %s", message->line);
 }
 
-void output_notify(int level, const char *plugin, const char *instance, const char *message) {
-    notification_t notification = {.severity = level <= LOG_ERR       ? NOTIF_FAILURE
-                                               : level == LOG_WARNING ? NOTIF_WARNING
-                                                                      : NOTIF_OKAY,
-                                   .time = cdtime()};
-    text_copy(notification.host, sizeof notification.host, hostname_g);
-    text_copy(notification.plugin, sizeof notification.plugin, plugin);
-    text_copy(notification.plugin_instance, sizeof notification.plugin_instance, instance);
-    text_copy(notification.message, sizeof notification.message, message);
-    plugin_dispatch_notification(&notification);
+static void *deliver_queue(void *unused) {
+    pthread_mutex_lock(&queue.lock);
+    while (queue.open || queue.first) {
+        struct message *message = queue.first;
+        if (!message) {
+            pthread_cond_wait(&queue.changed, &queue.lock);
+            continue;
+        }
+        queue.first = message->next;
+        size_t dropped = --queue.count ? 0 : queue.dropped;
+        queue.dropped -= dropped;
+        pthread_mutex_unlock(&queue.lock);
+        deliver(message);
+        free(message);
+        if (dropped)
+            ERROR("accel plugin: %zu messages were dropped while the log was blocked", dropped);
+        pthread_mutex_lock(&queue.lock);
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return unused;
+}
+
+static void post(const struct message *message) {
+    pthread_mutex_lock(&queue.lock);
+    bool open = queue.open;
+    struct message *copy = open && queue.count < MAX_WAITING_MESSAGES ? malloc(sizeof *copy) : NULL;
+    if (copy) {
+        *copy = *message;
+        *(queue.count++ ? &queue.last->next : &queue.first) = copy;
+        queue.last = copy;
+        pthread_cond_signal(&queue.changed);
+    }
+    queue.dropped += open && !copy;
+    pthread_mutex_unlock(&queue.lock);
+    if (!open)
+        deliver(message);
+}
+
+void output_start(void) {
+    pthread_mutex_lock(&queue.lock);
+    queue.open = thread_start(&queue.thread, deliver_queue, NULL) == 0;
+    pthread_mutex_unlock(&queue.lock);
+}
+
+void output_stop(void) {
+    struct timespec until = to_timespec(clock_ns(CLOCK_REALTIME) + DRAIN_NS);
+    pthread_mutex_lock(&queue.lock);
+    bool was_open = queue.open;
+    queue.open = false;
+    pthread_cond_signal(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+    if (!was_open || pthread_timedjoin_np(queue.thread, NULL, &until) == 0)
+        return;
+    pthread_mutex_lock(&queue.lock);
+    for (struct message *message; (message = queue.first); free(message))
+        queue.first = message->next;
+    pthread_mutex_unlock(&queue.lock);
+}
+
+void output_log(int level, const char *format, ...) {
+    struct message message = {.level = level};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.line, sizeof message.line, format, arguments);
+    va_end(arguments);
+    text_printable(message.line, sizeof message.line, message.line);
+    post(&message);
+}
+
+void output_notify(int level, const char *plugin, const char *instance, const char *text) {
+    struct message message = {.notification = {.severity = NOTIF_OKAY, .time = cdtime()}};
+    notification_t *it = &message.notification;
+    if (level <= LOG_WARNING)
+        it->severity = level == LOG_WARNING ? NOTIF_WARNING : NOTIF_FAILURE;
+    text_copy(it->host, sizeof it->host, hostname_g);
+    text_copy(it->plugin, sizeof it->plugin, plugin);
+    text_copy(it->plugin_instance, sizeof it->plugin_instance, instance);
+    text_copy(it->message, sizeof it->message, text);
+    post(&message);
 }

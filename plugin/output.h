@@ -1,4 +1,4 @@
-/* All that the plugin asks of collectd. host.c is the real thing; unit tests bring their own. */
+/* All that the plugin asks of collectd. Unit tests replace output.c. */
 #pragma once
 
 #include "plugin/schema/base.h"
@@ -16,6 +16,13 @@ static inline uint64_t least_step_ns(uint64_t interval_ns) {
     return min_u64(interval_ns / 2, SECOND_NS);
 }
 
+/* RRD rounds a time to the second, and refuses a second value for that one. So a value that is on
+ * time after a late one is dated forward, by less than a second. */
+static inline uint64_t stamp_after(uint64_t last_ns, uint64_t unix_ns, uint64_t interval_ns) {
+    uint64_t next_ns = (last_ns + SECOND_NS / 2) / SECOND_NS * SECOND_NS + SECOND_NS / 2;
+    return interval_ns >= SECOND_NS && next_ns - unix_ns < SECOND_NS ? next_ns : unix_ns;
+}
+
 /* The plugin's name and the type must be constants. Hold the plugin's lock from here to
  * output_flush.
  */
@@ -26,8 +33,12 @@ void output_derive(const struct source *source, const char *type, const char *in
 
 void output_flush(void);
 
+/* Between these two calls a thread delivers the log lines and notifications, so that no read waits
+ * for a blocked log or a slow handler. Stopping gives up on what cannot be delivered at once. */
+void output_start(void);
+void output_stop(void);
+
 /* Levels are syslog's. */
 void output_log(int level, const char *format, ...) PRINTF_LIKE(2);
-/* LOG_ERR is a failure, LOG_WARNING a warning, anything milder okay. Runs the site's handlers,
- * which may be slow, so hold no lock. */
-void output_notify(int level, const char *plugin, const char *instance, const char *message);
+/* LOG_ERR is a failure, LOG_WARNING a warning, anything milder okay. */
+void output_notify(int level, const char *plugin, const char *instance, const char *text);

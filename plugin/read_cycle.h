@@ -2,26 +2,26 @@
 #pragma once
 
 #include "plugin/backend_log.h"
-#include "plugin/devices/registry.h"
 #include "plugin/probes/supervisor.h"
+#include "plugin/storage/state_format.h"
 
+/* What a backend's read callback keeps from one read to the next. */
 struct reader {
     const struct config *config;
-    struct registry *registries, *registry; /* of all backends, and its own */
-    const struct registry *owners; /* for a backend that only adds counters to their devices */
-    struct ledger *ledger;         /* NULL if nobody asks who uses the devices */
+    struct saved_state *saved;
+    struct registry *registry;
+    const struct registry *owners; /* of the devices, if this backend is an add-on */
+    bool accounts;                 /* what the devices use is charged to users and jobs */
     uint64_t restarts_seen;        /* of the supervisor's count */
-    uint64_t sent_ns;              /* Unix time of its own series */
-    struct alert_state alerts_sent;
+    uint64_t stamp_ns;             /* Unix time of its own series */
+    struct alert_state alerts;
     struct backend_log log;
     struct read_options options; /* for the next read; the caller sets `paused` */
     bool patient;                /* there may be something here worth waiting for */
-    struct complaint strangers;
+    struct complaint unidentified;
 };
 
-void reader_init(struct reader *reader, const struct config *config,
-                 struct registry registries[VENDOR_COUNT], enum vendor_id vendor,
-                 struct ledger *ledger);
-/* `unix_ns` is the same moment as the alerts' now_ns. */
-void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t unix_ns,
-                struct alerts *alerts);
+void reader_init(struct reader *reader, const struct config *config, struct saved_state *saved,
+                 enum vendor_id vendor);
+/* `now` and `unix_ns` are the same moment on the two clocks. */
+void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, uint64_t unix_ns);

@@ -51,7 +51,7 @@ void card_identify(struct amd_card *card, int device) {
     /* It is refused during a reset, and then asked for again. */
     card->identified = device >= 0 && sysfs_status(sysfs_text(device, "unique_id", uuid,
                                                               INFO_SIZE)) != STATUS_FAILED;
-    if (strspn(uuid, "0123456789abcdef") != 16 || uuid[16] || strspn(uuid, "0") == 16)
+    if (strspn(uuid, HEX_DIGITS) != 16 || uuid[16] || strspn(uuid, "0") == 16)
         *uuid = '\0';
 
     /* Only AMD's packaged module has a version of its own. */

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define BLANKS " \t\r"
-#define DIGITS "0123456789"
 
 char *smi_trim(char *text) {
     text += strspn(text, BLANKS);

@@ -21,7 +21,7 @@ static bool memory_is_hosts(const char *model, double total_bytes) {
     static const char *const integrated[] = {"Tegra", "Orin", "Thor", "GB10"};
     for (size_t i = 0; i < COUNT_OF(integrated); i++) {
         const char *at = strstr(model, integrated[i]);
-        if (at && strspn(at + strlen(integrated[i]), "0123456789") == 0)
+        if (at && strspn(at + strlen(integrated[i]), DIGITS) == 0)
             return true;
     }
     return fabs(total_bytes - host_bytes()) < 0x1p20;

@@ -1,9 +1,9 @@
 #include "backends/probe/guard.h"
 
+#include "plugin/schema/thread.h"
+
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -58,13 +58,8 @@ bool guard_lifetime(int socket) {
     /* A write to a dead collectd must fail, not end us before the library is shut down. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_terminate}, NULL);
 
-    sigset_t all, before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&thread, NULL, await_hangup, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return !error && !pthread_detach(thread);
+    return !thread_start(&thread, await_hangup, NULL) && !pthread_detach(thread);
 }
 
 bool guard_stopping(void) {

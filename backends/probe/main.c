@@ -162,7 +162,7 @@ int main(int argc, char **argv) {
         refuse("--sysroot %s is not a folder", settings.sysroot);
     bool answered = false;
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (chosen ? id == settings.vendor : id < MAIN_VENDORS) {
+        if (chosen ? id == settings.vendor : !vendor_is_add_on(id)) {
             settings.vendor = id;
             answered |= inspect(command.timeout_s > 0 ? command.timeout_s : vendors[id].timeout_s);
         }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define HEX DIGITS "abcdef"
 #define CROCKFORD DIGITS "ABCDEFGHJKMNPQRSTVWXYZ"
 #define MAX_JOB_DIGITS 20
 
@@ -64,7 +62,7 @@ static bool pod(const struct path_step *step, char *job, size_t size) {
     else if (strstr(step->name, "kubepods-") && (uid = strstr(step->name, "-pod")))
         uid += strlen("-pod");
     /* A static pod has a hash of 32 digits in place of a UUID. */
-    size_t length = uid ? strspn(uid, HEX "-_") : 0;
+    size_t length = uid ? strspn(uid, HEX_DIGITS "-_") : 0;
     if ((length != 36 && length != 32) || (uid[length] && !text_starts(uid + length, ".slice")) ||
         !text_format(job, size, "pod_%.*s", (int)length, uid))
         return false;
@@ -79,7 +77,7 @@ static bool container(const struct path_step *step, char *job, size_t size) {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (text_starts(step->name, runtimes[i]))
             id = step->name + strlen(runtimes[i]);
-    return strspn(id, HEX) == 64 && (!id[64] || is(id + 64, ".scope")) &&
+    return strspn(id, HEX_DIGITS) == 64 && (!id[64] || is(id + 64, ".scope")) &&
            text_format(job, size, "container_%.12s", id);
 }
 

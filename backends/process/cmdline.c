@@ -50,7 +50,7 @@ char *cmdline_read(uint32_t pid) {
         return NULL;
     }
     uint64_t until_ns = clock_ns(CLOCK_REALTIME) + patience_ns;
-    struct timespec until = {(time_t)(until_ns / SECOND_NS), (long)(until_ns % SECOND_NS)};
+    struct timespec until = to_timespec(until_ns);
     void *text = NULL;
     if (pthread_timedjoin_np(thread, &text, &until) != 0) {
         pthread_detach(thread);

@@ -57,7 +57,7 @@ static int read_node(int folder, const char *link, struct handle *handle) {
         handle->minor = node.stx_rdev_minor;
         return S_ISCHR(node.stx_mode) && node.stx_rdev_major == DRM_MAJOR ? 0 : -ENOENT;
     }
-    const char *digits = strpbrk(target, "0123456789");
+    const char *digits = strpbrk(target, DIGITS);
     handle->minor = digits ? (uint32_t)strtoul(digits, NULL, 10) : 0;
     return digits ? 0 : -ENOENT;
 }

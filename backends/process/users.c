@@ -1,12 +1,11 @@
 #include "backends/process/users.h"
 
 #include "backends/backend.h"
+#include "plugin/schema/thread.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <pwd.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -68,12 +67,8 @@ static void *ask_directory(void *context) {
 }
 
 static void start_lookup(struct user *user) {
-    sigset_t all, before; /* a signal must interrupt the driver call on the main thread */
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    user->pending = pthread_create(&thread, NULL, ask_directory, user) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    user->pending = thread_start(&thread, ask_directory, user) == 0;
     if (user->pending) {
         pthread_detach(thread);
         lookups++;
@@ -82,7 +77,7 @@ static void start_lookup(struct user *user) {
 
 static void await_lookup(const struct user *user, uint64_t *patience_ns) {
     uint64_t until_ns = now_ns() + *patience_ns;
-    struct timespec until = {(time_t)(until_ns / SECOND_NS), (long)(until_ns % SECOND_NS)};
+    struct timespec until = to_timespec(until_ns);
     while (user->pending && !user->known &&
            pthread_cond_clockwait(&answered, &lock, CLOCK_MONOTONIC, &until) == 0)
         continue;

@@ -122,7 +122,7 @@ static void link_name(int folder, const char *name, char *target, size_t size) {
 }
 
 static bool is_bus(const char *text) {
-    size_t domain = strspn(text, "0123456789abcdef");
+    size_t domain = strspn(text, HEX_DIGITS);
     const char *rest = text + domain;
     return domain >= 4 && strlen(rest) == 8 && strspn(rest, "0123456789abcdef:.") == 8 &&
            rest[0] == ':' && rest[3] == ':' && rest[6] == '.';

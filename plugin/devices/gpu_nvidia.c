@@ -1,5 +1,7 @@
 #include "plugin/devices/gpu_nvidia.h"
 
+#include "plugin/devices/registry.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -17,10 +19,10 @@ static const struct {
     {"power", "", SERIES_POWER},
 };
 
-static double value_of(const struct device *device, enum series_id id) {
-    const struct history *history = &device->history;
+static double value_of(const struct device_read *read, enum series_id id) {
+    const struct history *history = &read->device->history;
     if (id == SERIES_POWER)
-        return device->gain.sampled_w;
+        return read->gain.sampled_w;
     if (id == SERIES_MEMORY_USED) /* with what is reserved */
         return history_gauge(history, SERIES_MEMORY_TOTAL) -
                history_gauge(history, SERIES_MEMORY_FREE);
@@ -29,20 +31,22 @@ static double value_of(const struct device *device, enum series_id id) {
 
 /* False if another device has that name already. */
 static bool take_name(const struct config *config, const struct registry *registry,
-                      struct device *device) {
-    struct gpu_nvidia *legacy = &device->legacy;
+                      const struct device_read *read) {
+    struct device *device = read->device;
+    struct gpu_nvidia *legacy = &device->gpu_nvidia;
     char name[sizeof legacy->instance];
-    const char *model = device->sample->info[INFO_MODEL];
+    const char *model = read->sample->info[INFO_MODEL];
     bool by_index = config_flag(config, VENDOR_nvidia, "InstanceByGPUIndex");
     bool by_name = config_flag(config, VENDOR_nvidia, "InstanceByGPUName");
     if (by_name && !*model)
         return legacy->named;
-    text_format(name, sizeof name, "%s%s%s", by_index ? device->label : "",
+    text_format(name, sizeof name, "%s%s%s", by_index ? device->id.label : "",
                 by_index && by_name ? "-" : "", by_name ? model : "");
     for (size_t i = 0; i < registry->count; i++) {
         const struct device *other = registry->devices[i];
-        if (other != device && other->legacy.named && strcmp(other->legacy.instance, name) == 0) {
-            complain(&device->complaint, LOG_WARNING, device->name,
+        if (other != device && other->gpu_nvidia.named &&
+            strcmp(other->gpu_nvidia.instance, name) == 0) {
+            complain(&legacy->same_name, LOG_WARNING, device->id.name,
                      "another GPU has the same gpu_nvidia name, so this one gets no such series. "
                      "Set InstanceByGPUIndex true",
                      "");
@@ -54,16 +58,17 @@ static bool take_name(const struct config *config, const struct registry *regist
 }
 
 void gpu_nvidia_send(const struct config *config, const struct registry *registry,
-                     struct device *device) {
-    struct gpu_nvidia *legacy = &device->legacy;
+                     const struct device_read *read) {
+    struct device *device = read->device;
+    struct gpu_nvidia *legacy = &device->gpu_nvidia;
     if (registry->vendor != VENDOR_nvidia || !config_flag(config, VENDOR_nvidia, "LegacyNames"))
         return;
-    if (device->turn == TURN_ANSWERED)
-        legacy->named = take_name(config, registry, device);
-    struct source source = {"gpu_nvidia", legacy->instance, device->source.time_ns,
-                            device->source.interval_ns};
+    if (read->answered)
+        legacy->named = take_name(config, registry, read);
+    struct source source = {"gpu_nvidia", legacy->instance, read->source.time_ns,
+                            read->source.interval_ns};
     for (size_t i = 0; legacy->named && i < COUNT_OF(rows); i++) {
-        double value = value_of(device, rows[i].id);
+        double value = value_of(read, rows[i].id);
         if (!isnan(value) || legacy->open[i])
             output_gauge(&source, rows[i].type, rows[i].instance, value);
         legacy->open[i] = !isnan(value);

@@ -45,9 +45,9 @@ void parts_send(struct part **parts, enum state state, const struct sample *samp
         const struct sample *own = sample_of(part, sample);
         if (has_layout)
             part->present = own;
-        enum state shown = !part->present              ? STATE_UNKNOWN
-                           : own && own->state > state ? own->state
-                                                       : state;
+        enum state shown = part->present ? state : STATE_UNKNOWN;
+        if (own && own->state > shown)
+            shown = own->state;
         values_send(&part->history, shown, own, &source, context);
         if (part->present || has_totals(part))
             parts = &part->next;

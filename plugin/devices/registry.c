@@ -5,26 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct device *registry_add(struct registry *registry, const char *key, const char *label) {
-    struct device *device =
-        registry->count < COUNT_OF(registry->devices) ? calloc(1, sizeof *device) : NULL;
+#define FORGET_AFTER_S (UINT64_C(7) * 24 * 3600)
+
+static bool label_taken(const struct registry *registry, const char *label) {
+    for (size_t i = 0; i < registry->count; i++)
+        if (strcmp(registry->devices[i]->id.label, label) == 0)
+            return true;
+    return false;
+}
+
+struct device *registry_add(struct registry *registry, const struct device_id *id) {
+    if (registry->count == MAX_REGISTERED || label_taken(registry, id->label))
+        return NULL;
+    struct device *device = calloc(1, sizeof *device);
     if (!device)
         return NULL;
-    text_copy(device->key, KEY_SIZE, key);
-    text_copy(device->label, LABEL_SIZE, label);
+    device->id = *id;
+    device->id.serial = ++registry->serials;
     return registry->devices[registry->count++] = device;
 }
 
 struct device *registry_find(const struct registry *registry, const char *key) {
     for (size_t i = 0; i < registry->count; i++)
-        if (strcmp(registry->devices[i]->key, key) == 0)
+        if (strcmp(registry->devices[i]->id.key, key) == 0)
             return registry->devices[i];
     return NULL;
 }
 
-void registry_remove(struct registry *registry, size_t at) {
+static void remove_device(struct registry *registry, size_t at) {
     parts_free(&registry->devices[at]->parts);
-    tenants_free(&registry->devices[at]->tenants);
     free(registry->devices[at]);
     for (registry->count--; at < registry->count; at++)
         registry->devices[at] = registry->devices[at + 1];
@@ -32,12 +41,13 @@ void registry_remove(struct registry *registry, size_t at) {
 
 void registry_free(struct registry *registry) {
     while (registry->count)
-        registry_remove(registry, registry->count - 1);
+        remove_device(registry, registry->count - 1);
 }
 
 static bool shares_uuid(const struct registry *registry, const struct device *device) {
     for (size_t i = 0; i < registry->count; i++)
-        if (registry->devices[i] != device && strcmp(registry->devices[i]->uuid, device->uuid) == 0)
+        if (registry->devices[i] != device &&
+            strcmp(registry->devices[i]->id.uuid, device->id.uuid) == 0)
             return true;
     return false;
 }
@@ -48,37 +58,52 @@ void registry_name(struct registry *registry, const struct config *config) {
     text_format(prefix, sizeof prefix, "%s_", vendor);
     for (size_t i = 0; i < registry->count; i++) {
         struct device *device = registry->devices[i];
-        if (config->name_by == NAME_BY_BUS && device->on_bus)
-            name_dashless(device->name, prefix, device->key);
-        else if (config->name_by == NAME_BY_UUID && *device->uuid && !shares_uuid(registry, device))
-            name_dashless(device->name, prefix, device->uuid);
+        if (config->name_by == NAME_BY_BUS && device->id.on_bus)
+            name_dashless(device->id.name, prefix, device->id.key);
+        else if (config->name_by == NAME_BY_UUID && *device->id.uuid &&
+                 !shares_uuid(registry, device))
+            name_dashless(device->id.name, prefix, device->id.uuid);
         else
-            name_dashless(device->name, vendor, device->label);
-        device->selected = config_selects(config, device->name);
+            name_dashless(device->id.name, vendor, device->id.label);
+        device->id.selected = config_selects(config, device->id.name);
     }
 }
 
-/* One pass over an answer. Samples without a key, and those that have found their device, are done.
- */
+void registry_follow(struct registry *registry, const struct registry *owners) {
+    for (size_t i = 0; i < registry->count; i++) {
+        struct device_id *id = &registry->devices[i]->id;
+        const struct device *owner = registry_find(owners, id->key);
+        id->selected = !owner || owner->id.selected;
+        text_copy(id->name, NAME_SIZE, owner ? owner->id.name : id->key);
+    }
+}
+
+void registry_mark_lost(struct device *device, uint64_t unix_s) {
+    if (!device->id.lost_since_s)
+        device->id.lost_since_s = unix_s;
+}
 struct matching {
     struct registry *registry;
     struct answer *answer;
-    bool done[MAX_DEVICES];
-    bool changed; /* something that names are made of */
+    struct device *found[MAX_DEVICES]; /* for each sample */
+    bool changed;                      /* something that names are made of */
     bool by_uuid;
 };
 
-static void uuid_of(const struct sample *sample, char uuid[NAME_SIZE]) {
-    name_dashless(uuid, "", sample->info[INFO_UUID]);
+static bool needs_device(const struct matching *matching, size_t at) {
+    return *matching->answer->samples[at].key && !matching->found[at];
 }
 
-/* For another card in the slot. The totals go on only if the name does. */
-static void hand_over(struct history *history, bool renamed) {
-    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        total_forget_marks(&history->totals[id]);
-        if (renamed)
-            history->totals[id] = (struct total){0};
-    }
+static const struct sample *sample_of(const struct matching *matching,
+                                      const struct device *device) {
+    for (size_t at = 0; at < matching->answer->count; at++)
+        if (matching->found[at] == device)
+            return &matching->answer->samples[at];
+    return NULL;
+}
+
+static void uuid_of(const struct sample *sample, char uuid[NAME_SIZE]) {
+    name_dashless(uuid, "", sample->info[INFO_UUID]);
 }
 
 static void bind(struct matching *matching, size_t at, struct device *device) {
@@ -86,28 +111,32 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     char uuid[NAME_SIZE];
     uuid_of(sample, uuid);
     bool on_bus = *sample->info[INFO_BUS] && text_starts(sample->key, sample->info[INFO_BUS]);
-    bool other_card = *uuid && strcmp(uuid, device->uuid) != 0;
-    if (other_card && *device->uuid) {
-        hand_over(&device->history, matching->by_uuid);
+    bool other_card = *uuid && strcmp(uuid, device->id.uuid) != 0;
+    if (other_card && *device->id.uuid) {
+        values_change_card(&device->history, matching->by_uuid);
         for (struct part *part = device->parts; part; part = part->next)
-            hand_over(&part->history, matching->by_uuid);
+            values_change_card(&part->history, matching->by_uuid);
     }
     if (other_card)
-        text_copy(device->uuid, sizeof device->uuid, uuid);
-    matching->changed |= other_card || !*device->name || strcmp(device->key, sample->key) != 0 ||
-                         (on_bus && !device->on_bus);
-    text_copy(device->key, KEY_SIZE, sample->key);
-    device->on_bus |= on_bus;
-    device->position = sample->position;
-    device->sample = sample;
-    matching->done[at] = true;
+        text_copy(device->id.uuid, sizeof device->id.uuid, uuid);
+    matching->changed |= other_card || !*device->id.name ||
+                         strcmp(device->id.key, sample->key) != 0 || (on_bus && !device->id.on_bus);
+    text_copy(device->id.key, KEY_SIZE, sample->key);
+    device->id.on_bus |= on_bus;
+    device->id.position = sample->position;
+    if (sample->state != STATE_LOST)
+        device->id.lost_since_s = 0;
+    if (sample->state != STATE_LOST && sample->state != STATE_ASLEEP)
+        text_copy(device->id.meter, KEY_SIZE, sample->meter);
+    matching->found[at] = device;
 }
 
 static void match_by_key(struct matching *matching) {
     for (size_t at = 0; at < matching->answer->count; at++)
-        for (size_t i = 0; !matching->done[at] && i < matching->registry->count; i++) {
+        for (size_t i = 0; needs_device(matching, at) && i < matching->registry->count; i++) {
             struct device *device = matching->registry->devices[i];
-            if (!device->sample && strcmp(device->key, matching->answer->samples[at].key) == 0)
+            if (strcmp(device->id.key, matching->answer->samples[at].key) == 0 &&
+                !sample_of(matching, device))
                 bind(matching, at, device);
         }
 }
@@ -124,12 +153,13 @@ static bool uuid_is_unique(const struct answer *answer, size_t at) {
 static void match_by_uuid(struct matching *matching) {
     for (size_t at = 0; at < matching->answer->count; at++) {
         char uuid[NAME_SIZE];
-        if (matching->done[at] || !uuid_is_unique(matching->answer, at))
+        if (!needs_device(matching, at) || !uuid_is_unique(matching->answer, at))
             continue;
         uuid_of(&matching->answer->samples[at], uuid);
-        for (size_t i = 0; *uuid && !matching->done[at] && i < matching->registry->count; i++) {
+        for (size_t i = 0; *uuid && needs_device(matching, at) && i < matching->registry->count;
+             i++) {
             struct device *device = matching->registry->devices[i];
-            if (!device->sample && strcmp(device->uuid, uuid) == 0 &&
+            if (strcmp(device->id.uuid, uuid) == 0 && !sample_of(matching, device) &&
                 !shares_uuid(matching->registry, device))
                 bind(matching, at, device);
         }
@@ -137,47 +167,38 @@ static void match_by_uuid(struct matching *matching) {
 }
 
 /* A device whose slot a moved card has taken was replaced by it. */
-static void drop_displaced(struct registry *registry) {
+static void drop_displaced(const struct matching *matching) {
+    struct registry *registry = matching->registry;
     for (size_t i = registry->count; i--;)
-        for (size_t other = 0; !registry->devices[i]->sample && other < registry->count; other++)
+        for (size_t other = 0; other < registry->count; other++)
             if (other != i &&
-                strcmp(registry->devices[other]->key, registry->devices[i]->key) == 0) {
-                registry_remove(registry, i);
+                strcmp(registry->devices[other]->id.key, registry->devices[i]->id.key) == 0 &&
+                !sample_of(matching, registry->devices[i])) {
+                remove_device(registry, i);
                 break;
             }
 }
 
 static bool all_replaced(const struct matching *matching) {
-    for (size_t i = 0; i < matching->registry->count; i++)
-        if (matching->registry->devices[i]->sample)
-            return false;
     for (size_t at = 0; at < matching->answer->count; at++)
-        if (!*matching->answer->samples[at].key)
+        if (!needs_device(matching, at))
             return false;
     return matching->answer->count && matching->answer->count == matching->answer->positions;
 }
 
-bool registry_label_taken(const struct registry *registry, const char *label) {
-    for (size_t i = 0; i < registry->count; i++)
-        if (strcmp(registry->devices[i]->label, label) == 0)
-            return true;
-    return false;
-}
-
-/* In two rounds, so that nobody is pushed onto an index that another newcomer has by right. */
-static void add_newcomers(struct matching *matching, bool next_free) {
+/* It is called without `next_free` first, so that a new device whose own index is free gets it. */
+static void add_new_devices(struct matching *matching, bool next_free) {
     for (size_t at = 0; at < matching->answer->count; at++) {
         const struct sample *sample = &matching->answer->samples[at];
-        char label[LABEL_SIZE], *rest;
-        if (matching->done[at])
+        if (!needs_device(matching, at))
             continue;
-        text_copy(label, sizeof label, sample->label);
+        struct device_id id = {0};
+        char *rest;
+        text_copy(id.label, LABEL_SIZE, sample->label);
         unsigned long number = strtoul(sample->label, &rest, 10) % UINT32_MAX;
-        while (next_free && registry_label_taken(matching->registry, label))
-            text_format(label, sizeof label, "%lu%s", ++number, rest);
-        struct device *device = registry_label_taken(matching->registry, label)
-                                    ? NULL
-                                    : registry_add(matching->registry, sample->key, label);
+        while (next_free && label_taken(matching->registry, id.label))
+            text_format(id.label, LABEL_SIZE, "%lu%s", ++number, rest);
+        struct device *device = registry_add(matching->registry, &id);
         if (device)
             bind(matching, at, device);
     }
@@ -192,16 +213,24 @@ static void make_keys_unique(struct answer *answer) {
     }
 }
 
-void registry_match(struct registry *registry, const struct config *config, struct answer *answer) {
-    for (size_t i = 0; i < registry->count; i++)
-        registry->devices[i]->sample = NULL;
-    if (!answer)
-        return;
-    struct matching matching = {registry, answer, .by_uuid = config->name_by == NAME_BY_UUID};
-    make_keys_unique(answer);
-    for (size_t at = 0; at < answer->count; at++)
-        matching.done[at] = !*answer->samples[at].key;
+static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
+    for (size_t i = matching->registry->count; i--;) {
+        const struct device *device = matching->registry->devices[i];
+        if (!device->id.lost_since_s || unix_s < device->id.lost_since_s + FORGET_AFTER_S ||
+            sample_of(matching, device))
+            continue;
+        output_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->id.name);
+        remove_device(matching->registry, i);
+        matching->changed = true;
+    }
+}
 
+void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
+                    uint64_t unix_s, struct device_read reads[MAX_REGISTERED]) {
+    struct answer none = {0};
+    struct matching matching = {registry, answer ? answer : &none,
+                                .by_uuid = config->name_by == NAME_BY_UUID};
+    make_keys_unique(matching.answer);
     /* Totals must follow whatever the name follows. */
     if (config->name_by == NAME_BY_UUID)
         match_by_uuid(&matching);
@@ -209,11 +238,15 @@ void registry_match(struct registry *registry, const struct config *config, stru
     if (config->name_by == NAME_BY_INDEX)
         match_by_uuid(&matching);
     if (matching.changed)
-        drop_displaced(registry);
+        drop_displaced(&matching);
     if (all_replaced(&matching))
         registry_free(registry);
-    add_newcomers(&matching, false);
-    add_newcomers(&matching, true);
+    add_new_devices(&matching, false);
+    add_new_devices(&matching, true);
+    forget_the_long_lost(&matching, unix_s);
     if (matching.changed)
         registry_name(registry, config);
+    for (size_t i = 0; i < registry->count; i++)
+        reads[i] = (struct device_read){.device = registry->devices[i],
+                                        .sample = sample_of(&matching, registry->devices[i])};
 }

@@ -3,20 +3,12 @@
 
 #include "plugin/alerts.h"
 #include "plugin/config.h"
+#include "plugin/devices/gpu_nvidia.h"
 #include "plugin/devices/parts.h"
-#include "plugin/schema/name.h"
-#include "plugin/usage/processes.h"
 
-/* What a read did for a device. */
-enum turn { TURN_NONE, TURN_SILENT, TURN_ANSWERED };
+#define MAX_REGISTERED (2 * MAX_DEVICES) /* room for the lost beside the present */
 
-struct gpu_nvidia {
-    char instance[LABEL_SIZE + INFO_SIZE];
-    bool named;
-    bool open[8]; /* as in a track */
-};
-
-struct device {
+struct device_id {
     /* Kept in the state file. */
     char key[KEY_SIZE];
     char label[LABEL_SIZE];
@@ -24,21 +16,30 @@ struct device {
     bool on_bus;           /* the key starts with its bus address */
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
-    struct history history;
-    struct part *parts;
 
+    uint64_t serial; /* no other device of this registry has had it */
     char name[NAME_SIZE];
     bool selected;
-    char meter[KEY_SIZE]; /* as in its last sample */
-    uint64_t sent_ns;
-    struct tenants tenants;
-    struct alert_state alerts_sent;
-    struct complaint complaint;
-    struct gpu_nvidia legacy;
+    char meter[KEY_SIZE]; /* as in the last sample for which it was awake */
+};
 
-    /* Of the read at hand. */
-    const struct sample *sample; /* NULL if it is not in the answer */
-    enum turn turn;
+/* Each member is written only by the module that is named beside it. */
+struct device {
+    struct device_id id;          /* registry */
+    struct history history;       /* values */
+    struct part *parts;           /* parts */
+    struct gpu_nvidia gpu_nvidia; /* gpu_nvidia */
+    struct alert_state alerts;    /* alerts */
+};
+
+/* What one read has for one device. The read cycle fills it in step by step, and then drops it. */
+struct device_read {
+    struct device *device;
+    const struct sample *sample; /* NULL if the answer does not have the device */
+    enum state state;
+    const char *reason;
+    bool sent;     /* the read sends series for it, as `source` */
+    bool answered; /* and they come from the sample */
     struct source source;
     struct gain gain;
 };
@@ -46,20 +47,24 @@ struct device {
 struct registry {
     enum vendor_id vendor;
     bool known; /* it had a library or a device at some time */
-    uint64_t restarts, rejected;
+    uint64_t restarts, rejected, serials;
     size_t count;
-    struct device *devices[2 * MAX_DEVICES]; /* room for the lost beside the present */
+    struct device *devices[MAX_REGISTERED]; /* in order of their serials */
 };
 
-/* A zeroed device. NULL if the registry is full, or without memory. */
-struct device *registry_add(struct registry *registry, const char *key, const char *label);
+/* NULL if the registry is full or has that label, or without memory. */
+struct device *registry_add(struct registry *registry, const struct device_id *id);
 struct device *registry_find(const struct registry *registry, const char *key);
-bool registry_label_taken(const struct registry *registry, const char *label);
-void registry_remove(struct registry *registry, size_t at);
 void registry_free(struct registry *registry);
 
-/* Sets each device's `sample`, naming newcomers, and forgets the devices that were replaced. Makes
- * the answer's keys unique. `answer` may be NULL. */
-void registry_match(struct registry *registry, const struct config *config, struct answer *answer);
+/* Names the answer's new devices, and forgets those that were replaced or have long been lost. Then
+ * starts a read for each device, with its sample. Makes the answer's keys unique. `answer` may be
+ * NULL. */
+void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
+                    uint64_t unix_s, struct device_read reads[MAX_REGISTERED]);
 /* Sets each device's `name` and `selected`. */
 void registry_name(struct registry *registry, const struct config *config);
+/* For an add-on: each device takes those two from the owner's device of the same key. */
+void registry_follow(struct registry *registry, const struct registry *owners);
+/* Starts the time after which the device is forgotten, unless that runs already. */
+void registry_mark_lost(struct device *device, uint64_t unix_s);

@@ -72,8 +72,8 @@ struct energy_result total_energy(struct total *total, const struct energy_input
     struct energy_result result = {.watts = input->sampled_w, .total_known = sampled};
     if (counter)
         adopt_basis(total, counter->basis);
-    /* No powered device uses nothing. A frozen counter keeps its old mark, so that what it catches
-     * up later is judged against the whole time. */
+    /* A device that is on always uses some energy, so a counter that stands still is frozen. It
+     * keeps its old mark, so that its next gain is judged against the whole time. */
     bool moved = counter && !(total->last.time_ns && counter->count == total->last.raw);
     bool counted = false;
     if (moved) {

@@ -19,6 +19,24 @@ double history_gauge(const struct history *history, enum series_id id) {
     return history->gauge_open[id] ? history->gauges[id] : (double)NAN;
 }
 
+void values_change_card(struct history *history, bool renamed) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++) {
+        total_forget_marks(&history->totals[id]);
+        if (renamed)
+            history->totals[id] = (struct total){0};
+    }
+}
+
+bool values_date(struct history *history, uint64_t time_ns, uint64_t unix_ns,
+                 struct source *source) {
+    if (history->sent_ns && time_ns < history->sent_ns + least_step_ns(source->interval_ns))
+        return false;
+    history->sent_ns = time_ns;
+    source->time_ns = history->stamp_ns =
+        stamp_after(history->stamp_ns, unix_ns, source->interval_ns);
+    return true;
+}
+
 static void set(struct values *values, enum series_id id, double value) {
     values->has[id] = true;
     values->gauge[id] = value;
@@ -146,7 +164,7 @@ static void derive_power(struct values *values) {
     set(values, SERIES_ENERGY_ESTIMATED, result.total_known ? result.estimated : (double)NAN);
 }
 
-static void digest(struct values *values) {
+static void check_readings(struct values *values) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         bool denied = values->sample->readings[id].status == STATUS_DENIED;
         values->context->denied[id] |= denied;
@@ -176,8 +194,8 @@ static void send_info(const struct sample *sample, const struct source *source) 
     }
 }
 
-/* The time that a sample speaks for. A quick restart of collectd makes no gap; after one, nobody
- * knows who was there before the last interval. */
+/* The time that a sample covers. A quick restart of collectd is no gap. After a gap a sample covers
+ * only one interval, since the processes before that are unknown. */
 static uint64_t covered_ns(const struct values *values, uint64_t since_ns, uint64_t interval_ns) {
     uint64_t span_ns =
         since_ns ? values->sample->time_ns - min_u64(since_ns, values->sample->time_ns) : 0;
@@ -211,7 +229,7 @@ struct gain values_send(struct history *history, enum state state, const struct 
         if (sample->time_ns > history->sample_ns &&
             sample->time_ns - history->sample_ns <= context->longest_step_ns)
             values.previous_ns = history->sample_ns;
-        digest(&values);
+        check_readings(&values);
         note_time(&values, source->interval_ns);
         if (context->groups & GROUP_BIT(GROUP_INFO))
             send_info(sample, source);

@@ -13,12 +13,22 @@ struct history {
     double gauges[SERIES_COUNT];
     uint64_t sample_ns;          /* of the last sample; 0 after a gap */
     uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */
+    uint64_t sent_ns, stamp_ns;  /* of the last values sent; the stamp is their Unix time */
     double limit_w;              /* 0 if unknown */
 };
 
 /* The gauge as last sent; NaN if it was not. */
 double history_gauge(const struct history *history, enum series_id id);
 
+/* For another card in the slot. The totals go on only if the name does. */
+void values_change_card(struct history *history, bool renamed);
+
+/* Sets the time of `source` for values read at `time_ns`, which is the Unix time `unix_ns`. False
+ * if that is too soon after the last ones; totals then catch up at the next read. */
+bool values_date(struct history *history, uint64_t time_ns, uint64_t unix_ns,
+                 struct source *source);
+
+/* What the devices of one read share. */
 struct read_context {
     uint32_t groups;
     uint64_t longest_step_ns; /* samples further apart than this have a gap between them */
@@ -29,7 +39,7 @@ struct read_context {
 
 /* What one sample added. */
 struct gain {
-    uint64_t step_ns; /* the time that it speaks for */
+    uint64_t step_ns; /* the time that it covers */
     bool has_energy;
     uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
     double watts, sampled_w;       /* NaN if unknown */

@@ -15,7 +15,7 @@ static void lengthen(const struct backoff *backoff, struct delay *delay, uint64_
     delay->until_ns = now + delay->delay_ns;
 }
 
-/* Probes start only at a read, so the last read before the time is up takes the turn. */
+/* Probes start only at a read, so a delay ends at the last read before its time is up. */
 static bool is_due(const struct backoff *backoff, const struct delay *delay, uint64_t now) {
     return now + backoff->interval_ns * 9 / 10 >= delay->until_ns;
 }
@@ -151,7 +151,7 @@ bool backoff_trial_ended(struct backoff *backoff, int32_t trial, const struct an
     }
     backoff->status.excluded[trial] = NOT_EXCLUDED;
     backoff->good_answers = 1;
-    /* What cured this device has often cured the others. */
+    /* The other devices have often recovered at the same time, so they are tried at once. */
     for (uint32_t at = 0; at < backoff->status.positions; at++)
         backoff->devices[at].until_ns = 0;
     return false;

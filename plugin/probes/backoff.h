@@ -17,7 +17,7 @@ enum trouble {
 
 enum exclusion { NOT_EXCLUDED, EXCLUDED_HUNG, EXCLUDED_CRASHED };
 
-/* How a backend stands. */
+/* What the probes have shown of a backend. */
 struct backend_status {
     enum trouble trouble;
     char why[WHY_SIZE];
@@ -43,7 +43,7 @@ struct backoff {
     bool partial;     /* as that answer said */
 };
 
-/* What a trial, a probe beside the main one, is for: a position that was set aside, or one of
+/* What a trial, a probe beside the main one, is for: a position that is excluded, or one of
  * these. A search looks for missing devices or a late driver, which a library may only see when
  * started afresh. */
 enum { TRIAL_NONE = -1, TRIAL_SEARCH = -2 };
@@ -53,7 +53,7 @@ void backoff_answered(struct backoff *backoff, const struct answer *answer, uint
 void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
                     int signal, uint64_t now);
 void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why, uint64_t now);
-/* Forgets every suspicion and delay. */
+/* Forgets every exclusion and delay. */
 void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why);
 
 bool backoff_may_start(const struct backoff *backoff, uint64_t now);

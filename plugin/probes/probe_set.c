@@ -184,7 +184,7 @@ static void start_trial(struct probe_set *set) {
         backoff_trial_ended(&set->backoff, set->trial_for, NULL, now_ns());
 }
 
-/* The wish stays open only while a predecessor is on its way out. */
+/* The request stays open only while a predecessor is on its way out. */
 static void start_main(struct probe_set *set) {
     struct backoff *backoff = &set->backoff;
     if (!backoff_may_start(backoff, now_ns()))
@@ -235,10 +235,9 @@ uint64_t probe_set_step(struct probe_set *set) {
 }
 
 void probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]) {
+    const struct child *active[] = {&set->main, &set->trial};
     for (size_t i = 0; i < PROBE_SET_DESCRIPTORS; i++) {
-        const struct child *child = i == 0   ? &set->main
-                                    : i == 1 ? &set->trial
-                                             : &set->leaving[i - 2];
+        const struct child *child = i < 2 ? active[i] : &set->leaving[i - 2];
         fds[i] = (struct pollfd){.fd = child->pid ? child_descriptor(child) : -1, .events = POLLIN};
     }
 }

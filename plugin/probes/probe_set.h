@@ -1,4 +1,4 @@
-/* The probes of one backend. Only the supervisor's thread touches a watch. */
+/* The probes of one backend. Only the supervisor's thread touches them. */
 #pragma once
 
 #include "plugin/config.h"
@@ -32,7 +32,7 @@ struct probe_set {
     char *argv[8 + 2 * (GROUP_COUNT + MAX_OPTIONS)];
     uint64_t timeout_ns;
     struct read_options options;
-    bool wanted; /* a wish is waiting for its answer */
+    bool wanted; /* a read callback is waiting for its answer */
     struct backoff backoff;
     struct child main, trial, leaving[MAX_LEAVING];
     int32_t trial_for;

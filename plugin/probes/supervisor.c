@@ -1,8 +1,8 @@
 #include "plugin/probes/supervisor.h"
 
+#include "plugin/schema/thread.h"
+
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@
 struct mailbox {
     struct read_options options;
     bool has_new_request;
-    bool busy; /* the last wish has had no answer or refusal yet */
+    bool busy; /* the last request has had no answer or refusal yet */
     struct outcome outcome;
     unsigned quick;
 };
@@ -30,7 +30,7 @@ static struct {
     struct mailbox *mailboxes[VENDOR_COUNT];
     unsigned waiters;
     bool stopping;
-    bool waiter_may_go_on; /* a waiter may go on; only the thread touches this */
+    bool waiter_may_go_on; /* only the thread touches this */
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER, .wakeup_fd = -1};
 
 static void copy_options(struct read_options *to, const struct read_options *from) {
@@ -115,7 +115,6 @@ static void release(void) {
     self.wakeup_fd = -1;
 }
 
-/* Signals are collectd's business, so the thread blocks them all. */
 static int start_thread(void) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -123,11 +122,7 @@ static int start_thread(void) {
     pthread_cond_init(&self.served, &attributes);
     pthread_condattr_destroy(&attributes);
 
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&self.thread, NULL, supervise, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = thread_start(&self.thread, supervise, NULL);
     if (!error)
         pthread_setname_np(self.thread, "accel");
     return error;
@@ -164,7 +159,7 @@ void supervisor_stop(void) {
 
 static void await_answer(const struct mailbox *mailbox) {
     uint64_t until_ns = now_ns() + WAIT_NS;
-    struct timespec until = {(time_t)(until_ns / SECOND_NS), (long)(until_ns % SECOND_NS)};
+    struct timespec until = to_timespec(until_ns);
     self.waiters++;
     while (mailbox->busy && pthread_cond_timedwait(&self.served, &self.lock, &until) == 0)
         continue;
@@ -196,7 +191,7 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
     }
     copy_options(&mailbox->options, options);
     mailbox->has_new_request = mailbox->busy = true;
-    /* Rung outside the lock, or the thread would wake only to wait for that. */
+    /* The thread is woken outside the lock, so that it does not wake only to wait for the lock. */
     pthread_mutex_unlock(&self.lock);
     eventfd_write(self.wakeup_fd, 1);
     pthread_mutex_lock(&self.lock);

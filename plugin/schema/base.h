@@ -25,6 +25,10 @@ static inline uint64_t now_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+static inline struct timespec to_timespec(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS)};
+}
+
 static inline double to_seconds(uint64_t ns) {
     return (double)ns / 1e9;
 }

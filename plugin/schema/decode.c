@@ -7,28 +7,12 @@ bool answer_complete(const char *bytes, size_t length) {
     return length >= 7 && memcmp(bytes + length - 7, "\nend ", 5) == 0 && bytes[length - 1] == '\n';
 }
 
-/* As text_u64 of the next word, in one pass: nearly all of an answer is such words. */
-static inline bool number(char **line, uint64_t max, uint64_t *value) {
-    uint64_t sum = 0;
-    char *at = *line;
-    for (; *at >= '0' && *at <= '9'; at++)
-        if (__builtin_mul_overflow(sum, 10, &sum) || __builtin_add_overflow(sum, *at - '0', &sum))
-            return false;
-    if (at == *line || (*at && *at != ' ') || sum > max)
-        return false;
-    *line = at + (*at == ' ');
-    *value = sum;
-    return true;
+static bool number(char **line, uint64_t max, uint64_t *value) {
+    return text_u64(text_cut(line, ' '), max, value);
 }
 
-static inline bool signed_number(char **line, int64_t *value) {
-    bool negative = **line == '-';
-    uint64_t size;
-    *line += negative;
-    if (!number(line, INT64_MAX, &size))
-        return false;
-    *value = negative ? -(int64_t)size : (int64_t)size;
-    return true;
+static bool signed_number(char **line, int64_t *value) {
+    return text_i64(text_cut(line, ' '), value);
 }
 
 static bool decode_device(char *line, uint64_t position, const struct sample *last,
@@ -180,15 +164,13 @@ static const struct {
                       {"counter", decode_counter}};
 
 static bool decode_record(char *line, struct answer *answer) {
-    bool is_reading = line[0] == 'r' && line[1] == ' ';
-    line += is_reading ? 2 : 0;
-    const char *record = is_reading ? "r" : text_cut(&line, ' ');
+    const char *record = text_cut(&line, ' ');
     uint64_t first;
     if (!number(&line, UINT32_MAX, &first))
         return false;
     struct sample *device = answer->count ? &answer->samples[answer->count - 1] : NULL;
     size_t part = first / MAX_DEVICES;
-    if (is_reading)
+    if (strcmp(record, "r") == 0)
         return device && device->position == first % MAX_DEVICES &&
                (!part || part == device->part_count) &&
                decode_reading(line, part ? &device->parts[part - 1] : device);

@@ -25,22 +25,16 @@ static int64_t thousandths(double value) {
 
 static void encode_reading(uint64_t address, enum series_id id, const struct reading *reading,
                            struct buffer *out) {
-    if (!buffer_reserve(out, 2 + 5 * NUMBER_BYTES))
-        return;
-    char *at = out->bytes + out->length;
-    *at++ = 'r';
-    at = put_number(at, false, address);
-    at = put_number(at, false, id);
-    at = put_number(at, false, reading->status);
-    if (reading->status == STATUS_VALUE) {
-        int64_t scaled = thousandths(reading->value);
-        at = put_number(at, scaled < 0, (uint64_t)(scaled < 0 ? -scaled : scaled));
-    } else if (reading->status == STATUS_COUNT) {
-        at = put_number(at, false, reading->count);
-        at = put_number(at, false, reading->basis);
+    begin(out, "r", address);
+    buffer_u64(out, id);
+    buffer_u64(out, reading->status);
+    if (reading->status == STATUS_VALUE)
+        buffer_i64(out, thousandths(reading->value));
+    if (reading->status == STATUS_COUNT) {
+        buffer_u64(out, reading->count);
+        buffer_u64(out, reading->basis);
     }
-    *at++ = '\n';
-    buffer_end_at(out, at);
+    buffer_add(out, "\n");
 }
 
 static void encode_readings(uint64_t address, const struct sample *sample, struct buffer *out) {

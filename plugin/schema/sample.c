@@ -3,18 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool made_of(const char *text, const char *bytes, size_t size) {
-    size_t length = strspn(text, bytes);
-    return length && !text[length] && length < size;
-}
-
 bool sample_key_is_valid(const char *key, const char *label) {
-    return made_of(key, "0123456789abcdefghijklmnopqrstuvwxyz:._-", KEY_SIZE) &&
-           made_of(label, "0123456789_", LABEL_SIZE - 8);
+    return text_made_of(key, DIGITS LOWER_CASE ":._-") && strlen(key) < KEY_SIZE &&
+           text_made_of(label, DIGITS "_") && strlen(label) < LABEL_SIZE - 8;
 }
 
 bool sample_part_is_valid(const char *name) {
-    return made_of(name, "0123456789abcdefghijklmnopqrstuvwxyz", PART_SIZE);
+    return text_made_of(name, DIGITS LOWER_CASE) && strlen(name) < PART_SIZE;
 }
 
 struct sample *answer_add(struct answer *answer) {

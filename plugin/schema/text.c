@@ -40,6 +40,10 @@ void text_list_add(char *list, size_t size, const char *item) {
     text_format(list + length, size - length, "%s%s", length ? ", " : "", item);
 }
 
+bool text_made_of(const char *text, const char *bytes) {
+    return *text && !text[strspn(text, bytes)];
+}
+
 bool text_starts(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -85,7 +89,7 @@ bool text_i64(const char *text, int64_t *value) {
 
 void *array_grow(void *items, size_t count, size_t item_size) {
     bool maybe_full = (count & (count - 1)) == 0;
-    return maybe_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;
+    return maybe_full ? reallocarray(items, max_u64(2 * count, 1), item_size) : items;
 }
 
 static bool grow(struct buffer *buffer, size_t more) {
@@ -121,8 +125,14 @@ void buffer_word(struct buffer *buffer, const char *text) {
 }
 
 static void add_number(struct buffer *buffer, bool negative, uint64_t size) {
-    if (buffer_reserve(buffer, NUMBER_BYTES))
-        buffer_end_at(buffer, put_number(buffer->bytes + buffer->length, negative, size));
+    char word[24], *end = word + sizeof word, *first = end;
+    do
+        *--first = (char)('0' + size % 10);
+    while (size /= 10);
+    if (negative)
+        *--first = '-';
+    *--first = ' ';
+    add_bytes(buffer, first, (size_t)(end - first));
 }
 
 void buffer_u64(struct buffer *buffer, uint64_t value) {

@@ -8,7 +8,7 @@
 void text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
 
-/* Faster than text_format, for names that are made at each read. */
+/* Two texts with a separator between them. */
 void text_join(char *to, size_t size, const char *first, char between, const char *second);
 
 /* A copy that is safe in a log line or on a terminal: bytes outside printable ASCII become '?'. */
@@ -17,6 +17,13 @@ void text_printable(char *to, size_t size, const char *from);
 /* Adds `item` to a list separated by ", ". */
 void text_list_add(char *list, size_t size, const char *item);
 
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdef"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define LETTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+/* Whether the text is not empty, and has no other bytes than these. */
+bool text_made_of(const char *text, const char *bytes);
 bool text_starts(const char *text, const char *prefix);
 uint32_t text_hash(const char *text);
 
@@ -44,26 +51,6 @@ void buffer_add(struct buffer *buffer, const char *text);
 void buffer_word(struct buffer *buffer, const char *text);
 void buffer_u64(struct buffer *buffer, uint64_t value);
 void buffer_i64(struct buffer *buffer, int64_t value);
-/* For writing into reserved room, where a call for each word would cost too much. put_number writes
- * a space and at most NUMBER_BYTES in all, and gives their end. */
-#define NUMBER_BYTES 22
-
-static inline char *put_number(char *at, bool negative, uint64_t size) {
-    at[0] = ' ';
-    at[1] = '-';
-    char *first = at + 1 + negative, *end = first + 1;
-    for (uint64_t power = 10; power <= size && end < first + 20; power *= 10)
-        end++;
-    for (at = end; at > first; size /= 10)
-        *--at = (char)('0' + size % 10);
-    return end;
-}
-
-static inline void buffer_end_at(struct buffer *buffer, char *end) {
-    *end = '\0';
-    buffer->length = (size_t)(end - buffer->bytes);
-}
-
 /* Writes all of it, through interruptions. On failure errno says why. */
 bool buffer_write(const struct buffer *buffer, int fd);
 void buffer_free(struct buffer *buffer);

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#define AS_ROW(name, timeout_s, privilege, ...) {#name, timeout_s, privilege, {__VA_ARGS__}},
+#define AS_ROW(name, owner, timeout_s, privilege, ...) \
+    {#name, VENDOR_##owner, timeout_s, privilege, {__VA_ARGS__}},
 const struct vendor vendors[VENDOR_COUNT] = {VENDORS(AS_ROW)};
 
 enum vendor_id vendor_find(const char *name) {
@@ -23,22 +24,17 @@ size_t vendor_option_find(const struct vendor *vendor, const char *name) {
 }
 
 const char *vendor_option_check(const struct vendor_option *option, const char *value) {
-    switch (option->kind) {
-    case OPTION_LIBRARY:
-        /* A relative path would load code, as root, from collectd's working directory. */
-        return *value == '/' || (*value && !strchr(value, '/')) ? NULL
-                                                                : "a soname or an absolute path";
-    case OPTION_PATH:
-        return *value == '/' ? NULL : "an absolute path";
-    case OPTION_NAMES:
-        return *value && !value[strspn(
-                             value,
-                             "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_[] ")]
-                   ? NULL
-                   : "names of counters, such as SQ_WAVES or TCC_HIT[0]";
-    default:
-        return strcmp(value, "true") == 0 || strcmp(value, "false") == 0 ? NULL : "true or false";
-    }
+    bool absolute = *value == '/';
+    if (option->kind == OPTION_PATH && !absolute)
+        return "an absolute path";
+    /* A relative path would load code, as root, from collectd's working directory. */
+    if (option->kind == OPTION_LIBRARY && !absolute && (!*value || strchr(value, '/')))
+        return "a soname or an absolute path";
+    if (option->kind == OPTION_NAMES && !text_made_of(value, LETTERS DIGITS "_[] "))
+        return "names of counters, such as SQ_WAVES or TCC_HIT[0]";
+    if (option->kind == OPTION_FLAG && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
+        return "true or false";
+    return NULL;
 }
 
 void vendor_list(char *list, size_t size) {

@@ -10,34 +10,32 @@
     {"CounterFile", OPTION_PATH, ""}, \
     {"Library", OPTION_LIBRARY, "librocprofiler-sdk.so.1"}
 
-/* Name; default Timeout in seconds; what a denied reading needs; its own options. */
+#define NO_OPTIONS {0}
+
+/* Name; the backend whose devices it reads; default Timeout in seconds; what a denied reading
+ * needs; its own options. */
 #define VENDORS(X) \
-    X(nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
+    X(nvidia, nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
       {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"}, \
       {"CudaLibrary", OPTION_LIBRARY, "libcuda.so.1"}, \
       {"CudaContext", OPTION_FLAG, "false"}, \
       {"LegacyNames", OPTION_FLAG, "false"}, \
       {"InstanceByGPUIndex", OPTION_FLAG, "true"}, \
       {"InstanceByGPUName", OPTION_FLAG, "true"}) \
-    X(amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes, " \
+    X(amd, amd, 30, "root, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes, " \
                "and access to the GPUs in collectd's device cgroup", \
       AMD_OPTIONS) \
-    X(intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \
+    X(intel, intel, 30, "root, with CAP_PERFMON and CAP_SYS_ADMIN, and CAP_SYS_PTRACE and " \
                  "CAP_DAC_READ_SEARCH for other users' processes", \
       {"Library", OPTION_LIBRARY, "libze_loader.so.1"}) \
-    X(ascend, 75, "root, or membership of the driver's group (usually HwHiAiUser)", \
+    X(ascend, ascend, 75, "root, or membership of the driver's group (usually HwHiAiUser)", \
       {"Library", OPTION_LIBRARY, ""}, \
       {"Command", OPTION_PATH, ""}) \
-    X(amd_counters, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS)
+    X(amd_counters, amd, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS)
 // clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,
 enum vendor_id { VENDORS(AS_VENDOR_ID) VENDOR_COUNT };
-
-/* The last row is no vendor of its own. It is a second probe that amd's block switches on, and that
- * adds series to amd's devices. */
-#define MAIN_VENDORS VENDOR_amd_counters
-#define COUNTERS_OWNER VENDOR_amd
 
 #define MAX_OPTIONS 6
 
@@ -56,12 +54,19 @@ struct vendor_option {
 
 struct vendor {
     const char *name;
+    enum vendor_id owner;
     double timeout_s;
     const char *privilege;
     struct vendor_option options[MAX_OPTIONS];
 };
 
 extern const struct vendor vendors[VENDOR_COUNT];
+
+/* An add-on has no devices and no <Backend> block of its own. It is a second probe that its owner's
+ * block switches on, and it adds series to its owner's devices. */
+static inline bool vendor_is_add_on(enum vendor_id id) {
+    return vendors[id].owner != id;
+}
 
 /* VENDOR_COUNT or MAX_OPTIONS if there is none of that name. Case does not matter. */
 enum vendor_id vendor_find(const char *name);

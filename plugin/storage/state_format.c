@@ -10,13 +10,13 @@ static const char *const account_records[ACCOUNT_KINDS] = {"user", "job", "proce
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         state->registries[id] = (struct registry){.vendor = id};
-    ledger_init(&state->ledger, config, interval_ns);
+    ledger_init(&state->usage.ledger, config, interval_ns);
 }
 
 void state_free(struct saved_state *state) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         registry_free(&state->registries[id]);
-    ledger_free(&state->ledger);
+    usage_free(&state->usage);
 }
 
 static void begin(struct buffer *out, const char *record, const struct registry *registry) {
@@ -49,14 +49,14 @@ static void encode_totals(const struct registry *registry, const char *whose,
 static void encode_device(const struct registry *registry, const struct device *device,
                           struct buffer *out) {
     begin(out, "device", registry);
-    buffer_word(out, device->key);
-    buffer_word(out, device->label);
-    buffer_word(out, *device->uuid ? device->uuid : "-");
-    finish(out, (uint64_t[]){device->on_bus, device->position, device->lost_since_s}, 3);
-    encode_totals(registry, device->key, &device->history, out);
+    buffer_word(out, device->id.key);
+    buffer_word(out, device->id.label);
+    buffer_word(out, *device->id.uuid ? device->id.uuid : "-");
+    finish(out, (uint64_t[]){device->id.on_bus, device->id.position, device->id.lost_since_s}, 3);
+    encode_totals(registry, device->id.key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
         char whose[KEY_SIZE + PART_SIZE];
-        text_join(whose, sizeof whose, device->key, '/', part->name);
+        text_join(whose, sizeof whose, device->id.key, '/', part->name);
         encode_totals(registry, whose, &part->history, out);
     }
 }
@@ -91,7 +91,7 @@ void state_encode(struct saved_state *state, struct buffer *out) {
             encode_device(registry, registry->devices[i], out);
     }
     for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
-        accounts_sweep(&state->ledger.tables[kind], encode_account,
+        accounts_sweep(&state->usage.ledger.tables[kind], encode_account,
                        &(struct account_output){kind, out});
     buffer_add(out, "end\n");
 }
@@ -119,15 +119,15 @@ static bool decode_device(char *line, struct registry *registry) {
     uint64_t read[3];
     if (!numbers(line, read, 3) || read[0] > 1 || read[1] >= MAX_DEVICES || read[2] > INT64_MAX ||
         !sample_key_is_valid(key, label) || strlen(uuid) >= NAME_SIZE ||
-        registry_find(registry, key) || registry_label_taken(registry, label))
+        registry_find(registry, key))
         return false;
-    struct device *device = registry_add(registry, key, label);
-    if (!device)
+    struct device_id id = {
+        .on_bus = read[0], .position = (uint32_t)read[1], .lost_since_s = read[2]};
+    text_copy(id.key, KEY_SIZE, key);
+    text_copy(id.label, LABEL_SIZE, label);
+    name_dashless(id.uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
+    if (!registry_add(registry, &id))
         return false;
-    name_dashless(device->uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
-    device->on_bus = read[0];
-    device->position = (uint32_t)read[1];
-    device->lost_since_s = read[2];
     return registry->known = true;
 }
 
@@ -158,7 +158,7 @@ static bool decode_total(char *line, struct registry *registry, bool same_boot) 
 
 /* A process name is a plugin instance, a slash and a command. */
 static bool is_account_name(const char *name, enum account_kind kind) {
-    static const char safe[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+    static const char safe[] = LETTERS DIGITS "_-";
     size_t length = strspn(name, safe);
     if (kind == ACCOUNT_PROCESS && length < NAME_SIZE && name[length] == '/') {
         name += length + 1;
@@ -194,7 +194,7 @@ static bool decode_line(char *line, bool *same_boot, struct saved_state *state) 
     }
     for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
         if (strcmp(record, account_records[kind]) == 0)
-            return decode_account(line, &state->ledger, kind);
+            return decode_account(line, &state->usage.ledger, kind);
     enum vendor_id vendor = vendor_find(text_cut(&line, ' '));
     if (vendor == VENDOR_COUNT)
         return false;

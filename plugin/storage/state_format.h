@@ -1,14 +1,14 @@
 /* The text of the state file. Pure. docs/state-file.md describes the format. */
 #pragma once
 
-#include "plugin/devices/registry.h"
 #include "plugin/schema/text.h"
+#include "plugin/usage/apportion.h"
 
 /* All that outlives collectd. */
 struct saved_state {
     char boot[40]; /* names this boot: counters and monotonic times mean nothing in another */
     struct registry registries[VENDOR_COUNT];
-    struct ledger ledger;
+    struct usage usage;
 };
 
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns);
@@ -16,6 +16,6 @@ void state_free(struct saved_state *state);
 
 void state_encode(struct saved_state *state, struct buffer *out);
 
-/* Takes every line that makes sense into an empty memory, destroying the bytes. Returns 0 if that
+/* Takes every line that makes sense into an empty state, destroying the bytes. Returns 0 if that
  * was all of them, else the number of the first line that is wrong or missing. */
 size_t state_decode(char *bytes, size_t length, struct saved_state *state);

@@ -14,7 +14,7 @@ struct account {
     /* Kept in the state file. */
     struct account *owner; /* the user whose quota it counts against; NULL for none */
     uint64_t used_s;       /* Unix time at which it last had a process */
-    uint32_t known;        /* a bit for each tally that some device has had a figure for */
+    uint32_t known;        /* a bit for each amount that some device has had a figure for */
     uint64_t amounts[AMOUNT_COUNT];
 
     uint32_t owned[ACCOUNT_KINDS]; /* names of which it is the owner */
@@ -23,12 +23,12 @@ struct account {
     double memory;             /* added up for one dispatch */
     struct buffer info_series; /* a job's info series: type instances, a line each */
 
-    /* What it has been charged for the device at hand. */
-    struct visit {
-        uint64_t number;
+    /* The shares of a device that it has been charged for in one read of that device. */
+    struct time_charged {
+        uint64_t device_read;
         uint32_t parts;
         double held, busy;
-    } visit;
+    } time_charged;
 
     char name[];
 };

@@ -4,89 +4,119 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* One read of one backend. */
 struct billing {
-    struct registry *registry;
     struct ledger *ledger;
-    struct claim **claims; /* room for every tenant of the backend */
+    size_t count;
+    const struct device_read *reads;
+    struct process_list *lists;
+    /* The processes among which something is being divided. There is room for all. */
+    struct listed_process **sharers;
+    size_t sharer_count;
 };
 
-static struct tenant *tenant_of(struct claim *claim) {
-    return (struct tenant *)claim;
+static struct account *account_of(const struct ledger *ledger, enum account_kind kind,
+                                  const struct listed_process *process) {
+    return accounts_find(&ledger->tables[kind], process->accounts[kind]);
 }
 
-static void charge_reserved(struct ledger *ledger, const char *name, const struct device *device,
+/* By utilization if every sharer has a figure and their sum is positive, else by memory on the same
+ * terms, else equally. */
+static void set_shares(const struct billing *billing) {
+    double utilization = 0, memory = 0; /* a missing figure makes its sum NaN */
+    for (size_t i = 0; i < billing->sharer_count; i++) {
+        utilization += billing->sharers[i]->utilization;
+        memory += billing->sharers[i]->memory;
+    }
+    for (size_t i = 0; i < billing->sharer_count; i++) {
+        struct listed_process *process = billing->sharers[i];
+        if (utilization > 0)
+            process->share = process->utilization / utilization;
+        else if (memory > 0)
+            process->share = process->memory / memory;
+        else
+            process->share = 1 / (double)billing->sharer_count;
+    }
+}
+
+static void charge_reserved(struct ledger *ledger, const char *name, const struct device_read *read,
                             uint64_t energy_mj) {
     for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
-        struct account *account = ledger_open(ledger, kind, name, NULL, device->source.time_ns);
+        struct account *account = ledger_open(ledger, kind, name, NULL, read->source.time_ns);
         ledger_charge(ledger, kind, account, AMOUNT_ENERGY_MJ, energy_mj);
     }
 }
 
 static bool is_on_meter(const struct device *device, const struct device *owner) {
-    return *device->meter ? strcmp(device->meter, owner->key) == 0 : device == owner;
+    return *device->id.meter ? strcmp(device->id.meter, owner->id.key) == 0 : device == owner;
 }
 
-static bool is_vacant(const struct device *device) {
-    return device->lost_since_s || (device->sample && device->sample->state == STATE_ASLEEP);
-}
-
-/* The claims on a meter. False unless every device on it has its list. */
-static bool gather(const struct billing *billing, const struct device *owner, size_t *count) {
-    *count = 0;
-    for (size_t i = 0; i < billing->registry->count; i++) {
-        struct device *device = billing->registry->devices[i];
-        if (!is_on_meter(device, owner))
+/* Gathers the processes on a meter. False unless every device on it has its list. */
+static bool gather_sharers(struct billing *billing, const struct device *owner) {
+    billing->sharer_count = 0;
+    for (size_t i = 0; i < billing->count; i++) {
+        const struct process_list *list = &billing->lists[i];
+        if (!is_on_meter(billing->reads[i].device, owner))
             continue;
-        if (!device->tenants.listed && !is_vacant(device))
+        if (!list->listed && !device_is_vacant(&billing->reads[i]))
             return false;
-        for (size_t at = 0; at < device->tenants.count; at++)
-            billing->claims[(*count)++] = &device->tenants.at[at].claim;
+        for (size_t at = 0; at < list->count; at++)
+            billing->sharers[billing->sharer_count++] = &list->at[at];
     }
     return true;
 }
 
-static void divide_meter(const struct billing *billing, const struct device *owner) {
-    const struct gain *gain = &owner->gain;
-    size_t count;
-    if (!gather(billing, owner, &count)) {
-        charge_reserved(billing->ledger, NAME_UNKNOWN, owner, gain->energy_mj);
+static void divide_energy(struct billing *billing, const struct device_read *read) {
+    struct ledger *ledger = billing->ledger;
+    const struct gain *gain = &read->gain;
+    if (!gather_sharers(billing, read->device)) {
+        charge_reserved(ledger, NAME_UNKNOWN, read, gain->energy_mj);
         return;
     }
     if (gain->unseen_mj)
-        charge_reserved(billing->ledger, NAME_UNKNOWN, owner, gain->unseen_mj);
-    struct dealer dealer = {.amount = gain->energy_mj - gain->unseen_mj};
-    if (!count)
-        charge_reserved(billing->ledger, NAME_IDLE, owner, dealer.amount);
-    share_out(billing->claims, count);
-    for (size_t i = 0; i < count; i++) {
-        struct tenant *tenant = tenant_of(billing->claims[i]);
-        uint64_t energy_mj = share_deal(&dealer, tenant->claim.share, i + 1 == count);
-        tenant->watts = tenant->claim.share * gain->watts;
-        ledger_charge(billing->ledger, ACCOUNT_USER, tenant->user, AMOUNT_ENERGY_MJ, energy_mj);
-        ledger_charge(billing->ledger, ACCOUNT_JOB, tenant->job, AMOUNT_ENERGY_MJ, energy_mj);
+        charge_reserved(ledger, NAME_UNKNOWN, read, gain->unseen_mj);
+    uint64_t whole_mj = gain->energy_mj - gain->unseen_mj, charged_mj = 0;
+    if (!billing->sharer_count)
+        charge_reserved(ledger, NAME_IDLE, read, whole_mj);
+    set_shares(billing);
+    /* The running sum is rounded, not each piece, so that the pieces add up exactly. */
+    double shares = 0;
+    for (size_t i = 0; i < billing->sharer_count; i++) {
+        struct listed_process *process = billing->sharers[i];
+        shares += process->share;
+        uint64_t due_mj = min_u64((uint64_t)(shares * (double)whole_mj + 0.5), whole_mj);
+        if (i + 1 == billing->sharer_count)
+            due_mj = whole_mj;
+        process->watts = process->share * gain->watts;
+        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
+            ledger_charge(ledger, kind, account_of(ledger, kind, process), AMOUNT_ENERGY_MJ,
+                          due_mj - charged_mj);
+        charged_mj = due_mj;
     }
 }
 
 /* Processes without a figure of their own share what the others leave of the load around them. */
-static void estimate_busy(const struct billing *billing, struct device *device, int32_t part) {
-    const struct sample *around = part == NO_PART ? device->sample : &device->sample->parts[part];
+static void estimate_busy(struct billing *billing, const struct sample *device,
+                          const struct process_list *list, int32_t part) {
+    const struct sample *around = part == NO_PART ? device : &device->parts[part];
     const struct reading *load = &around->readings[SERIES_UTILIZATION];
-    bool known = load->status == STATUS_VALUE && series_in_range(SERIES_UTILIZATION, load->value);
-    double left = known ? load->value * (part == NO_PART ? 1 : around->share) : (double)NAN;
-    size_t count = 0;
-    for (size_t i = 0; i < device->tenants.count; i++) {
-        struct tenant *tenant = &device->tenants.at[i];
-        if (tenant->part != part)
+    double left = NAN;
+    if (load->status == STATUS_VALUE && series_in_range(SERIES_UTILIZATION, load->value))
+        left = load->value * (part == NO_PART ? 1 : around->share);
+    billing->sharer_count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct listed_process *process = &list->at[i];
+        if (process->part != part)
             continue;
-        tenant->busy = tenant->claim.utilization;
-        if (isnan(tenant->busy))
-            billing->claims[count++] = &tenant->claim;
+        process->busy = process->utilization;
+        if (isnan(process->busy))
+            billing->sharers[billing->sharer_count++] = process;
         else
-            left -= tenant->busy;
+            left -= process->busy;
     }
-    share_out(billing->claims, count);
-    for (size_t i = 0; i < count; i++)
-        tenant_of(billing->claims[i])->busy = left < 0 ? 0 : left * billing->claims[i]->share;
+    set_shares(billing);
+    for (size_t i = 0; i < billing->sharer_count; i++)
+        billing->sharers[i]->busy = left < 0 ? 0 : left * billing->sharers[i]->share;
 }
 
 static double least(double a, double b) {
@@ -95,101 +125,126 @@ static double least(double a, double b) {
 
 /* However many processes an owner has there, it holds a device or a part once, and is busy for no
  * longer than it holds. */
-static void charge_time(struct ledger *ledger, enum account_kind kind, struct account *account,
-                        const struct tenant *tenant, double step_us) {
+static void charge_time(struct ledger *ledger, enum account_kind kind,
+                        const struct listed_process *process, double step_us) {
+    struct account *account = account_of(ledger, kind, process);
     if (!account)
         return;
-    struct visit *visit = &account->visit;
-    if (visit->number != ledger->visits)
-        *visit = (struct visit){.number = ledger->visits};
-    uint32_t part = UINT32_C(1) << (tenant->part - NO_PART);
-    double held = visit->parts & part ? 0 : least(tenant->room, 1 - visit->held);
-    visit->parts |= part;
-    visit->held = least(visit->held + held, 1);
+    struct time_charged *charged = &account->time_charged;
+    if (charged->device_read != ledger->device_reads)
+        *charged = (struct time_charged){.device_read = ledger->device_reads};
+    uint32_t part = UINT32_C(1) << (process->part - NO_PART);
+    double held = charged->parts & part ? 0 : least(process->room, 1 - charged->held);
+    charged->parts |= part;
+    charged->held = least(charged->held + held, 1);
     ledger_charge(ledger, kind, account, AMOUNT_HELD_US, (uint64_t)(held * step_us));
-    if (isnan(tenant->busy))
+    if (isnan(process->busy))
         return;
-    double busy = least(tenant->busy / 100, visit->held - visit->busy);
-    visit->busy = least(visit->busy + busy, visit->held);
+    double busy = least(process->busy / 100, charged->held - charged->busy);
+    charged->busy = least(charged->busy + busy, charged->held);
     ledger_charge(ledger, kind, account, AMOUNT_BUSY_US, (uint64_t)(busy * step_us));
 }
 
-static void divide_time(const struct billing *billing, struct device *device) {
-    double step_us = (double)device->gain.step_ns / 1000;
-    for (int32_t part = NO_PART; part < (int32_t)device->sample->part_count; part++)
-        estimate_busy(billing, device, part);
-    billing->ledger->visits++;
-    for (size_t i = 0; i < device->tenants.count; i++) {
-        const struct tenant *tenant = &device->tenants.at[i];
-        charge_time(billing->ledger, ACCOUNT_USER, tenant->user, tenant, step_us);
-        charge_time(billing->ledger, ACCOUNT_JOB, tenant->job, tenant, step_us);
-    }
+static void divide_time(struct billing *billing, const struct device_read *read,
+                        const struct process_list *list) {
+    for (int32_t part = NO_PART; part < (int32_t)read->sample->part_count; part++)
+        estimate_busy(billing, read->sample, list, part);
+    billing->ledger->device_reads++;
+    for (size_t i = 0; i < list->count; i++)
+        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
+            charge_time(billing->ledger, kind, &list->at[i], (double)read->gain.step_ns / 1000);
 }
 
-static void list_tenants(struct device *device, struct ledger *ledger, uint64_t *rejected) {
-    struct tenants *tenants = &device->tenants;
-    tenants->listed = device->turn == TURN_ANSWERED &&
-                      device->sample->readings[SERIES_PROCESSES].status == STATUS_VALUE &&
-                      tenants_list(tenants, device->sample, &device->source, ledger, rejected);
-    if (tenants->listed)
-        tenants->until_ns = device->source.time_ns + 3 * device->source.interval_ns;
-    else if (is_vacant(device))
-        tenants->count = 0;
+/* Drops the lists of devices that are gone, and adds those of new ones. False without memory. */
+static bool follow_registry(struct process_lists *lists, const struct registry *registry) {
+    size_t kept = 0;
+    for (size_t i = 0; i < lists->count; i++)
+        if (kept < registry->count &&
+            lists->at[i].device_serial == registry->devices[kept]->id.serial)
+            lists->at[kept++] = lists->at[i];
+        else
+            processes_free(&lists->at[i]);
+    for (lists->count = kept; kept < registry->count; lists->count = ++kept) {
+        struct process_list *grown = array_grow(lists->at, kept, sizeof *grown);
+        if (!grown)
+            return false;
+        lists->at = grown;
+        grown[kept] = (struct process_list){.device_serial = registry->devices[kept]->id.serial};
+    }
+    return true;
 }
 
-void usage_round(struct registry *registry, struct ledger *ledger, uint64_t *rejected) {
-    size_t count = 1;
-    for (size_t i = 0; i < registry->count; i++) {
-        list_tenants(registry->devices[i], ledger, rejected);
-        count += registry->devices[i]->tenants.count;
+void usage_charge(struct usage *usage, const struct registry *registry,
+                  const struct device_read *reads, uint64_t *rejected) {
+    struct process_lists *lists = &usage->lists[registry->vendor];
+    bool complete = follow_registry(lists, registry);
+    size_t processes = 1;
+    for (size_t i = 0; i < lists->count; i++) {
+        processes_update(&lists->at[i], &reads[i], &usage->ledger, rejected);
+        processes += lists->at[i].count;
     }
-    struct billing billing = {registry, ledger, malloc(count * sizeof(struct claim *))};
-    for (size_t i = 0; !billing.claims && i < registry->count; i++)
-        registry->devices[i]->tenants.listed = false;
-
+    struct billing billing = {&usage->ledger, lists->count, reads, lists->at,
+                              .sharers = malloc(processes * sizeof(struct listed_process *))};
+    complete &= billing.sharers != NULL;
     for (size_t i = 0; i < registry->count; i++)
-        if (registry->devices[i]->gain.has_energy)
-            divide_meter(&billing, registry->devices[i]);
-    for (size_t i = 0; i < registry->count; i++) {
-        struct device *device = registry->devices[i];
-        if (device->tenants.listed)
-            divide_time(&billing, device);
-        if (device->turn != TURN_NONE)
-            tenants_send(&device->tenants, &device->source);
+        if (reads[i].gain.has_energy && complete)
+            divide_energy(&billing, &reads[i]);
+        else if (reads[i].gain.has_energy)
+            charge_reserved(&usage->ledger, NAME_UNKNOWN, &reads[i], reads[i].gain.energy_mj);
+    for (size_t i = 0; complete && i < lists->count; i++) {
+        if (lists->at[i].listed)
+            divide_time(&billing, &reads[i], &lists->at[i]);
+        if (reads[i].sent)
+            processes_send(&lists->at[i], &reads[i].source);
     }
-    free(billing.claims);
+    free(billing.sharers);
+}
+
+/* Only a current list shows that an account is still in use. An old one makes its memory unknown.
+ */
+static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
+    bool current = list->listed && unix_ns <= list->until_ns;
+    for (size_t i = 0; i < list->count; i++) {
+        double memory = current ? list->at[i].memory : (double)NAN;
+        if (current && isnan(memory) && !list->has_memory)
+            memory = 0;
+        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
+            ledger_add_memory(account_of(ledger, kind, &list->at[i]), memory, current ? unix_ns : 0);
+    }
+    /* _unknown gets the energy of a device without a list, and nobody knows its memory. */
+    for (enum account_kind kind = ACCOUNT_USER; list->withheld && kind <= ACCOUNT_JOB; kind++)
+        ledger_add_memory(accounts_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, 0);
 }
 
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
-static bool is_unheard(const struct device *device) {
+static bool awaits_first_list(const struct device *device, const struct process_list *list) {
     bool paused = history_gauge(&device->history, SERIES_STATE) == STATE_PAUSED;
-    return device->selected && !device->tenants.at && (!device->sent_ns || paused);
+    return device->id.selected && !list->at && (!device->history.sent_ns || paused);
 }
 
-void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *ledger,
+void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns) {
-    if (!ledger_is_due(ledger, unix_ns))
+    if (!ledger_is_due(&usage->ledger, unix_ns))
         return;
-    bool unheard = false, unlisted = false;
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
-        for (size_t i = 0; i < registries[id].count; i++) {
-            const struct device *device = registries[id].devices[i];
-            const struct tenants *tenants = &device->tenants;
-            unheard |= is_unheard(device);
-            unlisted |= device->turn == TURN_ANSWERED && !tenants->listed &&
-                        history_gauge(&device->history, SERIES_STATE) != STATE_ASLEEP;
-            bool current = tenants->listed && unix_ns <= tenants->until_ns;
-            for (size_t at = 0; at < tenants->count; at++) {
-                const struct tenant *tenant = &tenants->at[at];
-                double memory = current ? tenant->claim.memory : (double)NAN;
-                if (current && isnan(memory) && !tenants->sized)
-                    memory = 0;
-                ledger_present(tenant->user, memory, unix_ns);
-                ledger_present(tenant->job, memory, unix_ns);
-            }
+    bool memory_known = true;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        struct process_lists *lists = &usage->lists[id];
+        if (vendor_is_add_on(id))
+            continue;
+        memory_known &= follow_registry(lists, &registries[id]);
+        for (size_t i = 0; i < lists->count; i++) {
+            memory_known &= !awaits_first_list(registries[id].devices[i], &lists->at[i]);
+            add_memory(&usage->ledger, &lists->at[i], unix_ns);
         }
-    /* _unknown gets such a device's energy, and nobody knows its memory. */
-    for (enum account_kind kind = ACCOUNT_USER; unlisted && kind <= ACCOUNT_JOB; kind++)
-        ledger_present(accounts_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, unix_ns);
-    ledger_send(ledger, unix_ns, !unheard);
+    }
+    ledger_send(&usage->ledger, unix_ns, memory_known);
+}
+
+void usage_free(struct usage *usage) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        follow_registry(&usage->lists[id], &(struct registry){.count = 0});
+        free(usage->lists[id].at);
+        usage->lists[id].at = NULL;
+    }
+    ledger_free(&usage->ledger);
 }

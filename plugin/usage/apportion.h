@@ -1,11 +1,21 @@
-/* Charges what a backend's devices have used to the processes on them. */
+/* Charges what the devices have used to the processes on them. */
 #pragma once
 
-#include "plugin/devices/registry.h"
+#include "plugin/usage/processes.h"
 
-/* After the devices' own values have been sent. Adds to `rejected`. */
-void usage_round(struct registry *registry, struct ledger *ledger, uint64_t *rejected);
+struct usage {
+    struct ledger ledger;
+    /* For each backend, a list for each device of its registry, in the same order. */
+    struct process_lists {
+        size_t count;
+        struct process_list *at;
+    } lists[VENDOR_COUNT];
+};
 
-/* The ledger's own read. */
-void usage_send(const struct registry registries[VENDOR_COUNT], struct ledger *ledger,
+/* Call it after the devices' own values have been sent. Adds to `rejected`. */
+void usage_charge(struct usage *usage, const struct registry *registry,
+                  const struct device_read *reads, uint64_t *rejected);
+/* Sends the series of users and jobs, if they are due. */
+void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns);
+void usage_free(struct usage *usage);

@@ -117,11 +117,11 @@ void ledger_add_info(struct account *job, const char *prefix, const char *text) 
     buffer_add(&job->info_series, line);
 }
 
-void ledger_present(struct account *account, double memory, uint64_t unix_ns) {
+void ledger_add_memory(struct account *account, double memory, uint64_t used_ns) {
     if (!account)
         return;
     account->memory += memory;
-    account->used_s = unix_ns / SECOND_NS;
+    account->used_s = max_u64(account->used_s, used_ns / SECOND_NS);
 }
 
 static void send_gauge(const struct source *source, enum owner_series_id id, double value) {
@@ -194,7 +194,7 @@ void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
         size_t before = table->counted;
         accounts_sweep(table, send_or_expire,
                        &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
-        /* Not at each expiry, or a full book would log for every name that it takes in turn. */
+        /* Not at each expiry, or a full table would log for every name that it takes in turn. */
         if (table->counted < before && table->counted <= cap_of(ledger) / 8)
             tell_of_cap(ledger, kind, false);
     }

@@ -9,8 +9,8 @@ struct ledger {
     struct account_table tables[ACCOUNT_KINDS];
     const struct config *config;
     uint64_t interval_ns;
-    uint64_t sent_ns; /* Unix time of the last dispatch */
-    uint64_t visits;
+    uint64_t sent_ns;      /* Unix time of the last dispatch */
+    uint64_t device_reads; /* numbers them, for struct time_charged */
     struct complaint full[ACCOUNT_KINDS];
 };
 
@@ -29,8 +29,7 @@ void ledger_add_info(struct account *job, const char *prefix, const char *text);
 
 /* False just after a dispatch. The first must come before any charge. */
 bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns);
-/* Before each dispatch, for the user and the job of each process that is there. */
-void ledger_present(struct account *account, double memory, uint64_t unix_ns);
-/* Dispatches the accounts, and forgets those whose time is up. Only this frees an account, and
- * never one that was present. */
+/* Before each dispatch, for the user and the job of each process in a list. `used_ns` is the Unix time, or 0 if the process may have ended. */
+void ledger_add_memory(struct account *account, double memory, uint64_t used_ns);
+/* Dispatches the accounts, and forgets those whose time is up.  */
 void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known);

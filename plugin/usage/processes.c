@@ -24,26 +24,26 @@ static void name_command(char name[NAME_SIZE], const struct process *process, bo
         text_copy(name, NAME_SIZE, text);
 }
 
-static size_t find_group(struct tenants *tenants, const char *instance, const char *command) {
+static size_t find_group(struct process_list *list, const char *instance, const char *command) {
     uint32_t hash = text_hash(instance) * 31 + text_hash(command);
-    size_t count = tenants->group_count;
+    size_t count = list->group_count;
     for (size_t i = 0; i < count; i++) {
-        const struct process_group *group = &tenants->groups[i];
+        const struct process_group *group = &list->groups[i];
         if (group->hash == hash && strcmp(group->instance, instance) == 0 &&
             strcmp(group->command, command) == 0)
             return i;
     }
-    struct process_group *groups = array_grow(tenants->groups, count, sizeof *groups);
+    struct process_group *groups = array_grow(list->groups, count, sizeof *groups);
     if (!groups)
         return NO_GROUP;
-    tenants->groups = groups;
+    list->groups = groups;
     groups[count] = (struct process_group){.hash = hash};
     text_copy(groups[count].instance, NAME_SIZE, instance);
     text_copy(groups[count].command, NAME_SIZE, command);
-    return tenants->group_count++;
+    return list->group_count++;
 }
 
-static size_t group_for(struct tenants *tenants, const struct process *process,
+static size_t group_for(struct process_list *list, const struct process *process,
                         struct account *user, const struct source *device, struct ledger *ledger) {
     char instance[NAME_SIZE], command[NAME_SIZE] = NAME_UNKNOWN, text[2 * NAME_SIZE];
     if (ledger->config->processes == PROCESSES_OFF || !user)
@@ -56,21 +56,27 @@ static size_t group_for(struct tenants *tenants, const struct process *process,
         if (!ledger_open(ledger, ACCOUNT_PROCESS, text, user, device->time_ns))
             text_copy(command, sizeof command, NAME_OTHER);
     }
-    return find_group(tenants, instance, command);
+    return find_group(list, instance, command);
 }
 
-static void open_accounts(struct tenant *tenant, const struct process *process,
-                          const struct source *device, struct ledger *ledger) {
-    char user[NAME_SIZE] = NAME_UNKNOWN, job[NAME_SIZE] = NAME_UNKNOWN;
+/* Gives the user's account. */
+static struct account *open_accounts(struct listed_process *entry, const struct process *process,
+                                     const struct source *device, struct ledger *ledger) {
+    char user_name[NAME_SIZE] = NAME_UNKNOWN, job_name[NAME_SIZE] = NAME_UNKNOWN;
     if (process->identified) {
-        name_user(user, process);
-        name_field(job, "", *process->job ? process->job : NAME_NONE);
+        name_user(user_name, process);
+        name_field(job_name, "", *process->job ? process->job : NAME_NONE);
     }
-    tenant->user = ledger_open(ledger, ACCOUNT_USER, user, NULL, device->time_ns);
-    tenant->job = ledger_open(ledger, ACCOUNT_JOB, job, tenant->user, device->time_ns);
-    if (tenant->user)
-        ledger_add_info(tenant->job, "info-user-", tenant->user->name);
-    ledger_add_info(tenant->job, "info-device-", device->instance);
+    struct account *user = ledger_open(ledger, ACCOUNT_USER, user_name, NULL, device->time_ns);
+    struct account *job = ledger_open(ledger, ACCOUNT_JOB, job_name, user, device->time_ns);
+    if (user) {
+        text_copy(entry->accounts[ACCOUNT_USER], NAME_SIZE, user->name);
+        ledger_add_info(job, "info-user-", user->name);
+    }
+    if (job)
+        text_copy(entry->accounts[ACCOUNT_JOB], NAME_SIZE, job->name);
+    ledger_add_info(job, "info-device-", device->instance);
+    return user;
 }
 
 static double checked(double figure, double max, uint64_t *rejected) {
@@ -80,46 +86,64 @@ static double checked(double figure, double max, uint64_t *rejected) {
 }
 
 static int by_pid(const void *a, const void *b) {
-    uint32_t first = ((const struct tenant *)a)->pid, second = ((const struct tenant *)b)->pid;
+    uint32_t first = ((const struct listed_process *)a)->pid,
+             second = ((const struct listed_process *)b)->pid;
     return (first > second) - (first < second);
 }
 
-bool tenants_list(struct tenants *tenants, const struct sample *sample, const struct source *device,
-                  struct ledger *ledger, uint64_t *rejected) {
-    struct tenant *all = realloc(tenants->at, (sample->process_count + 1) * sizeof *all);
+/* False without memory. */
+static bool take_list(struct process_list *list, const struct sample *sample,
+                      const struct source *device, struct ledger *ledger, uint64_t *rejected) {
+    struct listed_process *all = realloc(list->at, (sample->process_count + 1) * sizeof *all);
     if (!all)
         return false;
     const struct reading *size = &sample->readings[SERIES_MEMORY_TOTAL];
     bool size_known =
         size->status == STATUS_VALUE && series_in_range(SERIES_MEMORY_TOTAL, size->value);
     double max_bytes = size_known ? size->value : device_series[SERIES_MEMORY_USED].max;
-    tenants->at = all;
-    tenants->count = sample->process_count;
-    tenants->sized = size->status != STATUS_UNSUPPORTED;
+    list->at = all;
+    list->count = sample->process_count;
+    list->has_memory = size->status != STATUS_UNSUPPORTED;
     for (size_t i = 0; i < sample->process_count; i++) {
         const struct process *process = &sample->processes[i];
         double room = process->part == NO_PART ? 1 : sample->parts[process->part].share;
-        all[i] = (struct tenant){.claim = {checked(process->utilization, 100, rejected) * room,
-                                           checked(process->memory, max_bytes, rejected), 0},
-                                 .pid = process->identified ? process->pid : 0,
-                                 .part = process->part,
-                                 .room = room,
-                                 .watts = NAN};
-        open_accounts(&all[i], process, device, ledger);
-        all[i].group = group_for(tenants, process, all[i].user, device, ledger);
+        all[i] = (struct listed_process){.utilization =
+                                             checked(process->utilization, 100, rejected) * room,
+                                         .memory = checked(process->memory, max_bytes, rejected),
+                                         .pid = process->identified ? process->pid : 0,
+                                         .part = process->part,
+                                         .room = room,
+                                         .watts = NAN};
+        struct account *user = open_accounts(&all[i], process, device, ledger);
+        all[i].group = group_for(list, process, user, device, ledger);
     }
-    qsort(all, tenants->count, sizeof *all, by_pid);
+    qsort(all, list->count, sizeof *all, by_pid);
     return true;
+}
+
+bool device_is_vacant(const struct device_read *read) {
+    return read->device->id.lost_since_s || read->state == STATE_ASLEEP;
+}
+
+void processes_update(struct process_list *list, const struct device_read *read,
+                      struct ledger *ledger, uint64_t *rejected) {
+    list->listed = read->answered &&
+                   read->sample->readings[SERIES_PROCESSES].status == STATUS_VALUE &&
+                   take_list(list, read->sample, &read->source, ledger, rejected);
+    list->withheld = read->answered && !list->listed && read->state != STATE_ASLEEP;
+    if (list->listed)
+        list->until_ns = read->source.time_ns + 3 * read->source.interval_ns;
+    else if (device_is_vacant(read))
+        list->count = 0;
 }
 
 /* Sorted by PID, so a process that is in several parts comes in one run. A missing figure makes its
  * sum NaN. */
-static void sum_groups(struct tenants *tenants, uint64_t time_ns) {
-    for (const struct tenant *tenant = tenants->at; tenant < tenants->at + tenants->count;
-         tenant++) {
-        if (tenant->group == NO_GROUP)
+static void sum_groups(struct process_list *list, uint64_t time_ns) {
+    for (const struct listed_process *entry = list->at; entry < list->at + list->count; entry++) {
+        if (entry->group == NO_GROUP)
             continue;
-        struct process_group *group = &tenants->groups[tenant->group];
+        struct process_group *group = &list->groups[entry->group];
         double *values = group->values;
         if (group->seen_ns != time_ns) {
             memset(values, 0, sizeof group->values);
@@ -128,14 +152,14 @@ static void sum_groups(struct tenants *tenants, uint64_t time_ns) {
             group->most_memory = 0;
             group->last_pid = 0;
         }
-        values[PROCESS_MEMORY] += tenant->claim.memory;
-        values[PROCESS_UTILIZATION] += tenant->claim.utilization;
-        values[PROCESS_POWER] += tenant->watts;
-        values[PROCESS_NUMBER] += !tenant->pid || tenant->pid != group->last_pid;
-        group->last_pid = tenant->pid;
-        double memory = isnan(tenant->claim.memory) ? 0 : tenant->claim.memory;
-        if (tenant->pid && memory >= group->most_memory) {
-            values[PROCESS_PID] = tenant->pid;
+        values[PROCESS_MEMORY] += entry->memory;
+        values[PROCESS_UTILIZATION] += entry->utilization;
+        values[PROCESS_POWER] += entry->watts;
+        values[PROCESS_NUMBER] += !entry->pid || entry->pid != group->last_pid;
+        group->last_pid = entry->pid;
+        double memory = isnan(entry->memory) ? 0 : entry->memory;
+        if (entry->pid && memory >= group->most_memory) {
+            values[PROCESS_PID] = entry->pid;
             group->most_memory = memory;
         }
         if (values[PROCESS_UTILIZATION] > 100)
@@ -152,7 +176,9 @@ static bool send_group(struct process_group *group, bool listed, const struct so
     for (enum process_series_id id = 0; id < PROCESS_SERIES_COUNT; id++) {
         bool falls_to_zero =
             listed && id != PROCESS_UTILIZATION && id != PROCESS_PID && group->open[id];
-        double value = running ? group->values[id] : falls_to_zero ? 0 : (double)NAN;
+        double value = falls_to_zero ? 0 : (double)NAN;
+        if (running)
+            value = group->values[id];
         char instance[NAME_SIZE];
         name_field(instance, process_series[id].instance, group->command);
         if (!isnan(value) || group->open[id])
@@ -162,18 +188,18 @@ static bool send_group(struct process_group *group, bool listed, const struct so
     return listed;
 }
 
-void tenants_send(struct tenants *tenants, const struct source *device) {
+void processes_send(struct process_list *list, const struct source *device) {
     size_t kept = 0;
-    if (tenants->listed)
-        sum_groups(tenants, device->time_ns);
-    for (size_t i = 0; i < tenants->group_count; i++)
-        if (send_group(&tenants->groups[i], tenants->listed, device))
-            tenants->groups[kept++] = tenants->groups[i];
-    tenants->group_count = kept;
+    if (list->listed)
+        sum_groups(list, device->time_ns);
+    for (size_t i = 0; i < list->group_count; i++)
+        if (send_group(&list->groups[i], list->listed, device))
+            list->groups[kept++] = list->groups[i];
+    list->group_count = kept;
 }
 
-void tenants_free(struct tenants *tenants) {
-    free(tenants->at);
-    free(tenants->groups);
-    *tenants = (struct tenants){0};
+void processes_free(struct process_list *list) {
+    free(list->at);
+    free(list->groups);
+    *list = (struct process_list){0};
 }

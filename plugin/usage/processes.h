@@ -1,20 +1,19 @@
 /* The processes on one device, under the names that their series get. */
 #pragma once
 
-#include "plugin/output.h"
-#include "plugin/schema/sample.h"
+#include "plugin/devices/registry.h"
 #include "plugin/usage/ledger.h"
-#include "plugin/usage/share.h"
 
-struct tenant {
-    struct claim claim;
-    struct account *user, *job; /* either may be NULL */
-    size_t group;               /* an index into the groups */
-    uint32_t pid;               /* 0 if it could not be identified */
+struct listed_process {
+    char accounts[ACCOUNT_JOB + 1][NAME_SIZE]; /* the names of its user's and its job's */
+    size_t group;                              /* an index into the groups */
+    uint32_t pid;                              /* 0 if it could not be identified */
     int32_t part;
-    double room;  /* the share of the device that it runs in */
-    double watts; /* NaN if unknown */
-    double busy;  /* percent of the device; NaN if unknown */
+    double room;        /* the share of the device that it runs in */
+    double utilization; /* percent of the whole device; NaN if unknown */
+    double memory;      /* bytes; NaN if unknown */
+    /* Set by apportioning. */
+    double share, watts, busy;
 };
 
 /* The processes of one user and command, summed. */
@@ -29,20 +28,24 @@ struct process_group {
     bool open[PROCESS_SERIES_COUNT]; /* its last value was a number */
 };
 
-struct tenants {
+struct process_list {
+    uint64_t device_serial;
     size_t count, group_count;
-    struct tenant *at;
+    struct listed_process *at;
     struct process_group *groups;
     bool listed;       /* the list is the latest read's; else it is the last one known */
-    bool sized;        /* the device has a memory of its own */
+    bool withheld;     /* the device was awake and answered the latest read, but gave no list */
+    bool has_memory;   /* the device has a memory of its own */
     uint64_t until_ns; /* Unix time at which it will be too old */
 };
 
-/* Replaces the list with the sample's, opening the accounts. Adds to `rejected`. False without
- * memory. */
-bool tenants_list(struct tenants *tenants, const struct sample *sample, const struct source *device,
-                  struct ledger *ledger, uint64_t *rejected);
+/* Whether the device can have no process. */
+bool device_is_vacant(const struct device_read *read);
+
+/* Takes the read's list, if it has one, and opens the accounts. Adds to `rejected`. */
+void processes_update(struct process_list *list, const struct device_read *read,
+                      struct ledger *ledger, uint64_t *rejected);
 /* Sends the accel_proc series: zeros for a minute after a process ends, and one NaN when the list
  * can no longer be had. */
-void tenants_send(struct tenants *tenants, const struct source *device);
-void tenants_free(struct tenants *tenants);
+void processes_send(struct process_list *list, const struct source *device);
+void processes_free(struct process_list *list);

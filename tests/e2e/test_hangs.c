@@ -115,6 +115,23 @@ static void a_blocked_sysfs_file_stalls_only_its_card(void **state) {
     assert_no_gap(&daemon, "accel-nvidia0/power-draw");
 }
 
+/* The log is a FIFO that nobody reads, so whoever writes a line to it blocks. */
+static void a_blocked_log_delays_no_read_and_loses_no_line(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "nvidia amd"};
+    assert_true(sim_card_write(scratch("root"), &(struct sim_card){.watts = 140}));
+    script("nvidia=2");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia1/gauge-state") && count_of("accel-amd0/gauge-state"));
+    REQUIRE(mkfifo(scratch("fifo"), 0600) == 0 && rename(scratch("fifo"), scratch("log")) == 0);
+    script("nvidia=2 1.*=15");
+    wait_for_more("accel-nvidia0/power-draw", 5);
+    assert_near(last_of("accel-nvidia1/gauge-state"), 6, 0);
+    assert_contains(run("cat %s; rm %s", scratch("log"), scratch("log")), "nvidia1 is lost");
+    assert_no_gap(&daemon, "accel-nvidia0/power-draw");
+    assert_no_gap(&daemon, "accel-amd0/power-draw");
+}
+
 static size_t starts(void) {
     return occurrences(calls(), "Init_v2");
 }
@@ -174,6 +191,7 @@ int main(void) {
         TEST(two_hung_devices_in_a_row_blame_the_backend),
         TEST(a_start_that_hangs_gets_thrice_the_timeout),
         TEST(a_blocked_sysfs_file_stalls_only_its_card),
+        TEST(a_blocked_log_delays_no_read_and_loses_no_line),
         TEST(no_third_probe_joins_two_that_cannot_be_killed),
         TEST(what_a_slow_start_has_to_say_is_logged),
     };

@@ -39,8 +39,10 @@ static void every_option_of_the_plugin_has_an_entry(void **state) {
 static void every_option_of_a_backend_has_an_entry_with_its_default(void **state) {
     (void)state;
     const char *page = run("sed 's/\\\\-/-/g' docs/man/" PLUGIN_PAGE);
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct vendor *vendor = &vendors[id];
+ if (vendor_is_add_on(id))
+ continue;
         char *options = allowed_instead_of((struct daemon){
             .options = format("<Backend \"%s\">\nUnknown 1\n</Backend>", vendor->name)});
         char *listed = format("%s%s", entries(PLUGIN_PAGE, "Every backend"),

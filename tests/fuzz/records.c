@@ -53,9 +53,11 @@ static uint32_t date_samples(struct answer *answer) {
 
 static void check_ranges(const struct device *device) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        if (!device->history.gauge_open[id] || device->turn == TURN_NONE)
+        if (!device->history.gauge_open[id] ||
+            !sent("accel-%s/%s", device->id.name, device_series[id].name).count)
             continue;
-        CHECK(series_in_range(id, sent("accel-%s/%s", device->name, device_series[id].name).last));
+        CHECK(
+            series_in_range(id, sent("accel-%s/%s", device->id.name, device_series[id].name).last));
     }
 }
 
@@ -64,21 +66,25 @@ static bool add_energy(struct account *account, void *sum_mj) {
     return true;
 }
 
-static void check_read(uint64_t *devices_mj) {
+/* `energy_mj` has each device's total at the read before, by its serial. */
+static void check_read(uint64_t *energy_mj, uint64_t *devices_mj) {
     const struct registry *registry = &rig.saved.registries[VENDOR_nvidia];
     for (size_t i = 0; i < registry->count; i++) {
-        check_ranges(registry->devices[i]);
-        *devices_mj += registry->devices[i]->gain.energy_mj;
+        const struct device *device = registry->devices[i];
+        uint64_t total_mj = device->history.totals[SERIES_ENERGY].sum / 1000;
+        check_ranges(device);
+        *devices_mj += total_mj - energy_mj[device->id.serial];
+        energy_mj[device->id.serial] = total_mj;
     }
     for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
         uint64_t owners_mj = 0;
-        accounts_sweep(&rig.saved.ledger.tables[kind], add_energy, &owners_mj);
+        accounts_sweep(&rig.saved.usage.ledger.tables[kind], add_energy, &owners_mj);
         CHECK(owners_mj == *devices_mj);
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    uint64_t devices_mj = 0;
+    uint64_t energy_mj[MAX_READS * MAX_DEVICES + 1] = {0}, devices_mj = 0;
     uint32_t last_cast = 0;
     CHECK(rig_setup(NULL) == 0 && rmdir(scratch("%s", "")) == 0); /* teardown would wait for it */
     rig.config.max_names = 8;
@@ -99,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             fake_output_reset();
         last_cast = cast;
         rig_read();
-        check_read(&devices_mj);
+        check_read(energy_mj, &devices_mj);
         data += length;
         size -= length;
     }

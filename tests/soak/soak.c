@@ -48,8 +48,9 @@ static void start_collectd(void) {
     witness = mmap(NULL, sizeof *witness, PROT_READ, MAP_SHARED, fd, 0);
     REQUIRE(witness != MAP_FAILED && close(fd) == 0);
     collectd.options = format("%sTimeout %d", collectd.options, *wrapper ? 20 : 5);
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
-        collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (!vendor_is_add_on(id))
+collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
                                   vendors[id].name, collectd.interval_s);
     collectd.interval_s *= LEDGER_EVERY;
     collectd.extra =

@@ -15,8 +15,8 @@ static const char *or_empty(const char *text) {
 
 static char *stand_in_blocks(void) {
     char *blocks = format("%s", "");
-    for (enum vendor_id id = 0; id < MAIN_VENDORS; id++)
-        for (char *rest = stand_in_options(id); *rest;) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        for (char *rest = stand_in_options(id); *rest && !vendor_is_add_on(id);) {
             char *value = text_cut(&rest, ' ');
             const char *name = text_cut(&value, '=');
             blocks = format("%s<Backend \"%s\">\n%s \"%s\"\n</Backend>\n", blocks, vendors[id].name,

@@ -78,9 +78,9 @@ void output_log(int level, const char *format, ...) {
     buffer_add(&log_lines, "\n");
 }
 
-void output_notify(int level, const char *plugin, const char *instance, const char *message) {
+void output_notify(int level, const char *plugin, const char *instance, const char *text) {
     char line[400];
-    text_format(line, sizeof line, "%d %s-%s: %s\n", level, plugin, instance, message);
+    text_format(line, sizeof line, "%d %s-%s: %s\n", level, plugin, instance, text);
     buffer_add(&notifications, line);
 }
 

@@ -74,19 +74,17 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
 }
 
 static void read_ledger(void) {
-    usage_send(rig.saved.registries, &rig.saved.ledger, EPOCH_NS + rig.now_ns);
+    usage_send(&rig.saved.usage, rig.saved.registries, EPOCH_NS + rig.now_ns);
 }
 
 void rig_read(void) {
     for (enum vendor_id id = 0; !started && id < VENDOR_COUNT; id++)
-        reader_init(&readers[id], &rig.config, rig.saved.registries, id, &rig.saved.ledger);
+        reader_init(&readers[id], &rig.config, &rig.saved, id);
     started = true;
     if (!rig.ledger_lags)
         read_ledger();
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        struct alerts alerts = {.now_ns = rig.now_ns};
-        read_cycle(&readers[id], &rig.outcomes[id], EPOCH_NS + rig.now_ns, &alerts);
-        alerts_deliver(&alerts);
+        read_cycle(&readers[id], &rig.outcomes[id], rig.now_ns, EPOCH_NS + rig.now_ns);
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
     }

@@ -115,9 +115,11 @@ static void a_backend_that_remembers_too_many_devices_says_so(void **state) {
     struct registry *registry = &rig.saved.registries[VENDOR_amd];
     rig_device(VENDOR_amd, 1);
     rig_read();
-    while (
-        registry_add(registry, format("gone%zu", registry->count), format("9%zu", registry->count)))
-        continue;
+    struct device_id id = {0};
+    do {
+        text_format(id.key, KEY_SIZE, "gone%zu", registry->count);
+        text_format(id.label, LABEL_SIZE, "9%zu", registry->count);
+    } while (registry_add(registry, &id));
     rig_device(VENDOR_amd, 1);
     rig_read();
     assert_lacks(fake_log(), "limit");

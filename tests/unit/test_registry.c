@@ -17,7 +17,7 @@ static const char *names_of(const char *cards) {
     for (const char *card = cards; card < cards + strlen(cards); card += 3) {
         const struct device *device = registry_find(registry, format("0000:0%c:00.0", *card));
         REQUIRE(device);
-        text_list_add(names, sizeof names, device->name);
+        text_list_add(names, sizeof names, device->id.name);
     }
     return names;
 }

@@ -28,7 +28,7 @@ static size_t users_in(const char *path) {
     state_init(&rig.saved, &rig.config, SECOND_NS);
     state_file_open(&store, path, &rig.saved);
     assert_lacks(fake_log(), "damaged");
-    return rig.saved.ledger.tables[ACCOUNT_USER].size;
+    return rig.saved.usage.ledger.tables[ACCOUNT_USER].size;
 }
 
 /* Writes both texts in turn, and is killed by a timer of its own, so that load cannot delay it. */

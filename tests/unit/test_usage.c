@@ -243,6 +243,18 @@ static void a_silent_device_leaves_its_users_memory_unknown(void **state) {
     assert_int_equal(sent("accel_proc-nvidia1-bob/count-a").count, 2);
 }
 
+static void a_job_stops_being_sent_while_its_device_gives_no_list(void **state) {
+    (void)state;
+    text_copy(rig_process(device(0, 100), 1, "ann", "a", GIB, 50)->job, NAME_SIZE, "slurm_1");
+    rig_read();
+    for (int reads = 0; reads < 100; reads++) {
+        device(0, 100)->readings[SERIES_PROCESSES].status = STATUS_FAILED;
+        rig_read();
+    }
+    assert_in_range(sent("accel_job-slurm_1/memory-used").count, 61, 63); /* ten minutes */
+    assert_near(sent("accel_job-slurm_1/memory-used").last, NAN, 0);
+}
+
 static void options_choose_what_is_sent(void **state) {
     (void)state;
     const struct {
@@ -315,6 +327,7 @@ int main(void) {
         RIG_TEST(totals_start_at_zero_and_jobs_linger_ten_minutes),
         RIG_TEST(like_processes_are_summed_and_end_in_a_minute_of_zeros),
         RIG_TEST(a_silent_device_leaves_its_users_memory_unknown),
+        RIG_TEST(a_job_stops_being_sent_while_its_device_gives_no_list),
         RIG_TEST(options_choose_what_is_sent),
         RIG_TEST(a_backend_that_overtakes_the_ledger_leaves_the_rate_even),
         RIG_TEST(after_a_restart_memory_is_unknown_until_the_devices_answer),

@@ -81,6 +81,23 @@ static void sampled_power_is_integrated_unless_it_is_twice_the_limit(void **stat
     assert_near(series(SERIES_ENERGY_ESTIMATED).last, 1, 0);
 }
 
+static void twice_the_limit_is_the_exact_bound_of_a_sample_and_of_a_counter(void **state) {
+    (void)state;
+    const double watts[] = {300, 320, 320.5};
+    uint64_t count_uj = 0;
+    for (size_t i = 0; i < COUNT_OF(watts); i++) {
+        struct sample *sampled = rig_device(VENDOR_amd, 1), *counted = rig_device(VENDOR_amd, 2);
+        rig_value(sampled, SERIES_POWER_LIMIT, 160);
+        rig_value(counted, SERIES_POWER_LIMIT, 160);
+        rig_value(sampled, SERIES_POWER, watts[i]);
+        rig_count(counted, SERIES_ENERGY, count_uj += (uint64_t)(watts[i] * RIG_INTERVAL_S * 1e6));
+        rig_read();
+        for (int index = 0; i && index < 2; index++)
+            assert_near(sent("accel-amd%d/power-draw", index).last, i == 1 ? 320 : (double)NAN, 0);
+    }
+    assert_near(sent("accel_backend-amd/errors-rejected").last, 2, 0);
+}
+
 /* The device draws a steady 300 W, whatever its counter does. */
 static void energy_is_right_through_any_run_of_counter_faults(void **state) {
     (void)state;
@@ -280,6 +297,7 @@ int main(void) {
         RIG_TEST(every_gauge_rejects_markers_and_what_is_out_of_range),
         RIG_TEST(memory_adds_up_or_is_rejected),
         RIG_TEST(sampled_power_is_integrated_unless_it_is_twice_the_limit),
+        RIG_TEST(twice_the_limit_is_the_exact_bound_of_a_sample_and_of_a_counter),
         RIG_TEST(energy_is_right_through_any_run_of_counter_faults),
         RIG_TEST(a_counter_gains_nothing_by_a_reset_a_dip_or_another_basis),
         RIG_TEST(a_part_has_its_own_series_and_totals_that_outlive_a_restart),

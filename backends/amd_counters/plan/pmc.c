@@ -9,7 +9,6 @@
 #define MAX_SHOWN_ERRORS 20
 #define MAX_WORDS 200000
 #define BLANKS " \t\f\v"
-#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 const char *const filter_names[FILTER_COUNT] = {"gpu", "range", "kernel"};
 
