@@ -9,7 +9,8 @@
  * hang or crash; the plugin deals with that. */
 struct backend {
     uint16_t pci_vendor;
-    /* Once. After a fault the probe ends, and a later one tries afresh. */
+    /* Once; it may be NULL, as may `close`. After a fault the probe ends, and a later one tries
+     * afresh. */
     void (*open)(struct fault *fault);
     /* At the start of each read: how many devices the driver lists, at most MAX_DEVICES. */
     uint32_t (*list)(struct fault *fault);
@@ -51,6 +52,9 @@ void report_status(struct sample *sample, enum series_id id, enum status status)
  * scaling overflows, stays all ones. */
 void report_scaled(struct sample *sample, enum series_id id, uint64_t raw, double scale,
                    uint32_t basis);
+
+/* Spells sixteen bytes in the usual five groups, after `prefix`. */
+void format_uuid(char text[INFO_SIZE], const char *prefix, const uint8_t uuid[16]);
 
 /* Adds a part, "mig" and 3 for mig3, that is `share` of the device. NULL if there is no room. */
 struct sample *report_part(struct sample *device, const char *kind, unsigned number, double share);

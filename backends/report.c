@@ -45,6 +45,15 @@ void report_scaled(struct sample *sample, enum series_id id, uint64_t raw, doubl
         report_count(sample, id, (uint64_t)scaled, basis);
 }
 
+void format_uuid(char text[INFO_SIZE], const char *prefix, const uint8_t uuid[16]) {
+    text_copy(text, INFO_SIZE, prefix);
+    for (size_t i = 0; i < 16; i++) {
+        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
+        text_format(text + strlen(text), INFO_SIZE - strlen(text), "%s%02x",
+                    starts_group ? "-" : "", uuid[i]);
+    }
+}
+
 struct sample *report_part(struct sample *device, const char *kind, unsigned number, double share) {
     struct sample *part = sample_add_part(device);
     if (part) {

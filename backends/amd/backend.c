@@ -1,113 +1,59 @@
 /* The amd backend: which cards there are, and whether they answer. */
 #include "backends/amd/card.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-/* `spare` is the list before last, kept for its memory. */
-static struct amd_cards cards, spare;
+static struct card_list listed = {"sys/class/drm",
+                                  "card",
+                                  {"amdgpu"},
+                                  .remedy = ". If this host has AMD GPUs, run \"modprobe amdgpu\"; "
+                                            "in a container, set SysRoot to the host's tree"};
+static struct amd_cards cards;
 
-enum status card_result(struct amd_card *card, int error) {
-    card->answered |= !error;
-    if (error == -ENODEV || error == -ENXIO || error == -EIO || error == -ETIME)
-        card->dead_error = error;
-    return sysfs_status(error);
-}
-
-static void open_amd(struct fault *fault) {
-    (void)fault;
-}
-
-static bool make_room(struct amd_cards *list) {
-    if (list->count < list->capacity)
-        return true;
-    struct amd_card *at = realloc(list->at, (list->capacity + 8) * sizeof *at);
-    if (at) {
-        list->at = at;
-        list->capacity += 8;
-    }
-    return at;
-}
-
-static bool is_same_card(const struct amd_card *a, const struct amd_card *b) {
+static bool is_same_card(const struct sysfs_card *a, const struct sysfs_card *b) {
     return a->inode == b->inode && a->pci.id == b->pci.id && strcmp(a->node, b->node) == 0 &&
            strcmp(a->pci.bus, b->pci.bus) == 0;
 }
 
-/* Connectors have a dash in their name. Partition nodes hang off a device that is not on PCI. */
-static void consider_node(int drm, const char *name, void *context) {
-    struct amd_cards *found = context;
-    struct pci_device pci;
-    uint64_t number;
-    char device[64];
-    if (!text_starts(name, "card") || !text_u64(name + 4, INT32_MAX, &number))
-        return;
-    text_format(device, sizeof device, "%s/device", name);
-    sysfs_pci_device(drm, device, &pci);
-    if (strcmp(pci.driver, "amdgpu") != 0 || !*pci.bus)
-        return;
-    if (found->count == MAX_DEVICES)
-        report_limit("cards", MAX_DEVICES, "the rest are not read");
-    if (found->count == MAX_DEVICES || !make_room(found))
-        return;
-
-    struct stat node = {0};
-    fstatat(drm, name, &node, AT_SYMLINK_NOFOLLOW);
-    struct amd_card *card = &found->at[found->count++];
-    *card = (struct amd_card){.pci = pci, .inode = node.st_ino};
-    text_copy(card->node, sizeof card->node, name);
+/* Takes over what the last list knew of the card at this position. */
+static void recall_card(uint32_t position, struct amd_card *card) {
+    *card = (struct amd_card){.sysfs = listed.at[position]};
     for (size_t i = 0; i < cards.count; i++)
-        if (is_same_card(&cards.at[i], card))
+        if (is_same_card(&cards.at[i].sysfs, &card->sysfs))
             *card = cards.at[i];
     if (card_has_two_dies(card) && !*card->serial) {
-        text_format(device, sizeof device, "%s/device/serial_number", name);
-        sysfs_text(drm, device, card->serial, sizeof card->serial);
+        int device = cards_open(&listed, position);
+        sysfs_text(device, "serial_number", card->serial, sizeof card->serial);
+        sysfs_close(device);
     }
 }
 
-static int by_bus(const void *a, const void *b) {
-    return sysfs_bus_order(((const struct amd_card *)a)->pci.bus,
-                           ((const struct amd_card *)b)->pci.bus);
-}
-
 static uint32_t list_cards(struct fault *fault) {
-    struct amd_cards found = {.capacity = spare.capacity, .at = spare.at};
-    int drm = sysfs_folder("sys/class/drm");
-    int error = sysfs_each(drm, ".", consider_node, &found);
-    sysfs_close(drm);
-    spare = cards;
-    cards = found;
-    if (cards.count) {
-        qsort(cards.at, cards.count, sizeof *cards.at, by_bus);
+    uint32_t count = cards_list(&listed, fault);
+    struct amd_card *found = malloc((count + 1) * sizeof *found);
+    if (!found) {
+        report_fault(fault, FAULT_BROKEN, "out of memory");
+        return 0;
+    }
+    for (uint32_t position = 0; position < count; position++)
+        recall_card(position, &found[position]);
+    free(cards.at);
+    cards = (struct amd_cards){count, found};
+    if (count)
         cards_find_processes(&cards);
-    } else if (error && error != -ENOENT)
-        report_fault(fault, FAULT_BROKEN,
-                     "cannot list %s/sys/class/drm: %s. Check SysRoot and this user's permissions",
-                     settings.sysroot, strerror(-error));
-    else
-        report_fault(fault, FAULT_ABSENT,
-                     "no amdgpu card under %s/sys/class/drm. If this host has AMD GPUs, run "
-                     "\"modprobe amdgpu\"; in a container, set SysRoot to the host's tree",
-                     settings.sysroot);
-    return (uint32_t)cards.count;
-}
-
-static int open_device(const struct amd_card *card) {
-    return sysfs_folder("sys/class/drm/%s/device", card->node);
+    return count;
 }
 
 static void identify_card(struct sample *sample) {
     struct amd_card *card = &cards.at[sample->position];
     if (!card->identified) {
-        int device = open_device(card);
+        int device = cards_open(&listed, sample->position);
         card_identify(card, device);
         sysfs_close(device);
     }
-    text_copy(sample->key, KEY_SIZE, card->pci.bus);
     memcpy(sample->info, card->info, sizeof sample->info);
+    cards_identify(&listed, sample);
 }
 
 /* sysfs has no die or socket number, but both dies read their board's serial number. */
@@ -120,7 +66,7 @@ static void point_to_first_die(const struct amd_card *card, struct sample *sampl
             others++;
         }
     if (others == 1 && !first->second_die)
-        text_copy(sample->meter, KEY_SIZE, first->pci.bus);
+        text_copy(sample->meter, KEY_SIZE, first->sysfs.pci.bus);
     /* Not even a read that fails during a reset gives this die series of its own. */
     for (enum series_id id = 0; id < SERIES_COUNT; id++)
         if (device_series[id].group == GROUP_POWER)
@@ -129,12 +75,11 @@ static void point_to_first_die(const struct amd_card *card, struct sample *sampl
 
 static void read_card(struct sample *sample) {
     struct amd_card *card = &cards.at[sample->position];
-    int device = open_device(card);
-    card->answered = false;
-    card->dead_error = device < 0 ? device : 0;
+    int device = cards_open(&listed, sample->position);
+    card->liveness = (struct liveness){.dead_error = device < 0 ? device : 0};
 
     card_read_memory(device, sample);
-    if (sysfs_suspended(device))
+    if (pci_suspended(device))
         sample->state = STATE_ASLEEP;
     else {
         card_read_sensors(card, device, sample);
@@ -146,15 +91,12 @@ static void read_card(struct sample *sample) {
     card_read_processes(card, sample);
     if (card->second_die)
         point_to_first_die(card, sample);
-    if (card->dead_error && !card->answered)
-        report_state(sample, STATE_LOST, "no sensor answers: %s. Look for amdgpu in the kernel log",
-                     strerror(-card->dead_error));
+    liveness_judge(&card->liveness, "amdgpu", sample);
     sysfs_close(device);
 }
 
 const struct backend amd_backend = {
     .pci_vendor = 0x1002,
-    .open = open_amd,
     .list = list_cards,
     .identify = identify_card,
     .read = read_card,

@@ -2,32 +2,27 @@
 #pragma once
 
 #include "backends/amd/gpu_metrics.h"
-#include "backends/backend.h"
-#include "backends/shared/sysfs.h"
+#include "backends/shared/cards.h"
+#include "backends/shared/hwmon.h"
 
 /* The first two are boards of two dies; the last is a virtual function. */
 #define MI200_IDS 0x7408, 0x740c, 0x740f, 0x7410
 
 struct amd_card {
-    char node[24]; /* "card1" */
-    ino_t inode;   /* of that node; a reloaded driver makes a new one */
-    struct pci_device pci;
+    struct sysfs_card sysfs;
     bool identified;
     char info[INFO_COUNT][INFO_SIZE];
     char serial[32]; /* of the board, where that has two dies */
     bool second_die; /* the first one measures the power of both */
-    char hwmon[32];  /* "hwmon/hwmon5" */
     double max_clock_hz;
     struct gpu_metrics previous;
     enum state health;                /* by the last list of bad pages that could be read */
     unsigned ecc_blocks, link_blocks; /* RAS blocks that have given counts */
-    /* Of the read under way. */
-    bool answered;
-    int dead_error;
+    struct liveness liveness;         /* of the read under way */
 };
 
 struct amd_cards {
-    size_t count, capacity;
+    size_t count;
     struct amd_card *at;
 };
 
@@ -47,9 +42,6 @@ void card_read_ras(struct amd_card *card, int device, struct sample *sample);
 /* Once in each list; the cards must then stay where they are until the next. */
 void cards_find_processes(const struct amd_cards *cards);
 void card_read_processes(const struct amd_card *card, struct sample *sample);
-
-/* Takes note of how a read that reaches the card's firmware went. */
-enum status card_result(struct amd_card *card, int error);
 
 /* Reports nothing for a rate that no generation has. */
 void report_pcie_speed(struct sample *sample, double gigatransfers);

@@ -11,13 +11,13 @@ static const uint16_t mi200_ids[] = {MI200_IDS};
 
 bool card_is_mi200(const struct amd_card *card) {
     for (size_t i = 0; i < COUNT_OF(mi200_ids); i++)
-        if (card->pci.id == mi200_ids[i])
+        if (card->sysfs.pci.id == mi200_ids[i])
             return true;
     return false;
 }
 
 bool card_has_two_dies(const struct amd_card *card) {
-    return card->pci.id == mi200_ids[0] || card->pci.id == mi200_ids[1];
+    return card->sysfs.pci.id == mi200_ids[0] || card->sysfs.pci.id == mi200_ids[1];
 }
 
 /* Its lines read "73BF,<tab>C0,<tab>AMD Radeon RX 6900 XT". */
@@ -38,13 +38,12 @@ static void find_model(const struct amd_card *card, int device, char model[INFO_
     for (size_t length = strlen(model); length && model[length - 1] == ' '; length--)
         model[length - 1] = '\0';
     if (!*model && !sysfs_text(device, "revision", revision, sizeof revision))
-        look_up_model(card->pci.id, strtoul(revision, NULL, 16), model);
-    if (!*model && card->pci.id)
-        text_format(model, INFO_SIZE, "AMD %04x:%04x", card->pci.vendor, card->pci.id);
+        look_up_model(card->sysfs.pci.id, strtoul(revision, NULL, 16), model);
+    if (!*model && card->sysfs.pci.id)
+        text_format(model, INFO_SIZE, "AMD %04x:%04x", card->sysfs.pci.vendor, card->sysfs.pci.id);
 }
 
 void card_identify(struct amd_card *card, int device) {
-    text_copy(card->info[INFO_BUS], INFO_SIZE, card->pci.bus);
     find_model(card, device, card->info[INFO_MODEL]);
 
     char *uuid = card->info[INFO_UUID];

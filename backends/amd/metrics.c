@@ -48,7 +48,7 @@ static const struct quirk {
 static double scale_of(const struct gauge *gauge, const struct amd_card *card, uint8_t format) {
     for (const struct quirk *quirk = quirks; quirk < quirks + COUNT_OF(quirks); quirk++)
         for (const uint16_t *id = quirk->pci_ids; *id; id++)
-            if (*id == card->pci.id && quirk->metric == gauge->metric)
+            if (*id == card->sysfs.pci.id && quirk->metric == gauge->metric)
                 return 0;
     return format == 1 ? gauge->scale : gauge->apu_scale;
 }
@@ -173,7 +173,7 @@ void card_read_metrics(struct amd_card *card, int device, struct sample *sample)
         return;
     ssize_t length = sysfs_bytes(device, "gpu_metrics", bytes, sizeof bytes);
     sample->time_ns = now_ns();
-    enum status status = card_result(card, length < 0 ? (int)length : 0);
+    enum status status = liveness_note(&card->liveness, length < 0 ? (int)length : 0);
     if (status != STATUS_VALUE)
         report_failure(card, status, sample);
     else if (!gpu_metrics_decode(bytes, (size_t)length, &table))

@@ -117,14 +117,14 @@ static bool has_use(uint32_t pid, const struct amd_card *card) {
 }
 
 void card_read_processes(const struct amd_card *card, struct sample *sample) {
-    drm_report(sample, card->pci.bus, false);
+    drm_report(sample, card->sysfs.pci.bus, false);
     /* ROCm opens every GPU that it can see, and fdinfo times none of its work. */
     size_t kept = 0;
     for (size_t i = 0; i < sample->process_count; i++) {
         struct process process = sample->processes[i];
         if (has_use(process.pid, card))
             process.utilization = NAN;
-        else if (has_use(process.pid, NULL) && !drm_has_worked(card->pci.bus, process.pid))
+        else if (has_use(process.pid, NULL) && !drm_has_worked(card->sysfs.pci.bus, process.pid))
             continue;
         sample->processes[kept++] = process;
     }

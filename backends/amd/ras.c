@@ -136,7 +136,9 @@ static void read_health(struct amd_card *card, int device, struct sample *sample
         report_value(sample, SERIES_RETIRED_PAGES, pages.retired);
 
     /* Only a whole list can clear a card. */
-    enum state health = pages.failed ? STATE_CRITICAL : pages.pending ? STATE_WARNING : STATE_OK;
+    enum state health = pages.pending ? STATE_WARNING : STATE_OK;
+    if (pages.failed)
+        health = STATE_CRITICAL;
     if (!error || health > card->health)
         card->health = health;
     report_state(sample, card->health, "%s",

@@ -44,10 +44,10 @@ enum status topology_read(int kfd) {
 static const struct amd_card *card_at(const struct amd_cards *cards, const struct node *node,
                                       unsigned function) {
     char bus[BUS_SIZE];
-    text_format(bus, sizeof bus, "%04x:%02x:%02x.%u", (unsigned)node->domain,
-                (unsigned)node->location >> 8, (unsigned)node->location >> 3 & 31, function);
+    pci_format(bus, (unsigned)node->domain, (unsigned)node->location >> 8,
+               (unsigned)node->location >> 3 & 31, function);
     for (size_t i = 0; i < cards->count; i++)
-        if (strcmp(cards->at[i].pci.bus, bus) == 0)
+        if (strcmp(cards->at[i].sysfs.pci.bus, bus) == 0)
             return &cards->at[i];
     return NULL;
 }

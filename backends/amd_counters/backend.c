@@ -62,9 +62,8 @@ static void add_agent(const struct sdk_agent *agent) {
     gpu->location = agent->location_id & ~(gpu->partitions++ ? FUNCTION_BITS : 0);
     gpu->gfx_version = agent->gfx_target_version;
     text_copy(gpu->arch, sizeof gpu->arch, agent->name ? agent->name : "this GPU");
-    text_format(gpu->bus, sizeof gpu->bus, "%04x:%02x:%02x.%x", gpu->domain,
-                gpu->location >> 8 & 0xff, gpu->location >> 3 & 0x1f,
-                gpu->location & FUNCTION_BITS);
+    pci_format(gpu->bus, gpu->domain, gpu->location >> 8 & 0xff, gpu->location >> 3 & 0x1f,
+               gpu->location & FUNCTION_BITS);
 }
 
 static sdk_status take_agents(uint32_t version, const void **agents, size_t count, void *data) {
@@ -77,8 +76,7 @@ static sdk_status take_agents(uint32_t version, const void **agents, size_t coun
 }
 
 static int by_bus(const void *a, const void *b) {
-    return sysfs_bus_order(((const struct counted_gpu *)a)->bus,
-                           ((const struct counted_gpu *)b)->bus);
+    return pci_order(((const struct counted_gpu *)a)->bus, ((const struct counted_gpu *)b)->bus);
 }
 
 /* Contexts can only be made here, inside force_configure. */

@@ -149,6 +149,8 @@ const char *formula_read(const struct catalogue *catalogue, const struct sdk_cou
         clocks &= strcmp(formula->terms[i].basic->block, "GRBM") == 0;
     struct power power = reader.brackets[0].product;
     formula->time_power = power.time;
-    formula->merge = power.instances != 1 ? MERGE_MEAN : clocks ? MERGE_MAX : MERGE_SUM;
+    formula->merge = clocks ? MERGE_MAX : MERGE_SUM;
+    if (power.instances != 1)
+        formula->merge = MERGE_MEAN;
     return why;
 }

@@ -4,7 +4,7 @@
 #include "backends/amd_counters/formula.h"
 #include "backends/amd_counters/library.h"
 #include "backends/amd_counters/plan/pmc.h"
-#include "backends/shared/sysfs.h"
+#include "backends/shared/pci.h"
 
 struct scheduled {
     const char *name; /* the SDK's own copy */

@@ -34,7 +34,7 @@ static bool has_stable_clocks(const struct counted_gpu *gpu) {
     char level[32] = "";
     int device = sysfs_folder("sys/bus/pci/devices/%s", gpu->bus);
     /* Reading the level would wake the card. */
-    if (!sysfs_suspended(device))
+    if (!pci_suspended(device))
         sysfs_text(device, "power_dpm_force_performance_level", level, sizeof level);
     sysfs_close(device);
     return strcmp(level, "profile_standard") == 0;

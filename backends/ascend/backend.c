@@ -1,6 +1,6 @@
 /* The ascend backend: libdcmi, or npu-smi where there is no such library. */
-#include "backends/ascend/chip.h"
-#include "backends/ascend/library.h"
+#include "backends/ascend/dcmi.h"
+#include "backends/ascend/smi.h"
 
 static bool by_command;
 

@@ -43,18 +43,3 @@ void chip_report_memory(const struct chip *chip, struct sample *sample, enum mai
 bool chip_owns_meter(const struct chip *chip, struct sample *sample);
 /* `watts`, unless it is one of the values that stand in for a measurement. */
 struct figure chip_measured(const struct chip *chip, struct figure watts);
-
-/* The two sources. */
-uint32_t dcmi_list(struct fault *fault);
-void dcmi_identify(struct sample *sample);
-void dcmi_read(struct sample *sample);
-/* Notes what a call's result says of the chip. */
-enum status dcmi_result(struct chip *chip, struct sample *sample, int result);
-void dcmi_read_getters(struct chip *chip, struct sample *sample);
-void dcmi_read_processes(struct chip *chip, struct sample *sample);
-
-/* False if there is no such command. */
-bool smi_find(void);
-uint32_t smi_list(struct fault *fault);
-void smi_identify(struct sample *sample);
-void smi_read(struct sample *sample);

@@ -1,7 +1,6 @@
-/* Which chips DCMI lists, and whether they answer. */
-#include "backends/ascend/chip.h"
-#include "backends/ascend/library.h"
-#include "backends/shared/sysfs.h"
+#include "backends/ascend/dcmi.h"
+
+#include "backends/shared/pci.h"
 
 #include <string.h>
 
@@ -11,16 +10,6 @@
 static struct chip chips[NPU_MAX_CARDS * MAX_CHIPS_A_CARD];
 static uint32_t chip_count;
 _Static_assert(COUNT_OF(chips) <= MAX_DEVICES, "every chip needs a position");
-
-enum status dcmi_result(struct chip *chip, struct sample *sample, int result) {
-    enum status status = dcmi_status(result);
-    if (result == NPU_NO_DEVICE)
-        report_state(sample, STATE_LOST, "%s", dcmi_explain(result));
-    if (status == STATUS_FAILED)
-        chip->failure = result;
-    chip->answered |= status == STATUS_VALUE;
-    return status;
-}
 
 static void add_card(int card) {
     int count = 1;
@@ -75,11 +64,9 @@ static void find_key(struct chip *chip, struct sample *sample) {
     const struct npu_pci *pci = &reply.pci;
     char bus[BUS_SIZE] = "";
     int result = DCMI(chip, pci, &reply.pci);
-    if (result == NPU_OK && (pci->bus > 0xff || pci->device > 0x1f || pci->function > 7))
+    if (result == NPU_OK &&
+        !pci_format(bus, (unsigned)pci->domain, pci->bus, pci->device, pci->function))
         result = NPU_INTERNAL;
-    if (result == NPU_OK)
-        text_format(bus, sizeof bus, "%04x:%02x:%02x.%x", (unsigned)pci->domain, pci->bus,
-                    pci->device, pci->function);
     /* Another key for one bad moment would make it a new device. */
     if (dcmi_status(result) == STATUS_FAILED)
         report_state(sample, STATE_LOST, "%s", dcmi_explain(result));

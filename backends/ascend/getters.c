@@ -1,5 +1,4 @@
 /* A chip's readings, from DCMI. */
-#include "backends/ascend/chip.h"
 #include "backends/ascend/library.h"
 
 #include <string.h>

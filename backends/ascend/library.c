@@ -83,3 +83,13 @@ void dcmi_open(struct fault *fault) {
     if (result)
         report_fault(fault, FAULT_BROKEN, "DCMI will not start: %s", dcmi_explain(result));
 }
+
+enum status dcmi_result(struct chip *chip, struct sample *sample, int result) {
+    enum status status = dcmi_status(result);
+    if (result == NPU_NO_DEVICE)
+        report_state(sample, STATE_LOST, "%s", dcmi_explain(result));
+    if (status == STATUS_FAILED)
+        chip->failure = result;
+    chip->answered |= status == STATUS_VALUE;
+    return status;
+}

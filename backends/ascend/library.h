@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/ascend/api.h"
-#include "backends/backend.h"
+#include "backends/ascend/chip.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
 #define AS_NPU_PAIR(name, symbol, symbol_v2, ...) \
@@ -46,3 +46,9 @@ void dcmi_open(struct fault *fault);
 enum status dcmi_status(int result);
 /* What went wrong and what to do, with the code. Valid until the next call. */
 const char *dcmi_explain(int result);
+/* Notes what a call's result says of the chip. */
+enum status dcmi_result(struct chip *chip, struct sample *sample, int result);
+
+/* The stages of a read, in getters.c and processes.c. */
+void dcmi_read_getters(struct chip *chip, struct sample *sample);
+void dcmi_read_processes(struct chip *chip, struct sample *sample);

@@ -1,5 +1,4 @@
 /* The processes on a chip, from DCMI. */
-#include "backends/ascend/chip.h"
 #include "backends/ascend/library.h"
 
 #include <math.h>

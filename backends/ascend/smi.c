@@ -1,4 +1,5 @@
-/* The chips as npu-smi shows them: its table, then for each card the details that are wanted. */
+#include "backends/ascend/smi.h"
+
 #include "backends/ascend/chip.h"
 #include "backends/ascend/library.h"
 #include "backends/ascend/smi_report.h"

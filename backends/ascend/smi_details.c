@@ -78,7 +78,9 @@ enum status smi_parse_details(const char *bytes, size_t size, struct smi_details
             smi_quote(details->error_codes, sizeof details->error_codes, value);
     }
     understood |= end_block(&block, counts_chips, details);
-    return understood ? STATUS_VALUE : refused ? STATUS_UNSUPPORTED : STATUS_FAILED;
+    if (understood)
+        return STATUS_VALUE;
+    return refused ? STATUS_UNSUPPORTED : STATUS_FAILED;
 }
 
 bool smi_parse_map(const char *bytes, size_t size, struct smi_map *map) {

@@ -118,11 +118,10 @@ static void store(struct smi_chip *chip, const struct smi_column *column, char *
         chip->figures[column->field + 1] = smi_figure(word);
     } else if (column->shape == NUMBER)
         chip->figures[column->field] = smi_figure(word);
+    else if (column->shape == NAME)
+        text_copy(chip->name, SMI_TEXT_SIZE, word);
     else if (column->shape != IGNORED)
-        text_copy(column->shape == NAME     ? chip->name
-                  : column->shape == HEALTH ? chip->health
-                                            : chip->bus,
-                  SMI_TEXT_SIZE, word);
+        text_copy(column->shape == HEALTH ? chip->health : chip->bus, SMI_TEXT_SIZE, word);
 }
 
 /* With a word too many or too few, nothing in the cell can be told from its neighbour. */

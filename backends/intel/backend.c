@@ -25,8 +25,9 @@ static void identify_gpu(struct sample *sample) {
 }
 
 static void read_awake(struct intel_gpu *gpu) {
-    gpu->answered = gpu->counts_engines = false;
-    *gpu->failure = '\0';
+    gpu->liveness = (struct liveness){0};
+    gpu->counts_engines = false;
+    gpu->failure = L0_SUCCESS;
     intel_read_energy(gpu);
     if (gpu->handle) {
         intel_read_engines(gpu);
@@ -35,8 +36,10 @@ static void read_awake(struct intel_gpu *gpu) {
     }
     intel_read_sensors(gpu);
     tally_report(gpu->sample);
-    if (*gpu->failure && !gpu->answered && intel_reachable(gpu))
-        report_state(gpu->sample, STATE_LOST, "%s", gpu->failure);
+    if (intel_reachable(gpu))
+        liveness_judge(&gpu->liveness, "i915 or xe", gpu->sample);
+    if (gpu->failure && !gpu->liveness.answered && intel_reachable(gpu))
+        report_state(gpu->sample, STATE_LOST, "%s", l0_explain(gpu->failure));
     if (intel_reachable(gpu))
         intel_read_processes(gpu);
 }
@@ -53,7 +56,7 @@ static void read_gpu(struct sample *sample) {
     int device = sysfs_subfolder(gpu->card, "device");
     if (gpu->in_survival_mode)
         intel_result(gpu, L0_SURVIVAL_MODE);
-    else if (sysfs_suspended(device))
+    else if (pci_suspended(device))
         sample->state = STATE_ASLEEP;
     else
         read_awake(gpu);

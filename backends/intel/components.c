@@ -15,14 +15,14 @@ enum status intel_result(struct intel_gpu *gpu, l0_result result) {
     else if (result == L0_LOW_POWER)
         report_state(gpu->sample, STATE_ASLEEP, "%s", l0_explain(result));
     else if (status == STATUS_FAILED)
-        text_copy(gpu->failure, sizeof gpu->failure, l0_explain(result));
-    gpu->answered |= !result || critical;
+        gpu->failure = result;
+    gpu->liveness.answered |= !result || critical;
     return status;
 }
 
 static void place(struct component *component, uint32_t type, bool on_tile, uint32_t tile) {
     component->type = type;
-    component->tile = on_tile ? (int)min_u64(tile, MAX_TILES) : WHOLE;
+    component->tile = on_tile ? (int)min_u64(tile, MAX_TILES) : NO_PART;
 }
 
 static l0_result describe_engine(struct component *engine) {

@@ -2,7 +2,6 @@
 #include "backends/intel/gpu.h"
 
 #include <errno.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +11,7 @@ static size_t gpu_count;
 
 static struct intel_gpu *gpu_at(const char *bus) {
     size_t at = 0;
-    while (at < gpu_count && sysfs_bus_order(gpus[at]->bus, bus) < 0)
+    while (at < gpu_count && pci_order(gpus[at]->bus, bus) < 0)
         at++;
     if (at < gpu_count && strcmp(gpus[at]->bus, bus) == 0)
         return gpus[at];
@@ -43,51 +42,32 @@ static void describe_card(struct intel_gpu *gpu, const struct pci_device *pci) {
         text_format(gpu->info[INFO_MODEL], INFO_SIZE, "Intel %04x:%04x", pci->vendor, pci->id);
 }
 
-struct census {
-    unsigned cards, awake;
-};
-
-static void consider_node(int drm, const char *name, void *context) {
-    struct census *census = context;
-    struct pci_device pci;
-    char path[32];
-    if (!text_starts(name, "card") || strchr(name, '-') || strlen(name) >= sizeof gpus[0]->node)
-        return;
-    text_format(path, sizeof path, "%s/device", name);
-    sysfs_pci_device(drm, path, &pci);
-    bool xe = strcmp(pci.driver, "xe") == 0;
-    struct intel_gpu *gpu =
-        *pci.bus && (xe || strcmp(pci.driver, "i915") == 0) ? gpu_at(pci.bus) : NULL;
+/* Gives whether the card is awake. */
+static bool take_card(const struct card_list *list, uint32_t position) {
+    const struct sysfs_card *card = &list->at[position];
+    bool xe = strcmp(card->pci.driver, "xe") == 0;
+    struct intel_gpu *gpu = gpu_at(card->pci.bus);
     if (!gpu)
-        return;
-    if (strcmp(gpu->node, name) != 0 || gpu->xe != xe) {
-        text_copy(gpu->node, sizeof gpu->node, name);
-        describe_card(gpu, &pci);
+        return false;
+    if (strcmp(gpu->node, card->node) != 0 || gpu->xe != xe) {
+        text_copy(gpu->node, sizeof gpu->node, card->node);
+        describe_card(gpu, &card->pci);
         gpu->layout.next_survey = 0;
         if (gpu->xe != xe)
             gpu->meter = gpu->tile_meter = (struct meter_choice){0};
         gpu->xe = xe;
     }
     gpu->present = true;
-    int device = sysfs_subfolder(drm, path);
-    census->cards++;
-    census->awake += !sysfs_suspended(device);
+    int device = cards_open(list, position);
+    bool awake = !pci_suspended(device);
     sysfs_close(device);
+    return awake;
 }
 
 /* The driver's texts need not end in a NUL. */
 static void take_text(char info[INFO_SIZE], const char *text, int size) {
     if (*text && strncasecmp(text, "unknown", sizeof "unknown") != 0)
         text_format(info, INFO_SIZE, "%.*s", size, text);
-}
-
-static void take_uuid(char info[INFO_SIZE], const uint8_t uuid[16]) {
-    static const uint8_t none[16];
-    if (memcmp(uuid, none, sizeof none) == 0)
-        return;
-    for (size_t i = 0, length = 0; i < sizeof none; i++, length = strlen(info))
-        text_format(info + length, INFO_SIZE - length, "%s%02x",
-                    i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
 }
 
 static l0_result adopt(l0_handle handle) {
@@ -105,10 +85,8 @@ static l0_result adopt(l0_handle handle) {
     result = L0(zesDevicePciGetProperties, handle, &pci);
     if (result)
         return result;
-    if (pci.bus > 0xff || pci.device > 0x1f || pci.function > 7)
+    if (!pci_format(bus, pci.domain, pci.bus, pci.device, pci.function))
         return L0_UNKNOWN;
-    text_format(bus, sizeof bus, "%04x:%02x:%02x.%u", pci.domain, pci.bus, pci.device,
-                pci.function);
     struct intel_gpu *gpu = gpu_at(bus);
     if (!gpu || gpu->handle)
         return gpu ? L0_SUCCESS : L0_UNKNOWN;
@@ -123,7 +101,8 @@ static l0_result adopt(l0_handle handle) {
     gpu->counts_replays = pci.counts_replays;
     take_text(gpu->info[INFO_MODEL], device.model, sizeof device.model);
     take_text(gpu->info[INFO_MODEL], device.core.name, sizeof device.core.name);
-    take_uuid(gpu->info[INFO_UUID], device.core.uuid);
+    if (memcmp(device.core.uuid, (uint8_t[16]){0}, sizeof device.core.uuid) != 0)
+        format_uuid(gpu->info[INFO_UUID], "", device.core.uuid);
     if (!*gpu->info[INFO_DRIVER])
         take_text(gpu->info[INFO_DRIVER], device.driver, sizeof device.driver);
     return L0_SUCCESS;
@@ -148,39 +127,37 @@ static bool ask_level_zero(struct fault *fault) {
     return settled;
 }
 
-static void explain_absence(const struct fault *library, int error, struct fault *fault) {
-    if (library->kind == FAULT_BROKEN)
-        *fault = *library;
-    else if (error && error != -ENOENT)
-        report_fault(fault, FAULT_BROKEN,
-                     "cannot list %s/sys/class/drm: %s. Check SysRoot and this user's permissions",
-                     settings.sysroot, strerror(-error));
+static void explain_absence(const struct fault *library, const struct fault *sysfs,
+                            struct fault *fault) {
+    if (library->kind == FAULT_BROKEN || sysfs->kind == FAULT_BROKEN)
+        *fault = library->kind == FAULT_BROKEN ? *library : *sysfs;
     else
-        report_fault(fault, FAULT_ABSENT, "no i915 or xe card under %s/sys/class/drm, and %s",
-                     settings.sysroot, library->kind ? library->why : "Level Zero lists no GPU");
+        report_fault(fault, FAULT_ABSENT, "%s, and %s", sysfs->why,
+                     library->kind ? library->why : "Level Zero lists no GPU");
 }
 
 uint32_t intel_find_gpus(struct intel_gpu *listed[MAX_DEVICES], struct fault *fault) {
     static bool settled, explained;
     static unsigned cards_at_start;
     static struct fault library;
-    struct census census = {0};
+    static struct card_list cards = {"sys/class/drm", "card", .drivers = {"i915", "xe"}};
+    struct fault sysfs = {0};
+    bool awake = false;
     for (size_t i = 0; i < gpu_count; i++) {
         if (!gpus[i]->present) /* if it returns, its hwmon will have another number */
             gpus[i]->layout.next_survey = 0;
         gpus[i]->present = false;
     }
-    int drm = sysfs_folder("sys/class/drm");
-    int error = sysfs_each(drm, ".", consider_node, &census);
-    sysfs_close(drm);
+    for (uint32_t position = cards_list(&cards, &sysfs); position--;)
+        awake |= take_card(&cards, position);
     /* Starting Level Zero wakes every GPU, so it waits until one is awake anyway. */
-    if (!settled && (census.awake || !census.cards)) {
+    if (!settled && (awake || !cards.count)) {
         if (!l0_attempted())
-            cards_at_start = census.cards;
+            cards_at_start = cards.count;
         settled = ask_level_zero(&library);
     }
     /* The loader remembers its first look, and a driver or a card may have come since. */
-    if (l0_attempted() && census.awake && (library.kind || census.cards > cards_at_start))
+    if (l0_attempted() && awake && (library.kind || cards.count > cards_at_start))
         report_partial();
 
     uint32_t count = 0;
@@ -188,7 +165,7 @@ uint32_t intel_find_gpus(struct intel_gpu *listed[MAX_DEVICES], struct fault *fa
         if (gpus[i]->present || !*gpus[i]->node)
             listed[count++] = gpus[i];
     if (!count)
-        explain_absence(&library, error, fault);
+        explain_absence(&library, &sysfs, fault);
     else if (library.kind && !explained) {
         report_notice("some values will be missing: %s", library.why);
         explained = true;

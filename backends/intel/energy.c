@@ -39,7 +39,7 @@ static enum status read_counter(struct intel_gpu *gpu, const struct meter *meter
                                 uint64_t *energy_uj) {
     if (meter->origin != LEVEL_ZERO) {
         int64_t count = 0;
-        const char *hwmon = tile == WHOLE ? gpu->layout.hwmon : gpu->layout.tile_hwmons[tile];
+        const char *hwmon = tile == NO_PART ? gpu->layout.hwmon : gpu->layout.tile_hwmons[tile];
         enum status status = gpu->xe == (meter->origin == XE_HWMON)
                                  ? intel_file(gpu, hwmon, meter->file, &count)
                                  : STATUS_UNSUPPORTED;
@@ -64,7 +64,7 @@ struct measurement {
 static struct measurement measure(struct intel_gpu *gpu, const struct meter *meter) {
     struct measurement got = {.status = STATUS_UNSUPPORTED};
     if (!meter->of_tiles)
-        got.status = read_counter(gpu, meter, WHOLE, &got.energy_uj);
+        got.status = read_counter(gpu, meter, NO_PART, &got.energy_uj);
     for (unsigned tile = 0; meter->of_tiles && tile < gpu->tiles; tile++) {
         got.status = read_counter(gpu, meter, (int)tile, &got.tile_uj[tile]);
         if (got.status != STATUS_VALUE)
@@ -119,7 +119,7 @@ static void read_limit(struct intel_gpu *gpu) {
     enum status status = STATUS_UNSUPPORTED;
     for (size_t i = 0; i < COUNT_OF(widest_first) && status == STATUS_UNSUPPORTED; i++) {
         l0_sustained_limit limit = {0};
-        const struct component *domain = find_domain(domains, widest_first[i], WHOLE);
+        const struct component *domain = find_domain(domains, widest_first[i], NO_PART);
         if (domain)
             status = INTEL_CALL(gpu, zesPowerGetLimits, domain->handle, &limit, NULL, NULL);
         if (status == STATUS_VALUE && limit.enabled && limit.power_mw > 0)

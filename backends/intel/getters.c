@@ -120,9 +120,9 @@ static void read_pcie(struct intel_gpu *gpu) {
     l0_pci_stats stats = {0};
     if (group_wanted(GROUP_LINKS) && !gpu->integrated) {
         enum status status = INTEL_CALL(gpu, zesDevicePciGetState, gpu->handle, &state);
-        tally_value(WHOLE, SERIES_PCIE_GENERATION, known_if(status, state.speed.generation > 0),
+        tally_value(NO_PART, SERIES_PCIE_GENERATION, known_if(status, state.speed.generation > 0),
                     state.speed.generation);
-        tally_value(WHOLE, SERIES_PCIE_WIDTH, known_if(status, state.speed.width > 0),
+        tally_value(NO_PART, SERIES_PCIE_WIDTH, known_if(status, state.speed.width > 0),
                     state.speed.width);
     }
     /* A counter that the card lacks reads 0. */
@@ -131,11 +131,11 @@ static void read_pcie(struct intel_gpu *gpu) {
         return;
     enum status status = INTEL_CALL(gpu, zesDevicePciGetStats, gpu->handle, &stats);
     if (gpu->counts_bytes) {
-        tally_count(WHOLE, SERIES_PCIE_RX, status, stats.rx_bytes);
-        tally_count(WHOLE, SERIES_PCIE_TX, status, stats.tx_bytes);
+        tally_count(NO_PART, SERIES_PCIE_RX, status, stats.rx_bytes);
+        tally_count(NO_PART, SERIES_PCIE_TX, status, stats.tx_bytes);
     }
     if (gpu->counts_replays)
-        tally_count(WHOLE, SERIES_PCIE_REPLAYS, status, stats.replays);
+        tally_count(NO_PART, SERIES_PCIE_REPLAYS, status, stats.replays);
 }
 
 static void read_health(struct intel_gpu *gpu) {

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "backends/intel/library.h"
-#include "backends/shared/sysfs.h"
+#include "backends/shared/cards.h"
+#include "backends/shared/hwmon.h"
+#include "backends/shared/tally.h"
 
-#define MAX_TILES 8
-#define WHOLE (-1) /* in place of a tile's number */
 #define FOLDER_SIZE 40
 
 enum kind { ENGINES, POWER_DOMAINS, MEMORIES, SENSORS, CLOCKS, ERROR_SETS, PORTS, KIND_COUNT };
@@ -47,7 +47,7 @@ struct intel_gpu {
     uint32_t reset_reasons;
     uint64_t next_checkup; /* a read */
 
-    char node[16]; /* "card1"; empty if sysfs never had it */
+    char node[24]; /* "card1"; empty if sysfs never had it */
     bool present, xe;
     struct sysfs_layout {
         uint64_t next_survey; /* a read */
@@ -57,10 +57,10 @@ struct intel_gpu {
 
     /* Of the read under way. */
     struct sample *sample;
-    int card; /* its folder in sysfs */
-    bool answered;
-    bool counts_engines; /* Level Zero has engine counters, and we may read them */
-    char failure[REASON_SIZE];
+    int card;                 /* its folder in sysfs */
+    struct liveness liveness; /* Level Zero's answers count too */
+    bool counts_engines;      /* Level Zero has engine counters, and we may read them */
+    l0_result failure;
 };
 
 /* devices.c: the GPUs that are there now, in PCI order. Sets the fault if there are none. */
@@ -78,13 +78,6 @@ static inline bool intel_reachable(const struct intel_gpu *gpu) {
 
 #define INTEL_CALL(gpu, ...) \
     (intel_reachable(gpu) ? intel_result(gpu, L0(__VA_ARGS__)) : STATUS_FAILED)
-
-/* tally.c: readings of components and tiles add up to those of the tiles and the device. The value
- * counts only with STATUS_VALUE. */
-void tally_value(int tile, enum series_id id, enum status status, double value);
-void tally_count(int tile, enum series_id id, enum status status, uint64_t count);
-/* Reports the tallies, and empties them. */
-void tally_report(struct sample *device);
 
 void intel_read_engines(struct intel_gpu *gpu);
 void intel_read_energy(struct intel_gpu *gpu);

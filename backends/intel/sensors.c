@@ -2,33 +2,38 @@
  * Arc cards have a switch inside, and sysfs shows the link behind it, always 2.5 GT/s x1. */
 #include "backends/intel/gpu.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #define READS_PER_SURVEY 6
 
-/* Of the rows of one series, the first that the card has wins: the next is another quantity. */
-static const struct intel_file {
-    const char *i915, *xe;
-    double scale;
-    enum series_id series;
-    bool zero_is_absent;
-} hwmon_files[] = {
-    {"power1_max", "power1_max", 1e-6, SERIES_POWER_LIMIT, true},
-    {NULL, "power2_max", 1e-6, SERIES_POWER_LIMIT, true},
-    {NULL, "power1_cap", 1e-6, SERIES_POWER_LIMIT, true}, /* the burst limit */
-    {NULL, "power2_cap", 1e-6, SERIES_POWER_LIMIT, true},
-    {"temp1_input", "temp2_input", 1e-3, SERIES_TEMP_CORE, true},
-    {NULL, "temp3_input", 1e-3, SERIES_TEMP_MEMORY, true},
-    {"fan1_input", "fan1_input", 1, SERIES_FAN_RPM, false},
-    {"in0_input", "in1_input", 1e-3, SERIES_VOLTAGE, true},
+static const struct sensor_file i915_files[] = {
+    {"power1_max", 1e-6, SERIES_POWER_LIMIT, ZERO_IS_ABSENT},
+    {"temp1_input", 1e-3, SERIES_TEMP_CORE, ZERO_IS_ABSENT},
+    {"fan1_input", 1, SERIES_FAN_RPM, 0},
+    {"in0_input", 1e-3, SERIES_VOLTAGE, ZERO_IS_ABSENT},
+    {0},
 };
 
-static const struct intel_file clock_files[] = {
-    {"act_freq_mhz", "act_freq", 1e6, SERIES_CLOCK_CORE, false},
-    {"RP0_freq_mhz", "rp0_freq", 1e6, SERIES_CLOCK_CORE_MAX, true},
+/* A cap is the limit of a burst. */
+static const struct sensor_file xe_files[] = {
+    {"power1_max", 1e-6, SERIES_POWER_LIMIT, ZERO_IS_ABSENT},
+    {"power2_max", 1e-6, SERIES_POWER_LIMIT, ZERO_IS_ABSENT | OTHER_QUANTITY},
+    {"power1_cap", 1e-6, SERIES_POWER_LIMIT, ZERO_IS_ABSENT | OTHER_QUANTITY},
+    {"power2_cap", 1e-6, SERIES_POWER_LIMIT, ZERO_IS_ABSENT | OTHER_QUANTITY},
+    {"temp2_input", 1e-3, SERIES_TEMP_CORE, ZERO_IS_ABSENT},
+    {"temp3_input", 1e-3, SERIES_TEMP_MEMORY, ZERO_IS_ABSENT},
+    {"fan1_input", 1, SERIES_FAN_RPM, 0},
+    {"in1_input", 1e-3, SERIES_VOLTAGE, ZERO_IS_ABSENT},
+    {0},
 };
+
+/* In MHz. */
+static const struct clock_file {
+    const char *i915, *xe;
+    enum series_id series;
+} clock_files[] = {{"act_freq_mhz", "act_freq", SERIES_CLOCK_CORE},
+                   {"RP0_freq_mhz", "rp0_freq", SERIES_CLOCK_CORE_MAX}};
 
 static const struct {
     const char *name;
@@ -86,42 +91,12 @@ void intel_survey(struct intel_gpu *gpu) {
 
 enum status intel_file(struct intel_gpu *gpu, const char *start, const char *end, int64_t *value) {
     char path[2 * FOLDER_SIZE];
-    if (!*start || !end)
+    if (!*start)
         return STATUS_UNSUPPORTED;
     if (!intel_reachable(gpu))
         return STATUS_FAILED;
     text_format(path, sizeof path, "%s%s", start, end);
-    int error = sysfs_number(gpu->card, path, value);
-    gpu->answered |= !error;
-    if (error == -ENODEV || error == -ENXIO || error == -EIO)
-        text_format(gpu->failure, sizeof gpu->failure,
-                    "no sensor answers: %s. Look for i915 or xe in the kernel log",
-                    strerror(-error));
-    return sysfs_status(error);
-}
-
-static enum status read_file(struct intel_gpu *gpu, const char *start,
-                             const struct intel_file *file, double *value) {
-    int64_t raw = 0;
-    enum status status = intel_file(gpu, start, gpu->xe ? file->xe : file->i915, &raw);
-    *value = (double)raw * file->scale;
-    return status == STATUS_VALUE && !raw && file->zero_is_absent ? STATUS_UNSUPPORTED : status;
-}
-
-static void read_hwmon(struct intel_gpu *gpu) {
-    enum series_id found = SERIES_COUNT;
-    for (const struct intel_file *file = hwmon_files; file < hwmon_files + COUNT_OF(hwmon_files);
-         file++) {
-        double value;
-        if (file->series == found || !needed(gpu->sample, file->series))
-            continue;
-        enum status status = read_file(gpu, gpu->layout.hwmon, file, &value);
-        if (status != STATUS_UNSUPPORTED)
-            found = file->series;
-        report_status(gpu->sample, file->series, status);
-        if (status == STATUS_VALUE)
-            report_value(gpu->sample, file->series, value);
-    }
+    return liveness_note(&gpu->liveness, sysfs_number(gpu->card, path, value));
 }
 
 static void read_clocks(struct intel_gpu *gpu, int tile) {
@@ -133,11 +108,14 @@ static void read_clocks(struct intel_gpu *gpu, int tile) {
     else
         text_copy(start, sizeof start, gpu->tiles ? "" : "gt_");
     for (size_t i = 0; i < COUNT_OF(clock_files); i++) {
-        double value;
-        if (!needed(gpu->sample, clock_files[i].series))
+        const struct clock_file *file = &clock_files[i];
+        int64_t mhz = 0;
+        if (!needed(gpu->sample, file->series))
             continue;
-        enum status status = read_file(gpu, start, &clock_files[i], &value);
-        tally_value(tile, clock_files[i].series, status, value);
+        enum status status = intel_file(gpu, start, gpu->xe ? file->xe : file->i915, &mhz);
+        if (status == STATUS_VALUE && !mhz && file->series == SERIES_CLOCK_CORE_MAX)
+            status = STATUS_UNSUPPORTED;
+        tally_value(tile, file->series, status, (double)mhz * 1e6);
     }
 }
 
@@ -161,7 +139,10 @@ static void read_throttle(struct intel_gpu *gpu, int tile) {
 void intel_read_sensors(struct intel_gpu *gpu) {
     if (!*gpu->node)
         return;
-    read_hwmon(gpu);
+    int hwmon = sysfs_subfolder(gpu->card, gpu->layout.hwmon);
+    if (intel_reachable(gpu))
+        sensors_read(hwmon, gpu->xe ? xe_files : i915_files, gpu->sample, &gpu->liveness);
+    sysfs_close(hwmon);
     for (int tile = 0; tile == 0 || tile < (int)gpu->tiles; tile++) {
         read_clocks(gpu, tile);
         if (group_wanted(GROUP_THROTTLE))

@@ -13,18 +13,6 @@ static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
 static struct nvidia_gpu *gpus;
 static unsigned gpu_count, bound_at_start;
 
-enum status gpu_result(struct nvidia_gpu *gpu, struct sample *sample, nv_result result) {
-    enum status status = nvml_status(result);
-    if (result == NV_GPU_IS_LOST)
-        report_state(sample, STATE_LOST, "%s", nvml_explain(result));
-    else if (result == NV_RESET_REQUIRED)
-        report_state(sample, STATE_CRITICAL, "%s", nvml_explain(result));
-    else if (status == STATUS_FAILED)
-        gpu->failure = result;
-    gpu->answered |= status == STATUS_VALUE || result == NV_RESET_REQUIRED;
-    return status;
-}
-
 /* CUDA stands in only for an NVML that is missing. One that is broken is a fault to be told. */
 static void choose_source(struct fault *fault) {
     const struct bus_list *bound = bus_list();

@@ -7,7 +7,7 @@
 
 bool bus_suspended(const char *address) {
     int device = sysfs_folder("sys/bus/pci/devices/%s", address);
-    bool suspended = sysfs_suspended(device);
+    bool suspended = pci_suspended(device);
     sysfs_close(device);
     return suspended;
 }
@@ -20,7 +20,7 @@ static void consider(int folder, const char *name, void *context) {
 }
 
 static int by_address(const void *a, const void *b) {
-    return sysfs_bus_order(a, b);
+    return pci_order(a, b);
 }
 
 static struct bus_list list;

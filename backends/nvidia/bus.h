@@ -1,7 +1,7 @@
 /* What sysfs says of the GPUs that the kernel driver has. Asking wakes none of them. */
 #pragma once
 
-#include "backends/shared/sysfs.h"
+#include "backends/shared/pci.h"
 
 struct bus_list {
     uint32_t count, suspended;

@@ -38,7 +38,9 @@ void cuda_prepare(void) {
 static enum status status_of(cu_result result) {
     if (result == CUDA_NO_SYMBOL || result == CUDA_UNSUPPORTED)
         return STATUS_UNSUPPORTED;
-    return !result ? STATUS_VALUE : result == CUDA_DENIED ? STATUS_DENIED : STATUS_FAILED;
+    if (result == CUDA_DENIED)
+        return STATUS_DENIED;
+    return result ? STATUS_FAILED : STATUS_VALUE;
 }
 
 static void report_broken(struct fault *fault, const char *what, cu_result result) {
@@ -88,12 +90,11 @@ static cu_result find_key(struct cuda_card *card) {
         text_format(card->key, KEY_SIZE, "index-%d", ordinal);
         return 0;
     }
-    unsigned long numbers[4];
+    unsigned numbers[4];
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        numbers[i] = strtoul(at + (i && *at), &at, 16);
+        numbers[i] = (unsigned)strtoul(at + (i && *at), &at, 16);
     if (!result)
-        text_format(card->key, KEY_SIZE, "%04lx:%02lx:%02lx.%lx", numbers[0], numbers[1],
-                    numbers[2], numbers[3]);
+        pci_format(card->key, numbers[0], numbers[1], numbers[2], numbers[3]);
     return result;
 }
 
@@ -116,12 +117,8 @@ static void find_uuid(struct cuda_card *card) {
     cu_result result = CUDA(DeviceGetUuid_v2, &uuid, card->device);
     if (status_of(result) == STATUS_UNSUPPORTED)
         result = CUDA(DeviceGetUuid, &uuid, card->device);
-    for (size_t i = 0; !result && i < sizeof uuid.bytes; i++) {
-        size_t length = strlen(card->uuid);
-        const char *before = i == 0 ? "GPU-" : i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "";
-        text_format(card->uuid + length, INFO_SIZE - length, "%s%02x", before,
-                    (unsigned char)uuid.bytes[i]);
-    }
+    if (!result)
+        format_uuid(card->uuid, "GPU-", (const uint8_t *)uuid.bytes);
 }
 
 static void report_lost(struct sample *sample, cu_result result) {

@@ -15,8 +15,7 @@ static nv_result find_key(nv_device handle, unsigned index, char key[KEY_SIZE]) 
         return NV_SUCCESS;
     }
     const char *dot = memchr(pci.legacy_bus_id, '.', sizeof pci.legacy_bus_id - 1);
-    text_format(key, KEY_SIZE, "%04x:%02x:%02x.%d", pci.domain, pci.bus, pci.device,
-                dot ? dot[1] & 7 : 0);
+    pci_format(key, pci.domain, pci.bus, pci.device, dot ? dot[1] & 7 : 0);
     return result;
 }
 

@@ -104,7 +104,9 @@ static double mean_load(const struct nvidia_gpu *gpu, uint32_t pid, unsigned cou
             sound++;
         }
     }
-    return sound ? sum / sound : seen || gpu->has_mps_clients ? (double)NAN : 0;
+    if (sound)
+        return sum / sound;
+    return seen || gpu->has_mps_clients ? (double)NAN : 0;
 }
 
 static void read_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t since_us) {

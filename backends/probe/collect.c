@@ -18,7 +18,8 @@ void collect_list(struct progress *progress, struct answer *answer) {
     identity_next_read();
     if (!opened) {
         arrive(progress, AT_START);
-        backend->open(&answer->fault);
+        if (backend->open)
+            backend->open(&answer->fault);
         opened = !answer->fault.kind;
     }
     arrive(progress, AT_LIST);

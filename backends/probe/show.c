@@ -3,6 +3,7 @@
 #include "backends/probe/collect.h"
 #include "backends/process/cmdline.h"
 #include "backends/process/proc.h"
+#include "backends/shared/pci.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -155,7 +156,7 @@ void show_sample(FILE *out, const struct sample *sample, const struct sample *be
 
 static void show_pci_device(int folder, const char *name, void *out) {
     struct pci_device device;
-    sysfs_pci_device(folder, name, &device);
+    pci_read(folder, name, &device);
     uint32_t base_class = device.class_code >> 16; /* 3: display; 0x12: accelerator */
     if (device.vendor != backends[settings.vendor]->pci_vendor ||
         (base_class != 3 && base_class != 0x12))

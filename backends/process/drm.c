@@ -196,9 +196,9 @@ static bool has_worked(const struct client *client) {
 
 /* What a client that could not be measured means for its device's load. */
 static enum status unmeasured_status(const struct client *client) {
-    return has_worked(client) ? STATUS_FAILED
-           : is_timed(client) ? STATUS_VALUE
-                              : STATUS_UNSUPPORTED;
+    if (has_worked(client))
+        return STATUS_FAILED;
+    return is_timed(client) ? STATUS_VALUE : STATUS_UNSUPPORTED;
 }
 
 static void report_load(struct sample *sample, enum series_id id, enum status status,

@@ -44,11 +44,17 @@ static bool names_engine(const char *key, const char *prefix, size_t *engine) {
     return false;
 }
 
+/* 0 for a unit that is not known. */
+static double bytes_in(const char *unit) {
+    if (strcmp(unit, "KiB") == 0)
+        return 0x1p10;
+    if (strcmp(unit, "MiB") == 0)
+        return 0x1p20;
+    return *unit ? 0 : 1;
+}
+
 static void take_memory(struct parse *parse, const char *key, uint64_t number, const char *unit) {
-    double scale = !*unit                     ? 1
-                   : strcmp(unit, "KiB") == 0 ? 0x1p10
-                   : strcmp(unit, "MiB") == 0 ? 0x1p20
-                                              : 0;
+    double scale = bytes_in(unit);
     for (size_t i = 0; i < COUNT_OF(memory_keys) && scale > 0; i++) {
         if (!text_starts(key, memory_keys[i]))
             continue;

@@ -70,7 +70,7 @@ static void find_bus(struct handle *handle) {
         handle->primary = node >= 0;
     }
     struct pci_device pci;
-    sysfs_pci_device(node, "device", &pci);
+    pci_read(node, "device", &pci);
     text_copy(handle->bus, BUS_SIZE, pci.bus);
     sysfs_close(node);
 }
@@ -240,7 +240,9 @@ enum status holders_refresh(int proc) {
     }
     search_round_robin(proc, &last_changed, whole_cost / CHANGED_SHARE, true);
     search_round_robin(proc, &last_swept, whole_cost / SWEEP_SHARE, false);
-    return failed ? STATUS_FAILED : is_denied(proc) ? STATUS_DENIED : STATUS_VALUE;
+    if (failed)
+        return STATUS_FAILED;
+    return is_denied(proc) ? STATUS_DENIED : STATUS_VALUE;
 }
 
 void holders_each(int proc, const char *bus, handle_visit *visit, void *context) {

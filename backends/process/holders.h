@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "backends/shared/sysfs.h"
+#include "backends/shared/pci.h"
 
 struct handle {
     uint32_t fd, minor;

@@ -8,7 +8,6 @@
 #include <sys/types.h>
 
 #define SYSFS_PAGE 4096
-#define BUS_SIZE 24
 
 /* Opens a folder, named from the root: "sys/class/drm/%s". */
 int sysfs_folder(const char *format, ...) PRINTF_LIKE(1);
@@ -30,19 +29,3 @@ enum status sysfs_status(int error);
 
 /* The value of the line that starts with `key`, in text that sysfs_text gave. */
 bool sysfs_line(const char *text, const char *key, char *value, size_t size);
-
-struct pci_device {
-    char bus[BUS_SIZE]; /* "0000:3b:00.0"; empty for a device that is not on PCI */
-    char driver[32];
-    uint16_t vendor, id;
-    uint32_t class_code;
-};
-
-/* From `uevent`, or where that is damaged from the links and files beside it. */
-void sysfs_pci_device(int folder, const char *name, struct pci_device *device);
-
-/* Orders two bus addresses as the PCI bus does. */
-int sysfs_bus_order(const char *a, const char *b);
-
-/* Whether the device is in runtime suspend. Asking does not wake it. */
-bool sysfs_suspended(int device);

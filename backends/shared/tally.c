@@ -1,5 +1,4 @@
-/* Making one reading of a tile, and one of the device, out of those of their components. */
-#include "backends/intel/gpu.h"
+#include "backends/shared/tally.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,9 +44,9 @@ static void add(struct tally *tally, enum series_id id, enum status status, doub
 
 static void add_everywhere(int tile, enum series_id id, enum status status, double value,
                            uint64_t count) {
-    if (tile != WHOLE && tile < MAX_TILES)
+    if (tile != NO_PART && tile < MAX_TILES)
         add(&tallies[tile][id], id, status, value, count);
-    add(&tallies[tile == WHOLE ? OWN : ALL_TILES][id], id, status, value, count);
+    add(&tallies[tile == NO_PART ? OWN : ALL_TILES][id], id, status, value, count);
 }
 
 void tally_value(int tile, enum series_id id, enum status status, double value) {

@@ -1,5 +1,5 @@
 #include "backends/backend.h"
-#include "backends/shared/sysfs.h"
+#include "backends/shared/pci.h"
 #include "tests/support/test.h"
 
 #include <errno.h>
@@ -91,7 +91,7 @@ static void a_key_matches_only_at_the_start_of_a_line(void **state) {
 
 static void assert_is_the_card(const char *path) {
     struct pci_device device;
-    sysfs_pci_device(AT_FDCWD, path, &device);
+    pci_read(AT_FDCWD, path, &device);
     assert_string_equal(device.bus, "0000:0c:00.0");
     assert_string_equal(device.driver, "amdgpu");
     assert_int_equal(device.vendor, 0x1002);
@@ -112,7 +112,7 @@ static void a_pci_device_is_known_by_its_uevent_or_else_by_its_links(void **stat
 
     struct pci_device device;
     write_file(scratch("a/uevent"), "DRIVER=amdgpu\nPCI_SLOT_NAME=../../etc\n");
-    sysfs_pci_device(AT_FDCWD, scratch("a"), &device);
+    pci_read(AT_FDCWD, scratch("a"), &device);
     assert_string_equal(device.bus, "");
 }
 
@@ -120,10 +120,10 @@ static void a_device_on_its_way_to_sleep_counts_as_suspended(void **state) {
     (void)state;
     static const char *const states[] = {"suspended", "suspending", "active", "unsupported"};
     int device = sysfs_subfolder(AT_FDCWD, scratch("."));
-    assert_false(sysfs_suspended(device));
+    assert_false(pci_suspended(device));
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         write_file(scratch("power/runtime_status"), "%s\n", states[i]);
-        assert_int_equal(sysfs_suspended(device), i < 2);
+        assert_int_equal(pci_suspended(device), i < 2);
     }
     sysfs_close(device);
 }

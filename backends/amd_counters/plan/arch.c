@@ -34,9 +34,9 @@ enum block block_find(const char *name) {
 }
 
 unsigned arch_channels(const struct arch *arch, enum block block) {
-    return arch->dies * (block == BLOCK_TCC   ? arch->tcc_channels
-                         : block == BLOCK_TCA ? arch->tca_channels
-                                              : blocks[block].channels);
+    if (block == BLOCK_TCC)
+        return arch->dies * arch->tcc_channels;
+    return arch->dies * (block == BLOCK_TCA ? arch->tca_channels : blocks[block].channels);
 }
 
 void arch_list(char *list, size_t size) {

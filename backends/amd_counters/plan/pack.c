@@ -92,7 +92,9 @@ static bool weigh(struct search *search, struct bundle *bundle) {
 
 static int heaviest_first(const void *left, const void *right) {
     const struct bundle *a = left, *b = right;
-    return a->weight != b->weight ? (a->weight < b->weight ? 1 : -1) : a->first - b->first;
+    if (a->weight == b->weight)
+        return a->first - b->first;
+    return a->weight < b->weight ? 1 : -1;
 }
 
 /* Into the first pass with room, from bundle->pass on. Empty passes are alike: one is tried. */
