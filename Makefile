@@ -32,7 +32,7 @@ SCHEMA := $(wildcard plugin/schema/*.c)
 PLUGIN := $(filter-out $(SCHEMA),$(wildcard plugin/*.c plugin/*/*.c))
 PROBE := $(wildcard backends/*.c backends/*/*.c backends/*/*/*.c)
 TOP := $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)
-TOP_LIBS := -lm -lncursesw -ltinfo
+TOP_LIBS := -pthread -lm -lncursesw -ltinfo
 objects = $(patsubst %.c,build/$(1)/%.o,$(2))
 
 .PHONY: all help clean

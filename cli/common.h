@@ -33,7 +33,9 @@ static inline int max_int(int a, int b) {
 
 /* A sum that is unknown only while all its terms are. */
 static inline double add_known(double sum, double term) {
-    return isnan(sum) ? term : isnan(term) ? sum : sum + term;
+    if (isnan(term))
+        return sum;
+    return isnan(sum) ? term : sum + term;
 }
 
 /* For sorting: larger numbers first, unknown ones last. */

@@ -13,10 +13,6 @@
 #define GO_ON (-1)
 
 static const char usage[] =
-    "Usage: accel-top [OPTIONS]            dashboard; one frame if piped or --once\n"
-    "       accel-top chart                one large chart of --device and --series\n"
-    "       accel-top usage --by user|job  kWh, device-hours held and busy\n"
-    "       accel-top fleet                one row per host, worst first\n"
     "\n"
     "  --dir DIR       the rrdtool plugin's DataDir (default: the usual places)\n"
     "  --host GLOB     which hosts (default: this one; all for usage and fleet)\n"
@@ -127,19 +123,46 @@ static const char *take(struct arguments *it, int option, const char *text, int6
     }
 }
 
-static int take_view(struct arguments *it, char **words, int count) {
-    static const char *const names[] = {"", "chart", "usage", "fleet"};
-    for (enum view view = VIEW_CHART; count && view < COUNT_OF(names); view++)
-        if (strcmp(words[0], names[view]) == 0)
-            it->view = view;
+static int show_help(const struct view *views, size_t view_count) {
+    for (size_t i = 0; i < view_count; i++)
+        printf("%-6s accel-top %s\n", i ? "" : "Usage:", views[i].help);
+    fputs(usage, stdout);
+    return EXIT_SUCCESS;
+}
+
+/* "chart, usage and fleet": the named views that take all these options. */
+static struct label views_taking(const struct view *views, size_t view_count, unsigned options) {
+    struct label list = {""};
+    for (size_t i = 1; i < view_count; i++)
+        if ((views[i].takes & options) == options)
+            text_list_add(list.text, sizeof list.text, views[i].name);
+    const char *last = strrchr(list.text, ',');
+    return last ? label("%.*s and%s", (int)(last - list.text), list.text, last + 1) : list;
+}
+
+static int take_view(struct arguments *it, const struct view *views, size_t view_count,
+                     char **words, int count) {
+    const struct {
+        const char *name;
+        unsigned option;
+        bool given;
+    } special[] = {{"--device", GIVEN_DEVICE, it->devices.count},
+                   {"--series", GIVEN_SERIES, it->series.count},
+                   {"--by", GIVEN_BY, it->by_job}};
+    for (size_t i = 1; count && i < view_count; i++)
+        if (strcmp(words[0], views[i].name) == 0)
+            it->view = i;
     if (count && !it->view)
-        return refuse(words[0], "the views are chart, usage and fleet");
+        return refuse(words[0],
+                      label("the views are %s", views_taking(views, view_count, 0).text).text);
     if (count > 1)
         return refuse(words[1], "one view at a time");
-    if (it->view != VIEW_CHART && (it->devices.count || it->series.count))
-        return refuse(it->devices.count ? "--device" : "--series", "only chart takes it");
-    if (it->view != VIEW_USAGE && it->by_job)
-        return refuse("--by", "only usage takes it");
+    for (size_t i = 0; i < COUNT_OF(special); i++)
+        if (special[i].given && !(views[it->view].takes & special[i].option))
+            return refuse(
+                special[i].name,
+                label("only %s takes it", views_taking(views, view_count, special[i].option).text)
+                    .text);
     return GO_ON;
 }
 
@@ -158,12 +181,15 @@ static void ask_terminal(struct arguments *it) {
         it->height = size.ws_row - 1; /* the prompt follows */
 }
 
-int arguments_parse(struct arguments *it, int argc, char **argv) {
+int arguments_parse(struct arguments *it, const struct view *views, size_t view_count, int argc,
+                    char **argv) {
     int64_t now = time(NULL);
     *it = (struct arguments){.live = true};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        if (option == 'h' || option == 'v') {
-            fputs(option == 'h' ? usage : "accel-top " ACCEL_VERSION "\n", stdout);
+        if (option == 'h')
+            return show_help(views, view_count);
+        if (option == 'v') {
+            puts("accel-top " ACCEL_VERSION);
             return EXIT_SUCCESS;
         }
         const char *problem = take(it, option, optarg, now);
@@ -178,7 +204,7 @@ int arguments_parse(struct arguments *it, int argc, char **argv) {
     it->from = it->since ? it->since : it->to - 3600;
     if (it->from >= it->to)
         return refuse("--since", "it must be earlier than --until, and than now");
-    int status = take_view(it, argv + optind, argc - optind);
+    int status = take_view(it, views, view_count, argv + optind, argc - optind);
     ask_terminal(it);
     return status;
 }

@@ -1,20 +1,22 @@
 /* The command line of accel-top. */
 #pragma once
 
+#include "cli/data/selection.h"
 #include "cli/draw/grid.h"
 
-#define MAX_PATTERNS 64
-
-enum view { VIEW_DASHBOARD, VIEW_CHART, VIEW_USAGE, VIEW_FLEET };
 enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
-struct patterns {
-    const char *items[MAX_PATTERNS];
-    size_t count;
+/* The options that not every view takes. */
+enum { GIVEN_DEVICE = 1, GIVEN_SERIES = 2, GIVEN_BY = 4 };
+
+struct view {
+    const char *name, *help;
+    unsigned takes;
+    bool all_hosts;
 };
 
 struct arguments {
-    enum view view;
+    size_t view; /* a row of the views; the first is the one that has no name to type */
     enum output output;
     const char *dir, *host, *user, *flush; /* NULL unless given */
     char title[64];
@@ -27,4 +29,5 @@ struct arguments {
 };
 
 /* Gives an exit status, or -1 to go on. */
-int arguments_parse(struct arguments *it, int argc, char **argv);
+int arguments_parse(struct arguments *it, const struct view *views, size_t view_count, int argc,
+                    char **argv);

@@ -12,7 +12,8 @@ static bool tidy(const char *text, char *to, size_t size) {
     for (; *text && length + 1 < size; text++) {
         if (length && isdigit((unsigned char)to[length - 1]) && strcmp(text, "M") == 0)
             return false; /* 1M is a month in Grafana */
-        size_t wide = text_starts(text, "\u00a0") ? 1 : text_starts(text, "\u202f") ? 2 : 0;
+        size_t wide =
+            text_starts(text, "\u202f") ? 2 : text_starts(text, "\u00a0"); /* its further bytes */
         text += wide;
         if (!wide && !isspace((unsigned char)*text))
             to[length++] = (char)tolower((unsigned char)*text);

@@ -1,9 +1,9 @@
 #include "backends/probe/show.h"
 
 #include "backends/probe/collect.h"
-#include "backends/process/cmdline.h"
 #include "backends/process/proc.h"
 #include "backends/shared/pci.h"
+#include "plugin/schema/cmdline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -105,7 +105,7 @@ static void show_process(FILE *out, const struct sample *device, const struct pr
         text_format(user, sizeof user, "uid%u", process->uid);
     text_printable(command, sizeof command, process->command);
     text_format(bracketed, sizeof bracketed, "[%s]", command);
-    char *arguments = cmdline_read(process->pid);
+    char *arguments = cmdline_read(settings.sysroot, process->pid);
     fprintf(out, PROCESS_ROW, name, pid, user, *process->job ? process->job : "-", memory, load,
             arguments ? arguments : bracketed);
     free(arguments);
@@ -132,7 +132,7 @@ static void show_counters(FILE *out, const struct sample *sample) {
     for (size_t i = 0; i < sample->counter_count; i++) {
         const struct counter *counter = &sample->counters[i];
         char name[16 + sizeof counter->name], text[96];
-        text_format(name, sizeof name, "gauge-counter-%s", counter->name);
+        text_format(name, sizeof name, "gauge-" COUNTER_PREFIX "%s", counter->name);
         text_format(text, sizeof text, counter->reads > 1 ? "%g (in the first of %u passes)" : "%g",
                     counter->value, counter->reads);
         show_line(out, name, text);

@@ -1,36 +1,35 @@
 #include "cli/data/process.h"
 
-#include "cli/draw/format.h"
+#include "plugin/schema/cmdline.h"
 #include "plugin/schema/name.h"
 
-#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static size_t read_proc(double pid, const char *file, char *text, size_t size) {
-    int fd = open(label("/proc/%.0f/%s", pid, file).text, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0)
-        close(fd);
-    length = length < 0 ? 0 : length;
-    text[length] = '\0';
-    return (size_t)length;
+static bool runs_command(uint32_t pid, const char *command) {
+    char path[32], status[256] = "", name[NAME_SIZE], with_pid[NAME_SIZE + 16];
+    text_format(path, sizeof path, "/proc/%u/stat", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    status[fread(status, 1, sizeof status - 1, file)] = '\0';
+    fclose(file);
+    char *from = strchr(status, '('), *to = strrchr(status, ')');
+    /* A process that is stuck in its driver is likely to hold the lock that cmdline needs. */
+    if (!from || !to || text_starts(to, ") D"))
+        return false;
+    *to = '\0';
+    name_field(name, "", from + 1);
+    text_format(with_pid, sizeof with_pid, "%s-%u", name, pid);
+    return strcmp(name, command) == 0 || strcmp(with_pid, command) == 0;
 }
 
 void command_line_of(double pid, const char *command, char *line, size_t size) {
-    char status[256], name[NAME_SIZE];
-    read_proc(pid, "stat", status, sizeof status);
-    char *from = strchr(status, '('), *to = strrchr(status, ')');
-    /* Reading cmdline waits for a lock that a process stuck in its driver may hold. */
-    if (!from || !to || text_starts(to, ") D"))
+    if (!(pid >= 1 && pid <= UINT32_MAX) || !runs_command((uint32_t)pid, command))
         return;
-    *to = '\0';
-    name_field(name, "", from + 1);
-    if (strcmp(name, command) != 0 && strcmp(label("%s-%.0f", name, pid).text, command) != 0)
-        return;
-    size_t length = read_proc(pid, "cmdline", line, size);
-    for (size_t i = 0; i + 1 < length; i++)
-        if (!line[i])
-            line[i] = ' ';
-    text_printable(line, size, line);
+    char *arguments = cmdline_read("", (uint32_t)pid);
+    if (arguments)
+        text_copy(line, size, arguments);
+    free(arguments);
 }

@@ -1,6 +1,7 @@
 #include "cli/data/selection.h"
 
 #include "plugin/schema/name.h"
+#include "plugin/schema/series.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -14,7 +15,8 @@ struct name_filter {
 };
 
 struct file_search {
-    const struct arguments *arguments;
+    const struct patterns *given_devices;
+    int64_t from;
     struct name_filter devices, series;
     struct selection found;
 };
@@ -55,7 +57,7 @@ static void search_folder(struct file_search *search, const struct folder *root,
             !folder_rrd(&folder, "", files.items[i], &rrd))
             continue;
         rrd_release(&rrd);
-        choice.step_s = rrd_step_at(&rrd, search->arguments->from);
+        choice.step_s = rrd_step_at(&rrd, search->from);
         text_copy(choice.file, sizeof choice.file, files.items[i]);
         text_printable(choice.series, sizeof choice.series, files.items[i]);
         *APPEND(search->found.items, search->found.count) = choice;
@@ -66,7 +68,7 @@ static void search_folder(struct file_search *search, const struct folder *root,
 
 /* A part counts only if --device is given, and a user, job or backend only by its folder's name. */
 static bool is_chosen(struct file_search *search, const char *entry, char name[FILE_NAME_SIZE]) {
-    const struct patterns *given = &search->arguments->devices;
+    const struct patterns *given = search->given_devices;
     if (is_of(entry, PLUGIN_DEVICE) || (given->count && is_of(entry, PLUGIN_PART))) {
         text_printable(name, FILE_NAME_SIZE, strchr(entry, '-') + 1);
         return passes(&search->devices, (const char *const[]){name, name, name});
@@ -84,11 +86,13 @@ static struct name_filter filter_of(struct patterns given, const char *fallback)
     return (struct name_filter){.patterns = given.count ? given : (struct patterns){{fallback}, 1}};
 }
 
-struct selection select_files(const struct tree *tree, const struct arguments *arguments,
-                              struct names hosts) {
-    struct file_search search = {arguments,
-                                 filter_of(arguments->devices, "*"),
-                                 filter_of(arguments->series, "percent-utilization"),
+struct selection select_files(const struct tree *tree, struct names hosts,
+                              const struct patterns *devices, const struct patterns *series,
+                              int64_t from) {
+    struct file_search search = {devices,
+                                 from,
+                                 filter_of(*devices, "*"),
+                                 filter_of(*series, device_series[SERIES_UTILIZATION].name),
                                  {0}};
     for (size_t i = 0; i < hosts.count; i++) {
         struct folder host;

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "cli/data/tree.h"
-#include "cli/options.h"
+
+#define MAX_PATTERNS 64
+
+struct patterns {
+    const char *items[MAX_PATTERNS];
+    size_t count;
+};
 
 struct chosen_file {
     char folder[2 * FILE_NAME_SIZE + 8], file[FILE_NAME_SIZE]; /* under the tree's root */
@@ -16,6 +22,7 @@ struct selection {
 };
 
 /* Warns of each pattern that matches nothing, and says what there is. */
-struct selection select_files(const struct tree *tree, const struct arguments *arguments,
-                              struct names hosts);
+struct selection select_files(const struct tree *tree, struct names hosts,
+                              const struct patterns *devices, const struct patterns *series,
+                              int64_t from);
 bool choice_open(const struct chosen_file *choice, const struct tree *tree, struct rrd *rrd);

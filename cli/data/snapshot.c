@@ -1,7 +1,5 @@
 #include "cli/data/snapshot.h"
 
-#include "cli/data/file_value.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +8,62 @@
 /* collectd deletes nothing, so a device this far behind its neighbours is taken to be retired. */
 #define RETIRED_S 86400
 #define IDLE_FOR_S 60
+
+/* What one file says at one moment. */
+struct file_value {
+    bool found;
+    double value; /* a total's rate */
+    int64_t time, step_s;
+    int64_t patience_s; /* how old a healthy value can be */
+};
+
+/* Rows blend neighbouring samples, which turns states and PIDs into other states and PIDs. Only a
+ * value that two rows agree on was really there. */
+static double steady_value(struct rrd *rrd, int64_t time) {
+    int64_t step_s = rrd_step_at(rrd, time - 1);
+    struct bucket rows[3];
+    rrd_read(rrd, RRD_MAX,
+             (struct window){(time + step_s - 1) / step_s * step_s + step_s, step_s, 3}, rows);
+    double value = round(rows[1].value);
+    bool steady = fabs(rows[0].value - value) < 1e-6 || fabs(rows[2].value - value) < 1e-6;
+    return steady && fabs(rows[1].value - value) < 1e-6 ? value : UNKNOWN;
+}
+
+/* `until` is 0 for now. `discrete`: a mean of two values would be meaningless, as for a state. */
+static struct file_value file_value(const struct folder *folder, const char *prefix,
+                                    const char *series, int64_t until, bool discrete) {
+    struct rrd rrd;
+    if (!folder_rrd(folder, prefix, series, &rrd))
+        return (struct file_value){.value = UNKNOWN};
+    struct file_value seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
+    int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
+    if (until && until < rrd.updated) {
+        int64_t row = until < newest_row ? until : newest_row;
+        seen.time = until;
+        seen.value =
+            discrete ? steady_value(&rrd, row) : rrd_span(&rrd, RRD_AVERAGE, row - 1, row).value;
+    } else if (rrd.is_rate) {
+        seen.value = rrd_span(&rrd, RRD_AVERAGE, newest_row - 1, newest_row).value;
+    }
+    rrd_release(&rrd);
+    return seen;
+}
+
+/* The text of the info file with this prefix that was current then. */
+static void info_text(const struct folder *folder, const struct names *files, const char *prefix,
+                      int64_t until, char text[NAME_SIZE]) {
+    int64_t best = -1;
+    for (size_t i = 0; i < files->count; i++) {
+        if (!text_starts(files->items[i], prefix))
+            continue;
+        struct file_value seen = file_value(folder, "", files->items[i], until, false);
+        int64_t rank = isnan(seen.value) ? 0 : seen.time;
+        if (seen.found && rank > best) {
+            best = rank;
+            text_printable(text, NAME_SIZE, files->items[i] + strlen(prefix));
+        }
+    }
+}
 
 static int64_t until_of(const struct snapshot *host) {
     return host->past ? host->time : 0;
@@ -59,12 +113,24 @@ static void load_values(const struct snapshot *host, const struct folder *folder
     }
 }
 
+static const bool in_summary[SERIES_COUNT] = {
+    [SERIES_STATE] = true,        [SERIES_UTILIZATION] = true, [SERIES_MEMORY_USED] = true,
+    [SERIES_MEMORY_TOTAL] = true, [SERIES_POWER] = true,       [SERIES_TEMP_CORE] = true};
+
+const char *snapshot_summary_files(void) {
+    static char glob[1024];
+    text_copy(glob, sizeof glob, "@(" PLUGIN_DEVICE "|" PLUGIN_BACKEND ")-*/@(");
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (in_summary[id] || id == SERIES_TEMP_HOTSPOT)
+            text_format(glob + strlen(glob), sizeof glob - strlen(glob), "%s|",
+                        device_series[id].name);
+    glob[strlen(glob) - 1] = ')';
+    return glob;
+}
+
 static void load_summary(const struct snapshot *host, const struct folder *folder,
                          struct accelerator *device) {
-    static const bool wanted[SERIES_COUNT] = {
-        [SERIES_STATE] = true,        [SERIES_UTILIZATION] = true, [SERIES_MEMORY_USED] = true,
-        [SERIES_MEMORY_TOTAL] = true, [SERIES_POWER] = true,       [SERIES_TEMP_CORE] = true};
-    load_values(host, folder, wanted, device);
+    load_values(host, folder, in_summary, device);
     if (!device->has[SERIES_TEMP_CORE])
         device->values[SERIES_TEMP_HOTSPOT] = current(
             file_value(folder, "", device_series[SERIES_TEMP_HOTSPOT].name, until_of(host), false),
@@ -99,7 +165,7 @@ static void load_everything(const struct snapshot *host, const struct folder *fo
         info_text(folder, &files, prefix, until_of(host), device->info[kind]);
     }
     for (size_t i = 0; i < files.count; i++)
-        if (text_starts(files.items[i], "gauge-counter-")) {
+        if (text_starts(files.items[i], "gauge-" COUNTER_PREFIX)) {
             struct counter_value *counter = APPEND(device->counters, device->counter_count);
             text_printable(counter->series, sizeof counter->series, files.items[i]);
             counter->value =
@@ -150,15 +216,18 @@ static void load_part(struct snapshot *host, const struct folder *parent, const 
 
 static void load_process(struct snapshot *host, const struct folder *folder, const char *command,
                          const struct accelerator *device, struct process_row process) {
-    int64_t until = until_of(host);
-    process.count = round(current(file_value(folder, "count-", command, until, false), device));
-    if (!(process.count > 0))
+    double *values = process.values;
+    /* Most of the files are of processes that ended long ago. */
+    if (!(round(current(file_value(folder, process_series[PROCESS_NUMBER].name, command,
+                                   until_of(host), false),
+                        device)) > 0))
         return;
+    for (enum process_series_id id = 0; id < PROCESS_SERIES_COUNT; id++)
+        values[id] = current(
+            file_value(folder, process_series[id].name, command, until_of(host), id == PROCESS_PID),
+            device);
+    values[PROCESS_NUMBER] = round(values[PROCESS_NUMBER]);
     text_printable(process.command, sizeof process.command, command);
-    process.pid = current(file_value(folder, "gauge-pid-", command, until, true), device);
-    process.memory = current(file_value(folder, "memory-", command, until, false), device);
-    process.utilization = current(file_value(folder, "percent-", command, until, false), device);
-    process.power = current(file_value(folder, "power-", command, until, false), device);
     *APPEND(host->processes, host->process_count) = process;
 }
 
@@ -175,7 +244,7 @@ static void load_processs(struct snapshot *host, const struct folder *parent, co
     struct process_row process = {.stale = device->stale, .held_idle = device->held_idle};
     text_copy(process.device, sizeof process.device, device_name);
     text_copy(process.user, sizeof process.user, user);
-    struct names commands = folder_list(&folder, "count-", ".rrd");
+    struct names commands = folder_list(&folder, process_series[PROCESS_NUMBER].name, ".rrd");
     for (size_t i = 0; i < commands.count; i++)
         load_process(host, &folder, commands.items[i], device, process);
     free(commands.items);

@@ -30,7 +30,7 @@ struct accelerator {
 /* The processes of one user and command on one device. */
 struct process_row {
     char device[NAME_SIZE], user[NAME_SIZE], command[NAME_SIZE];
-    double pid, count, memory, utilization, power;
+    double values[PROCESS_SERIES_COUNT];
     bool stale, held_idle;
 };
 
@@ -58,6 +58,8 @@ struct snapshot_scope {
 void snapshot_load(struct snapshot *host, const struct folder *root, const char *name,
                    struct snapshot_scope scope);
 void snapshot_free(struct snapshot *host);
+/* An extended glob for the FOLDER/SERIES that a summary reads. */
+const char *snapshot_summary_files(void);
 /* Whether any device has a state or a value. */
 bool snapshot_has_data(const struct snapshot *host);
 

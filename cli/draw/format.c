@@ -1,7 +1,5 @@
 #include "cli/draw/format.h"
 
-#include "plugin/schema/series.h"
-
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,8 +46,10 @@ struct label label_value(double value, const char *unit) {
         int power = magnitude(value, 1024);
         return label("%s %s%s", bytes_in(value, power).text, binary_prefixes[power], unit);
     }
-    if (strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0 || strcmp(unit, "#") == 0)
-        return label("%.0f%s", value, *unit == 'C' ? "°C" : *unit == '%' ? "%" : "");
+    if (strcmp(unit, "C") == 0)
+        return label("%.0f°C", value);
+    if (strcmp(unit, "%") == 0 || strcmp(unit, "#") == 0)
+        return label("%.0f%s", value, *unit == '%' ? "%" : "");
     if (strcmp(unit, "Hz") == 0)
         return label("%.0f MHz", value / 1e6);
     if (strcmp(unit, "W") == 0 && fabs(value) < 9999.5)
@@ -96,15 +96,7 @@ struct label label_window(int64_t from, int64_t to) {
                  label_time(to, one_day ? "%T" : "%F %T").text);
 }
 
-struct scale scale_of(const char *series) {
-    enum series_id id = series_find(series);
-    /* A process's or a user's series is in the unit of its type. */
-    for (enum series_id other = 0; id == SERIES_COUNT && other < SERIES_COUNT; other++)
-        if (!text_starts(series, "gauge-") &&
-            text_starts(series, label("%s-", device_series[other].type).text))
-            id = other;
-    if (id == SERIES_COUNT)
-        return (struct scale){"", 1, ""};
+struct scale scale_of(enum series_id id) {
     const char *unit = device_series[id].unit;
     if (device_series[id].kind != KIND_TOTAL)
         return (struct scale){unit, 1, unit};
@@ -113,4 +105,14 @@ struct scale scale_of(const char *series) {
     if (strcmp(unit, "ms") == 0)
         return (struct scale){"%", 0.1, "ms/s"};
     return *unit == 'B' ? (struct scale){"B/s", 1, "B/s"} : (struct scale){"/s", 1, "/s"};
+}
+
+struct scale scale_of_file(const char *series) {
+    enum series_id id = series_find(series);
+    /* A process's or a user's series is in the unit of its type. */
+    for (enum series_id other = 0; id == SERIES_COUNT && other < SERIES_COUNT; other++)
+        if (!text_starts(series, "gauge-") &&
+            text_starts(series, label("%s-", device_series[other].type).text))
+            id = other;
+    return id == SERIES_COUNT ? (struct scale){"", 1, ""} : scale_of(id);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/common.h"
+#include "plugin/schema/series.h"
 
 /* Returned by value, so that `label(...).text` can be an argument. */
 struct label {
@@ -29,4 +30,5 @@ struct scale {
     const char *stored_unit;
 };
 
-struct scale scale_of(const char *series);
+struct scale scale_of(enum series_id id);
+struct scale scale_of_file(const char *series);

@@ -60,9 +60,13 @@ void grid_border(struct grid *grid, struct box box, enum style style) {
     grid_fill(grid, box.x, box.y, box.width, style, u'─');
     grid_fill(grid, box.x, bottom, box.width, style, u'─');
     for (int y = box.y; y <= bottom; y++) {
-        grid_put(grid, box.x, y, style, y == box.y ? u'╭' : y == bottom ? u'╰' : u'│');
-        grid_put(grid, right, y, style, y == box.y ? u'╮' : y == bottom ? u'╯' : u'│');
+        grid_put(grid, box.x, y, style, u'│');
+        grid_put(grid, right, y, style, u'│');
     }
+    grid_put(grid, box.x, box.y, style, u'╭');
+    grid_put(grid, right, box.y, style, u'╮');
+    grid_put(grid, box.x, bottom, style, u'╰');
+    grid_put(grid, right, bottom, style, u'╯');
 }
 
 /* Only our own literals are more than ASCII, but a label may have cut one short. 0 at the end. */

@@ -131,9 +131,9 @@ static void draw_peaks(const struct plot *plot, const struct trace *trace, struc
     }
 }
 
-/* Lines that share a run take turns, cell by cell. */
-static size_t pen_showing(unsigned pens, int turn) {
-    for (turn %= __builtin_popcount(pens); turn; turn--)
+/* Where lines overlap, their colours alternate from cell to cell. */
+static size_t pen_showing(unsigned pens, int skipped) {
+    for (skipped %= __builtin_popcount(pens); skipped; skipped--)
         pens &= pens - 1;
     return (size_t)__builtin_ctz(pens);
 }
@@ -182,10 +182,11 @@ void plot_times(const struct plot *plot, struct grid *grid, struct box box, int 
         struct tm local = {0};
         localtime_r(&(time_t){time}, &local);
         int64_t at = time - local.tm_gmtoff % tick_s;
-        const char *pattern = tick_s > 28L * DAY                  ? "%F"
-                              : (at + local.tm_gmtoff) % DAY == 0 ? "%b %d"
-                              : tick_s < 60                       ? "%T"
-                                                                  : "%R";
+        const char *pattern = tick_s < 60 ? "%T" : "%R";
+        if (tick_s > 28L * DAY)
+            pattern = "%F";
+        else if ((at + local.tm_gmtoff) % DAY == 0)
+            pattern = "%b %d";
         struct label text = label(" %s ", label_time(at, pattern).text);
         int length = (int)strlen(text.text);
         int64_t x = area.x + (at - start) * area.width / span_s - length / 2;

@@ -12,11 +12,15 @@ static enum style state_style(enum state state) {
 }
 
 enum style heat_style(double celsius) {
-    return celsius >= 85 ? STYLE_BAD : celsius >= 75 ? STYLE_WARN : STYLE_PLAIN;
+    if (celsius >= 85)
+        return STYLE_BAD;
+    return celsius >= 75 ? STYLE_WARN : STYLE_PLAIN;
 }
 
 enum style fullness_style(double percent) {
-    return percent >= 90 ? STYLE_BAD : percent >= 70 ? STYLE_WARN : STYLE_GOOD;
+    if (percent >= 90)
+        return STYLE_BAD;
+    return percent >= 70 ? STYLE_WARN : STYLE_GOOD;
 }
 
 enum style unless_stale(bool stale, enum style style) {
@@ -53,11 +57,9 @@ struct label model_of(const struct accelerator *device) {
 
 static struct label label_bar(double percent, int width) {
     struct label bar = {""};
+    const char *empty = isnan(percent) ? " " : "·";
     for (int i = 0; i < width; i++)
-        bar = label("%s%s", bar.text,
-                    isnan(percent)                       ? " "
-                    : (i + 0.5) * 100 / width <= percent ? "■"
-                                                         : "·");
+        bar = label("%s%s", bar.text, (i + 0.5) * 100 / width <= percent ? "■" : empty);
     return bar;
 }
 
@@ -96,12 +98,13 @@ struct table device_table(const struct accelerator *devices, size_t count, size_
 
 static int compare_processs(const void *left, const void *right, void *order) {
     const struct process_row *a = left, *b = right;
-    int by[SORT_COUNT] = {[SORT_DEVICE] = strverscmp(a->device, b->device),
-                          [SORT_MEMORY] = descending(a->memory, b->memory),
-                          [SORT_LOAD] = descending(a->utilization, b->utilization),
-                          [SORT_POWER] = descending(a->power, b->power),
-                          [SORT_USER] = strcmp(a->user, b->user),
-                          [SORT_PID] = descending(-a->pid, -b->pid)};
+    int by[SORT_COUNT] = {
+        [SORT_DEVICE] = strverscmp(a->device, b->device),
+        [SORT_MEMORY] = descending(a->values[PROCESS_MEMORY], b->values[PROCESS_MEMORY]),
+        [SORT_LOAD] = descending(a->values[PROCESS_UTILIZATION], b->values[PROCESS_UTILIZATION]),
+        [SORT_POWER] = descending(a->values[PROCESS_POWER], b->values[PROCESS_POWER]),
+        [SORT_USER] = strcmp(a->user, b->user),
+        [SORT_PID] = descending(-a->values[PROCESS_PID], -b->values[PROCESS_PID])};
     int result = by[*(enum process_order *)order];
     /* Load and power change every frame, and as ties would make the rows jump about. */
     static const enum process_order ties[] = {SORT_DEVICE, SORT_MEMORY, SORT_USER, SORT_PID};
@@ -131,18 +134,19 @@ struct table process_table(const struct snapshot *host, enum process_order order
             unless_stale(process->stale, process->held_idle ? STYLE_IDLE : STYLE_PLAIN);
         char line[400] = "";
         if (i >= first && i - first < lines && here && !process->stale)
-            command_line_of(process->pid, process->command, line, sizeof line);
+            command_line_of(process->values[PROCESS_PID], process->command, line, sizeof line);
         table_text(&table, style, process->device);
-        table_number(&table, style, process->pid);
+        table_number(&table, style, process->values[PROCESS_PID]);
         table_text(&table, style, process->user);
         table_text(&table, style, process->command);
-        table_number(&table, style, process->count);
+        table_number(&table, style, process->values[PROCESS_NUMBER]);
         table_text(&table, style == STYLE_PLAIN ? STYLE_BOLD : style,
-                   process->count > 1 ? label("%s (%.0f)", process->command, process->count).text
-                                      : process->command);
-        table_number(&table, style, process->memory);
-        table_number(&table, style, process->utilization);
-        table_number(&table, style, process->power);
+                   process->values[PROCESS_NUMBER] > 1
+                       ? label("%s (%.0f)", process->command, process->values[PROCESS_NUMBER]).text
+                       : process->command);
+        table_number(&table, style, process->values[PROCESS_MEMORY]);
+        table_number(&table, style, process->values[PROCESS_UTILIZATION]);
+        table_number(&table, style, process->values[PROCESS_POWER]);
         table_text(&table, style, process->held_idle ? "idle" : "");
         table_text(&table, STYLE_DIM, line);
     }

@@ -99,11 +99,9 @@ void table_print(const struct table *table, struct look look, int width, FILE *o
     grid_free(&grid);
 }
 
-void plain_number(double number, const char *unknown, FILE *out) {
+void csv_number(double number, FILE *out) {
     if (isfinite(number))
         fprintf(out, "%.15g", number);
-    else
-        fputs(unknown, out);
 }
 
 void csv_text(const char *text, FILE *out) {
@@ -117,16 +115,6 @@ void csv_text(const char *text, FILE *out) {
     fputs(quoted ? "\"" : "", out);
 }
 
-void json_text(const char *text, FILE *out) {
-    putc('"', out);
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            putc('\\', out);
-        putc(*text, out);
-    }
-    putc('"', out);
-}
-
 /* `fields` NULL: the heading. */
 static void csv_row(const struct table *table, const struct table_field *fields, FILE *out) {
     const char *separator = "";
@@ -136,7 +124,7 @@ static void csv_row(const struct table *table, const struct table_field *fields,
         fputs(separator, out);
         separator = ",";
         if (fields && table->columns[c].unit)
-            plain_number(fields[c].number, "", out);
+            csv_number(fields[c].number, out);
         else
             csv_text(fields ? fields[c].text : table->columns[c].key, out);
     }
@@ -149,22 +137,20 @@ void table_csv(const struct table *table, FILE *out) {
         csv_row(table, &table->fields[i], out);
 }
 
-void table_json(const struct table *table, FILE *out) {
-    putc('[', out);
+void table_json(const struct table *table, struct json *json, const char *key) {
+    json_open(json, key, '[');
     for (size_t row = 0; row < table_rows(table); row++) {
-        const char *separator = row ? ",\n  {" : "\n  {";
+        json_break(json, 2);
+        json_open(json, NULL, '{');
         for (size_t c = 0; c < table->column_count; c++) {
+            const struct column *column = &table->columns[c];
             const struct table_field *field = &table->fields[row * table->column_count + c];
-            if (!table->columns[c].key)
-                continue;
-            fprintf(out, "%s\"%s\": ", separator, table->columns[c].key);
-            separator = ", ";
-            if (table->columns[c].unit || !*field->text)
-                plain_number(field->number, "null", out);
-            else
-                json_text(field->text, out);
+            if (column->key && (column->unit || !*field->text))
+                json_number(json, column->key, field->number);
+            else if (column->key)
+                json_text(json, column->key, field->text);
         }
-        putc('}', out);
+        json_close(json, '}');
     }
-    putc(']', out);
+    json_close(json, ']');
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/draw/grid.h"
+#include "cli/draw/json.h"
 
 #define MAX_COLUMNS 16
 
@@ -40,10 +41,9 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
 /* `width` 0: as wide as it needs. */
 void table_print(const struct table *table, struct look look, int width, FILE *out);
 void table_csv(const struct table *table, FILE *out);
-void table_json(const struct table *table, FILE *out);
+void table_json(const struct table *table, struct json *json, const char *key);
 
-/* These take printable ASCII. A CSV text never starts a formula. */
+/* It takes printable ASCII, and never lets a text start a formula. */
 void csv_text(const char *text, FILE *out);
-void json_text(const char *text, FILE *out);
-/* `unknown` stands for what is not finite. */
-void plain_number(double number, const char *unknown, FILE *out);
+/* Nothing unless it is finite. */
+void csv_number(double number, FILE *out);

@@ -53,7 +53,7 @@ static void add_curve(struct chart *chart, const struct tree *tree,
     const struct arguments *arguments = chart->arguments;
     struct curve *curve = APPEND(chart->curves, chart->count);
     *curve = (struct curve){.choice = choice,
-                            .scale = scale_of(choice->series),
+                            .scale = scale_of_file(choice->series),
                             .lag_s = rrd_lag_s(&rrd, arguments->to)};
     text_format(curve->name, sizeof curve->name, "%s%s%s/%s", name_host ? choice->host : "",
                 name_host ? "/" : "", choice->device, choice->series);
@@ -81,45 +81,44 @@ static void print_csv(const struct chart *chart) {
         printf("\n%lld", time_of(chart, i));
         for (size_t c = 0; c < chart->count; c++) {
             putchar(',');
-            plain_number(chart->curves[c].trace.means[i].value, "", stdout);
+            csv_number(chart->curves[c].trace.means[i].value, stdout);
         }
     }
     putchar('\n');
 }
 
-static void json_buckets(const char *key, const struct bucket *buckets, size_t count) {
-    printf(",\n  \"%s\": [", key);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? ", " : "", stdout);
-        plain_number(buckets[i].value, "null", stdout);
-    }
-    putchar(']');
+static void json_buckets(struct json *json, const char *key, const struct bucket *buckets,
+                         size_t count) {
+    json_break(json, 2);
+    json_open(json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        json_number(json, NULL, buckets[i].value);
+    json_close(json, ']');
 }
 
 static void print_json(const struct chart *chart) {
-    printf("{\"step\": %lld, \"times\": [", (long long)chart->window.step_s);
+    struct json json = {0};
+    json_open(&json, NULL, '{');
+    json_number(&json, "step", (double)chart->window.step_s);
+    json_open(&json, "times", '[');
     for (size_t i = 0; i < chart->window.count; i++)
-        printf("%s%lld", i ? ", " : "", time_of(chart, i));
-    fputs("],\n \"series\": [", stdout);
+        json_number(&json, NULL, (double)time_of(chart, i));
+    json_close(&json, ']');
+    json_break(&json, 1);
+    json_open(&json, "series", '[');
     for (const struct curve *it = chart->curves; it < chart->curves + chart->count; it++) {
-        const char *texts[][2] = {{"host", it->choice->host},
-                                  {"device", it->choice->device},
-                                  {"name", it->choice->series},
-                                  {"unit", it->scale.stored_unit}};
-        const char *keys[] = {"min", "mean", "max"};
-        double numbers[] = {it->least, it->mean, it->greatest};
-        fputs(it == chart->curves ? "\n {" : ",\n {", stdout);
-        for (size_t i = 0; i < COUNT_OF(texts); i++) {
-            printf("%s\"%s\": ", i ? ", " : "", texts[i][0]);
-            json_text(texts[i][1], stdout);
-        }
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            printf(", \"%s\": ", keys[i]);
-            plain_number(numbers[i], "null", stdout);
-        }
-        json_buckets("values", it->trace.means, chart->window.count);
-        json_buckets("peaks", it->trace.peaks, chart->window.count);
-        putchar('}');
+        json_break(&json, 1);
+        json_open(&json, NULL, '{');
+        json_text(&json, "host", it->choice->host);
+        json_text(&json, "device", it->choice->device);
+        json_text(&json, "name", it->choice->series);
+        json_text(&json, "unit", it->scale.stored_unit);
+        json_number(&json, "min", it->least);
+        json_number(&json, "mean", it->mean);
+        json_number(&json, "max", it->greatest);
+        json_buckets(&json, "values", it->trace.means, chart->window.count);
+        json_buckets(&json, "peaks", it->trace.peaks, chart->window.count);
+        json_close(&json, '}');
     }
     puts("]}");
 }
@@ -175,8 +174,10 @@ static void print_text(const struct chart *chart, struct names hosts) {
     for (size_t c = 0; c < chart->count; c++)
         panels += is_first_of_unit(chart, c);
     int room = given ? given - 2 - (int)chart->count : USUAL_HEIGHT + panels;
-    print_heading(chart->arguments, hosts.count > 1 ? label("%zu hosts", hosts.count).text
-                                                    : chart->curves->choice->host);
+    print_heading(chart->arguments,
+                  hosts.count > 1 ? label("%zu hosts", hosts.count).text
+                                  : chart->curves->choice->host,
+                  label_window(chart->arguments->from, chart->arguments->to).text);
     for (size_t c = 0; c < chart->count; c++)
         if (is_first_of_unit(chart, c))
             print_panel(chart, c, max_int(LEAST_HEIGHT, room / max_int(1, panels) - 1));
@@ -184,7 +185,9 @@ static void print_text(const struct chart *chart, struct names hosts) {
 }
 
 int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
-    struct selection selection = select_files(tree, arguments, hosts);
+    flush_first(tree, arguments, hosts, "*");
+    struct selection selection =
+        select_files(tree, hosts, &arguments->devices, &arguments->series, arguments->from);
     struct chart chart = {.arguments = arguments, .window = window_for(arguments, selection)};
     bool any = false;
     int64_t lag_s = INT64_MAX;

@@ -1,6 +1,6 @@
 /* One row per host, worst first. */
 #include "cli/draw/rows.h"
-#include "cli/views/views.h"
+#include "cli/views/dashboard/status.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -116,7 +116,8 @@ static void print_rows(const struct arguments *arguments, const struct summary *
     if (arguments->output == OUTPUT_CSV) {
         table_csv(&table, stdout);
     } else {
-        print_heading(arguments, label("%zu host%s", count, count == 1 ? "" : "s").text);
+        print_heading(arguments, label("%zu host%s", count, count == 1 ? "" : "s").text,
+                      label_time(arguments->to, "%F %T").text);
         table_print(&table, arguments->look, arguments->width, stdout);
     }
     table_free(&table);
@@ -124,6 +125,8 @@ static void print_rows(const struct arguments *arguments, const struct summary *
 }
 
 int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+    flush_first(tree, arguments, hosts,
+                arguments->output == OUTPUT_JSON ? "*" : snapshot_summary_files());
     struct summary *sums = allocate(hosts.count, sizeof *sums);
     bool any = false;
     for (size_t i = 0; i < hosts.count; i++) {
@@ -142,7 +145,7 @@ int view_fleet(const struct tree *tree, const struct arguments *arguments, struc
         struct names sorted = {allocate(hosts.count, FILE_NAME_SIZE), hosts.count};
         for (size_t i = 0; i < hosts.count; i++)
             text_copy(sorted.items[i], FILE_NAME_SIZE, sums[i].folder);
-        status = view_status(tree, arguments, sorted);
+        status = status_print(tree, arguments, sorted, true);
         free(sorted.items);
     } else if (any) {
         print_rows(arguments, sums, hosts.count);

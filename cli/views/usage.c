@@ -26,11 +26,9 @@ struct usage_rows {
 };
 
 static const struct {
-    const char *series;
+    enum owner_series_id id;
     double per_unit;
-} totals[AMOUNT_COUNT] = {{"derive-energy_mj", KWH_MJ},
-                          {"total_time_in_ms-held", HOUR_MS},
-                          {"total_time_in_ms-busy", HOUR_MS}};
+} totals[AMOUNT_COUNT] = {{OWNER_ENERGY, KWH_MJ}, {OWNER_HELD, HOUR_MS}, {OWNER_BUSY, HOUR_MS}};
 
 /* False if no row of the window is known. */
 static bool sum_rows(const struct folder *folder, const struct arguments *arguments,
@@ -39,7 +37,7 @@ static bool sum_rows(const struct folder *folder, const struct arguments *argume
     for (size_t i = 0; i < AMOUNT_COUNT; i++) {
         struct rrd rrd;
         account->amounts[i] = UNKNOWN;
-        if (!folder_rrd(folder, "", totals[i].series, &rrd))
+        if (!folder_rrd(folder, "", owner_series[totals[i].id].name, &rrd))
             continue;
         struct bucket rate = rrd_span(&rrd, RRD_AVERAGE, arguments->from, arguments->to);
         account->lag_s = rrd_lag_s(&rrd, arguments->to);
@@ -52,9 +50,9 @@ static bool sum_rows(const struct folder *folder, const struct arguments *argume
     return !isnan(account->coverage);
 }
 
-static double last_value(const struct folder *folder, const char *series, int64_t *updated) {
+static double last_value(const struct folder *folder, enum owner_series_id id, int64_t *updated) {
     struct rrd rrd;
-    if (!folder_rrd(folder, "", series, &rrd))
+    if (!folder_rrd(folder, "", owner_series[id].name, &rrd))
         return UNKNOWN;
     rrd_release(&rrd);
     *updated = (int64_t)max_u64(*updated, rrd.updated);
@@ -66,10 +64,10 @@ static bool read_job(const struct folder *folder, const struct arguments *argume
                      struct usage_row *account) {
     int64_t updated = 0;
     double *amounts = account->amounts;
-    amounts[KWH] = last_value(folder, "energy_wh-total", &updated) / 1000;
+    amounts[KWH] = last_value(folder, OWNER_ENERGY_WH, &updated) / 1000;
     for (size_t i = 0; i < AMOUNT_COUNT; i++)
         if (i != KWH || isnan(amounts[KWH]))
-            amounts[i] = last_value(folder, totals[i].series, &updated) / totals[i].per_unit;
+            amounts[i] = last_value(folder, totals[i].id, &updated) / totals[i].per_unit;
     account->coverage = UNKNOWN;
     struct usage_row rows;
     if (updated <= arguments->from)
@@ -85,7 +83,7 @@ static bool read_job(const struct folder *folder, const struct arguments *argume
 
 /* Names the job's users, and says whether `wanted` is among them or NULL. */
 static bool read_users(const struct folder *folder, const char *wanted, struct usage_row *account) {
-    struct names users = folder_list(folder, "gauge-info-user-", ".rrd");
+    struct names users = folder_list(folder, "gauge-" JOB_USER_PREFIX, ".rrd");
     bool found = !wanted;
     for (size_t i = 0; i < users.count; i++) {
         found |= wanted && strcmp(users.items[i], wanted) == 0;
@@ -172,9 +170,11 @@ static void print_usage(const struct usage_rows *usage, const struct arguments *
         add_account(&total, it);
     }
     if (arguments->output == OUTPUT_JSON) {
-        printf("{\"from\": %lld, \"to\": %lld, \"usage\": ", (long long)arguments->from,
-               (long long)arguments->to);
-        table_json(&table, stdout);
+        struct json json = {0};
+        json_open(&json, NULL, '{');
+        json_number(&json, "from", (double)arguments->from);
+        json_number(&json, "to", (double)arguments->to);
+        table_json(&table, &json, "usage");
         puts("}");
     } else if (arguments->output == OUTPUT_CSV) {
         table_csv(&table, stdout);
@@ -182,7 +182,8 @@ static void print_usage(const struct usage_rows *usage, const struct arguments *
         add_amounts(&table, STYLE_ACCENT, &total);
         while (table.field_count % table.column_count)
             table_text(&table, STYLE_PLAIN, "");
-        print_heading(arguments, jobs ? "whole jobs that ran" : "usage");
+        print_heading(arguments, jobs ? "whole jobs that ran" : "usage",
+                      label_window(arguments->from, arguments->to).text);
         table_print(&table, arguments->look, arguments->width, stdout);
     }
     table_free(&table);
@@ -190,6 +191,7 @@ static void print_usage(const struct usage_rows *usage, const struct arguments *
 
 int view_usage(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
     struct usage_rows usage = {0};
+    flush_first(tree, arguments, hosts, "@(" PLUGIN_USER "|" PLUGIN_JOB ")-*");
     for (size_t i = 0; i < hosts.count; i++) {
         struct folder host;
         if (folder_open(&host, &tree->root, "", hosts.items[i])) {

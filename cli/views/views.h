@@ -1,27 +1,34 @@
-/* The views. Each gives the exit status. */
+/* The table of views, and what they share. A view is a row here and a file that defines view_NAME.
+ */
 #pragma once
 
 #include "cli/data/snapshot.h"
 #include "cli/options.h"
 
-/* The hosts that --host matched. Without it, all for usage and fleet, and else the home host. */
-static inline struct names hosts_chosen(const struct tree *tree,
-                                        const struct arguments *arguments) {
-    return arguments->host || arguments->view >= VIEW_USAGE
-               ? tree->hosts
-               : (struct names){tree->hosts.items + tree->home, 1};
-}
+/* Name; its line of --help; the options that it takes, of those that not every view does; whether
+ * it shows all hosts unless --host is given. */
+// clang-format off
+#define VIEWS(X) \
+    X(dashboard, "[OPTIONS]            dashboard; one frame if piped or --once", 0, false) \
+    X(chart,     "chart                one large chart of --device and --series", GIVEN_DEVICE | GIVEN_SERIES, false) \
+    X(usage,     "usage --by user|job  kWh, device-hours held and busy", GIVEN_BY, true) \
+    X(fleet,     "fleet                one row per host, worst first", 0, true)
+// clang-format on
 
-int view_live(const struct tree *tree, const struct arguments *arguments);
-/* The dashboard as text, CSV or JSON; also the JSON of `fleet`. */
-int view_status(const struct tree *tree, const struct arguments *arguments, struct names hosts);
-int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts);
-int view_usage(const struct tree *tree, const struct arguments *arguments, struct names hosts);
-int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts);
+/* Gives the exit status. */
+typedef int view_function(const struct tree *tree, const struct arguments *arguments,
+                          struct names hosts);
+#define AS_VIEW_DECLARATION(name, ...) view_function view_##name;
+VIEWS(AS_VIEW_DECLARATION)
 
+/* Honours --flush for the FOLDER/SERIES that match an extended glob. Each file costs a round trip.
+ */
+void flush_first(const struct tree *tree, const struct arguments *arguments, struct names hosts,
+                 const char *files);
 /* Says why a host shows nothing. */
 void warn_of_no_data(const struct snapshot *host);
 /* Says so if a window that ends now was read from files that lag by this much. */
 void warn_of_lag(const struct arguments *arguments, int64_t lag_s);
-/* The first line of a view, with --title. The time or the window follows `what`. */
-void print_heading(const struct arguments *arguments, const char *what);
+/* The program's name and --title, on the first line. Gives the column for what follows. */
+int draw_title(const char *title, struct grid *grid, int stop);
+void print_heading(const struct arguments *arguments, const char *what, const char *when);

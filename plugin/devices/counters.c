@@ -9,7 +9,7 @@ uint64_t counters_send(const struct registry *owners, const struct sample *sampl
     for (size_t i = 0; owner && owner->id.selected && i < sample->counter_count; i++) {
         const struct counter *counter = &sample->counters[i];
         char name[NAME_SIZE];
-        name_field(name, "counter-", counter->name);
+        name_field(name, COUNTER_PREFIX, counter->name);
         source.instance = owner->id.name;
         source.interval_ns = interval_ns * counter->reads;
         rejected += isinf(counter->value) != 0;

@@ -44,6 +44,11 @@ extern const char *const state_names[STATE_UNKNOWN + 1];
 /* The texts of gauge-info-KIND-TEXT. */
 enum info { INFO_MODEL, INFO_BUS, INFO_UUID, INFO_DRIVER, INFO_COUNT };
 
+/* How the instances of other gauges start that have a text in their name. */
+#define COUNTER_PREFIX "counter-"
+#define JOB_USER_PREFIX "info-user-"
+#define JOB_DEVICE_PREFIX "info-device-"
+
 /* "info-model-" and so on. */
 extern const char *const info_prefixes[INFO_COUNT];
 extern const char *const info_names[INFO_COUNT];

@@ -71,11 +71,11 @@ static struct account *open_accounts(struct listed_process *entry, const struct 
     struct account *job = ledger_open(ledger, ACCOUNT_JOB, job_name, user, device->time_ns);
     if (user) {
         text_copy(entry->accounts[ACCOUNT_USER], NAME_SIZE, user->name);
-        ledger_add_info(job, "info-user-", user->name);
+        ledger_add_info(job, JOB_USER_PREFIX, user->name);
     }
     if (job)
         text_copy(entry->accounts[ACCOUNT_JOB], NAME_SIZE, job->name);
-    ledger_add_info(job, "info-device-", device->instance);
+    ledger_add_info(job, JOB_DEVICE_PREFIX, device->instance);
     return user;
 }
 

@@ -41,7 +41,7 @@ static void launch(struct subject *it, const char *environment) {
         "BENCH_DEVICES=%u BENCH_PROCESSES=%u %s exec /usr/sbin/collectd -f -C %s/conf >%s/log 2>&1",
         it->devices, it->processes, environment, base, base);
     WAIT_UNTIL(it->tally->values > 2000 + (uint64_t)30 * it->processes);
-    it->probe = (pid_t)strtol(run("pgrep -P %d", it->collectd), NULL, 10);
+    it->probe = (pid_t)strtol(try_run("pgrep -P %d", it->collectd), NULL, 10);
     REQUIRE(!it->probe == !it->devices);
     memset(it->figures, 0, sizeof it->figures);
 }

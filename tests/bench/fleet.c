@@ -62,7 +62,7 @@ static void report_cost(const char *name, pid_t pid, double seconds) {
 /* Shows the top of its output. NULL if it had not ended after half a minute. */
 static char *top(const char *arguments) {
     uint64_t begun_ns = now_ns();
-    char *output = run("timeout 30 build/accel-top %s --dir %s", arguments, scratch("rrd"));
+    char *output = try_run("timeout 30 build/accel-top %s --dir %s", arguments, scratch("rrd"));
     bool ended = run_status != 124;
     printf("\n$ accel-top %s   # %s%.2f s\n", arguments, ended ? "" : "stopped after ",
            to_seconds(now_ns() - begun_ns));
@@ -133,7 +133,6 @@ static void the_fleet_loses_no_value(void **state) {
     size_t central_drops = udp_queue(central.port).dropped_packets;
     assert_int_equal(stop(central.pid, SIGTERM), 0);
     char *counts = run("tests/bench/fleet-count %s", scratch("."));
-    assert_int_equal(run_status, 0);
     printf("\n%s", strchr(counts, '\n') + 1);
     double sent = strtod(counts, &counts), numbers = strtod(counts, &counts);
     double unsound_files = number(counts), accepted = accepted_by_central();

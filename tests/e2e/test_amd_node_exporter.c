@@ -28,7 +28,7 @@ static const struct pair {
 static void use_tree(const char *path) {
     use_drm_capture(path);
     run("cd %s && rm -rf hwmon && mkdir hwmon && for sensors in drm/card*/device/hwmon/hwmon*; do "
-        "[ -d $sensors ] && ln -s ../.. $sensors/device && ln -s ../$sensors hwmon; done",
+        "[ -d $sensors ] || continue; ln -s ../.. $sensors/device && ln -s ../$sensors hwmon; done",
         scratch("root/sys/class"));
 }
 

@@ -22,7 +22,8 @@ static void await_number(const char *series) {
 
 /* From a copy, since rrdtool's lock would make collectd drop an update. */
 static char *rrd_copy(const char *series) {
-    run("cp %s %s 2>/dev/null", scratch("rrd/" TEST_HOST "/%s.rrd", series), scratch("copy.rrd"));
+    try_run("cp %s %s 2>/dev/null", scratch("rrd/" TEST_HOST "/%s.rrd", series),
+            scratch("copy.rrd"));
     return run_status ? NULL : scratch("copy.rrd");
 }
 
@@ -140,7 +141,7 @@ static char *inspect(const char *prefix, const char *options) {
 static void rocm_6_4_is_found_under_its_own_soname(void **state) {
     (void)state;
     /* With no Library set, an installed SDK would be found first. */
-    if (*run("PATH=$PATH:/sbin ldconfig -p | grep librocprofiler-sdk"))
+    if (*try_run("PATH=$PATH:/sbin ldconfig -p | grep librocprofiler-sdk"))
         skip();
     const char *output = inspect(format("LD_LIBRARY_PATH=%s", absolute("build/sim/rocm-6.4")), "");
     assert_contains(output, "gauge-counter-GPU_UTIL             75\n");

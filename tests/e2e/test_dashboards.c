@@ -9,7 +9,6 @@
 static char *look(const char *store, const char *filter) {
     write_file(scratch("filter"), "%s", filter);
     char *output = run("jq -rc -f %s conf/grafana/%s-*.json", scratch("filter"), store);
-    assert_int_equal(run_status, 0);
     return output;
 }
 

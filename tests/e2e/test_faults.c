@@ -93,7 +93,6 @@ static void a_device_that_only_a_fresh_library_sees_is_found_again(void **state)
 
 static void install(const char *library) {
     run("cp build/sim/%s %s && mv %s %s", library, scratch("new"), scratch("new"), scratch("nvml"));
-    assert_int_equal(run_status, 0);
 }
 
 static void a_driver_that_arrives_late_or_is_upgraded_is_picked_up(void **state) {

@@ -11,7 +11,7 @@ static double own(const char *series) {
 }
 
 static char *folders(void) {
-    return run("cd %s && ls | grep ^gpu_nvidia", scratch("csv/" TEST_HOST));
+    return run("cd %s && ls | sed -n /^gpu_nvidia/p", scratch("csv/" TEST_HOST));
 }
 
 static void the_eight_series_keep_their_names_and_meanings(void **state) {

@@ -24,8 +24,8 @@ static size_t assert_each_listed(const char *list, char *words) {
 static char *allowed_instead_of(struct daemon daemon) {
     daemon_configure(&daemon);
     unlink(scratch("log"));
-    run("/usr/sbin/collectd -T -C %s 2>&1", scratch("collectd.conf"));
-    return run("sed -n 's/.*allowed are //p' %s | head -1 | tr -s ', ' '\\n'", scratch("log"));
+    try_run("/usr/sbin/collectd -T -C %s 2>&1", scratch("collectd.conf"));
+    return run("sed -n 's/.*allowed are //p' %s | sed -n 1p | tr -s ', ' '\\n'", scratch("log"));
 }
 
 static void every_option_of_the_plugin_has_an_entry(void **state) {
@@ -41,8 +41,8 @@ static void every_option_of_a_backend_has_an_entry_with_its_default(void **state
     const char *page = run("sed 's/\\\\-/-/g' docs/man/" PLUGIN_PAGE);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct vendor *vendor = &vendors[id];
- if (vendor_is_add_on(id))
- continue;
+        if (vendor_is_add_on(id))
+            continue;
         char *options = allowed_instead_of((struct daemon){
             .options = format("<Backend \"%s\">\nUnknown 1\n</Backend>", vendor->name)});
         char *listed = format("%s%s", entries(PLUGIN_PAGE, "Every backend"),
@@ -75,7 +75,6 @@ static void the_pages_format_without_a_warning(void **state) {
     (void)state;
     assert_string_equal(
         run("for page in docs/man/*.[15]; do groff -man -Tutf8 -ww -z $page 2>&1; done"), "");
-    assert_int_equal(run_status, 0);
 }
 
 int main(void) {

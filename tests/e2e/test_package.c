@@ -8,12 +8,11 @@ static void copy_tree(void) {
     run("mkdir -p %s && cp -a --parents Makefile LICENSE plugin backends cli conf docs tests "
         "build/obj build/libexecdir build/accel.so build/accel-probe build/accel-top %s",
         scratch("tree"), scratch("tree"));
-    assert_int_equal(run_status, 0);
 }
 
 static char *make(const char *arguments) {
-    return run("umask 077; env -u MAKEFLAGS make --no-print-directory -C %s %s 2>&1",
-               scratch("tree"), arguments);
+    return try_run("umask 077; env -u MAKEFLAGS make --no-print-directory -C %s %s 2>&1",
+                   scratch("tree"), arguments);
 }
 
 static char *make_staged(const char *target) {
@@ -36,8 +35,8 @@ static void a_staged_install_is_whole_and_uninstall_leaves_no_file(void **state)
     assert_contains(files, "644 usr/local/share/man/man5/collectd-accel.5 \n");
     assert_string_equal(run("find %s -type d ! -perm -055", scratch("stage")), "");
     char *doc = scratch("stage/usr/local/share/doc/collectd-accel");
-    assert_string_equal(run("cd %s; diff -r docs %s/docs 2>&1; diff -r conf %s/conf/ 2>&1",
-                            scratch("tree"), doc, doc),
+    assert_string_equal(try_run("cd %s; diff -r docs %s/docs 2>&1; diff -r conf %s/conf/ 2>&1",
+                                scratch("tree"), doc, doc),
                         "Only in docs: man\nOnly in conf: packaging\n");
 
     make_staged("uninstall");

@@ -7,8 +7,8 @@
 static char *said;
 
 static char *plan(const char *arguments) {
-    char *output =
-        run("cd %s && %s plan %s 2>stderr", scratch("."), absolute("build/accel-probe"), arguments);
+    char *output = try_run("cd %s && %s plan %s 2>stderr", scratch("."),
+                           absolute("build/accel-probe"), arguments);
     said = read_file(scratch("stderr"));
     return output;
 }
@@ -194,7 +194,7 @@ static void unusable_files_and_wrong_usage_say_why(void **state) {
     write_file(scratch("ok.txt"), "pmc: SQ_WAVES");
     write_file(scratch("other/notes.md"), "pmc: SQ_WAVES");
     write_bytes(scratch("wide.txt"), "\xff\xfep\0m\0c\0", 8);
-    run("seq -f 'pmc: SQ_E%%g' 1025 >%s", scratch("many.txt"));
+    try_run("seq -f 'pmc: SQ_E%%g' 1025 >%s", scratch("many.txt"));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_string_equal(plan(cases[i].arguments), "");
         assert_int_equal(run_status, cases[i].status);

@@ -11,8 +11,8 @@ static char *command(const char *arguments) {
 
 /* Runs of spaces become one, so that no test depends on a column's width. */
 static char *probe(const char *arguments) {
-    return run("%s >%s 2>&1; status=$?; tr -s ' ' <%s; exit $status", command(arguments),
-               scratch("out"), scratch("out"));
+    return try_run("%s >%s 2>&1; status=$?; tr -s ' ' <%s; exit $status", command(arguments),
+                   scratch("out"), scratch("out"));
 }
 
 static char *nvidia(const char *arguments) {
@@ -122,7 +122,7 @@ static void device_that_crashes_or_hangs_is_named_and_the_others_are_shown(void 
 static void output_that_cannot_be_written_is_a_failure(void **state) {
     (void)state;
     amd_sim_card(0);
-    assert_contains(run("%s 2>&1 >/dev/full", command("amd")), "No space left");
+    assert_contains(try_run("%s 2>&1 >/dev/full", command("amd")), "No space left");
     assert_int_equal(run_status, 1);
 }
 

@@ -25,7 +25,7 @@ static char *capabilities_of(const char *unit) {
 static void systemd_accepts_every_line_of_the_drop_in(void **state) {
     (void)state;
     const char *unit = unit_with_drop_in("", "s/^#\\([A-Z]\\)/\\1/");
-    assert_string_equal(run("systemd-analyze verify --man=no %s 2>&1 | grep -F collectd", unit),
+    assert_string_equal(run("systemd-analyze verify --man=no %s 2>&1 | sed -n /collectd/p", unit),
                         "");
     unit = unit_with_drop_in("", "s/^Capability/Misspelt/");
     assert_contains(run("systemd-analyze verify --man=no %s 2>&1", unit), "MisspeltBoundingSet");
@@ -40,7 +40,7 @@ static void the_drop_in_narrows_debians_unit_and_widens_collectds_own(void **sta
 
 /* A stand-in card, on which a real process of another user computes. */
 static void start_job(void) {
-    run("setpriv --bounding-set=-all --reuid=nobody --regid=nogroup --clear-groups true 2>&1");
+    try_run("setpriv --bounding-set=-all --reuid=nobody --regid=nogroup --clear-groups true 2>&1");
     if (run_status) {
         print_message(
             "Skipped: it takes root's capabilities to give some up, and to change users.\n");
@@ -139,7 +139,6 @@ static void pruning_takes_old_process_and_job_files_and_nothing_else(void **stat
     assert_string_equal(run("systemd-tmpfiles --root=%s --create --remove --clean %s 2>&1",
                             scratch("root"), absolute("conf/accel-tmpfiles.conf")),
                         "");
-    assert_int_equal(run_status, 0);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if ((access(format("%s/%s", base, files[i].path), F_OK) == 0) != files[i].stays)
             fail_msg("%s was %s", files[i].path, files[i].stays ? "deleted" : "kept");

@@ -131,6 +131,28 @@ static void command_line_is_shown_only_for_the_same_process_here(void **state) {
     assert_lacks(top("--host '0-*'"), "987 654");
 }
 
+/* In a mount namespace, a FIFO that nobody writes to takes the place of cmdline. */
+static void a_command_line_that_blocks_is_left_out(void **state) {
+    (void)state;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    pid_t pid = start("exec sleep 987");
+    WAIT_UNTIL(strcmp(read_file(format("/proc/%d/cmdline", pid)), "sleep") == 0);
+    tree_device(host, "amd0", 0, fresh_end());
+    tree_process(host, "amd0-alice", "sleep", pid, 1, fresh_end());
+    tree_write();
+    const char *blocked = format("mkfifo %s && unshare -m sh -c 'mount --bind %s /proc/%d/cmdline",
+                                 scratch("fifo"), scratch("fifo"), pid);
+    try_run("%s'; mounted=$?; rm %s; exit $mounted", blocked, scratch("fifo"));
+    if (run_status) {
+        print_message("Skipped: this user may not mount.\n");
+        skip();
+    }
+    const char *frame = run("%s && timeout 30 " TOP " --dir %s'", blocked, scratch("rrd"));
+    assert_contains(frame, "sleep");
+    assert_lacks(frame, "sleep 987");
+}
+
 static void bad_files_are_named_once_and_skipped(void **state) {
     (void)state;
     tree_device("n1", "nvidia0", 0, fresh_end());
@@ -253,6 +275,7 @@ int main(void) {
                                        TEST(until_shows_the_past),
                                        TEST(held_but_idle_device_stands_out),
                                        TEST(command_line_is_shown_only_for_the_same_process_here),
+                                       TEST(a_command_line_that_blocks_is_left_out),
                                        TEST(bad_files_are_named_once_and_skipped),
                                        TEST(odd_file_names_reach_no_output_raw),
                                        TEST(other_locales_get_ascii),

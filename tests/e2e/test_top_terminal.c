@@ -4,7 +4,7 @@
 #include <signal.h>
 
 static char *tmux(const char *command) {
-    return run("LC_ALL=C.UTF-8 tmux -N -u -S %s %s 2>&1", scratch("tmux"), command);
+    return try_run("LC_ALL=C.UTF-8 tmux -N -u -S %s %s 2>&1", scratch("tmux"), command);
 }
 
 static char *screen(void) {
@@ -16,7 +16,7 @@ static char *screen(void) {
 #define WAIT_FOR(text) WAIT_UNTIL(strstr(screen(), text))
 
 static void press(const char *keys) {
-    tmux(format("send-keys %s", keys));
+    assert_string_equal(tmux(format("send-keys %s", keys)), "");
 }
 
 /* When accel-top ends, the pane says how, and whether the terminal's modes are as before. */

@@ -50,8 +50,8 @@ static void start_collectd(void) {
     collectd.options = format("%sTimeout %d", collectd.options, *wrapper ? 20 : 5);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (!vendor_is_add_on(id))
-collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
-                                  vendors[id].name, collectd.interval_s);
+            collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
+                                      vendors[id].name, collectd.interval_s);
     collectd.interval_s *= LEDGER_EVERY;
     collectd.extra =
         format("WriteThreads 1\nPluginDir \"%s\"\nLoadPlugin witness", absolute("build/soak"));
@@ -181,7 +181,7 @@ static void nothing_grows_and_the_ledger_adds_up(void **state) {
                   " faults, %" PRIu64 " probes replaced\n",
                   witness->values, witness->series, world.processes, world.faults,
                   witness->restarts);
-    assert_string_equal(run("grep witness: %s | head", scratch("log")), "");
+    assert_string_equal(run("sed -n /witness:/p %s | sed -n 1,10p", scratch("log")), "");
     assert_int_equal(witness->wrong, 0);
 }
 

@@ -77,7 +77,7 @@ void daemon_wait_reads(size_t reads) {
 }
 
 char *daemon_probes(const struct daemon *daemon, const char *backend) {
-    return run("pgrep -P %d -f 'accel-probe .* %s$'", daemon->pid, backend);
+    return run("pgrep -P %d -f 'accel-probe .* %s$' || [ $? = 1 ]", daemon->pid, backend);
 }
 
 static double *room_for(size_t count) {

@@ -25,7 +25,6 @@ static char *shipped(const char *store, const char *file, const char *usual_port
 
 struct receiver receiver_graphite(void) {
     run("mkdir -p %s && cp conf/graphite/storage-*.conf %s", scratch("carbon"), scratch("carbon"));
-    assert_int_equal(run_status, 0);
     int port = carbon_start();
     return (struct receiver){shipped("graphite", "sender.conf", "2003", port), port, 0};
 }
@@ -51,7 +50,7 @@ struct receiver receiver_central(void) {
 
 char *central_complaints(void) {
     /* Only root may give the socket to the group root. */
-    return run("grep -E '\\[(error|warning|notice)\\]|not found' %s | grep -v chown | head",
+    return run("sed -En '/chown/d; /\\[(error|warning|notice)\\]|not found/p' %s",
                scratch("central.log"));
 }
 

@@ -39,5 +39,4 @@ char *calls(void) {
 void use_drm_capture(const char *path) {
     const char *drm = scratch("root/sys/class/drm");
     run("rm -rf %s && mkdir -p %s && cp -r --no-preserve=mode %s/. %s", drm, drm, path, drm);
-    assert_int_equal(run_status, 0);
 }

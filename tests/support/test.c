@@ -108,13 +108,23 @@ void write_file(const char *path, const char *format, ...) {
     write_bytes(path, text, strlen(text));
 }
 
-char *run(const char *format, ...) {
+char *try_run(const char *format, ...) {
     FORMATTED(command, format);
-    FILE *output = popen(command, "re"); // NOLINT(cert-env33-c): tests are meant to use the shell
+    REQUIRE(setenv("TEST_COMMAND", command, 1) == 0);
+    // NOLINTNEXTLINE(cert-env33-c): tests are meant to use the shell
+    FILE *output = popen("exec bash -o pipefail -c \"$TEST_COMMAND\"", "re");
     REQUIRE(output);
     char *text = read_all(output);
     int status = pclose(output);
     run_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return text;
+}
+
+char *run(const char *format, ...) {
+    FORMATTED(command, format);
+    char *text = try_run("%s", command);
+    if (run_status)
+        give_up(__FILE__, __LINE__, "exit status %d from: %s\n%s", run_status, command, text);
     return text;
 }
 

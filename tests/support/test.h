@@ -33,8 +33,11 @@ void write_bytes(const char *path, const void *bytes, size_t size);
 /* A path under CAPTURES. Skips the test, saying so, if that is not set. */
 char *capture(const char *pattern, ...) PRINTF_LIKE(1);
 
-/* Runs a shell command and gives its standard output; `run_status` is its exit status. */
+/* Runs a shell command and gives its standard output. The test fails if the command does, or any
+ * part of a pipeline. */
 char *run(const char *format, ...) PRINTF_LIKE(1);
+/* The same for a command that may fail; `run_status` is its exit status. */
+char *try_run(const char *format, ...) PRINTF_LIKE(1);
 extern int run_status;
 
 /* Starts a shell command in the background; write "exec" before it. */

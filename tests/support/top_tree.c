@@ -85,8 +85,8 @@ void tree_write(void) {
 
 char *top(const char *arguments) {
     tree_write();
-    char *output = run("LC_ALL=C.UTF-8 " TOP " --dir %s %s 2>%s", scratch("rrd"), arguments,
-                       scratch("errors"));
+    char *output = try_run("LC_ALL=C.UTF-8 " TOP " --dir %s %s 2>%s", scratch("rrd"), arguments,
+                           scratch("errors"));
     if (run_status > 2)
         fail_msg("accel-top %s ended with %d:\n%s", arguments, run_status, top_errors());
     return output;
@@ -99,6 +99,5 @@ char *top_errors(void) {
 char *top_query(const char *arguments, const char *filter) {
     write_file(scratch("json"), "%s", top(format("%s --json", arguments)));
     char *answer = run("jq -c '%s' %s", filter, scratch("json"));
-    assert_int_equal(run_status, 0);
     return text_cut(&answer, '\n');
 }

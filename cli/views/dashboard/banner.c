@@ -2,6 +2,7 @@
 
 #include "cli/draw/plot.h"
 #include "cli/views/dashboard/card.h"
+#include "cli/views/views.h"
 
 #include <string.h>
 
@@ -43,23 +44,16 @@ static struct label summary_of(const struct snapshot *host) {
                  isnan(power) ? "" : label_value(power, "W").text);
 }
 
-int banner_title(const char *title, struct grid *grid, int stop) {
-    bool colour = grid->look.colour;
-    int x = grid_text(grid, 0, 0, stop, STYLE_BADGE, colour ? " accel-top " : "accel-top");
-    if (*title)
-        x = grid_text(grid, x + !colour, 0, stop, STYLE_ALERT,
-                      label(colour ? " %s " : "[%s]", title).text);
-    return x + 1;
-}
-
 void banner_header(const struct frame *frame, struct grid *grid) {
     const struct snapshot *host = frame->host;
-    const char *mode = host->past ? " HISTORY " : frame->paused ? " PAUSED " : "";
+    const char *mode = frame->paused ? " PAUSED " : "";
+    if (host->past)
+        mode = " HISTORY ";
     struct label time = label_time(host->time, host->past || grid->width >= 100 ? " %F %T" : " %T");
     int stop = max_int(0, grid->width - (int)(strlen(mode) + strlen(time.text)));
     grid_text(grid, grid_text(grid, stop, 0, grid->width, STYLE_ALERT, mode), 0, grid->width,
               STYLE_PLAIN, time.text);
-    int x = banner_title(frame->arguments->title, grid, stop);
+    int x = draw_title(frame->arguments->title, grid, stop);
     x = grid_text(grid, x, 0, stop, STYLE_BOLD, host->name);
     struct label summary = summary_of(host);
     if (x + (int)strlen(summary.text) < stop)

@@ -5,8 +5,6 @@
 
 /* What the reader must know before trusting the frame; empty if nothing. */
 struct label banner_notice(const struct frame *frame);
-/* The program's name and --title, on the first line. Gives the column for what follows. */
-int banner_title(const char *title, struct grid *grid, int stop);
 /* The first line, and the notice under it. */
 void banner_header(const struct frame *frame, struct grid *grid);
 /* The last line: the charts' legend, and the chief keys. */

@@ -87,7 +87,7 @@ static void flow_details(struct flow *flow, const struct accelerator *device) {
         if (*device->info[kind])
             flow_add(flow, info_names[kind], STYLE_PLAIN, device->info[kind], 0);
     for (enum series_id id = SERIES_DDR_USED; id < SERIES_COUNT; id++) {
-        struct scale scale = scale_of(device_series[id].name);
+        struct scale scale = scale_of(id);
         bool dull = device_series[id].group == GROUP_POWER ||
                     (device->values[id] == 0 && (device_series[id].group == GROUP_ERRORS ||
                                                  device_series[id].group == GROUP_THROTTLE));
@@ -107,8 +107,12 @@ int card_text_lines(const struct accelerator *device, int width) {
 }
 
 static int margin_of(const struct preset *preset) {
-    const char *unit = scale_of(device_series[preset->series[0]].name).unit;
-    return *unit == '%' ? 4 : *unit == 'B' ? 11 : *unit == 'H' ? 10 : 7;
+    const char *unit = scale_of(preset->series[0]).unit;
+    if (*unit == '%')
+        return 4;
+    if (*unit == 'B')
+        return 11;
+    return *unit == 'H' ? 10 : 7;
 }
 
 int card_chart_columns(const struct preset *preset, int width) {
@@ -129,9 +133,9 @@ static const char *caution_of(const struct accelerator *device) {
 
 static void draw_border(const struct card *card, struct grid *grid, struct box box) {
     struct state_label shown = state_label_of(card->device);
-    enum style style = card->picked               ? STYLE_ACCENT
-                       : shown.style == STYLE_BAD ? STYLE_BAD
-                                                  : STYLE_FAINT;
+    enum style style = shown.style == STYLE_BAD ? STYLE_BAD : STYLE_FAINT;
+    if (card->picked)
+        style = STYLE_ACCENT;
     int right = box.x + box.width - 1;
     grid_border(grid, box, style);
     struct label state = label(" ● %s ", shown.words.text);
@@ -167,7 +171,7 @@ static void draw_memory(const struct accelerator *device, struct grid *grid, str
 
 static void draw_chart(const struct card *card, struct grid *grid, struct box box) {
     const struct preset *preset = card->preset;
-    struct scale scale = scale_of(device_series[preset->series[0]].name);
+    struct scale scale = scale_of(preset->series[0]);
     struct window window = plot_window(card->end - card->span_s, card->end, card->device->step_s,
                                        card_chart_columns(preset, box.width + 2 * PADDING));
     /* Buckets on round times keep their shape as they scroll. */

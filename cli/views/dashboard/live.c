@@ -3,7 +3,7 @@
 #include "cli/draw/terminal.h"
 #include "cli/views/dashboard/card.h"
 #include "cli/views/dashboard/frame.h"
-#include "cli/views/views.h"
+#include "cli/views/dashboard/status.h"
 
 #include <stdlib.h>
 
@@ -59,7 +59,9 @@ static void reload(struct session *it) {
 }
 
 static int64_t span_of(const struct frame *frame) {
-    return frame->span_s ? frame->span_s : frame->shown_span_s ? frame->shown_span_s : 300;
+    if (frame->span_s)
+        return frame->span_s;
+    return frame->shown_span_s ? frame->shown_span_s : 300;
 }
 
 /* 0 is the present. */
@@ -75,7 +77,8 @@ static void pan(struct session *it, int direction) {
 }
 
 static size_t step_index(size_t index, bool forward, size_t count) {
-    return count ? (index + (forward ? 1 : count - 1)) % count : 0;
+    size_t next = forward ? index + 1 : index + count - 1;
+    return count ? next % count : 0;
 }
 
 static void press(struct session *it, int key) {
@@ -146,11 +149,13 @@ static void show(struct session *it) {
     grid_free(&grid);
 }
 
-int view_live(const struct tree *tree, const struct arguments *arguments) {
-    if (!terminal_open(arguments->look)) {
+int view_dashboard(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+    if (!arguments->live || !terminal_open(arguments->look)) {
         struct arguments once = *arguments;
-        once.live = once.look.colour = false;
-        return view_status(tree, &once, hosts_chosen(tree, &once));
+        once.look.colour &= !once.live;
+        once.live = false;
+        flush_first(tree, &once, hosts, "*");
+        return status_print(tree, &once, hosts, false);
     }
     struct session it = {.host_index = tree->home, .until = arguments->until};
     it.frame = frame_new(tree, arguments, &it.host);

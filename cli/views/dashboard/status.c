@@ -1,4 +1,5 @@
-/* The state of hosts at one moment, printed once. */
+#include "cli/views/dashboard/status.h"
+
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
 #include "cli/views/dashboard/banner.h"
@@ -6,66 +7,56 @@
 
 #include <stdlib.h>
 
-static void json_key(const char **separator, const char *key) {
-    fputs(*separator, stdout);
-    json_text(key, stdout);
-    fputs(": ", stdout);
-    *separator = ", ";
-}
-
 /* Leaves the object open. */
-static void json_device(const struct accelerator *device) {
-    fputs("{\"name\": ", stdout);
-    json_text(device->name, stdout);
-    printf(", \"state\": \"%s\", \"age\": %lld, \"stale\": %s, \"held_idle\": %s, \"info\": {",
-           state_names[device->state], (long long)device->age_s, device->stale ? "true" : "false",
-           device->held_idle ? "true" : "false");
-    const char *separator = "";
+static void json_device(struct json *json, const struct accelerator *device, int indent) {
+    json_break(json, indent);
+    json_open(json, NULL, '{');
+    json_text(json, "name", device->name);
+    json_text(json, "state", state_names[device->state]);
+    json_number(json, "age", (double)device->age_s);
+    json_bool(json, "stale", device->stale);
+    json_bool(json, "held_idle", device->held_idle);
+    json_open(json, "info", '{');
     for (enum info kind = 0; kind < INFO_COUNT; kind++)
-        if (*device->info[kind]) {
-            json_key(&separator, info_names[kind]);
-            json_text(device->info[kind], stdout);
-        }
-    fputs("}, \"values\": {", stdout);
-    separator = "";
+        if (*device->info[kind])
+            json_text(json, info_names[kind], device->info[kind]);
+    json_close(json, '}');
+    json_open(json, "values", '{');
     for (enum series_id id = 0; id < SERIES_COUNT; id++)
-        if (device->has[id]) {
-            json_key(&separator, device_series[id].name);
-            plain_number(device->values[id], "null", stdout);
-        }
-    for (size_t i = 0; i < device->counter_count; i++) {
-        json_key(&separator, device->counters[i].series);
-        plain_number(device->counters[i].value, "null", stdout);
-    }
-    putchar('}');
+        if (device->has[id])
+            json_number(json, device_series[id].name, device->values[id]);
+    for (size_t i = 0; i < device->counter_count; i++)
+        json_number(json, device->counters[i].series, device->counters[i].value);
+    json_close(json, '}');
 }
 
 static void json_host(const struct snapshot *host) {
-    fputs("{\"name\": ", stdout);
-    json_text(host->name, stdout);
-    printf(", \"time\": %lld, \"backends\": {", (long long)host->time);
-    const char *separator = "";
-    for (size_t i = 0; i < host->backend_count; i++) {
-        json_key(&separator, host->backends[i].name);
-        json_text(state_names[host->backends[i].state], stdout);
-    }
-    fputs("},\n \"devices\": [", stdout);
+    struct json json = {0};
+    json_open(&json, NULL, '{');
+    json_text(&json, "name", host->name);
+    json_number(&json, "time", (double)host->time);
+    json_open(&json, "backends", '{');
+    for (size_t i = 0; i < host->backend_count; i++)
+        json_text(&json, host->backends[i].name, state_names[host->backends[i].state]);
+    json_close(&json, '}');
+    json_break(&json, 1);
+    json_open(&json, "devices", '[');
     for (size_t i = 0; i < host->device_count; i++) {
-        fputs(i ? ",\n  " : "\n  ", stdout);
-        json_device(&host->devices[i]);
-        fputs(", \"parts\": [", stdout);
+        json_device(&json, &host->devices[i], 2);
+        json_open(&json, "parts", '[');
         for (size_t part = 0; part < host->devices[i].part_count; part++) {
-            fputs(part ? ",\n   " : "\n   ", stdout);
-            json_device(&host->devices[i].parts[part]);
-            putchar('}');
+            json_device(&json, &host->devices[i].parts[part], 3);
+            json_close(&json, '}');
         }
-        fputs("]}", stdout);
+        json_close(&json, ']');
+        json_close(&json, '}');
     }
-    fputs("],\n \"processes\": ", stdout);
+    json_close(&json, ']');
+    json_break(&json, 1);
     struct table table = process_table(host, SORT_DEVICE, 0, 0);
-    table_json(&table, stdout);
+    table_json(&table, &json, "processes");
     table_free(&table);
-    putchar('}');
+    json_close(&json, '}');
 }
 
 static void csv_heading(void) {
@@ -90,7 +81,7 @@ static void csv_host(const struct snapshot *host) {
         }
         for (enum series_id id = SERIES_STATE + 1; id < SERIES_COUNT; id++) {
             putchar(',');
-            plain_number(device->values[id], "", stdout);
+            csv_number(device->values[id], stdout);
         }
         putchar('\n');
     }
@@ -114,46 +105,14 @@ static void print_host(const struct tree *tree, const struct arguments *argument
     }
 }
 
-void warn_of_no_data(const struct snapshot *host) {
-    if (host->past && host->device_count)
-        warn_once("no data: %s has no values for %s", host->name,
-                  label_time(host->time, "%F %T").text);
-    else
-        warn_once(
-            "no data: no device of %s has a value yet; check what accel-probe sees there, and "
-            "if collectd caches its writes (CacheTimeout, rrdcached), use --flush",
-            host->name);
-    for (size_t i = 0; i < host->backend_count; i++)
-        if (host->backends[i].state != STATE_OK)
-            warn_once("%s: backend %s is %s; collectd's log says why", host->name,
-                      host->backends[i].name, state_names[host->backends[i].state]);
-}
-
-void warn_of_lag(const struct arguments *arguments, int64_t lag_s) {
-    if (lag_s > 0 && !arguments->until)
-        warn_once("the newest of these values is %s old%s", label_duration(lag_s).text,
-                  arguments->flush ? "" : "; if a write cache delays them, use --flush");
-}
-
-void print_heading(const struct arguments *arguments, const char *what) {
-    struct label when = arguments->view == VIEW_FLEET
-                            ? label_time(arguments->to, "%F %T")
-                            : label_window(arguments->from, arguments->to);
-    struct grid grid = grid_new(arguments->width ? arguments->width : 400, 1, arguments->look);
-    int x = banner_title(arguments->title, &grid, grid.width);
-    x = grid_text(&grid, x, 0, grid.width, STYLE_BOLD, what);
-    grid_text(&grid, x + 2, 0, grid.width, STYLE_DIM, when.text);
-    grid_print(&grid, stdout);
-    grid_free(&grid);
-}
-
-int view_status(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int status_print(const struct tree *tree, const struct arguments *arguments, struct names hosts,
+                 bool backends_suffice) {
     size_t printed = 0;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
         snapshot_load(&host, &tree->root, hosts.items[i],
                       (struct snapshot_scope){.until = arguments->until, .user = arguments->user});
-        if (snapshot_has_data(&host) || (arguments->view == VIEW_FLEET && host.backend_count))
+        if (snapshot_has_data(&host) || (backends_suffice && host.backend_count))
             print_host(tree, arguments, &host, printed++ == 0);
         else
             warn_of_no_data(&host);

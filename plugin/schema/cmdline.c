@@ -1,6 +1,6 @@
-#include "backends/process/cmdline.h"
+#include "plugin/schema/cmdline.h"
 
-#include "backends/backend.h"
+#include "plugin/schema/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define MAX_BYTES (8U << 20) /* more than exec accepts */
+#define MAX_BLOCKED 256
 #define CHUNK_BYTES 4096
 #define LEAST_PATIENCE_NS (20 * MILLISECOND_NS)
 
@@ -40,11 +41,16 @@ static void *fetch(void *path) {
     return make_printable(&text);
 }
 
-char *cmdline_read(uint32_t pid) {
+char *cmdline_read(const char *root, uint32_t pid) {
     static uint64_t patience_ns = SECOND_NS;
+    static uint32_t blocked[MAX_BLOCKED]; /* each holds a thread, and is not tried again */
+    static size_t blocked_count;
+    for (size_t i = 0; i < blocked_count; i++)
+        if (blocked[i] == pid || blocked_count == MAX_BLOCKED)
+            return NULL;
     char *path = malloc(PATH_MAX);
     pthread_t thread;
-    if (!path || !text_format(path, PATH_MAX, "%s/proc/%u/cmdline", settings.sysroot, pid) ||
+    if (!path || !text_format(path, PATH_MAX, "%s/proc/%u/cmdline", root, pid) ||
         pthread_create(&thread, NULL, fetch, path) != 0) {
         free(path);
         return NULL;
@@ -54,6 +60,7 @@ char *cmdline_read(uint32_t pid) {
     void *text = NULL;
     if (pthread_timedjoin_np(thread, &text, &until) != 0) {
         pthread_detach(thread);
+        blocked[blocked_count++] = pid;
         patience_ns = max_u64(patience_ns / 2, LEAST_PATIENCE_NS);
     }
     return text;
