@@ -48,9 +48,10 @@ test-abi: ## check our declarations against the vendors' headers
 SOURCES = $(shell find plugin backends cli tests -name '*.[ch]')
 SCRIPTS = .ci/run $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' tests)
 
-lint: ## check the format, and run clang-tidy and shellcheck
+lint: ## check the format and the layout, and run clang-tidy and shellcheck
 	@$(NEED) $(LINT_PACKAGES)
 	@clang-format --dry-run --Werror $(SOURCES)
+	tests/scripts/check-layout
 	shellcheck $(SCRIPTS)
 	@$(MAKE) --no-print-directory $(JOBS) -k \
 	    $(patsubst %.c,build/tidy/%.ok,$(filter-out tests/abi/%,$(filter %.c,$(SOURCES))))

@@ -186,8 +186,20 @@ static bool decode_account(char *line, struct ledger *ledger, enum account_kind 
     return true;
 }
 
+/* Ends the line before its fields of the form NAME=VALUE, and gives those. */
+static const char *cut_named_fields(char *line) {
+    char *equals = strchr(line, '=');
+    char *space = equals ? memrchr(line, ' ', (size_t)(equals - line)) : NULL;
+    if (!space)
+        return "";
+    *space = '\0';
+    return space + 1;
+}
+
 static bool decode_line(char *line, bool *same_boot, struct saved_state *state) {
-    const char *record = text_cut(&line, ' ');
+    const char *named = cut_named_fields(line), *record = text_cut(&line, ' ');
+    if (*named && !*line) /* a kind of record that a later release added */
+        return true;
     if (strcmp(record, "boot") == 0) {
         *same_boot = *state->boot && strcmp(line, state->boot) == 0;
         return true;

@@ -209,7 +209,8 @@ static void add_memory(struct ledger *ledger, const struct process_list *list, u
         if (current && isnan(memory) && !list->has_memory)
             memory = 0;
         for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
-            ledger_add_memory(account_of(ledger, kind, &list->at[i]), memory, current ? unix_ns : 0);
+            ledger_add_memory(account_of(ledger, kind, &list->at[i]), memory,
+                              current ? unix_ns : 0);
     }
     /* _unknown gets the energy of a device without a list, and nobody knows its memory. */
     for (enum account_kind kind = ACCOUNT_USER; list->withheld && kind <= ACCOUNT_JOB; kind++)

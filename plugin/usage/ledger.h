@@ -29,7 +29,8 @@ void ledger_add_info(struct account *job, const char *prefix, const char *text);
 
 /* False just after a dispatch. The first must come before any charge. */
 bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns);
-/* Before each dispatch, for the user and the job of each process in a list. `used_ns` is the Unix time, or 0 if the process may have ended. */
+/* Before each dispatch, for the user and the job of each process in a list. `used_ns` is the Unix
+ * time, or 0 if the process may have ended. */
 void ledger_add_memory(struct account *account, double memory, uint64_t used_ns);
 /* Dispatches the accounts, and forgets those whose time is up.  */
 void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known);

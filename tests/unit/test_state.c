@@ -36,6 +36,29 @@ static void format_1_opens_whole_and_its_totals_go_on(void **state) {
     assert_near(sent("accel_backend-intel/errors-rejected").last, 17, 0);
 }
 
+static char *sorted(const char *text) {
+    write_file(scratch("unsorted"), "%s", text);
+    return run("sort %s", scratch("unsorted"));
+}
+
+/* The file is as the first release wrote it under a real collectd. It must never be edited. */
+static void the_first_releases_own_file_opens_whole(void **state) {
+    (void)state;
+    const char *text = read_file("tests/data/format-1.state");
+    REQUIRE(sscanf(text, "accel-state 1 boot %39s", rig.saved.boot) == 1);
+    assert_int_equal(load(text, strlen(text)), 0);
+    assert_string_equal(sorted(rig_state()), sorted(text));
+}
+
+static void named_fields_and_records_of_a_later_release_are_passed_over(void **state) {
+    (void)state;
+    write_file(scratch("state"), "%s", format_1);
+    const char *text =
+        run("sed '1!{$!s/$/ later=1 other=x/}; $i novelty name=a size=3' %s", scratch("state"));
+    assert_int_equal(load(text, strlen(text)), 0);
+    assert_string_equal(rig_state(), format_1);
+}
+
 static void counters_of_another_boot_are_not_compared(void **state) {
     (void)state;
     strcpy(rig.saved.boot, "another");
@@ -99,6 +122,8 @@ static void a_later_format_is_not_guessed_at(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(format_1_opens_whole_and_its_totals_go_on),
+        RIG_TEST(the_first_releases_own_file_opens_whole),
+        RIG_TEST(named_fields_and_records_of_a_later_release_are_passed_over),
         RIG_TEST(counters_of_another_boot_are_not_compared),
         RIG_TEST(a_cut_at_any_byte_is_noticed_and_keeps_the_whole_lines),
         RIG_TEST(a_bad_line_costs_only_itself),
