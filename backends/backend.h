@@ -32,6 +32,7 @@ struct settings {
 };
 
 extern struct settings settings;
+extern _Atomic bool probe_stopping; /* a long wait should end early once this is set */
 
 /* The value of one of this vendor's options. */
 const char *option(const char *name);

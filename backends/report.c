@@ -1,11 +1,11 @@
 #include "backends/backend.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 struct settings settings = {.groups = DEFAULT_GROUPS, .sysroot = ""};
+_Atomic bool probe_stopping;
 
 const char *option(const char *name) {
     const struct vendor *vendor = &vendors[settings.vendor];
@@ -130,10 +130,7 @@ void report_partial(void) {
 
 void report_notice(const char *format, ...) {
     char text[WHY_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(text, format);
     text_printable(text, sizeof text, text);
     size_t length = strlen(text);
     for (const char *line = notices.bytes; line && !notices.failed && *line;
@@ -141,8 +138,7 @@ void report_notice(const char *format, ...) {
         if (strncmp(line, text, length) == 0 && line[length] == '\n')
             return;
     fprintf(stderr, "accel-probe: %s\n", text); /* under collectd, that is /dev/null */
-    buffer_add(&notices, text);
-    buffer_add(&notices, "\n");
+    buffer_format(&notices, "%s\n", text);
 }
 
 void report_limit(const char *what, unsigned limit, const char *cost) {
@@ -166,16 +162,10 @@ void report_state(struct sample *sample, enum state state, const char *format, .
     if (state <= sample->state)
         return;
     sample->state = state;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sample->reason, sizeof sample->reason, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(sample->reason, format);
 }
 
 void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...) {
     fault->kind = kind;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault->why, sizeof fault->why, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(fault->why, format);
 }

@@ -1,6 +1,5 @@
 #include "cli/common.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,10 +29,7 @@ void *array_extend(void *items, size_t count, size_t size) {
 
 void warn_once(const char *format, ...) {
     char message[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     text_printable(message, sizeof message, message);
     /* A tree copied from another architecture has a hundred thousand bad files. */
     if (warning_count >= 100)

@@ -9,10 +9,7 @@
 
 static PRINTF_LIKE(2) void mistake(struct config *config, const char *format, ...) {
     char message[sizeof config->first_mistake];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     output_log(LOG_ERR, "%s", message);
     if (!config->mistakes++)
         text_copy(config->first_mistake, sizeof config->first_mistake, message);
@@ -222,10 +219,6 @@ static void read_name_by(struct config *config, const oconfig_item_t *item) {
     config->name_by = (enum name_by)choose(config, item, 0, words, COUNT_OF(words), false);
 }
 
-static void read_ignore_selected(struct config *config, const oconfig_item_t *item) {
-    config->ignore_selected = read_flag(config, item);
-}
-
 static void read_skip(struct config *config, const oconfig_item_t *item) {
     config->skipped |=
         choose_several(config, item, group_names + GROUP_INFO, GROUP_COUNT - GROUP_INFO)
@@ -247,14 +240,6 @@ static void read_processes(struct config *config, const oconfig_item_t *item) {
             (enum process_naming)choose(config, item, 0, words, COUNT_OF(words), false);
 }
 
-static void read_report_users(struct config *config, const oconfig_item_t *item) {
-    config->report_users = read_flag(config, item);
-}
-
-static void read_report_jobs(struct config *config, const oconfig_item_t *item) {
-    config->report_jobs = read_flag(config, item);
-}
-
 static void read_max_names(struct config *config, const oconfig_item_t *item) {
     static const char allowed[] = "a whole number up to 100000, or 0 for no cap";
     uint64_t count;
@@ -266,53 +251,46 @@ static void read_max_names(struct config *config, const oconfig_item_t *item) {
         wrong_value(config, item, as_text(item->values), allowed);
 }
 
-static void read_timeout(struct config *config, const oconfig_item_t *item) {
-    read_seconds(config, item, &config->timeout_ns);
-}
-
-static void read_pause_file(struct config *config, const oconfig_item_t *item) {
-    read_path(config, item, false, &config->pause_file);
-}
-
-static void read_state_file(struct config *config, const oconfig_item_t *item) {
-    read_path(config, item, false, &config->state_file);
-}
-
-static void read_sysroot(struct config *config, const oconfig_item_t *item) {
-    read_path(config, item, true, &config->sysroot);
-}
-
-static const struct {
-    const char *name;
-    void (*read)(struct config *config, const oconfig_item_t *item);
-} options[] = {
-    {"Backends", read_backends},
-    {"Backend", read_backend},
-    {"NameBy", read_name_by},
-    {"Device", read_device},
-    {"IgnoreSelected", read_ignore_selected},
-    {"Skip", read_skip},
-    {"Collect", read_collect},
-    {"Processes", read_processes},
-    {"ReportUsers", read_report_users},
-    {"ReportJobs", read_report_jobs},
-    {"MaxNames", read_max_names},
-    {"Timeout", read_timeout},
-    {"PauseFile", read_pause_file},
-    {"StateFile", read_state_file},
-    {"SysRoot", read_sysroot},
-};
-
 static void read_option(struct config *config, const oconfig_item_t *item) {
+    /* Each has a function of its own, or a place for its value. */
+    const struct {
+        const char *name;
+        void (*read)(struct config *config, const oconfig_item_t *item);
+        bool *flag;
+        uint64_t *duration_ns;
+        char **path;
+        bool absolute;
+    } options[] = {
+        {"Backends", .read = read_backends},
+        {"Backend", .read = read_backend},
+        {"NameBy", .read = read_name_by},
+        {"Device", .read = read_device},
+        {"IgnoreSelected", .flag = &config->ignore_selected},
+        {"Skip", .read = read_skip},
+        {"Collect", .read = read_collect},
+        {"Processes", .read = read_processes},
+        {"ReportUsers", .flag = &config->report_users},
+        {"ReportJobs", .flag = &config->report_jobs},
+        {"MaxNames", .read = read_max_names},
+        {"Timeout", .duration_ns = &config->timeout_ns},
+        {"PauseFile", .path = &config->pause_file},
+        {"StateFile", .path = &config->state_file},
+        {"SysRoot", .path = &config->sysroot, .absolute = true},
+    };
     char allowed[LIST_SIZE] = "";
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        if (strcasecmp(item->key, options[i].name) == 0) {
-            options[i].read(config, item);
-            return;
-        }
-        text_list_add(allowed, sizeof allowed, options[i].name);
-    }
-    mistake(config, "unknown option %s; allowed are %s", item->key, allowed);
+    size_t at = 0;
+    for (; at < COUNT_OF(options) && strcasecmp(item->key, options[at].name) != 0; at++)
+        text_list_add(allowed, sizeof allowed, options[at].name);
+    if (at == COUNT_OF(options))
+        mistake(config, "unknown option %s; allowed are %s", item->key, allowed);
+    else if (options[at].flag)
+        *options[at].flag = read_flag(config, item);
+    else if (options[at].duration_ns)
+        read_seconds(config, item, options[at].duration_ns);
+    else if (options[at].path)
+        read_path(config, item, options[at].absolute, options[at].path);
+    else
+        options[at].read(config, item);
 }
 
 void options_read(const oconfig_item_t *block, struct config *config) {

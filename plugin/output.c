@@ -141,10 +141,7 @@ void output_stop(void) {
 
 void output_log(int level, const char *format, ...) {
     struct message message = {.level = level};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message.line, sizeof message.line, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message.line, format);
     text_printable(message.line, sizeof message.line, message.line);
     post(&message);
 }

@@ -21,7 +21,7 @@ struct bracket {
     struct power sum, product;
 };
 
-struct reader {
+struct formula_reader {
     const char *at;
     size_t depth;
     struct bracket brackets[MAX_DEPTH];
@@ -35,7 +35,7 @@ const struct sdk_counter_info *catalogue_find(const struct catalogue *catalogue,
     return NULL;
 }
 
-static void multiply(struct reader *reader, struct power factor) {
+static void multiply(struct formula_reader *reader, struct power factor) {
     struct bracket *top = &reader->brackets[reader->depth];
     top->product.time += top->divides ? -factor.time : factor.time;
     top->product.instances += top->divides ? -factor.instances : factor.instances;
@@ -51,7 +51,7 @@ static void end_product(struct bracket *top) {
     top->product = (struct power){0};
 }
 
-static const char *enter(struct reader *reader, struct bracket bracket, const char *at) {
+static const char *enter(struct formula_reader *reader, struct bracket bracket, const char *at) {
     if (reader->depth + 1 == MAX_DEPTH)
         return UNREADABLE;
     reader->brackets[++reader->depth] = bracket;
@@ -59,7 +59,7 @@ static const char *enter(struct reader *reader, struct bracket bracket, const ch
     return NULL;
 }
 
-static const char *leave(struct reader *reader) {
+static const char *leave(struct formula_reader *reader) {
     struct bracket *top = &reader->brackets[reader->depth];
     if (!reader->depth || (*reader->at == ')') == (top->resume != NULL))
         return UNREADABLE;
@@ -71,7 +71,7 @@ static const char *leave(struct reader *reader) {
 }
 
 /* Reads up to the bracket that ends a call. A sum over only some dimensions leaves shares. */
-static void skip_arguments(struct reader *reader) {
+static void skip_arguments(struct formula_reader *reader) {
     const char *how = reader->at + strspn(reader->at, ", ");
     size_t length = strcspn(how, ")");
     if (text_starts(how, "sum") && memchr(how, '[', length))
@@ -98,7 +98,7 @@ static const char *add_term(struct formula *formula, const struct sdk_counter_in
     return NULL;
 }
 
-static const char *read_word(struct reader *reader, const struct catalogue *catalogue,
+static const char *read_word(struct formula_reader *reader, const struct catalogue *catalogue,
                              struct formula *formula) {
     const char *word = reader->at, *end = word;
     while (isalnum((unsigned char)*end) || *end == '_' || *end == '.')
@@ -122,7 +122,7 @@ static const char *read_word(struct reader *reader, const struct catalogue *cata
 
 const char *formula_read(const struct catalogue *catalogue, const struct sdk_counter_info *counter,
                          struct formula *formula) {
-    struct reader reader = {.at = counter->name};
+    struct formula_reader reader = {.at = counter->name};
     const char *why = NULL;
     *formula = (struct formula){0};
     while (!why && (*reader.at || reader.depth)) {

@@ -1,23 +1,13 @@
 /* Cases where the SDK succeeds and its counts are wrong all the same. */
 #include "backends/amd_counters/gpu.h"
+#include "backends/process/proc.h"
 
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define RDNA3 110000
 
-static bool may_profile(void) {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           (sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
-            sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
-}
-
 void hazards_of_host(void) {
-    if (!may_profile())
+    if (!has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN))
         report_notice("without CAP_PERFMON the counters may miss other processes' work. Add it to "
                       "the CapabilityBoundingSet of collectd's unit");
     /* Only AMD's packaged module has a version of its own. */

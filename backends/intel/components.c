@@ -25,12 +25,19 @@ static void place(struct component *component, uint32_t type, bool on_tile, uint
     component->tile = on_tile ? (int)min_u64(tile, MAX_TILES) : NO_PART;
 }
 
-static l0_result describe_engine(struct component *engine) {
-    l0_engine_properties is = {.stype = L0_ENGINE_PROPERTIES};
-    l0_result result = L0(zesEngineGetProperties, engine->handle, &is);
-    place(engine, is.type, is.on_tile, is.tile);
-    return result;
-}
+/* Defines describe_NAME for a kind of component whose properties give only its type and tile. */
+#define DESCRIBE(name, properties, structure_type, getter, type_member) \
+    static l0_result describe_##name(struct component *component) {     \
+        properties is = {.stype = (structure_type)};                    \
+        l0_result result = L0(getter, component->handle, &is);          \
+        place(component, is.type_member, is.on_tile, is.tile);          \
+        return result;                                                  \
+    }
+
+DESCRIBE(engine, l0_engine_properties, L0_ENGINE_PROPERTIES, zesEngineGetProperties, type)
+DESCRIBE(memory, l0_memory_properties, L0_MEMORY_PROPERTIES, zesMemoryGetProperties, location)
+DESCRIBE(sensor, l0_sensor_properties, L0_SENSOR_PROPERTIES, zesTemperatureGetProperties, type)
+DESCRIBE(error_set, l0_ras_properties, L0_RAS_PROPERTIES, zesRasGetProperties, type)
 
 /* A driver that does not know the extension leaves the domain unknown. */
 static l0_result describe_domain(struct component *domain) {
@@ -45,32 +52,11 @@ static l0_result describe_domain(struct component *domain) {
     return result;
 }
 
-static l0_result describe_memory(struct component *memory) {
-    l0_memory_properties is = {.stype = L0_MEMORY_PROPERTIES};
-    l0_result result = L0(zesMemoryGetProperties, memory->handle, &is);
-    place(memory, is.location, is.on_tile, is.tile);
-    return result;
-}
-
-static l0_result describe_sensor(struct component *sensor) {
-    l0_sensor_properties is = {.stype = L0_SENSOR_PROPERTIES};
-    l0_result result = L0(zesTemperatureGetProperties, sensor->handle, &is);
-    place(sensor, is.type, is.on_tile, is.tile);
-    return result;
-}
-
 static l0_result describe_clock(struct component *clock) {
     l0_clock_properties is = {.stype = L0_CLOCK_PROPERTIES};
     l0_result result = L0(zesFrequencyGetProperties, clock->handle, &is);
     place(clock, is.type, is.on_tile, is.tile);
     clock->max_mhz = is.max_mhz;
-    return result;
-}
-
-static l0_result describe_error_set(struct component *set) {
-    l0_ras_properties is = {.stype = L0_RAS_PROPERTIES};
-    l0_result result = L0(zesRasGetProperties, set->handle, &is);
-    place(set, is.type, is.on_tile, is.tile);
     return result;
 }
 

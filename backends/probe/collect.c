@@ -14,7 +14,7 @@ static void arrive(struct progress *progress, int32_t at) {
 
 void collect_list(struct progress *progress, struct answer *answer) {
     const struct backend *backend = backends[settings.vendor];
-    answer_reset(answer);
+    answer_free(answer);
     identity_next_read();
     if (!opened) {
         arrive(progress, AT_START);

@@ -14,7 +14,6 @@
 #define MAX_GROWTH_FDS 256
 
 static struct progress *shared;
-static _Atomic bool stopping;
 static int lifeline;
 
 /* Exiting here also defeats a core_pattern pipe, which ignores the resource limit. */
@@ -37,7 +36,7 @@ void guard_crashes(struct progress *progress) {
 /* Without SA_RESTART, so that a driver call that can be interrupted returns. */
 static void on_terminate(int signal) {
     shared->signal = signal;
-    stopping = true;
+    probe_stopping = true;
     shutdown(lifeline, SHUT_RD);
 }
 
@@ -60,10 +59,6 @@ bool guard_lifetime(int socket) {
 
     pthread_t thread;
     return !thread_start(&thread, await_hangup, NULL) && !pthread_detach(thread);
-}
-
-bool guard_stopping(void) {
-    return stopping;
 }
 
 static uint64_t resident_bytes(int statm) {

@@ -5,7 +5,6 @@
 #include "backends/probe/serve.h"
 
 #include <getopt.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,12 +44,9 @@ struct invocation {
 };
 
 static _Noreturn PRINTF_LIKE(1) void refuse(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("accel-probe: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("\n", stderr);
-    va_end(arguments);
+    char text[1024];
+    FORMAT_ARGUMENTS(text, format);
+    fprintf(stderr, "accel-probe: %s\n", text);
     exit(2);
 }
 

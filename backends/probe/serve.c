@@ -29,7 +29,7 @@ static void close_inherited(void) {
 static bool receive(struct request *request) {
     line.length = 0;
     while (!line.length || line.bytes[line.length - 1] != '\n') {
-        if (guard_stopping() || !buffer_reserve(&line, 1024))
+        if (probe_stopping || !buffer_reserve(&line, 1024))
             return false;
         ssize_t length = read(RECORD_FD, line.bytes + line.length, 1024);
         if (length > 0)
@@ -44,7 +44,7 @@ static bool receive(struct request *request) {
 static bool respond(struct progress *progress, const struct request *request) {
     collect_list(progress, &answer);
     bool same_list = request->positions == answer.positions;
-    for (uint32_t position = 0; position < answer.positions && !guard_stopping(); position++)
+    for (uint32_t position = 0; position < answer.positions && !probe_stopping; position++)
         if (!(same_list && request->skip[position]) &&
             !collect_device(progress, request, position, &answer))
             return false;
@@ -53,7 +53,7 @@ static bool respond(struct progress *progress, const struct request *request) {
     records.length = 0;
     answer_encode(&answer, &records);
     /* An interrupted read would show its remaining devices as lost. */
-    return !guard_stopping() && buffer_write(&records, RECORD_FD) && !answer.fault.kind;
+    return !probe_stopping && buffer_write(&records, RECORD_FD) && !answer.fault.kind;
 }
 
 int serve(void) {

@@ -6,12 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -201,11 +199,8 @@ static void search_round_robin(int proc, uint32_t *last, uint64_t budget, bool o
 }
 
 static bool may_see_all(void) {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-    syscall(SYS_capget, &header, sets);
-    return (sets->effective & CAP_TO_MASK(CAP_SYS_PTRACE)) &&
-           (sets->effective & (CAP_TO_MASK(CAP_DAC_READ_SEARCH) | CAP_TO_MASK(CAP_DAC_OVERRIDE)));
+    return has_capability(CAP_SYS_PTRACE) &&
+           (has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE));
 }
 
 /* A security module can close a few processes even to root; that is no reason to give up. */

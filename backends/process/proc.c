@@ -3,8 +3,8 @@
 #include "plugin/schema/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Both are fixed in the kernel: PROC_PID_INIT_INO and PF_KTHREAD. */
@@ -78,4 +78,11 @@ bool proc_is_hosts(int proc) {
 
 bool proc_is_ambiguous(int proc, uint32_t pid) {
     return in_hosts_namespace(proc, "self/ns/pid") == 0 && getpgid((pid_t)pid) >= 0;
+}
+
+bool has_capability(unsigned capability) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }

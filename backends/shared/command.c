@@ -1,6 +1,6 @@
 #include "backends/shared/command.h"
 
-#include "backends/probe/guard.h"
+#include "backends/backend.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -179,7 +179,7 @@ static size_t tend_all(struct command *commands, size_t count) {
 void command_run_all(const char *path, struct command *commands, size_t count, uint64_t limit_ns) {
     uint64_t deadline_ns = now_ns() + limit_ns;
     size_t started = 0, running = 0, stuck = reap_killed();
-    while ((started < count || running) && now_ns() < deadline_ns && !guard_stopping()) {
+    while ((started < count || running) && now_ns() < deadline_ns && !probe_stopping) {
         for (; started < count && running < AT_ONCE; started++, running++)
             if (is_stuck(commands[started].arguments))
                 cut_short(&commands[started], "is still stuck from an earlier read");

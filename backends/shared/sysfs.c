@@ -5,9 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,14 +16,9 @@ static int open_in(int folder, const char *name, int flags) {
 }
 
 int sysfs_folder(const char *format, ...) {
-    char path[PATH_MAX];
-    text_join(path, sizeof path, settings.sysroot, '/', "");
-    size_t used = strlen(path);
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(path + used, sizeof path - used, format, arguments);
-    va_end(arguments);
-    if ((size_t)length >= sizeof path - used)
+    char name[PATH_MAX], path[PATH_MAX];
+    FORMAT_ARGUMENTS(name, format);
+    if (!text_format(path, sizeof path, "%s/%s", settings.sysroot, name))
         return -ENAMETOOLONG;
     return sysfs_subfolder(AT_FDCWD, path);
 }

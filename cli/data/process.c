@@ -3,18 +3,16 @@
 #include "plugin/schema/cmdline.h"
 #include "plugin/schema/name.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool runs_command(uint32_t pid, const char *command) {
     char path[32], status[256] = "", name[NAME_SIZE], with_pid[NAME_SIZE + 16];
     text_format(path, sizeof path, "/proc/%u/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    status[fread(status, 1, sizeof status - 1, file)] = '\0';
-    fclose(file);
+    struct buffer text = {0};
+    if (buffer_read_file(&text, path, 4096) == 0)
+        text_copy(status, sizeof status, text.bytes);
+    buffer_free(&text);
     char *from = strchr(status, '('), *to = strrchr(status, ')');
     /* A process that is stuck in its driver is likely to hold the lock that cmdline needs. */
     if (!from || !to || text_starts(to, ") D"))

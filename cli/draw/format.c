@@ -1,8 +1,6 @@
 #include "cli/draw/format.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -15,10 +13,7 @@ static const char *const decimal_prefixes[] = {"", "k", "M", "G", "T", "P"};
 
 struct label label(const char *format, ...) {
     struct label result;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(result.text, format);
     return result;
 }
 

@@ -89,52 +89,52 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
     return x;
 }
 
-void table_print(const struct table *table, struct look look, int width, FILE *out) {
+void table_print(const struct table *table, struct look look, int width) {
     int widths[MAX_COLUMNS];
     int needed = max_int(1, measure(table, look, INT32_MAX, widths));
     struct grid grid =
         grid_new(width ? min_int(width, needed) : needed, (int)table_rows(table) + 1, look);
     table_draw(table, &grid, (struct box){0, 0, grid.width, grid.height}, 0);
-    grid_print(&grid, out);
+    grid_print(&grid, stdout);
     grid_free(&grid);
 }
 
-void csv_number(double number, FILE *out) {
+void csv_number(double number) {
     if (isfinite(number))
-        fprintf(out, "%.15g", number);
+        printf("%.15g", number);
 }
 
-void csv_text(const char *text, FILE *out) {
+void csv_text(const char *text) {
     bool formula = *text && strchr("=+-@ ", *text), quoted = strpbrk(text, "\",;");
-    fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    printf("%s%s", quoted ? "\"" : "", formula ? "'" : "");
     for (; *text; text++) {
         if (*text == '"')
-            putc('"', out);
-        putc(*text, out);
+            putc('"', stdout);
+        putc(*text, stdout);
     }
-    fputs(quoted ? "\"" : "", out);
+    fputs(quoted ? "\"" : "", stdout);
 }
 
 /* `fields` NULL: the heading. */
-static void csv_row(const struct table *table, const struct table_field *fields, FILE *out) {
+static void csv_row(const struct table *table, const struct table_field *fields) {
     const char *separator = "";
     for (size_t c = 0; c < table->column_count; c++) {
         if (!table->columns[c].key)
             continue;
-        fputs(separator, out);
+        fputs(separator, stdout);
         separator = ",";
         if (fields && table->columns[c].unit)
-            csv_number(fields[c].number, out);
+            csv_number(fields[c].number);
         else
-            csv_text(fields ? fields[c].text : table->columns[c].key, out);
+            csv_text(fields ? fields[c].text : table->columns[c].key);
     }
-    putc('\n', out);
+    putc('\n', stdout);
 }
 
-void table_csv(const struct table *table, FILE *out) {
-    csv_row(table, NULL, out);
+void table_csv(const struct table *table) {
+    csv_row(table, NULL);
     for (size_t i = 0; i < table->field_count; i += table->column_count)
-        csv_row(table, &table->fields[i], out);
+        csv_row(table, &table->fields[i]);
 }
 
 void table_json(const struct table *table, struct json *json, const char *key) {

@@ -39,11 +39,11 @@ void table_free(struct table *table);
  * Gives the column after the table. */
 int table_draw(const struct table *table, struct grid *grid, struct box box, size_t first);
 /* `width` 0: as wide as it needs. */
-void table_print(const struct table *table, struct look look, int width, FILE *out);
-void table_csv(const struct table *table, FILE *out);
+void table_print(const struct table *table, struct look look, int width);
+void table_csv(const struct table *table);
 void table_json(const struct table *table, struct json *json, const char *key);
 
 /* It takes printable ASCII, and never lets a text start a formula. */
-void csv_text(const char *text, FILE *out);
+void csv_text(const char *text);
 /* Nothing unless it is finite. */
-void csv_number(double number, FILE *out);
+void csv_number(double number);

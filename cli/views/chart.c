@@ -75,13 +75,13 @@ static void print_csv(const struct chart *chart) {
     fputs("time", stdout);
     for (size_t c = 0; c < chart->count; c++) {
         putchar(',');
-        csv_text(chart->curves[c].name, stdout);
+        csv_text(chart->curves[c].name);
     }
     for (size_t i = 0; i < chart->window.count; i++) {
         printf("\n%lld", time_of(chart, i));
         for (size_t c = 0; c < chart->count; c++) {
             putchar(',');
-            csv_number(chart->curves[c].trace.means[i].value, stdout);
+            csv_number(chart->curves[c].trace.means[i].value);
         }
     }
     putchar('\n');
@@ -165,7 +165,7 @@ static void print_legend(const struct chart *chart) {
         table_text(&table, STYLE_BOLD, label_value(it->mean, it->scale.unit).text);
         table_text(&table, STYLE_PLAIN, label_value(it->greatest, it->scale.unit).text);
     }
-    table_print(&table, look, width_of(chart->arguments), stdout);
+    table_print(&table, look, width_of(chart->arguments));
     table_free(&table);
 }
 

@@ -114,11 +114,11 @@ static void print_rows(const struct arguments *arguments, const struct summary *
         lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
     }
     if (arguments->output == OUTPUT_CSV) {
-        table_csv(&table, stdout);
+        table_csv(&table);
     } else {
         print_heading(arguments, label("%zu host%s", count, count == 1 ? "" : "s").text,
                       label_time(arguments->to, "%F %T").text);
-        table_print(&table, arguments->look, arguments->width, stdout);
+        table_print(&table, arguments->look, arguments->width);
     }
     table_free(&table);
     warn_of_lag(arguments, (int64_t)lag_s);

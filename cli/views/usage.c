@@ -177,14 +177,14 @@ static void print_usage(const struct usage_rows *usage, const struct arguments *
         table_json(&table, &json, "usage");
         puts("}");
     } else if (arguments->output == OUTPUT_CSV) {
-        table_csv(&table, stdout);
+        table_csv(&table);
     } else {
         add_amounts(&table, STYLE_ACCENT, &total);
         while (table.field_count % table.column_count)
             table_text(&table, STYLE_PLAIN, "");
         print_heading(arguments, jobs ? "whole jobs that ran" : "usage",
                       label_window(arguments->from, arguments->to).text);
-        table_print(&table, arguments->look, arguments->width, stdout);
+        table_print(&table, arguments->look, arguments->width);
     }
     table_free(&table);
 }

@@ -14,6 +14,7 @@
 #define QUICK_TO_CATCH_UP 60
 
 struct mailbox {
+    struct probe_set set; /* only the thread touches this; the lock guards the rest */
     struct read_options options;
     bool has_new_request;
     bool busy; /* the last request has had no answer or refusal yet */
@@ -24,24 +25,17 @@ struct mailbox {
 static struct {
     pthread_t thread;
     int wakeup_fd;
-    struct probe_set *sets[VENDOR_COUNT]; /* NULL for backends that are off */
-    pthread_mutex_t lock;                 /* for what follows; never held while blocked */
+    pthread_mutex_t lock; /* for what follows; never held while blocked */
     pthread_cond_t served;
-    struct mailbox *mailboxes[VENDOR_COUNT];
+    struct mailbox *mailboxes[VENDOR_COUNT]; /* NULL for backends that are off */
     unsigned waiters;
     bool stopping;
     bool waiter_may_go_on; /* only the thread touches this */
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER, .wakeup_fd = -1};
 
-static void copy_options(struct read_options *to, const struct read_options *from) {
-    to->paused = from->paused;
-    to->devices_missing = from->devices_missing;
-    text_copy(to->ignored, sizeof to->ignored, from->ignored);
-}
-
 static void fetch_request(struct probe_set *set, struct mailbox *mailbox) {
     if (mailbox->has_new_request) {
-        copy_options(&set->options, &mailbox->options);
+        set->options = mailbox->options;
         set->wanted = true;
         mailbox->has_new_request = false;
     }
@@ -64,8 +58,8 @@ static void post_outcome(struct probe_set *set, struct mailbox *mailbox) {
 static bool exchange_mail(void (*exchange)(struct probe_set *, struct mailbox *)) {
     pthread_mutex_lock(&self.lock);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (self.sets[id])
-            exchange(self.sets[id], self.mailboxes[id]);
+        if (self.mailboxes[id])
+            exchange(&self.mailboxes[id]->set, self.mailboxes[id]);
     bool stopping = self.stopping;
     pthread_mutex_unlock(&self.lock);
     return stopping;
@@ -79,11 +73,11 @@ static void *supervise(void *unused) {
         uint64_t next_ns = UINT64_MAX;
         bool done = exchange_mail(fetch_request);
         for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-            if (self.sets[id]) {
-                next_ns = min_u64(next_ns, probe_set_step(self.sets[id]));
-                probe_set_descriptors(self.sets[id], fds + count);
+            if (self.mailboxes[id]) {
+                next_ns = min_u64(next_ns, probe_set_step(&self.mailboxes[id]->set));
+                probe_set_descriptors(&self.mailboxes[id]->set, fds + count);
                 count += PROBE_SET_DESCRIPTORS;
-                done &= probe_set_is_quiet(self.sets[id]);
+                done &= probe_set_is_quiet(&self.mailboxes[id]->set);
             }
         if (done)
             return NULL;
@@ -101,13 +95,11 @@ static void *supervise(void *unused) {
 
 static void release(void) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        if (self.sets[id])
-            probe_set_free(self.sets[id]);
-        if (self.mailboxes[id])
-            answer_free(&self.mailboxes[id]->outcome.delivery.answer);
-        free(self.sets[id]);
+        if (!self.mailboxes[id])
+            continue;
+        probe_set_free(&self.mailboxes[id]->set);
+        answer_free(&self.mailboxes[id]->outcome.delivery.answer);
         free(self.mailboxes[id]);
-        self.sets[id] = NULL;
         self.mailboxes[id] = NULL;
     }
     if (self.wakeup_fd >= 0)
@@ -135,10 +127,8 @@ int supervisor_start(const struct config *config, const char *probe) {
     for (enum vendor_id id = 0; !error && id < VENDOR_COUNT; id++) {
         if (!config->backends[id].enabled)
             continue;
-        self.sets[id] = calloc(1, sizeof(struct probe_set));
         self.mailboxes[id] = calloc(1, sizeof(struct mailbox));
-        if (!self.sets[id] || !self.mailboxes[id] ||
-            !probe_set_init(self.sets[id], config, id, probe))
+        if (!self.mailboxes[id] || !probe_set_init(&self.mailboxes[id]->set, config, id, probe))
             error = ENOMEM;
     }
     if (!error)
@@ -189,7 +179,7 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
         worth_waiting &= mailbox->quick >= QUICK_TO_CATCH_UP || options->paused ||
                          (outcome->delivery.first && !outcome->status.restarts);
     }
-    copy_options(&mailbox->options, options);
+    mailbox->options = *options;
     mailbox->has_new_request = mailbox->busy = true;
     /* The thread is woken outside the lock, so that it does not wake only to wait for the lock. */
     pthread_mutex_unlock(&self.lock);

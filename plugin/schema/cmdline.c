@@ -2,43 +2,28 @@
 
 #include "plugin/schema/text.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define MAX_BYTES (8U << 20) /* more than exec accepts */
 #define MAX_BLOCKED 256
-#define CHUNK_BYTES 4096
 #define LEAST_PATIENCE_NS (20 * MILLISECOND_NS)
-
-static char *make_printable(struct buffer *text) {
-    while (text->length && !text->bytes[text->length - 1])
-        text->length--;
-    if (!text->length) {
-        buffer_free(text);
-        return NULL;
-    }
-    for (size_t i = 0; i < text->length; i++)
-        if (!text->bytes[i])
-            text->bytes[i] = ' ';
-    text->bytes[text->length] = '\0';
-    text_printable(text->bytes, text->length + 1, text->bytes);
-    return text->bytes;
-}
 
 static void *fetch(void *path) {
     struct buffer text = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    buffer_read_file(&text, path, MAX_BYTES);
     free(path);
-    if (fd < 0)
-        return NULL;
-    for (ssize_t length; text.length < MAX_BYTES && buffer_reserve(&text, CHUNK_BYTES) &&
-                         (length = read(fd, text.bytes + text.length, CHUNK_BYTES)) > 0;)
-        text.length += (size_t)length;
-    close(fd);
-    return make_printable(&text);
+    while (text.length && !text.bytes[text.length - 1])
+        text.length--;
+    for (size_t i = 0; i < text.length; i++)
+        if (!text.bytes[i])
+            text.bytes[i] = ' ';
+    if (text.length)
+        text_printable(text.bytes, text.length + 1, text.bytes);
+    else
+        buffer_free(&text);
+    return text.bytes;
 }
 
 char *cmdline_read(const char *root, uint32_t pid) {

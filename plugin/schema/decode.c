@@ -186,8 +186,7 @@ static bool decode_record(char *line, struct answer *answer) {
         return true;
     }
     if (strcmp(record, "notice") == 0) {
-        buffer_add(&answer->notices, line);
-        buffer_add(&answer->notices, "\n");
+        buffer_format(&answer->notices, "%s\n", line);
         return true;
     }
     bool end = strcmp(record, "end") == 0 && first < 4;

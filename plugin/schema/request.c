@@ -3,13 +3,10 @@
 #include <string.h>
 
 void request_encode(const struct request *request, struct buffer *out) {
-    buffer_add(out, "read");
-    buffer_u64(out, request->positions);
-    for (uint32_t i = 0; i < request->positions; i++) {
-        char word[16];
-        if (request->skip[i] && text_format(word, sizeof word, "-%u", i))
-            buffer_word(out, word);
-    }
+    buffer_format(out, "read %u", request->positions);
+    for (uint32_t i = 0; i < request->positions; i++)
+        if (request->skip[i])
+            buffer_format(out, " -%u", i);
     buffer_add(out, request->ignored);
     buffer_add(out, "\n");
 }

@@ -12,18 +12,18 @@ bool sample_part_is_valid(const char *name) {
     return text_made_of(name, DIGITS LOWER_CASE) && strlen(name) < PART_SIZE;
 }
 
-struct sample *answer_add(struct answer *answer) {
-    if (answer->count == MAX_DEVICES)
+/* Adds a zeroed item to an array, whose address `items` is. NULL at the limit or without memory. */
+static void *append(void *items, size_t *count, size_t size, size_t limit) {
+    char *all;
+    memcpy(&all, items, sizeof all);
+    if (*count == limit || !(all = array_grow(all, *count, size)))
         return NULL;
-    if (answer->count == answer->capacity) {
-        size_t capacity = answer->capacity ? 2 * answer->capacity : 8;
-        struct sample *samples = realloc(answer->samples, capacity * sizeof *samples);
-        if (!samples)
-            return NULL;
-        answer->samples = samples;
-        answer->capacity = capacity;
-    }
-    return memset(&answer->samples[answer->count++], 0, sizeof *answer->samples);
+    memcpy(items, &all, sizeof all);
+    return memset(all + (*count)++ * size, 0, size);
+}
+
+struct sample *answer_add(struct answer *answer) {
+    return append(&answer->samples, &answer->count, sizeof *answer->samples, MAX_DEVICES);
 }
 
 struct sample *sample_add_part(struct sample *device) {
@@ -35,44 +35,25 @@ struct sample *sample_add_part(struct sample *device) {
 }
 
 struct process *sample_add_process(struct sample *device) {
-    struct process *all = device->process_count < MAX_PROCESSES
-                              ? array_grow(device->processes, device->process_count, sizeof *all)
-                              : NULL;
-    if (!all)
-        return NULL;
-    device->processes = all;
-    return memset(&all[device->process_count++], 0, sizeof *all);
+    return append(&device->processes, &device->process_count, sizeof(struct process),
+                  MAX_PROCESSES);
 }
 
 struct counter *sample_add_counter(struct sample *device) {
-    struct counter *all = device->counter_count < MAX_COUNTERS
-                              ? array_grow(device->counters, device->counter_count, sizeof *all)
-                              : NULL;
-    if (!all)
-        return NULL;
-    device->counters = all;
-    return memset(&all[device->counter_count++], 0, sizeof *all);
+    return append(&device->counters, &device->counter_count, sizeof(struct counter), MAX_COUNTERS);
 }
 
 void sample_free(struct sample *sample) {
     free(sample->parts);
     free(sample->processes);
     free(sample->counters);
-    sample->parts = NULL;
-    sample->processes = NULL;
-    sample->counters = NULL;
-    sample->part_count = sample->process_count = sample->counter_count = 0;
-}
-
-void answer_reset(struct answer *answer) {
-    for (size_t i = 0; i < answer->count; i++)
-        sample_free(&answer->samples[i]);
-    buffer_free(&answer->notices);
-    *answer = (struct answer){.samples = answer->samples, .capacity = answer->capacity};
+    *sample = (struct sample){0};
 }
 
 void answer_free(struct answer *answer) {
-    answer_reset(answer);
+    for (size_t i = 0; i < answer->count; i++)
+        sample_free(&answer->samples[i]);
     free(answer->samples);
+    buffer_free(&answer->notices);
     *answer = (struct answer){0};
 }

@@ -110,7 +110,7 @@ struct answer {
     bool partial;          /* a library that was started afresh might give more */
     uint32_t rejected;     /* records that made no sense */
     struct buffer notices; /* for the log, a line each */
-    size_t count, capacity;
+    size_t count;
     struct sample *samples;
 };
 
@@ -122,6 +122,4 @@ struct sample *sample_add_part(struct sample *device);
 struct process *sample_add_process(struct sample *device);
 struct counter *sample_add_counter(struct sample *device);
 void sample_free(struct sample *sample);
-/* Empties the answer, but keeps its memory. */
-void answer_reset(struct answer *answer);
 void answer_free(struct answer *answer);

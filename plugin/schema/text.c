@@ -1,8 +1,7 @@
 #include "plugin/schema/text.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -92,19 +91,15 @@ void *array_grow(void *items, size_t count, size_t item_size) {
     return maybe_full ? reallocarray(items, max_u64(2 * count, 1), item_size) : items;
 }
 
-static bool grow(struct buffer *buffer, size_t more) {
+bool buffer_reserve(struct buffer *buffer, size_t more) {
+    if (buffer->length + more < buffer->capacity)
+        return true;
     size_t capacity = 2 * buffer->length + more + 256;
     char *bytes = realloc(buffer->bytes, capacity);
     buffer->failed |= !bytes;
-    if (bytes) {
-        buffer->bytes = bytes;
-        buffer->capacity = capacity;
-    }
+    if (bytes)
+        *buffer = (struct buffer){bytes, buffer->length, capacity, buffer->failed};
     return bytes;
-}
-
-bool buffer_reserve(struct buffer *buffer, size_t more) {
-    return buffer->length + more < buffer->capacity || grow(buffer, more);
 }
 
 static void add_bytes(struct buffer *buffer, const char *bytes, size_t length) {
@@ -117,6 +112,12 @@ static void add_bytes(struct buffer *buffer, const char *bytes, size_t length) {
 
 void buffer_add(struct buffer *buffer, const char *text) {
     add_bytes(buffer, text, strlen(text));
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...) {
+    char text[1024];
+    FORMAT_ARGUMENTS(text, format);
+    buffer_add(buffer, text);
 }
 
 void buffer_word(struct buffer *buffer, const char *text) {
@@ -141,6 +142,24 @@ void buffer_u64(struct buffer *buffer, uint64_t value) {
 
 void buffer_i64(struct buffer *buffer, int64_t value) {
     add_number(buffer, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+int buffer_read_file(struct buffer *buffer, const char *path, size_t limit) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), error = 0;
+    if (fd < 0)
+        return errno;
+    for (ssize_t length = 1; length && !error;) {
+        char chunk[4096];
+        length = read(fd, chunk, sizeof chunk);
+        if (length >= 0)
+            add_bytes(buffer, chunk, (size_t)length);
+        else if (errno != EINTR)
+            error = errno;
+        if (buffer->failed || buffer->length > limit)
+            error = buffer->failed ? ENOMEM : EFBIG;
+    }
+    close(fd);
+    return error;
 }
 
 bool buffer_write(const struct buffer *buffer, int fd) {

@@ -4,9 +4,21 @@
 
 #include "plugin/schema/base.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 /* Both cut what does not fit. text_format says whether all of it did. */
 void text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
+
+/* Inside a function whose last parameters are `format, ...`: prints them into an array. */
+#define FORMAT_ARGUMENTS(array, format)                      \
+    do {                                                     \
+        va_list arguments_;                                  \
+        va_start(arguments_, format);                        \
+        vsnprintf(array, sizeof(array), format, arguments_); \
+        va_end(arguments_);                                  \
+    } while (0)
 
 /* Two texts with a separator between them. */
 void text_join(char *to, size_t size, const char *first, char between, const char *second);
@@ -47,10 +59,13 @@ struct buffer {
 /* Makes room for `more` bytes after `length`. */
 bool buffer_reserve(struct buffer *buffer, size_t more);
 void buffer_add(struct buffer *buffer, const char *text);
+void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2); /* to 1 KiB */
 /* These put a space before what they add. */
 void buffer_word(struct buffer *buffer, const char *text);
 void buffer_u64(struct buffer *buffer, uint64_t value);
 void buffer_i64(struct buffer *buffer, int64_t value);
+/* Adds the file's bytes. Gives 0 or an errno value: EFBIG, with that much read, past `limit`. */
+int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
 /* Writes all of it, through interruptions. On failure errno says why. */
 bool buffer_write(const struct buffer *buffer, int fd);
 void buffer_free(struct buffer *buffer);

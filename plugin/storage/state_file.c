@@ -13,23 +13,6 @@
 #define MAX_STATE_BYTES (64U << 20)
 #define MAX_DAMAGED_FILES 1000
 
-/* Reads up to the limit. Returns 0 or an errno value. */
-static int read_file(const char *path, struct buffer *text) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return errno;
-    int error = 0;
-    for (ssize_t length = 1; length && !error && text->length < MAX_STATE_BYTES;) {
-        length = buffer_reserve(text, 4096) ? read(fd, text->bytes + text->length, 4096) : -1;
-        if (length >= 0)
-            text->length += (size_t)length;
-        else if (errno != EINTR)
-            error = errno;
-    }
-    close(fd);
-    return error;
-}
-
 /* Under a name that no earlier damaged file has. */
 static void keep_damaged(struct state_file *file, size_t line) {
     char kept[PATH_MAX];
@@ -52,7 +35,7 @@ static void keep_damaged(struct state_file *file, size_t line) {
 static void find_boot(char *boot, size_t size) {
     struct buffer text = {0};
     *boot = '\0';
-    if (!read_file("/proc/sys/kernel/random/boot_id", &text) && text.length) {
+    if (!buffer_read_file(&text, "/proc/sys/kernel/random/boot_id", size) && text.length) {
         text.bytes[text.length - 1] = '\0';
         text_printable(boot, size, text.bytes);
     }
@@ -66,14 +49,14 @@ void state_file_open(struct state_file *file, const char *path, struct saved_sta
     struct stat status;
     struct buffer text = {0};
     bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    int error = special ? 0 : read_file(path, &text);
-    if (special || (error && error != ENOENT)) {
+    int error = special ? 0 : buffer_read_file(&text, path, MAX_STATE_BYTES);
+    if (special || (error && error != ENOENT && error != EFBIG)) {
         file->writable = false;
         output_log(LOG_ERR,
                    "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
                    special ? "it is not a regular file" : strerror(error));
-    } else if (!error) {
-        if (text.length >= MAX_STATE_BYTES)
+    } else if (error != ENOENT) {
+        if (error == EFBIG)
             output_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
                        MAX_STATE_BYTES >> 20);
         size_t wrong_line = state_decode(text.bytes, text.length, state);

@@ -19,11 +19,6 @@ void state_free(struct saved_state *state) {
     usage_free(&state->usage);
 }
 
-static void begin(struct buffer *out, const char *record, const struct registry *registry) {
-    buffer_add(out, record);
-    buffer_word(out, vendors[registry->vendor].name);
-}
-
 static void finish(struct buffer *out, const uint64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
         buffer_u64(out, numbers[i]);
@@ -36,9 +31,8 @@ static void encode_totals(const struct registry *registry, const char *whose,
         const struct total *total = &history->totals[id];
         if (!history->has_total[id])
             continue;
-        begin(out, "total", registry);
-        buffer_word(out, whose);
-        buffer_word(out, device_series[id].name);
+        buffer_format(out, "total %s %s %s", vendors[registry->vendor].name, whose,
+                      device_series[id].name);
         finish(out,
                (uint64_t[]){total->sum, total->basis, total->last.time_ns, total->last.raw,
                             total->last.sum},
@@ -48,11 +42,10 @@ static void encode_totals(const struct registry *registry, const char *whose,
 
 static void encode_device(const struct registry *registry, const struct device *device,
                           struct buffer *out) {
-    begin(out, "device", registry);
-    buffer_word(out, device->id.key);
-    buffer_word(out, device->id.label);
-    buffer_word(out, *device->id.uuid ? device->id.uuid : "-");
-    finish(out, (uint64_t[]){device->id.on_bus, device->id.position, device->id.lost_since_s}, 3);
+    const struct device_id *id = &device->id;
+    buffer_format(out, "device %s %s %s %s", vendors[registry->vendor].name, id->key, id->label,
+                  *id->uuid ? id->uuid : "-");
+    finish(out, (uint64_t[]){id->on_bus, id->position, id->lost_since_s}, 3);
     encode_totals(registry, device->id.key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
         char whose[KEY_SIZE + PART_SIZE];
@@ -78,14 +71,12 @@ static bool encode_account(struct account *account, void *context) {
 }
 
 void state_encode(struct saved_state *state, struct buffer *out) {
-    buffer_add(out, HEADING "\nboot");
-    buffer_word(out, state->boot);
-    buffer_add(out, "\n");
+    buffer_format(out, HEADING "\nboot %s\n", state->boot);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct registry *registry = &state->registries[id];
         if (!registry->known && !registry->count)
             continue;
-        begin(out, "backend", registry);
+        buffer_format(out, "backend %s", vendors[id].name);
         finish(out, (uint64_t[]){registry->restarts, registry->rejected}, 2);
         for (size_t i = 0; i < registry->count; i++)
             encode_device(registry, registry->devices[i], out);

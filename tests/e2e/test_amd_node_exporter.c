@@ -69,7 +69,7 @@ static void node_exporter_agrees_on_every_real_tree(void **state) {
               "--collector.drm --collector.hwmon --web.listen-address=127.0.0.1:%d 2>%s",
               scratch("root/sys"), port, scratch("log"));
     const char *fetch = format("curl -sf --noproxy '*' http://127.0.0.1:%d/metrics", port);
-    WAIT_UNTIL(*run("%s", fetch));
+    WAIT_UNTIL(*try_run("%s", fetch));
     size_t agreed = 0;
     for (char **tree = trees.gl_pathv; *tree; tree++) {
         use_tree(*tree);

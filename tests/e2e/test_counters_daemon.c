@@ -31,7 +31,7 @@ static char *rrd_copy(const char *series) {
 static struct points rrd_line(const char *series) {
     const char *copy = rrd_copy(series);
     struct points points = points_parse(
-        copy ? run("rrdtool fetch %s AVERAGE -s -120 2>&1 | sed -n '/nan/d; s/: /,/p'", copy)
+        copy ? try_run("rrdtool fetch %s AVERAGE -s -120 2>&1 | sed -n '/nan/d; s/: /,/p'", copy)
              : format("%s", ""));
     size_t first = points.count ? points.count - 1 : 0;
     while (first && points.times[first] - points.times[first - 1] < 2.5)

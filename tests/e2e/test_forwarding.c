@@ -41,7 +41,7 @@ static void wait_for_every_series_in(const char *folder) {
 }
 
 static size_t numbers_sent(void) {
-    return strtoul(run("cat %s | grep -c ',-\\?[0-9]'", scratch("csv/*/accel*/*")), NULL, 10);
+    return strtoul(try_run("cat %s | grep -c ',-\\?[0-9]'", scratch("csv/*/accel*/*")), NULL, 10);
 }
 
 /* From the archive of that step, at that time. */

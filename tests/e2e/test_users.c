@@ -89,9 +89,9 @@ static void hostile_names_cost_no_store_a_value(void **state) {
         0);
     assert_string_equal(
         run("cd %s && ls accel*/* | sed 's/.rrd$//' | sort", scratch("rrd/" TEST_HOST)), series);
-    WAIT_UNTIL(
-        strcmp(run("cd %s && ls accel*/* | sed 's/.wsp$//' | sort", scratch("whisper/" TEST_HOST)),
-               series) == 0);
+    WAIT_UNTIL(strcmp(try_run("cd %s && ls accel*/* | sed 's/.wsp$//' | sort",
+                              scratch("whisper/" TEST_HOST)),
+                      series) == 0);
     WAIT_UNTIL(occurrences(influx_query("SHOW SERIES"), "\"accel") == occurrences(series, "\n"));
     const char *query =
         "SELECT value FROM accel_value WHERE type = 'temperature' AND type_instance = 'core'";

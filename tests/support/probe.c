@@ -73,7 +73,7 @@ const struct answer *probe_read(void) {
         }
         records.length += (size_t)length;
     }
-    answer_reset(&answer);
+    answer_free(&answer);
     REQUIRE(answer_decode(records.bytes, records.length, &answer) && !answer.rejected);
     return &answer;
 }

@@ -90,15 +90,15 @@ char *site_graphite(const char *path, const char *parameters) {
     for (char *rest = format("%s", parameters); *rest;)
         options = format("%sdata-urlencode = \"%s\"\n", options, text_cut(&rest, '\n'));
     write_file(scratch("curl"), "%s", options);
-    return run("curl -s --noproxy '*' -G -K %s 'http://127.0.0.1:%d/%s?noCache=1&now=%ld'",
-               scratch("curl"), site.web_port, path, site.end_s);
+    return try_run("curl -s --noproxy '*' -G -K %s 'http://127.0.0.1:%d/%s?noCache=1&now=%ld'",
+                   scratch("curl"), site.web_port, path, site.end_s);
 }
 
 static size_t graphite_count(void) {
     write_file(scratch("rows"), "%s",
                site_graphite("render", "format=raw\nfrom=-21min\ntarget=collectd.*.*.*"));
-    return strtoul(run("cut -d '|' -f 2 %s | tr , '\\n' | grep -c '^[0-9]'", scratch("rows")), NULL,
-                   10);
+    return strtoul(try_run("cut -d '|' -f 2 %s | tr , '\\n' | grep -c '^[0-9]'", scratch("rows")),
+                   NULL, 10);
 }
 
 int site_setup(void **state) {

@@ -78,23 +78,23 @@ char *stores_start(void) {
 
 struct points rrd_points(const char *series) {
     /* From a copy, since rrdtool's lock would make collectd drop an update. */
-    return points_parse(run("cp %s %s 2>/dev/null && rrdtool fetch %s AVERAGE -r 1 -s -300 | "
-                            "sed -n '/nan/d; s/: /,/p'",
-                            scratch("rrd/" TEST_HOST "/%s.rrd", series), scratch("copy.rrd"),
-                            scratch("copy.rrd")));
+    return points_parse(try_run("cp %s %s 2>/dev/null && rrdtool fetch %s AVERAGE -r 1 -s -300 | "
+                                "sed -n '/nan/d; s/: /,/p'",
+                                scratch("rrd/" TEST_HOST "/%s.rrd", series), scratch("copy.rrd"),
+                                scratch("copy.rrd")));
 }
 
 struct points whisper_points(const char *series) {
-    return points_parse(run("whisper-fetch --from=$(($(date +%%s) - 300)) %s 2>/dev/null | "
-                            "sed -n '/None/d; s/\\t/,/p'",
-                            scratch("whisper/" TEST_HOST "/%s.wsp", series)));
+    return points_parse(try_run("whisper-fetch --from=$(($(date +%%s) - 300)) %s 2>/dev/null | "
+                                "sed -n '/None/d; s/\\t/,/p'",
+                                scratch("whisper/" TEST_HOST "/%s.wsp", series)));
 }
 
 char *influx_query(const char *query) {
     write_file(scratch("query"), "%s", query);
-    return run("curl -s --noproxy '*' -G 'http://127.0.0.1:%d/query?db=collectd&epoch=ms' "
-               "--data-urlencode q@%s",
-               influx_port, scratch("query"));
+    return try_run("curl -s --noproxy '*' -G 'http://127.0.0.1:%d/query?db=collectd&epoch=ms' "
+                   "--data-urlencode q@%s",
+                   influx_port, scratch("query"));
 }
 
 struct points influx_points(const char *format, ...) {

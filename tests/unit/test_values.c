@@ -86,7 +86,8 @@ static void twice_the_limit_is_the_exact_bound_of_a_sample_and_of_a_counter(void
     const double watts[] = {300, 320, 320.5};
     uint64_t count_uj = 0;
     for (size_t i = 0; i < COUNT_OF(watts); i++) {
-        struct sample *sampled = rig_device(VENDOR_amd, 1), *counted = rig_device(VENDOR_amd, 2);
+        rig_device(VENDOR_amd, 1);
+        struct sample *counted = rig_device(VENDOR_amd, 2), *sampled = counted - 1;
         rig_value(sampled, SERIES_POWER_LIMIT, 160);
         rig_value(counted, SERIES_POWER_LIMIT, 160);
         rig_value(sampled, SERIES_POWER, watts[i]);

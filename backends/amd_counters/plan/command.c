@@ -89,8 +89,8 @@ int plan_command(int argc, char **argv) {
     const struct arch *arch = NULL;
     const char *unknown;
     unsigned wanted = 0;
-    for (int letter; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;)
-        switch (letter) {
+    for (int flag; (flag = getopt_long(argc, argv, "h", options, NULL)) != -1;)
+        switch (flag) {
         case 'a':
             arch = arch_find(optarg);
             if (!arch)

@@ -3,15 +3,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #define MAX_FILE_BYTES (4 << 20)
-#define CHUNK_BYTES 65536
 
 static const char *keep_name(struct pmc *pmc, const char *path) {
     char **files = realloc(pmc->files, (pmc->file_count + 1) * sizeof *files);
@@ -22,29 +19,10 @@ static const char *keep_name(struct pmc *pmc, const char *path) {
     return files[pmc->file_count++];
 }
 
-/* Gives 0 or an errno value. */
-static int load(const char *path, struct buffer *text) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), error = 0;
-    if (fd < 0)
-        return errno;
-    for (ssize_t length = 1; length && !error;) {
-        if (text->length > MAX_FILE_BYTES)
-            error = EFBIG;
-        else if (!buffer_reserve(text, CHUNK_BYTES))
-            error = ENOMEM;
-        else if ((length = read(fd, text->bytes + text->length, CHUNK_BYTES)) < 0)
-            error = errno;
-        else
-            text->bytes[text->length += (size_t)length] = '\0';
-    }
-    close(fd);
-    return error;
-}
-
 static void read_one(struct pmc *pmc, const char *path) {
     struct buffer text = {0};
     const char *name = keep_name(pmc, path);
-    int error = name ? load(path, &text) : ENOMEM;
+    int error = name ? buffer_read_file(&text, path, MAX_FILE_BYTES) : ENOMEM;
     if (error)
         pmc_error(pmc, (struct pmc_place){path, 0}, "cannot read it: %s", strerror(error));
     else
@@ -74,8 +52,7 @@ void pmc_read(struct pmc *pmc, const char *path) {
             found = true;
         } else {
             text_printable(file, sizeof file, file);
-            buffer_add(&pmc->unread, file);
-            buffer_add(&pmc->unread, ": not read, since it is not a *.txt file\n");
+            buffer_format(&pmc->unread, "%.900s: not read, since it is not a *.txt file\n", file);
         }
         free(entries[i]);
     }

@@ -3,7 +3,6 @@
 #include "backends/amd_counters/plan/pack.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Bin packing is hard in general: a search gives up after this many steps back. */
 #define MAX_RETREATS 2000

@@ -182,11 +182,9 @@ static bool arrange(struct work *work, struct plan *plan, const struct pmc *pmc)
 }
 
 static void print_counter(struct buffer *text, const struct pmc_counter *counter) {
-    char channel[16];
     buffer_word(text, counter->name);
-    if (counter->channel != NO_CHANNEL &&
-        text_format(channel, sizeof channel, "[%d]", counter->channel))
-        buffer_add(text, channel);
+    if (counter->channel != NO_CHANNEL)
+        buffer_format(text, "[%d]", counter->channel);
 }
 
 static bool print(const struct work *work, const struct pmc *pmc, struct buffer *text) {
@@ -204,9 +202,7 @@ static bool print(const struct work *work, const struct pmc *pmc, struct buffer 
         buffer_add(text, "\n");
     }
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++) {
-        buffer_add(text, "\n");
-        buffer_add(text, filter_names[filter]);
-        buffer_add(text, ":");
+        buffer_format(text, "\n%s:", filter_names[filter]);
         if (*pmc->filters[filter])
             buffer_word(text, pmc->filters[filter]);
     }

@@ -1,6 +1,5 @@
 #include "backends/amd_counters/plan/pmc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +17,13 @@ void pmc_error(struct pmc *pmc, struct pmc_place place, const char *format, ...)
             buffer_add(&pmc->errors, "further mistakes are not shown\n");
         return;
     }
-    char why[400], line[16] = "", text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
+    char why[400], line[16] = "", text[1000];
+    FORMAT_ARGUMENTS(why, format);
     if (place.line)
         text_format(line, sizeof line, ":%u", place.line);
     text_format(text, sizeof text, "%s%s: %s", place.file, line, why);
     text_printable(text, sizeof text, text);
-    buffer_add(&pmc->errors, text);
-    buffer_add(&pmc->errors, "\n");
+    buffer_format(&pmc->errors, "%s\n", text);
 }
 
 static bool parse_counter(const char *word, struct pmc_counter *counter) {
@@ -49,16 +44,11 @@ static bool parse_counter(const char *word, struct pmc_counter *counter) {
 }
 
 static bool make_room(struct pmc *pmc) {
-    if (pmc->count < pmc->capacity)
-        return true;
-    size_t capacity = min_u64(2 * pmc->count + 64, MAX_WORDS);
-    struct pmc_counter *counters =
-        capacity > pmc->count ? realloc(pmc->counters, capacity * sizeof *counters) : NULL;
-    if (counters) {
-        pmc->counters = counters;
-        pmc->capacity = capacity;
-    }
-    return counters;
+    struct pmc_counter *grown =
+        pmc->count < MAX_WORDS ? array_grow(pmc->counters, pmc->count, sizeof *grown) : NULL;
+    if (grown)
+        pmc->counters = grown;
+    return grown;
 }
 
 void pmc_parse_names(struct pmc *pmc, struct pmc_place place, char *names) {

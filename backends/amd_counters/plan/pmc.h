@@ -24,7 +24,7 @@ struct pmc_counter {
 
 /* Starts zeroed. A mistake costs its word or line and adds a line to `errors`. */
 struct pmc {
-    size_t count, capacity;
+    size_t count;
     struct pmc_counter *counters; /* as written, with duplicates */
     char filters[FILTER_COUNT][PMC_FILTER_SIZE];
     size_t error_count;

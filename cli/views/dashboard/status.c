@@ -3,7 +3,6 @@
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
 #include "cli/views/dashboard/banner.h"
-#include "cli/views/views.h"
 
 #include <stdlib.h>
 
@@ -71,17 +70,17 @@ static void csv_heading(void) {
 static void csv_host(const struct snapshot *host) {
     for (size_t i = 0; i < host->device_count; i++) {
         const struct accelerator *device = &host->devices[i];
-        csv_text(host->name, stdout);
+        csv_text(host->name);
         putchar(',');
-        csv_text(device->name, stdout);
+        csv_text(device->name);
         printf(",%s,%lld,%d", state_names[device->state], (long long)device->age_s, device->stale);
         for (enum info kind = 0; kind < INFO_COUNT; kind++) {
             putchar(',');
-            csv_text(device->info[kind], stdout);
+            csv_text(device->info[kind]);
         }
         for (enum series_id id = SERIES_STATE + 1; id < SERIES_COUNT; id++) {
             putchar(',');
-            csv_number(device->values[id], stdout);
+            csv_number(device->values[id]);
         }
         putchar('\n');
     }
