@@ -1,8 +1,7 @@
 /* What a vendor's folder provides, and what it uses to report. */
 #pragma once
 
-#include "plugin/schema/sample.h"
-#include "plugin/schema/text.h"
+#include "plugin/schema/event.h"
 #include "plugin/schema/vendor.h"
 
 /* A probe runs one backend on one thread, so a backend keeps its state in statics. Any call may
@@ -16,7 +15,9 @@ struct backend {
     uint32_t (*list)(struct fault *fault);
     /* Fills in key, label and info for sample->position, or says why not with report_state(). */
     void (*identify)(struct sample *sample);
-    /* Follows an identify that gave a key and did not find the device lost. */
+    /* Follows an identify that gave a key and did not find the device lost. What seldom changes or
+     * is dear to get is asked for when sample->slow_due says so, and else repeated from memory.
+     * That is so at the first read, once a minute, and after an event. */
     void (*read)(struct sample *sample);
     void (*close)(void);
 };
@@ -29,6 +30,8 @@ struct settings {
     uint32_t groups;
     const char *sysroot;              /* with no slash at its end */
     const char *options[MAX_OPTIONS]; /* NULL for the default */
+    uint64_t interval_ns; /* between reads; 0 outside collectd, which makes every read `slow_due` */
+    int event_fd;         /* where events go; 0 prints them */
 };
 
 extern struct settings settings;
@@ -69,6 +72,17 @@ void report_process(struct sample *device, const struct sample *part, uint32_t p
 void report_process_source(struct sample *device, enum status status);
 /* Takes the process at this index out of the list, and out of the counts. */
 void report_process_withdrawn(struct sample *device, size_t index);
+
+/* Says that link number `index`, below 64, is up (or asleep) or down. Say nothing of one whose
+ * state is unknown. The plugin remembers which were up, and decides what a link that is down means.
+ */
+void report_link(struct sample *device, unsigned index, bool up);
+
+/* Tells the plugin at once, so call it before anything that may hang. Set the key, type, code, text
+ * and, unless it is an Xid, the severity. The plugin merges repeats, grades Xids, and keeps
+ * errors-xid and errors-resets. A device whose events are being listened to reports the value 0 for
+ * such a total, which then is sent from the start. */
+void report_event(struct event event);
 
 /* A hardware counter that will next be reported in so many reads. NaN if it failed. */
 void report_counter(struct sample *device, const char *name, double value, uint32_t reads);

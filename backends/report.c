@@ -112,6 +112,23 @@ void report_process_withdrawn(struct sample *device, size_t index) {
     report_process_source(device, device->readings[SERIES_PROCESSES].status);
 }
 
+void report_link(struct sample *device, unsigned index, bool up) {
+    if (index < 64)
+        *(up ? &device->links.up : &device->links.down) |= UINT64_C(1) << index;
+}
+
+void report_event(struct event event) {
+    struct buffer line = {0};
+    event.time_ns = now_ns();
+    event_encode(&event, &line);
+    if (settings.event_fd)
+        buffer_write(&line, settings.event_fd);
+    else
+        report_notice("%s had %s %u %s", event.key, event_type_names[event.type], event.code,
+                      event.text);
+    buffer_free(&line);
+}
+
 void report_counter(struct sample *device, const char *name, double value, uint32_t reads) {
     struct counter *counter = sample_add_counter(device);
     if (counter) {

@@ -5,7 +5,10 @@
 #define AS_POINTER(name, ...) &name##_backend,
 const struct backend *const backends[VENDOR_COUNT] = {VENDORS(AS_POINTER)};
 
+#define SLOW_PERIOD_NS (60 * SECOND_NS)
+
 static bool opened;
+static uint64_t reads;
 
 static void arrive(struct progress *progress, int32_t at) {
     progress->since_ns = now_ns();
@@ -15,6 +18,7 @@ static void arrive(struct progress *progress, int32_t at) {
 void collect_list(struct progress *progress, struct answer *answer) {
     const struct backend *backend = backends[settings.vendor];
     answer_free(answer);
+    reads++;
     identity_next_read();
     if (!opened) {
         arrive(progress, AT_START);
@@ -28,6 +32,18 @@ void collect_list(struct progress *progress, struct answer *answer) {
     progress->positions = answer->positions;
 }
 
+/* Each position has a read of its own within the minute, so that the dear calls are spread out. */
+static bool is_slow_due(const struct request *request, uint32_t position) {
+    static uint64_t asked_ns[MAX_DEVICES];
+    uint64_t period = settings.interval_ns ? max_u64(SLOW_PERIOD_NS / settings.interval_ns, 1) : 1;
+    bool overdue = !asked_ns[position] ||
+                   now_ns() - asked_ns[position] > SLOW_PERIOD_NS + settings.interval_ns / 2;
+    bool due = request->refresh || overdue || (reads + position) % period == 0;
+    if (due)
+        asked_ns[position] = now_ns();
+    return due;
+}
+
 const struct sample *collect_device(struct progress *progress, const struct request *request,
                                     uint32_t position, struct answer *answer) {
     const struct backend *backend = backends[settings.vendor];
@@ -36,6 +52,7 @@ const struct sample *collect_device(struct progress *progress, const struct requ
         return NULL;
     arrive(progress, (int32_t)position);
     sample->position = position;
+    sample->slow_due = is_slow_due(request, position);
     text_format(sample->label, sizeof sample->label, "%u", position);
     backend->identify(sample);
     if (*sample->key && sample->state != STATE_LOST && !request_ignores(request, sample->key))

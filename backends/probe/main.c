@@ -88,7 +88,7 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
                                             {"collect", required_argument, NULL, 'c'},
                                             {"skip", required_argument, NULL, 'k'},
                                             {"timeout", required_argument, NULL, 't'},
-                                            {"serve", no_argument, NULL, 's'},
+                                            {"serve", optional_argument, NULL, 's'},
                                             {"help", no_argument, NULL, 'h'},
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
@@ -116,6 +116,8 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             break;
         case 's':
             command->serve = true;
+            if (optarg) /* the interval */
+                text_u64(optarg, UINT64_MAX, &settings.interval_ns);
             break;
         case 'h':
             show_help();

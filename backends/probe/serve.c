@@ -64,6 +64,7 @@ int serve(void) {
         return 2;
     }
     close_inherited();
+    settings.event_fd = RECORD_FD;
     guard_crashes(progress);
     if (!guard_lifetime(RECORD_FD))
         return 1;

@@ -70,6 +70,11 @@ static void show_readings(FILE *out, const char *name, const struct sample *samp
     for (enum info kind = 0; kind < INFO_COUNT; kind++)
         if (*sample->info[kind])
             show_line(out, info_names[kind], sample->info[kind]);
+    char links[64];
+    text_format(links, sizeof links, "%d up, %d down or not connected",
+                __builtin_popcountll(sample->links.up), __builtin_popcountll(sample->links.down));
+    if (sample->links.up | sample->links.down)
+        show_line(out, "links", links);
     if (*sample->meter)
         show_line(out, "power is part of that of", sample->meter);
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {

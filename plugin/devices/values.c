@@ -139,6 +139,8 @@ static void derive_power(struct values *values) {
         history->limit_w = get(values, SERIES_POWER_LIMIT);
     if (history->limit_w > limit_w)
         limit_w = history->limit_w;
+    if (!(limit_w > 0))
+        limit_w = values->sample->rated_w;
     double max_w = limit_w > 0 ? 2 * limit_w : device_series[SERIES_POWER].max;
     if (get(values, SERIES_POWER) > max_w)
         reject(values, SERIES_POWER);

@@ -1,5 +1,6 @@
 #include "plugin/probes/probe_set.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +25,9 @@ bool probe_set_init(struct probe_set *set, const struct config *config, enum ven
     set->timeout_ns = backend->timeout_ns;
     set->backoff.interval_ns = backend->interval_ns;
 
-    bool built = add_argument(set, "", probe, NULL) && add_argument(set, "--serve", "", NULL) &&
+    char interval[24];
+    text_format(interval, sizeof interval, "%" PRIu64, backend->interval_ns);
+    bool built = add_argument(set, "", probe, NULL) && add_argument(set, "--serve", "", interval) &&
                  add_argument(set, "--sysroot", "", config->sysroot);
     uint32_t groups = config_groups(config);
     for (enum group group = 0; group < GROUP_COUNT; group++)
@@ -71,6 +74,9 @@ static void replace_main(struct probe_set *set) {
 
 static bool decode(struct child *child, struct answer *answer) {
     child->asked_ns = 0;
+    struct events events = {0};
+    events_decode(&child->input, &events);
+    events_free(&events);
     return answer_decode(child->input.bytes, child->input.length, answer);
 }
 

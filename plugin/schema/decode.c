@@ -67,7 +67,8 @@ static bool decode_info(char *line, struct sample *device) {
     uint64_t kind;
     if (!number(&line, INFO_COUNT - 1, &kind))
         return false;
-    text_printable(device->info[kind], INFO_SIZE, line);
+    struct sample *whose = device->part_count ? &device->parts[device->part_count - 1] : device;
+    text_printable(whose->info[kind], INFO_SIZE, line);
     return true;
 }
 
@@ -86,6 +87,27 @@ static bool decode_xids(char *line, struct sample *device) {
     for (size_t i = 0; i < RECENT_XIDS && number(&line, UINT16_MAX, &code); i++)
         device->xids[i] = (uint16_t)code;
     return !*line;
+}
+
+static bool decode_links(char *line, struct sample *device) {
+    struct links links;
+    uint64_t basis;
+    if (!number(&line, UINT64_MAX, &links.up) || !number(&line, UINT64_MAX, &links.down) ||
+        !number(&line, UINT64_MAX, &links.switched) || !number(&line, UINT32_MAX, &basis) ||
+        *line || links.up & links.down)
+        return false;
+    links.basis = (uint32_t)basis;
+    device->links = links;
+    return true;
+}
+
+static bool decode_traits(char *line, struct sample *device) {
+    uint64_t shares_memory, rated_mw;
+    if (!number(&line, 1, &shares_memory) || !number(&line, UINT32_MAX, &rated_mw) || *line)
+        return false;
+    device->shares_memory = shares_memory;
+    device->rated_w = (double)rated_mw / 1000;
+    return true;
 }
 
 static bool decode_part(char *line, struct sample *device) {
@@ -158,10 +180,10 @@ static bool decode_counter(char *line, struct sample *device) {
 static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
-} device_records[] = {{"info", decode_info},      {"process", decode_process},
-                      {"part", decode_part},      {"meter", decode_meter},
-                      {"xids", decode_xids},      {"reason", decode_reason},
-                      {"counter", decode_counter}};
+} device_records[] = {
+    {"info", decode_info},       {"process", decode_process}, {"part", decode_part},
+    {"meter", decode_meter},     {"xids", decode_xids},       {"reason", decode_reason},
+    {"counter", decode_counter}, {"links", decode_links},     {"traits", decode_traits}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');

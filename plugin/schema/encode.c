@@ -43,6 +43,15 @@ static void encode_readings(uint64_t address, const struct sample *sample, struc
             encode_reading(address, id, &sample->readings[id], out);
 }
 
+static void encode_info(uint32_t position, const struct sample *sample, struct buffer *out) {
+    for (enum info kind = 0; kind < INFO_COUNT; kind++)
+        if (*sample->info[kind]) {
+            begin(out, "info", position);
+            buffer_u64(out, kind);
+            finish_with_text(out, sample->info[kind]);
+        }
+}
+
 static void encode_part(const struct sample *device, size_t index, struct buffer *out) {
     const struct sample *part = &device->parts[index];
     begin(out, "part", device->position);
@@ -51,6 +60,7 @@ static void encode_part(const struct sample *device, size_t index, struct buffer
     buffer_u64(out, part->time_ns);
     buffer_i64(out, thousandths(100 * part->share));
     buffer_add(out, "\n");
+    encode_info(device->position, part, out);
     encode_readings(device->position + (index + 1) * MAX_DEVICES, part, out);
 }
 
@@ -95,12 +105,7 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
     buffer_u64(out, sample->time_ns);
     buffer_word(out, sample->label);
     finish_with_text(out, sample->key);
-    for (enum info kind = 0; kind < INFO_COUNT; kind++)
-        if (*sample->info[kind]) {
-            begin(out, "info", sample->position);
-            buffer_u64(out, kind);
-            finish_with_text(out, sample->info[kind]);
-        }
+    encode_info(sample->position, sample, out);
     if (*sample->reason) {
         begin(out, "reason", sample->position);
         finish_with_text(out, sample->reason);
@@ -113,6 +118,21 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         begin(out, "xids", sample->position);
         for (size_t i = 0; i < RECENT_XIDS; i++)
             buffer_u64(out, sample->xids[i]);
+        buffer_add(out, "\n");
+    }
+    if (sample->links.up | sample->links.down) {
+        begin(out, "links", sample->position);
+        buffer_u64(out, sample->links.up);
+        buffer_u64(out, sample->links.down);
+        buffer_u64(out, sample->links.switched);
+        buffer_u64(out, sample->links.basis);
+        buffer_add(out, "\n");
+    }
+    if (sample->shares_memory || sample->rated_w > 0) {
+        begin(out, "traits", sample->position);
+        buffer_u64(out, sample->shares_memory);
+        buffer_i64(
+            out, series_in_range(SERIES_POWER, sample->rated_w) ? thousandths(sample->rated_w) : 0);
         buffer_add(out, "\n");
     }
     encode_readings(sample->position, sample, out);

@@ -1,15 +1,18 @@
 /* How the plugin and a probe talk. The plugin sends one line and the probe answers with several:
  *
- *   read POSITIONS [-POSITION]... [!KEY]...     skip that position; only identify that key
+ *   read POSITIONS REFRESH [-POSITION]... [!KEY]...   skip that position; only identify that key
  *
+ *   event ...                                                        any number; see event.h
  *   accel FINGERPRINT POSITIONS
  *   fault KIND TEXT
  *   notice 0 TEXT
  *   device POSITION STATE TIME_NS [LABEL KEY]
- *   info POSITION KIND TEXT
+ *   info POSITION KIND TEXT                                  of the last part, once there is one
  *   reason POSITION TEXT
  *   meter POSITION KEY
  *   xids POSITION CODE...
+ *   links POSITION UP DOWN SWITCHED BASIS
+ *   traits POSITION SHARES_MEMORY RATED_MILLIWATTS
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
  *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
@@ -21,13 +24,12 @@
  * table, which an upgrade under a running collectd can undo. */
 #pragma once
 
-#include "plugin/schema/sample.h"
-#include "plugin/schema/text.h"
+#include "plugin/schema/event.h"
 
 #include <stdatomic.h>
 
 /* Raise this when a record changes its meaning. */
-#define FORMAT_REVISION 1
+#define FORMAT_REVISION 2
 #define AS_FINGERPRINT(id, type, instance, ...) type instance
 #define FINGERPRINT (text_hash(DEVICE_SERIES(AS_FINGERPRINT)) + FORMAT_REVISION)
 
@@ -50,6 +52,7 @@ struct progress {
 
 struct request {
     uint32_t positions; /* `skip` holds only while the driver lists this many devices */
+    bool refresh;       /* ask for everything now, since something has happened */
     bool skip[MAX_DEVICES];
     const char *ignored; /* " !KEY" for each device that is to be identified but not read */
 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 void request_encode(const struct request *request, struct buffer *out) {
-    buffer_format(out, "read %u", request->positions);
+    buffer_format(out, "read %u %d", request->positions, request->refresh);
     for (uint32_t i = 0; i < request->positions; i++)
         if (request->skip[i])
             buffer_format(out, " -%u", i);
@@ -17,6 +17,7 @@ bool request_decode(char *line, struct request *request) {
         !text_u64(text_cut(&line, ' '), MAX_DEVICES, &number))
         return false;
     *request = (struct request){.positions = (uint32_t)number};
+    request->refresh = *text_cut(&line, ' ') == '1';
     while (*line == '-') {
         if (!text_u64(text_cut(&line, ' ') + 1, MAX_DEVICES - 1, &number))
             return false;

@@ -58,7 +58,15 @@ struct counter {
     double value;   /* NaN if it failed */
 };
 
-/* A device, or one of its parts. A part has only `part`, `share`, state, time and readings. */
+/* A device's links to other devices, a bit each. A link that is in neither mask is unknown. */
+struct links {
+    uint64_t up, down;
+    uint64_t switched; /* those that are known to end at a switch, not at another device */
+    uint32_t basis;    /* when it changes, as with the MIG mode, the links' past is forgotten */
+};
+
+/* A device, or one of its parts. A part has only `part`, `share`, state, time, info and readings.
+ */
 struct sample {
     uint32_t position; /* in the driver's list; only good until that list changes */
     enum state state;
@@ -73,6 +81,11 @@ struct sample {
     /* The codes of the latest events that SERIES_XID counts, newest first; 0 where there is none.
      */
     uint16_t xids[RECENT_XIDS];
+
+    struct links links;
+    bool shares_memory; /* it works in the host's memory, so a process may hold more than it has */
+    double rated_w;     /* bounds its power where it has no limit; 0 if unknown */
+    bool slow_due;      /* in the probe: this read is to ask for what seldom changes */
 
     char part[PART_SIZE]; /* "mig3", "tile1" */
     double share;         /* of its device that a part is, above 0 and up to 1 */

@@ -42,7 +42,7 @@ enum state {
 extern const char *const state_names[STATE_UNKNOWN + 1];
 
 /* The texts of gauge-info-KIND-TEXT. */
-enum info { INFO_MODEL, INFO_BUS, INFO_UUID, INFO_DRIVER, INFO_COUNT };
+enum info { INFO_MODEL, INFO_BUS, INFO_UUID, INFO_DRIVER, INFO_PROFILE, INFO_COUNT };
 
 /* How the instances of other gauges start that have a text in their name. */
 #define COUNTER_PREFIX "counter-"
@@ -59,7 +59,8 @@ enum series_kind {
     KIND_COMPUTED, /* a gauge that only the plugin may produce */
 };
 
-/* Every max lies below the all-ones markers of the widths in which drivers give that value. */
+/* Every max lies below the all-ones markers of the widths in which drivers give that value.
+ * New rows go last, since their order is that of accel-top's CSV columns. */
 // clang-format off
 #define DEVICE_SERIES(X) \
     X(STATE,             "gauge",            "state",             ALWAYS,      COMPUTED, 0,   6,    "",      "0 ok, 1 asleep, 2 paused, 3 warning, 4 critical, 5 unresponsive, 6 lost") \
@@ -113,7 +114,7 @@ enum series_kind {
     X(LINK_ERRORS,       "errors",           "link",              ERRORS,      TOTAL,    0,   1e7,  "",      "errors on all links between devices") \
     X(XID,               "errors",           "xid",               ERRORS,      TOTAL,    0,   1e7,  "",      "Xid events") \
     X(XID_LAST,          "gauge",            "xid_last",          ERRORS,      GAUGE,    0,   1e4,  "",      "code of the latest Xid") \
-    X(ECC_SINCE_LOAD,      "count",            "ecc_uncorrected",   ERRORS,      COMPUTED, 0,   1e9,  "",      "uncorrected ECC errors since the driver was loaded") \
+    X(ECC_SINCE_LOAD,    "count",            "ecc_uncorrected",   ERRORS,      COMPUTED, 0,   1e9,  "",      "uncorrected ECC errors since the driver was loaded") \
     X(RETIRED_PAGES,     "count",            "retired_pages",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory pages taken out of use") \
     X(REMAPPED_ROWS,     "count",            "remapped_rows",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory rows replaced by spares") \
     X(PCIE_RX,           "total_bytes",      "pcie_rx",           LINKS,       TOTAL,    0,   1e12, "B",     "received over PCIe") \
@@ -129,7 +130,15 @@ enum series_kind {
     X(FP64,              "percent",          "fp64",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP64 pipes were busy") \
     X(FP32,              "percent",          "fp32",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP32 pipes were busy") \
     X(FP16,              "percent",          "fp16",              PROFILE,     GAUGE,    0,   100,  "%",     "time the FP16 pipes were busy") \
-    X(PROCESSES,         "count",            "processes",         PROCESSES,   GAUGE,    0,   6e4,  "",      "processes on the device")
+    X(PROCESSES,         "count",            "processes",         PROCESSES,   GAUGE,    0,   6e4,  "",      "processes on the device") \
+    X(LINKS_UP,          "count",            "links_up",          LINKS,       COMPUTED, 0,   64,   "",      "links to other devices that are up or asleep") \
+    X(LINKS_DOWN,        "count",            "links_down",        LINKS,       COMPUTED, 0,   64,   "",      "links that were seen up and are now reported down") \
+    X(PCIE_WIDTH_MAX,    "gauge",            "pcie_width_max",    LINKS,       GAUGE,    1,   32,   "lanes", "widest PCIe link that the device and its slot allow") \
+    X(PCIE_GENERATION_MAX, "gauge",            "pcie_generation_max", LINKS,       GAUGE,    1,   8,    "",      "highest PCIe generation that they allow") \
+    X(RESETS,            "errors",           "resets",            ERRORS,      TOTAL,    0,   1e7,  "",      "resets by the driver") \
+    X(THERMAL_MARGIN,    "gauge",            "thermal_margin",    THERMAL,     GAUGE,    -100, 200,  "C",     "degrees left before the device slows down") \
+    X(TIME_HARDWARE,     "total_time_in_ms", "throttle_hardware", THROTTLE,    TOTAL,    0,   2e3,  "ms",    "time held down by a hardware brake") \
+    X(POWER_MODULE,      "power",            "module",            POWER,       GAUGE,    0,   1e4,  "W",     "power of the whole module, where a meter covers more than the device")
 
 #define BACKEND_SERIES(X) \
     X(STATE,     "gauge",         "state",           ALWAYS, COMPUTED, 0, 6,   "",  "as for a device; 4 while its library is present but will not start") \

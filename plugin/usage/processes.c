@@ -100,7 +100,8 @@ static bool take_list(struct process_list *list, const struct sample *sample,
     const struct reading *size = &sample->readings[SERIES_MEMORY_TOTAL];
     bool size_known =
         size->status == STATUS_VALUE && series_in_range(SERIES_MEMORY_TOTAL, size->value);
-    double max_bytes = size_known ? size->value : device_series[SERIES_MEMORY_USED].max;
+    double max_bytes =
+        size_known && !sample->shares_memory ? size->value : device_series[SERIES_MEMORY_USED].max;
     list->at = all;
     list->count = sample->process_count;
     list->has_memory = size->status != STATUS_UNSUPPORTED;

@@ -13,6 +13,7 @@ static pid_t host;
 static int channel;
 static struct answer answer;
 static struct buffer records;
+static struct events events;
 
 static void apply(const char *options) {
     for (char *rest = format("%s", options); *rest;) {
@@ -28,12 +29,14 @@ static _Noreturn void serve_reads(void) {
     static const int handled_by_cmocka[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS};
     for (size_t i = 0; i < COUNT_OF(handled_by_cmocka); i++)
         signal(handled_by_cmocka[i], SIG_DFL);
+    settings.event_fd = channel;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     REQUIRE(freopen("/dev/null", "w", stdout));
     for (char byte; read(channel, &byte, 1) == 1;) {
         collect_list(&progress, &answer);
         for (uint32_t position = 0; position < answer.positions; position++)
-            collect_device(&progress, &(struct request){.ignored = ""}, position, &answer);
+            collect_device(&progress, &(struct request){.ignored = "", .refresh = byte == 'R'},
+                           position, &answer);
         records.length = 0;
         report_take_notices(&answer);
         answer_encode(&answer, &records);
@@ -46,7 +49,8 @@ static _Noreturn void serve_reads(void) {
 void probe_open(enum vendor_id vendor, const char *options) {
     probe_close();
     stand_ins_attach();
-    settings = (struct settings){vendor, settings.groups, scratch("root"), {0}};
+    settings = (struct settings){vendor, settings.groups, scratch("root"),
+                                 .interval_ns = settings.interval_ns};
     apply(stand_in_options(vendor));
     apply(options);
     int ends[2];
@@ -59,10 +63,11 @@ void probe_open(enum vendor_id vendor, const char *options) {
     if (host == 0)
         serve_reads();
     settings.groups = DEFAULT_GROUPS;
+    settings.interval_ns = 0;
 }
 
-const struct answer *probe_read(void) {
-    REQUIRE(send(channel, "r", 1, MSG_NOSIGNAL) == 1);
+static const struct answer *ask(const char *request) {
+    REQUIRE(send(channel, request, 1, MSG_NOSIGNAL) == 1);
     for (records.length = 0; !answer_complete(records.bytes, records.length);) {
         REQUIRE(buffer_reserve(&records, 4096));
         ssize_t length = read(channel, records.bytes + records.length, 4096);
@@ -74,8 +79,22 @@ const struct answer *probe_read(void) {
         records.length += (size_t)length;
     }
     answer_free(&answer);
+    events_free(&events);
+    REQUIRE(events_decode(&records, &events) == 0);
     REQUIRE(answer_decode(records.bytes, records.length, &answer) && !answer.rejected);
     return &answer;
+}
+
+const struct answer *probe_read(void) {
+    return ask("r");
+}
+
+const struct answer *probe_refresh(void) {
+    return ask("R");
+}
+
+const struct events *probe_events(void) {
+    return &events;
 }
 
 const struct sample *probe_sample(size_t index) {
@@ -112,10 +131,10 @@ int watch_files(const char *folders) {
 }
 
 char *files_opened(int watch) {
-    _Alignas(struct inotify_event) char events[4096];
+    _Alignas(struct inotify_event) char bytes[4096];
     char *names = format("%s", "");
-    for (ssize_t length; (length = read(watch, events, sizeof events)) > 0;)
-        for (const char *at = events; at < events + length;) {
+    for (ssize_t length; (length = read(watch, bytes, sizeof bytes)) > 0;)
+        for (const char *at = bytes; at < bytes + length;) {
             const struct inotify_event *event = (const void *)at;
             if (!(event->mask & IN_ISDIR))
                 names = format("%s%s\n", names, event->name);

@@ -6,12 +6,17 @@
 #include "backends/backend.h"
 #include "tests/support/stand_in.h"
 
-/* Set `settings.groups` first to change the groups. `options` is "Library=/path Other=value"; an
- * option that it leaves out points at its stand-in. */
+/* Set `settings.groups` first to change the groups, and `settings.interval_ns` for not every read
+ * to be `slow_due`. `options` is "Library=/path Other=value"; an option that it leaves out points
+ * at its stand-in. */
 void probe_open(enum vendor_id vendor, const char *options);
 /* One read of every device. The answer is valid until the next read. Fails if the backend crashes.
  */
 const struct answer *probe_read(void);
+/* The same, as the plugin asks after an event. */
+const struct answer *probe_refresh(void);
+/* Those of the last read. */
+const struct events *probe_events(void);
 /* One read, of which this device must be a part. */
 const struct sample *probe_sample(size_t index);
 /* Fails unless the backend shuts down cleanly. The next probe_open does this too. */

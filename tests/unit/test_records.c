@@ -83,7 +83,7 @@ static void a_request_names_what_to_skip_and_to_ignore(void **state) {
     (void)state;
     struct buffer line = {0};
     struct request request;
-    request_encode(&(struct request){3, {false, true}, " !0000:01:00.0_1"}, &line);
+    request_encode(&(struct request){3, .skip = {false, true}, " !0000:01:00.0_1"}, &line);
     line.bytes[line.length - 1] = '\0';
     assert_true(request_decode(line.bytes, &request));
     assert_true(request.positions == 3 && !request.skip[0] && request.skip[1] && !request.skip[2]);

@@ -76,7 +76,7 @@ static void the_manual_has_every_series_with_its_unit_and_meaning(void **state) 
         }
     assert_int_equal(
         strtoul(run("grep -cE '^[|]( [a-z_]+ [|])? `[a-z_]+-[^ ]+` [|]' docs/series.md"), NULL, 10),
-        count + 6); /* the info series */
+        count + 7); /* the info series */
 }
 
 int main(void) {

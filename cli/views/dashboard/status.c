@@ -58,9 +58,10 @@ static void json_host(const struct snapshot *host) {
     json_close(&json, '}');
 }
 
+/* Only parts have a profile, and they have no rows here. */
 static void csv_heading(void) {
     fputs("host,device,state,age,stale", stdout);
-    for (enum info kind = 0; kind < INFO_COUNT; kind++)
+    for (enum info kind = 0; kind <= INFO_DRIVER; kind++)
         printf(",%s", info_names[kind]);
     for (enum series_id id = SERIES_STATE + 1; id < SERIES_COUNT; id++)
         printf(",%s", device_series[id].name);
@@ -74,7 +75,7 @@ static void csv_host(const struct snapshot *host) {
         putchar(',');
         csv_text(device->name);
         printf(",%s,%lld,%d", state_names[device->state], (long long)device->age_s, device->stale);
-        for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+        for (enum info kind = 0; kind <= INFO_DRIVER; kind++) {
             putchar(',');
             csv_text(device->info[kind]);
         }

@@ -1,0 +1,47 @@
+/* Something that happened to a device, whichever vendor or source tells of it. */
+#pragma once
+
+#include "plugin/schema/sample.h"
+
+enum event_type {
+    EVENT_STATE,
+    EVENT_XID,
+    EVENT_ECC,
+    EVENT_RESET,
+    EVENT_LINK,
+    EVENT_ERROR,
+    EVENT_TYPES
+};
+enum severity { SEVERITY_OKAY, SEVERITY_WARNING, SEVERITY_FAILURE, SEVERITIES };
+
+extern const char *const event_type_names[EVENT_TYPES];
+extern const char *const severity_names[SEVERITIES];
+
+struct event {
+    char key[KEY_SIZE]; /* of the device, or the start of its PCI address */
+    enum event_type type;
+    uint32_t code;
+    enum severity severity;
+    bool needs_reset; /* the device is critical until it has been reset */
+    uint32_t pid;     /* 0 if unknown */
+    char text[REASON_SIZE];
+    uint64_t time_ns;   /* monotonic; at or soon after the moment */
+    uint64_t kernel_us; /* the kernel log's own stamp; 0 from a source that gives no time */
+};
+
+#define MAX_EVENTS 1024
+
+struct events {
+    size_t count;
+    struct event *at;
+};
+
+/* False past MAX_EVENTS, or without memory. */
+bool events_add(struct events *events, const struct event *event);
+void events_free(struct events *events);
+
+/* A probe sends each event at once, ahead of its answer, so that it outlives a hang:
+ *   event KEY TYPE CODE SEVERITY NEEDS_RESET PID TIME_NS TEXT */
+void event_encode(const struct event *event, struct buffer *out);
+/* Takes the whole event records off the start of the bytes. Gives the number that were unusable. */
+size_t events_decode(struct buffer *bytes, struct events *events);
