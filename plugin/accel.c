@@ -22,12 +22,34 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct saved_state state;
 static struct reader readers[VENDOR_COUNT];
 
+/* Any backend's read follows the kernel log for all. This lock is taken before the other. */
+static pthread_mutex_t kernel_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kernel_log kernel_log;
+
+static void follow_kernel_log(struct reader *reader) {
+    struct events events[VENDOR_COUNT] = {0};
+    if (!reader->patient || pthread_mutex_trylock(&kernel_lock) != 0)
+        return;
+    kernel_log_read(&kernel_log, events, now_ns());
+    pthread_mutex_lock(&lock);
+    state.kernel_cursor = kernel_log.cursor;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        readers[id].kernel_log_error = kernel_log.error;
+        if (config.backends[id].enabled)
+            events_move(&state.registries[id].pending, &events[id]);
+        events_free(&events[id]);
+    }
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&kernel_lock);
+}
+
 /* Always 0: after a failure collectd would call less and less often, up to once a day. */
 static int read_backend(user_data_t *data) {
     struct reader *reader = data->data;
     struct outcome outcome;
     reader->options.paused = access(config.pause_file, F_OK) == 0;
     supervisor_exchange(reader->registry->vendor, &reader->options, reader->patient, &outcome);
+    follow_kernel_log(reader);
 
     pthread_mutex_lock(&lock);
     read_cycle(reader, &outcome, now_ns(), clock_ns(CLOCK_REALTIME));
@@ -115,6 +137,7 @@ static int initialize(void) {
             interval_ns = max_u64(interval_ns, config.backends[id].interval_ns);
     state_init(&state, &config, interval_ns);
     state_file_open(&state_file, config.state_file, &state);
+    kernel_log_init(&kernel_log, config.sysroot, state.kernel_cursor);
     if (config_accounts(&config))
         register_read("ledger", read_ledger, interval_ns, (user_data_t){0});
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
@@ -132,6 +155,7 @@ static int shut_down(void) {
     if (running) {
         save_state(NULL);
         supervisor_stop();
+        kernel_log_close(&kernel_log);
     }
     running = false;
     state_free(&state);

@@ -35,82 +35,90 @@ void notices_log(struct notices *notices, const char *who, char *lines) {
     }
 }
 
-static bool is_spent(uint64_t spent_ns, uint64_t now) {
-    return spent_ns > now + (BURST - 1) * PERIOD_NS;
-}
+static const int levels[SEVERITIES] = {LOG_NOTICE, LOG_WARNING, LOG_ERR};
 
 /* Takes one notification out of the allowance. False if none is left. */
-static bool spend(uint64_t *spent_ns, uint64_t now) {
-    if (is_spent(*spent_ns, now))
+static bool spend(struct alert_limit *limit, uint64_t now) {
+    if (limit->spent_ns > now + (BURST - 1) * PERIOD_NS)
         return false;
-    *spent_ns = max_u64(*spent_ns, now) + PERIOD_NS;
+    limit->spent_ns = max_u64(limit->spent_ns, now) + PERIOD_NS;
     return true;
 }
 
 void alert_of_state(struct alert_state *told, const char *plugin, const char *name,
                     enum state state, const char *reason, uint64_t now) {
-    if (state == told->state || state == STATE_UNKNOWN || !spend(&told->state_spent_ns, now))
+    if (state == told->state || state == STATE_UNKNOWN || !spend(&told->limits[EVENT_STATE], now))
         return;
-    int level = LOG_NOTICE;
-    if (state >= STATE_WARNING)
-        level = state == STATE_WARNING ? LOG_WARNING : LOG_ERR;
-    char text[256];
+    int level = levels[severity_of_state(state)];
+    char text[WHY_SIZE];
     text_format(text, sizeof text, "%s is %s%s%s%s", name,
                 state == STATE_WARNING ? "in state " : "", state_names[state], *reason ? ": " : "",
                 reason);
-    /* A backend's troubles are logged in full as complaints, and sleep is not worth a line. */
-    if (strcmp(plugin, PLUGIN_DEVICE) == 0 &&
-        (state >= STATE_WARNING || told->state >= STATE_WARNING))
-        output_log(level, "%s", text);
-    output_notify(level, plugin, name, text);
+    /* A backend's troubles are logged in full as complaints. */
+    if (strcmp(plugin, PLUGIN_DEVICE) == 0)
+        output_log(state >= STATE_WARNING || told->state >= STATE_WARNING ? level : LOG_INFO, "%s",
+                   text);
+    output_notify(level, plugin, name, EVENT_STATE, state, text);
     told->state = state;
 }
 
-/* Most Xids are a program's own fault. These mean that the device needs attention. */
-static const char *grave_xid(unsigned code) {
-    static const char *const causes[] = {
-        [48] = "double-bit ECC error", [64] = "memory repair failed",  [74] = "NVLink error",
-        [79] = "fallen off the bus",   [95] = "uncontained ECC error", [119] = "GSP timeout",
-        [120] = "GSP error",           [140] = "unrecovered ECC error"};
-    return code < COUNT_OF(causes) ? causes[code] : NULL;
+/* "nvidia0 had Xid 48 (double-bit ECC error)", or "amd0 had error 2 (a job hung)". */
+static void describe(struct buffer *out, const char *name, enum event_type type, uint32_t code,
+                     const char *text) {
+    if (type == EVENT_XID || type == EVENT_ERROR) {
+        buffer_format(out, "%s had %s %u", name, type == EVENT_XID ? "Xid" : "error", code);
+        if (*text)
+            buffer_format(out, " (%s)", text);
+    } else
+        buffer_format(out, "%s%s %s", name, type == EVENT_ECC ? " has" : ":", text);
 }
 
-/* One each, oldest first. The last that the limit allows also counts all that are left. */
-static void alert_of_xids(struct alert_state *told, const char *name, uint64_t now) {
-    while (told->untold_xids && spend(&told->xids_spent_ns, now)) {
-        uint64_t untold = told->untold_xids;
-        uint64_t count = untold > RECENT_XIDS || is_spent(told->xids_spent_ns, now) ? untold : 1;
-        unsigned code = told->xids[untold - count];
-        for (size_t at = untold - count; at < min_u64(untold, RECENT_XIDS) && !grave_xid(code);
-             at++)
-            if (grave_xid(told->xids[at]))
-                code = told->xids[at];
-        char cause[48] = "", others[48] = "", text[256];
-        if (grave_xid(code))
-            text_format(cause, sizeof cause, " (%s)", grave_xid(code));
-        if (count > 1)
-            text_format(others, sizeof others, ", and %" PRIu64 " more", count - 1);
-        text_format(text, sizeof text, "%s had Xid %u%s%s. The kernel log has the details", name,
-                    code, cause, others);
-        output_notify(*cause ? LOG_ERR : LOG_WARNING, PLUGIN_DEVICE, name, text);
-        told->untold_xids -= count;
+static void finish(struct buffer *out, enum event_type type) {
+    if (type == EVENT_XID || type == EVENT_RESET)
+        buffer_add(out, ". The kernel log has the details");
+    if (type == EVENT_ECC)
+        buffer_add(out, ". Results computed on it may be wrong");
+}
+
+void alert_of_event(struct alert_state *told, const char *name, const struct event *event,
+                    const struct event_owner *owner, uint64_t now) {
+    struct alert_limit *limit = &told->limits[event->type];
+    struct buffer out = {0};
+    describe(&out, name, event->type, event->code, event->text);
+    if (event->backlog)
+        buffer_add(&out, " before the plugin first read the kernel log");
+    if (event->pid)
+        buffer_format(&out, ", in process %u", event->pid);
+    if (*owner->user)
+        buffer_format(&out, ", user %s", owner->user);
+    if (*owner->job)
+        buffer_format(&out, ", job %s", owner->job);
+    finish(&out, event->type);
+    const char *text = out.bytes ? out.bytes : name;
+    output_log(event->backlog ? LOG_INFO : levels[event->severity], "%s", text);
+    if (!event->backlog && !limit->held_count && spend(limit, now))
+        output_notify(levels[event->severity], PLUGIN_DEVICE, name, event->type, event->code, text);
+    else if (!event->backlog && (!limit->held_count++ || event->severity > limit->held_severity)) {
+        limit->held_code = event->code;
+        limit->held_severity = event->severity;
+        text_copy(limit->held_text, REASON_SIZE, event->text);
     }
+    buffer_free(&out);
 }
 
-void alert_of_errors(struct alert_state *told, const char *name, uint64_t uncorrected,
-                     uint64_t xids, const struct sample *sample, uint64_t now) {
-    told->untold_errors += uncorrected;
-    told->untold_xids += xids;
-    if (sample && xids)
-        memcpy(told->xids, sample->xids, sizeof told->xids);
-    alert_of_xids(told, name, now);
-    if (!told->untold_errors || !spend(&told->errors_spent_ns, now))
-        return;
-    char text[256];
-    text_format(text, sizeof text,
-                "%s has %" PRIu64
-                " new uncorrected ECC error%s. Results computed on it may be wrong",
-                name, told->untold_errors, told->untold_errors == 1 ? "" : "s");
-    output_notify(LOG_ERR, PLUGIN_DEVICE, name, text);
-    told->untold_errors = 0;
+void alert_of_held(struct alert_state *told, const char *name, uint64_t now) {
+    for (enum event_type type = 0; type < EVENT_TYPES; type++) {
+        struct alert_limit *limit = &told->limits[type];
+        struct buffer out = {0};
+        if (!limit->held_count || !spend(limit, now))
+            continue;
+        describe(&out, name, type, limit->held_code, limit->held_text);
+        if (limit->held_count > 1)
+            buffer_format(&out, ", and %" PRIu64 " more", limit->held_count - 1);
+        finish(&out, type);
+        output_notify(levels[limit->held_severity], PLUGIN_DEVICE, name, type, limit->held_code,
+                      out.bytes ? out.bytes : name);
+        limit->held_count = 0;
+        buffer_free(&out);
+    }
 }

@@ -1,8 +1,7 @@
 /* What the operator is told: log lines that come once, and notifications that cannot flood. */
 #pragma once
 
-#include "plugin/schema/name.h"
-#include "plugin/schema/sample.h"
+#include "plugin/schema/event.h"
 
 /* A cause that is logged when it appears or changes, and once more when it clears. */
 struct complaint {
@@ -25,9 +24,13 @@ void notices_log(struct notices *notices, const char *who, char *lines);
 /* What has been told of one device or backend. */
 struct alert_state {
     enum state state;
-    uint64_t untold_errors, untold_xids;
-    uint16_t xids[RECENT_XIDS];                              /* as in a sample */
-    uint64_t state_spent_ns, errors_spent_ns, xids_spent_ns; /* for the rate limit */
+    /* For each type of event, the rate limit and what it has held back. */
+    struct alert_limit {
+        uint64_t spent_ns, held_count;
+        uint32_t held_code; /* these three are of the gravest */
+        enum severity held_severity;
+        char held_text[REASON_SIZE];
+    } limits[EVENT_TYPES];
     struct complaint counters;
 };
 
@@ -35,6 +38,9 @@ struct alert_state {
  * a later call, if it still holds then. */
 void alert_of_state(struct alert_state *told, const char *plugin, const char *name,
                     enum state state, const char *reason, uint64_t now);
-/* Tells of a device's new uncorrected errors and Xids, and of those that were held back. */
-void alert_of_errors(struct alert_state *told, const char *name, uint64_t uncorrected,
-                     uint64_t xids, const struct sample *sample, uint64_t now);
+/* Logs a device's event, and unless it is of the backlog or the limit forbids, sends a
+ * notification. */
+void alert_of_event(struct alert_state *told, const char *name, const struct event *event,
+                    const struct event_owner *owner, uint64_t now);
+/* Sends one notification for all that the limit has held back of a type, once it allows. */
+void alert_of_held(struct alert_state *told, const char *name, uint64_t now);

@@ -1,7 +1,9 @@
 #include "plugin/backend_log.h"
 
+#include "plugin/devices/kernel_text.h"
 #include "plugin/output.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define SLOW_TO_COMPLAIN 2
@@ -26,6 +28,17 @@ void backend_log_status(struct backend_log *log, enum vendor_id vendor,
                                   "driver needs a reset or a reboot"
                                 : "",
              "no probe is stuck any more");
+}
+
+void backend_log_kernel(struct backend_log *log, enum vendor_id vendor, int error) {
+    char problem[WHY_SIZE] = "";
+    if (error && (kernel_text_counts(vendor, EVENT_XID) || kernel_text_counts(vendor, EVENT_RESET)))
+        text_format(problem, sizeof problem,
+                    "cannot read dev/kmsg under SysRoot: %s. Some Xids, resets and hangs are only "
+                    "in the kernel log; reading it needs CAP_SYSLOG",
+                    strerror(error));
+    complain(&log->kernel, error == ENOENT ? LOG_INFO : LOG_WARNING, vendors[vendor].name, problem,
+             "reading the kernel log now");
 }
 
 void backend_log_pace(struct backend_log *log, enum vendor_id vendor, bool slow) {

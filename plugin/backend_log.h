@@ -6,7 +6,7 @@
 #include "plugin/schema/vendor.h"
 
 struct backend_log {
-    struct complaint trouble, denial, leak, unkillable, slowness;
+    struct complaint trouble, denial, leak, unkillable, slowness, kernel;
     unsigned slow_reads, quick_reads; /* in a row */
     bool denied[SERIES_COUNT];
     struct notices notices;
@@ -15,6 +15,8 @@ struct backend_log {
 /* At each read. `expected` is false on a host that has shown no sign of this vendor. */
 void backend_log_status(struct backend_log *log, enum vendor_id vendor,
                         const struct backend_status *status, bool expected);
+/* For each answer. `error` is 0 while the kernel log is being read. */
+void backend_log_kernel(struct backend_log *log, enum vendor_id vendor, int error);
 /* For each answer. `slow` if it took longer than an interval. */
 void backend_log_pace(struct backend_log *log, enum vendor_id vendor, bool slow);
 /* At a read that had an answer, in which these series were denied. Destroys its notices. */

@@ -50,9 +50,9 @@ void config_free(struct config *config) {
             free(config->backends[id].options[i]);
     for (struct selector *selector = config->selectors, *next; selector; selector = next) {
         next = selector->next;
-        if (!selector->name)
+        if (selector->is_pattern)
             regfree(&selector->pattern);
-        free(selector->name);
+        free(selector->text);
         free(selector);
     }
     free(config->pause_file);
@@ -76,10 +76,15 @@ bool config_accounts(const struct config *config) {
            (config->processes != PROCESSES_OFF || config->report_users || config->report_jobs);
 }
 
+bool selector_matches(const struct selector *selector, const char *name) {
+    if (selector->is_pattern)
+        return regexec(&selector->pattern, name, 0, NULL, 0) == 0;
+    return strcmp(selector->text, name) == 0;
+}
+
 bool config_selects(const struct config *config, const char *name) {
     for (const struct selector *selector = config->selectors; selector; selector = selector->next)
-        if (selector->name ? strcmp(selector->name, name) == 0
-                           : regexec(&selector->pattern, name, 0, NULL, 0) == 0)
+        if (selector_matches(selector, name))
             return !config->ignore_selected;
     return config->ignore_selected || !config->selectors;
 }

@@ -19,7 +19,8 @@ struct backend_config {
 
 struct selector {
     struct selector *next;
-    char *name; /* NULL if it is a pattern */
+    char *text; /* as it was written */
+    bool is_pattern;
     regex_t pattern;
 };
 
@@ -51,5 +52,6 @@ uint32_t config_groups(const struct config *config);
 bool config_flag(const struct config *config, enum vendor_id vendor, const char *name);
 /* Whether anything is to be sent about processes, users or jobs. */
 bool config_accounts(const struct config *config);
+bool selector_matches(const struct selector *selector, const char *name);
 /* Whether Device and IgnoreSelected let this device through. */
 bool config_selects(const struct config *config, const char *name);

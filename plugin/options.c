@@ -183,7 +183,7 @@ static void read_backends(struct config *config, const oconfig_item_t *item) {
 static void add_selector(struct config *config, const oconfig_item_t *item, const char *text) {
     struct selector *selector = calloc(1, sizeof *selector);
     size_t length = strlen(text);
-    if (!selector || !(selector->name = strdup(text))) {
+    if (!selector || !(selector->text = strdup(text))) {
         free(selector);
         mistake(config, "out of memory");
         return;
@@ -195,8 +195,8 @@ static void add_selector(struct config *config, const oconfig_item_t *item, cons
             wrong_value(config, item, text, "a device's name, such as nvidia0, or a /regex/");
         return;
     }
-    selector->name[length - 1] = '\0';
-    int error = regcomp(&selector->pattern, selector->name + 1, REG_EXTENDED | REG_NOSUB);
+    selector->text[length - 1] = '\0';
+    int error = regcomp(&selector->pattern, selector->text + 1, REG_EXTENDED | REG_NOSUB);
     if (error) {
         char why[128];
         regerror(error, &selector->pattern, why, sizeof why);
@@ -204,8 +204,8 @@ static void add_selector(struct config *config, const oconfig_item_t *item, cons
                 why);
         return;
     }
-    free(selector->name);
-    selector->name = NULL;
+    selector->text[length - 1] = '/';
+    selector->is_pattern = true;
 }
 
 static void read_device(struct config *config, const oconfig_item_t *item) {

@@ -146,7 +146,8 @@ void output_log(int level, const char *format, ...) {
     post(&message);
 }
 
-void output_notify(int level, const char *plugin, const char *instance, const char *text) {
+void output_notify(int level, const char *plugin, const char *instance, enum event_type type,
+                   uint32_t code, const char *text) {
     struct message message = {.notification = {.severity = NOTIF_OKAY, .time = cdtime()}};
     notification_t *it = &message.notification;
     if (level <= LOG_WARNING)
@@ -154,6 +155,8 @@ void output_notify(int level, const char *plugin, const char *instance, const ch
     text_copy(it->host, sizeof it->host, hostname_g);
     text_copy(it->plugin, sizeof it->plugin, plugin);
     text_copy(it->plugin_instance, sizeof it->plugin_instance, instance);
+    text_copy(it->type, sizeof it->type, event_type_names[type]);
+    text_format(it->type_instance, sizeof it->type_instance, "%u", code);
     text_copy(it->message, sizeof it->message, text);
     post(&message);
 }

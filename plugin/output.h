@@ -1,7 +1,7 @@
 /* All that the plugin asks of collectd. Unit tests replace output.c. */
 #pragma once
 
-#include "plugin/schema/base.h"
+#include "plugin/schema/event.h"
 
 #include <syslog.h>
 
@@ -41,4 +41,5 @@ void output_stop(void);
 /* Levels are syslog's. */
 void output_log(int level, const char *format, ...) PRINTF_LIKE(2);
 /* LOG_ERR is a failure, LOG_WARNING a warning, anything milder okay. */
-void output_notify(int level, const char *plugin, const char *instance, const char *text);
+void output_notify(int level, const char *plugin, const char *instance, enum event_type type,
+                   uint32_t code, const char *text);

@@ -1,7 +1,9 @@
 #include "plugin/read_cycle.h"
 
 #include "plugin/devices/counters.h"
+#include "plugin/health.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,18 +19,6 @@ static const struct consequence {
     [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE, true},
     [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, false},
     [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED, false},
-};
-
-struct cycle {
-    struct reader *reader;
-    struct registry *registry;
-    const struct backend_status *status;
-    struct answer *answer; /* NULL if there is none this time */
-    uint64_t took_ns, now_ns, unix_ns, interval_ns;
-    struct device_read *reads; /* one for each device of the registry */
-    struct read_context context;
-    unsigned answering, unresponsive, lost;
-    bool explained[MAX_DEVICES]; /* positions that a known device accounts for */
 };
 
 static void list_ignored(struct reader *reader) {
@@ -48,6 +38,7 @@ void reader_init(struct reader *reader, const struct config *config, struct save
                               .saved = saved,
                               .registry = &saved->registries[vendor],
                               .accounts = !vendor_is_add_on(vendor) && config_accounts(config),
+                              .kernel_log_error = KERNEL_LOG_UNTRIED,
                               .patient = true};
     registry_name(reader->registry, config);
     if (vendor_is_add_on(vendor)) {
@@ -66,11 +57,37 @@ static void send_ledger_if_due(const struct cycle *cycle) {
         usage_send(&saved->usage, saved->registries, cycle->unix_ns);
 }
 
+/* The backend that is the last to settle says so, since only then are all names known. */
+static void warn_of_unused_selectors(const struct reader *reader) {
+    char names[WHY_SIZE] = "";
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        const struct registry *registry = &reader->saved->registries[id];
+        if (reader->config->backends[id].enabled && !registry->settled)
+            return;
+        for (size_t i = 0; !vendor_is_add_on(id) && i < registry->count; i++)
+            text_list_add(names, sizeof names, registry->devices[i]->id.name);
+    }
+    for (const struct selector *it = reader->config->selectors; *names && it; it = it->next) {
+        bool used = false;
+        for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+            for (size_t i = 0; i < reader->saved->registries[id].count; i++)
+                used |= selector_matches(it, reader->saved->registries[id].devices[i]->id.name);
+        if (!used)
+            output_log(LOG_WARNING, "Device \"%s\" matches nothing; the devices here are %s",
+                       it->text, names);
+    }
+}
+
 static void match_devices(struct cycle *cycle) {
     registry_match(cycle->registry, cycle->reader->config, cycle->answer,
                    cycle->unix_ns / SECOND_NS, cycle->reads);
     if (cycle->reader->owners)
         registry_follow(cycle->registry, cycle->reader->owners);
+    enum trouble trouble = cycle->status->trouble;
+    if (!cycle->registry->settled && (cycle->answer || (trouble && trouble != TROUBLE_PAUSED))) {
+        cycle->registry->settled = true;
+        warn_of_unused_selectors(cycle->reader);
+    }
 }
 
 static const struct sample *sample_at(const struct answer *answer, uint32_t position) {
@@ -90,7 +107,7 @@ static enum state judge_missing(struct cycle *cycle, const struct device_id *id,
     cycle->explained[id->position] |= excluded || (there && !*there->key);
     if (listed && excluded) {
         *reason = status->excluded[id->position] == EXCLUDED_HUNG
-                      ? "the driver hangs on it. Look in the kernel log; it may need a reset"
+                      ? "the driver hangs on it. " MAY_BE_BUSY
                       : "the driver keeps crashing on it. Run accel-probe to see how";
         return STATE_UNRESPONSIVE;
     }
@@ -114,14 +131,16 @@ static void judge_state(struct cycle *cycle, struct device_read *read) {
     struct device *device = read->device;
     if (cycle->status->trouble == TROUBLE_ABSENT)
         registry_mark_lost(device, cycle->unix_ns / SECOND_NS);
-    read->reason = read->sample ? read->sample->reason : "";
-    read->state =
-        read->sample ? read->sample->state : judge_missing(cycle, &device->id, &read->reason);
+    const char *reason = read->sample ? read->sample->reason : "";
+    read->state = read->sample ? read->sample->state : judge_missing(cycle, &device->id, &reason);
+    text_copy(read->reason, sizeof read->reason, reason);
     if (read->state == STATE_LOST && cycle->answer)
         registry_mark_lost(device, cycle->unix_ns / SECOND_NS);
     if (!device->id.selected)
         return;
-    cycle->answering += read->sample && read->state != STATE_LOST;
+    /* One whose answer is only late has not stopped answering. */
+    bool late = cycle->answer && read->state == STATE_UNKNOWN;
+    cycle->answering += late || (read->sample && read->state != STATE_LOST);
     cycle->lost += read->state == STATE_LOST;
     cycle->unresponsive += read->state == STATE_UNRESPONSIVE;
 }
@@ -140,6 +159,14 @@ static void date_read(const struct cycle *cycle, struct device_read *read) {
     read->answered = read->sent && answers;
 }
 
+static void report_uncorrected(struct cycle *cycle, const struct device_read *read) {
+    struct event event = {
+        .type = EVENT_ECC, .severity = SEVERITY_FAILURE, .time_ns = cycle->now_ns};
+    text_format(event.text, REASON_SIZE, "%" PRIu64 " new uncorrected ECC error%s",
+                read->gain.uncorrected, read->gain.uncorrected == 1 ? "" : "s");
+    health_report(cycle, read->device, &event);
+}
+
 static void send_device(struct cycle *cycle, struct device_read *read) {
     struct device *device = read->device;
     read->gain =
@@ -147,8 +174,11 @@ static void send_device(struct cycle *cycle, struct device_read *read) {
     parts_send(&device->parts, read->state, read->answered ? read->sample : NULL, &read->source,
                &cycle->context);
     gpu_nvidia_send(cycle->reader->config, cycle->registry, read);
-    alert_of_errors(&device->alerts, device->id.name, read->gain.uncorrected, read->gain.xids,
-                    read->sample, cycle->now_ns);
+    if (cycle->context.groups & GROUP_BIT(GROUP_LINKS))
+        links_send(&device->links, read->answered ? &read->sample->links : NULL, &read->source);
+    if (read->gain.uncorrected)
+        report_uncorrected(cycle, read);
+    alert_of_held(&device->alerts, device->id.name, cycle->now_ns);
     alert_of_state(&device->alerts, PLUGIN_DEVICE, device->id.name, read->state, read->reason,
                    cycle->now_ns);
 }
@@ -166,7 +196,6 @@ static void send_counters(struct cycle *cycle, const struct device_read *read) {
 static void send_devices(struct cycle *cycle) {
     for (size_t i = 0; i < cycle->registry->count; i++) {
         struct device_read *read = &cycle->reads[i];
-        judge_state(cycle, read);
         date_read(cycle, read);
         if (read->sent && cycle->reader->owners)
             send_counters(cycle, read);
@@ -208,6 +237,8 @@ static void review_answer(struct cycle *cycle) {
     struct reader *reader = cycle->reader;
     enum vendor_id vendor = cycle->registry->vendor;
     backend_log_answer(&reader->log, vendor, cycle->status, cycle->answer, cycle->context.denied);
+    if (reader->kernel_log_error != KERNEL_LOG_UNTRIED)
+        backend_log_kernel(&reader->log, vendor, reader->kernel_log_error);
     backend_log_pace(&reader->log, vendor, cycle->took_ns > cycle->interval_ns);
     count_unidentified(cycle);
     list_ignored(reader);
@@ -276,9 +307,16 @@ void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, ui
     if (outcome->delivered && outcome->status.trouble != TROUBLE_PAUSED)
         cycle.answer = &outcome->delivery.answer;
 
+    reader->options.refresh = false;
+    events_move(&cycle.registry->pending, &outcome->events);
+
     /* Each step needs those above it. */
     send_ledger_if_due(&cycle);
     match_devices(&cycle);
+    for (size_t i = 0; i < cycle.registry->count; i++)
+        judge_state(&cycle, &reads[i]);
+    health_take_events(&cycle);
+    health_judge(&cycle);
     send_devices(&cycle);
     if (reader->accounts)
         usage_charge(&reader->saved->usage, cycle.registry, reads, &cycle.context.rejected);

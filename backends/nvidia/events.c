@@ -58,7 +58,6 @@ static void report_xids(const struct xids *xids, struct sample *sample, enum sta
     report_status(sample, SERIES_XID, status);
     if (status == STATUS_VALUE) {
         report_count(sample, SERIES_XID, xids->count, xids->basis);
-        memcpy(sample->xids, xids->latest, sizeof sample->xids);
     }
     if (xids->count && status == STATUS_VALUE)
         report_value(sample, SERIES_XID_LAST, xids->latest[0]);

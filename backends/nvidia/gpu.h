@@ -44,7 +44,7 @@ struct xids {
     bool listening;
     uint32_t basis;
     uint64_t count;
-    uint16_t latest[RECENT_XIDS];
+    uint16_t latest[8];
 };
 
 struct nvidia_gpu {

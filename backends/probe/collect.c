@@ -67,6 +67,34 @@ const struct sample *collect_device(struct progress *progress, const struct requ
     return sample;
 }
 
+/* False if there is none. */
+static bool drop_longest_list(struct answer *answer) {
+    struct sample *longest = answer->samples;
+    for (size_t i = 0; i < answer->count; i++)
+        if (answer->samples[i].process_count > longest->process_count)
+            longest = &answer->samples[i];
+    if (!longest || !longest->process_count)
+        return false;
+    longest->process_count = 0;
+    longest->readings[SERIES_PROCESSES].status = STATUS_FAILED;
+    return true;
+}
+
+void collect_encode(struct answer *answer, struct buffer *records) {
+    report_take_notices(answer);
+    records->length = 0;
+    answer_encode(answer, records);
+    for (bool told = false; records->length > MAX_ANSWER_BYTES && drop_longest_list(answer);
+         told = true) {
+        if (!told)
+            buffer_add(&answer->notices,
+                       "the process lists are longer than 8 MiB, which is the limit; the longest "
+                       "are left out, and their devices' energy goes to _unknown\n");
+        records->length = 0;
+        answer_encode(answer, records);
+    }
+}
+
 void collect_close(void) {
     if (opened && backends[settings.vendor]->close)
         backends[settings.vendor]->close();

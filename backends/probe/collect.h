@@ -12,4 +12,6 @@ void collect_list(struct progress *progress, struct answer *answer);
  * without memory. */
 const struct sample *collect_device(struct progress *progress, const struct request *request,
                                     uint32_t position, struct answer *answer);
+/* Adds the notices to the answer and writes it, without the process lists that would not fit. */
+void collect_encode(struct answer *answer, struct buffer *records);
 void collect_close(void);

@@ -116,7 +116,8 @@ static void show_accident(const struct progress *progress, bool ended) {
         printf(" while %s", progress->at == AT_START ? "starting" : "listing its devices");
     if (progress->signal)
         printf(" (%s)", strsignal(progress->signal));
-    puts(". Look in the kernel log; it may need a reset or another driver version");
+    puts(ended ? ". Look in the kernel log; it may need a reset or another driver version"
+               : ". It may only be busy; if this lasts, look in the kernel log");
 }
 
 bool inspect(double timeout_s) {

@@ -44,14 +44,13 @@ static bool receive(struct request *request) {
 static bool respond(struct progress *progress, const struct request *request) {
     collect_list(progress, &answer);
     bool same_list = request->positions == answer.positions;
-    for (uint32_t position = 0; position < answer.positions && !probe_stopping; position++)
+    for (uint32_t position = 0;
+         position < answer.positions && !probe_stopping && !progress->cut_short; position++)
         if (!(same_list && request->skip[position]) &&
             !collect_device(progress, request, position, &answer))
             return false;
     answer.bloated = guard_bloated();
-    report_take_notices(&answer);
-    records.length = 0;
-    answer_encode(&answer, &records);
+    collect_encode(&answer, &records);
     /* An interrupted read would show its remaining devices as lost. */
     return !probe_stopping && buffer_write(&records, RECORD_FD) && !answer.fault.kind;
 }

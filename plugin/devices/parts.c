@@ -15,6 +15,14 @@ struct part *parts_get(struct part **parts, const char *name) {
     return *parts;
 }
 
+void parts_take_totals(struct part **parts, const struct part *from) {
+    for (struct part *part = *parts; !from && part; part = part->next)
+        values_take_totals(&part->history, NULL);
+    for (struct part *part; from; from = from->next)
+        if ((part = parts_get(parts, from->name)))
+            values_take_totals(&part->history, &from->history);
+}
+
 void parts_free(struct part **parts) {
     for (struct part *part; (part = *parts); free(part))
         *parts = part->next;
@@ -36,7 +44,7 @@ void parts_send(struct part **parts, enum state state, const struct sample *samp
     for (size_t i = 0; sample && i < sample->part_count; i++)
         context->rejected += !parts_get(parts, sample->parts[i].part);
     /* A sleeping device is not asked for its layout. */
-    bool has_layout = sample && state != STATE_ASLEEP;
+    bool has_layout = sample && sample->state != STATE_ASLEEP;
     for (struct part *part; (part = *parts);) {
         char text[NAME_SIZE + PART_SIZE], name[NAME_SIZE];
         text_join(text, sizeof text, device->instance, '_', part->name);

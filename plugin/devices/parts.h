@@ -12,6 +12,8 @@ struct part {
 
 /* Finds the part, or adds it. NULL without memory, or past a limit that no layout reaches. */
 struct part *parts_get(struct part **parts, const char *name);
+/* As values_take_totals, for each part. */
+void parts_take_totals(struct part **parts, const struct part *from);
 void parts_free(struct part **parts);
 
 /* As values_send, for each part. Without a sample they share the device's state. */

@@ -32,6 +32,15 @@ struct device *registry_find(const struct registry *registry, const char *key) {
     return NULL;
 }
 
+struct device *registry_find_address(const struct registry *registry, const char *address) {
+    for (size_t i = 0; i < registry->count; i++) {
+        const char *key = registry->devices[i]->id.key;
+        if (text_starts(key, address) && strchr(".", key[strlen(address)]))
+            return registry->devices[i];
+    }
+    return NULL;
+}
+
 static void remove_device(struct registry *registry, size_t at) {
     parts_free(&registry->devices[at]->parts);
     free(registry->devices[at]);
@@ -40,6 +49,7 @@ static void remove_device(struct registry *registry, size_t at) {
 }
 
 void registry_free(struct registry *registry) {
+    events_free(&registry->pending);
     while (registry->count)
         remove_device(registry, registry->count - 1);
 }
@@ -87,7 +97,8 @@ struct matching {
     struct answer *answer;
     struct device *found[MAX_DEVICES]; /* for each sample */
     bool changed;                      /* something that names are made of */
-    bool by_uuid;
+    unsigned moved;                    /* cards whose key has changed */
+    bool other_card[MAX_DEVICES];      /* for each sample: its device had another card before */
 };
 
 static bool needs_device(const struct matching *matching, size_t at) {
@@ -112,11 +123,8 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     uuid_of(sample, uuid);
     bool on_bus = *sample->info[INFO_BUS] && text_starts(sample->key, sample->info[INFO_BUS]);
     bool other_card = *uuid && strcmp(uuid, device->id.uuid) != 0;
-    if (other_card && *device->id.uuid) {
-        values_change_card(&device->history, matching->by_uuid);
-        for (struct part *part = device->parts; part; part = part->next)
-            values_change_card(&part->history, matching->by_uuid);
-    }
+    matching->other_card[at] = other_card && *device->id.uuid;
+    matching->moved += *device->id.key && strcmp(device->id.key, sample->key) != 0;
     if (other_card)
         text_copy(device->id.uuid, sizeof device->id.uuid, uuid);
     matching->changed |= other_card || !*device->id.name ||
@@ -149,7 +157,7 @@ static bool uuid_is_unique(const struct answer *answer, size_t at) {
     return true;
 }
 
-/* A card that has moved to another slot takes its name along. */
+/* A card that has moved takes its name along, even into a slot that another had. */
 static void match_by_uuid(struct matching *matching) {
     for (size_t at = 0; at < matching->answer->count; at++) {
         char uuid[NAME_SIZE];
@@ -166,17 +174,22 @@ static void match_by_uuid(struct matching *matching) {
     }
 }
 
-/* A device whose slot a moved card has taken was replaced by it. */
-static void drop_displaced(const struct matching *matching) {
+/* When one card moves into another's slot, it has replaced that one. When several have moved, the
+ * bus was numbered anew, and a card that is missing is lost. */
+static void tell_displaced_apart(const struct matching *matching) {
     struct registry *registry = matching->registry;
-    for (size_t i = registry->count; i--;)
-        for (size_t other = 0; other < registry->count; other++)
-            if (other != i &&
-                strcmp(registry->devices[other]->id.key, registry->devices[i]->id.key) == 0 &&
-                !sample_of(matching, registry->devices[i])) {
-                remove_device(registry, i);
-                break;
-            }
+    for (size_t i = registry->count; i--;) {
+        struct device_id *id = &registry->devices[i]->id;
+        bool displaced = false;
+        for (size_t at = 0; at < matching->answer->count; at++)
+            displaced |= matching->found[at] && strcmp(matching->found[at]->id.key, id->key) == 0;
+        if (!displaced || sample_of(matching, registry->devices[i]))
+            continue;
+        if (matching->moved > 1)
+            text_format(id->key, KEY_SIZE, "displaced-%s", id->label);
+        else
+            remove_device(registry, i);
+    }
 }
 
 static bool all_replaced(const struct matching *matching) {
@@ -225,27 +238,53 @@ static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
     }
 }
 
+/* A total must not fall under its name, and a new name must not start with another card's. */
+static void take_totals(struct device *device, const struct device *from) {
+    values_take_totals(&device->history, from ? &from->history : NULL);
+    parts_take_totals(&device->parts, from ? from->parts : NULL);
+    events_note_reset(&device->events, UINT64_MAX);
+    links_forget(&device->links);
+}
+
+static void rename_devices(const struct matching *matching, const struct config *config,
+                           const struct registry *replaced) {
+    char names[MAX_DEVICES][NAME_SIZE];
+    for (size_t at = 0; at < matching->answer->count; at++)
+        text_copy(names[at], NAME_SIZE, matching->found[at] ? matching->found[at]->id.name : "");
+    registry_name(matching->registry, config);
+    for (size_t at = 0; at < matching->answer->count; at++) {
+        struct device *device = matching->found[at];
+        if (matching->other_card[at])
+            take_totals(device, strcmp(names[at], device->id.name) == 0 ? device : NULL);
+        for (size_t i = 0; device && i < replaced->count; i++)
+            if (strcmp(replaced->devices[i]->id.name, device->id.name) == 0)
+                take_totals(device, replaced->devices[i]);
+    }
+}
+
 void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
                     uint64_t unix_s, struct device_read reads[MAX_REGISTERED]) {
     struct answer none = {0};
-    struct matching matching = {registry, answer ? answer : &none,
-                                .by_uuid = config->name_by == NAME_BY_UUID};
+    struct matching matching = {registry, .answer = answer ? answer : &none};
+    struct registry replaced = {.count = 0};
     make_keys_unique(matching.answer);
     /* Totals must follow whatever the name follows. */
-    if (config->name_by == NAME_BY_UUID)
+    if (config->name_by != NAME_BY_BUS)
         match_by_uuid(&matching);
     match_by_key(&matching);
-    if (config->name_by == NAME_BY_INDEX)
-        match_by_uuid(&matching);
-    if (matching.changed)
-        drop_displaced(&matching);
-    if (all_replaced(&matching))
-        registry_free(registry);
+    if (matching.moved)
+        tell_displaced_apart(&matching);
+    if (all_replaced(&matching)) {
+        replaced.count = registry->count;
+        memcpy(replaced.devices, registry->devices, sizeof replaced.devices);
+        registry->count = 0;
+    }
     add_new_devices(&matching, false);
     add_new_devices(&matching, true);
     forget_the_long_lost(&matching, unix_s);
     if (matching.changed)
-        registry_name(registry, config);
+        rename_devices(&matching, config, &replaced);
+    registry_free(&replaced);
     for (size_t i = 0; i < registry->count; i++)
         reads[i] = (struct device_read){.device = registry->devices[i],
                                         .sample = sample_of(&matching, registry->devices[i])};

@@ -3,10 +3,12 @@
 
 #include "plugin/alerts.h"
 #include "plugin/config.h"
+#include "plugin/devices/events.h"
 #include "plugin/devices/gpu_nvidia.h"
+#include "plugin/devices/links.h"
 #include "plugin/devices/parts.h"
 
-#define MAX_REGISTERED (2 * MAX_DEVICES) /* room for the lost beside the present */
+#define MAX_REGISTERED ((size_t)2 * MAX_DEVICES) /* room for the lost beside the present */
 
 struct device_id {
     /* Kept in the state file. */
@@ -28,6 +30,8 @@ struct device {
     struct device_id id;          /* registry */
     struct history history;       /* values */
     struct part *parts;           /* parts */
+    struct event_history events;  /* events */
+    struct link_history links;    /* links */
     struct gpu_nvidia gpu_nvidia; /* gpu_nvidia */
     struct alert_state alerts;    /* alerts */
 };
@@ -36,8 +40,8 @@ struct device {
 struct device_read {
     struct device *device;
     const struct sample *sample; /* NULL if the answer does not have the device */
+    char reason[WHY_SIZE];
     enum state state;
-    const char *reason;
     bool sent;     /* the read sends series for it, as `source` */
     bool answered; /* and they come from the sample */
     struct source source;
@@ -46,7 +50,9 @@ struct device_read {
 
 struct registry {
     enum vendor_id vendor;
-    bool known; /* it had a library or a device at some time */
+    bool known;            /* it had a library or a device at some time */
+    bool settled;          /* since collectd started, it has answered or said why not */
+    struct events pending; /* those that have not reached their devices yet */
     uint64_t restarts, rejected, serials;
     size_t count;
     struct device *devices[MAX_REGISTERED]; /* in order of their serials */
@@ -66,5 +72,7 @@ void registry_match(struct registry *registry, const struct config *config, stru
 void registry_name(struct registry *registry, const struct config *config);
 /* For an add-on: each device takes those two from the owner's device of the same key. */
 void registry_follow(struct registry *registry, const struct registry *owners);
+/* The device with this key, or whose PCI address starts so. */
+struct device *registry_find_address(const struct registry *registry, const char *address);
 /* Starts the time after which the device is forgotten, unless that runs already. */
 void registry_mark_lost(struct device *device, uint64_t unix_s);

@@ -32,6 +32,8 @@ static enum counter_step advance(struct total *total, uint64_t raw, uint64_t tim
         if (sum_by(&total->last, raw) < total->sum)
             return STEP_BEHIND;
         total->sum = sum_by(&total->last, raw);
+        if (total->before_left == DIP_READINGS - 1 && raw < total->before.raw)
+            total->restarted_ns = total->last.time_ns;
         return STEP_STEADY;
     }
     if (!total->before_left) {

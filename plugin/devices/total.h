@@ -17,6 +17,7 @@ struct total {
     /* The last reading before the counter jumped, kept a while in case it comes back from a dip. */
     struct mark before;
     unsigned before_left;
+    uint64_t restarted_ns; /* when the counter last fell, and then went on from there */
 };
 
 enum counter_step {

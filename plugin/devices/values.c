@@ -19,11 +19,11 @@ double history_gauge(const struct history *history, enum series_id id) {
     return history->gauge_open[id] ? history->gauges[id] : (double)NAN;
 }
 
-void values_change_card(struct history *history, bool renamed) {
+void values_take_totals(struct history *history, const struct history *from) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
-        total_forget_marks(&history->totals[id]);
-        if (renamed)
-            history->totals[id] = (struct total){0};
+        uint64_t sum = from ? from->totals[id].sum : 0;
+        history->totals[id] = (struct total){.sum = sum};
+        history->has_total[id] = from && from->has_total[id];
     }
 }
 
@@ -80,9 +80,7 @@ static enum counter_step advance_total(struct values *values, enum series_id id)
     enum counter_step step = STEP_FIRST;
     if (checked_counter(values, id)) {
         step = total_count(total, reading, time_ns, device_series[id].max);
-        /* Each probe counts Xids from 0, and a fresher answer may have replaced its first. */
-        if (id == SERIES_XID && step == STEP_FIRST && reading->count <= UINT32_MAX)
-            total->last.sum = total->sum += reading->count;
+
         values->context->rejected += step == STEP_LEAPT;
         values->has[id] = true;
     } else if (reading->status == STATUS_VALUE) {
@@ -91,8 +89,7 @@ static enum counter_step advance_total(struct values *values, enum series_id id)
         if (values->has[id] && values->previous_ns)
             total_integrate(total, reading->value, time_ns - values->previous_ns);
     }
-    if (id == SERIES_XID)
-        values->gain.xids = total->sum - before;
+
     if (id == SERIES_ECC_UNCORRECTED)
         values->gain.uncorrected = total->sum - before;
     return step;
@@ -220,6 +217,45 @@ static void note_time(struct values *values, uint64_t interval_ns) {
     history->energy_ns = time_ns;
 }
 
+static enum series_id total_of(enum event_type type) {
+    if (type == EVENT_XID)
+        return SERIES_XID;
+    return type == EVENT_RESET ? SERIES_RESETS : SERIES_COUNT;
+}
+
+void values_expect_events(struct history *history, enum event_type type) {
+    enum series_id id = total_of(type);
+    if (id != SERIES_COUNT)
+        history->has_total[id] = true;
+}
+
+void values_count_event(struct history *history, const struct event *event) {
+    if (total_of(event->type) == SERIES_COUNT)
+        return;
+    struct total *total = &history->totals[total_of(event->type)];
+    /* Before the kernel log was read, a library's count of the same Xids may have been kept. */
+    bool counted = event->backlog && total->last.raw && event->time_ns <= total->last.time_ns;
+    total->sum += !counted;
+    values_expect_events(history, event->type);
+    if (event->type == EVENT_XID && series_in_range(SERIES_XID_LAST, event->code))
+        history->last_xid = event->code;
+}
+
+/* These are known whether or not the device answers. */
+static void add_event_totals(struct values *values) {
+    values->has[SERIES_XID] |= values->history->has_total[SERIES_XID];
+    values->has[SERIES_RESETS] |= values->history->has_total[SERIES_RESETS];
+    if (values->history->last_xid)
+        set(values, SERIES_XID_LAST, values->history->last_xid);
+}
+
+/* Other counters can be cleared without a reset. */
+uint64_t values_restarted_ns(const struct history *history) {
+    return max_u64(history->totals[SERIES_ENERGY].restarted_ns,
+                   max_u64(history->totals[SERIES_TIME_POWER].restarted_ns,
+                           history->totals[SERIES_TIME_THERMAL].restarted_ns));
+}
+
 struct gain values_send(struct history *history, enum state state, const struct sample *sample,
                         const struct source *source, struct read_context *context) {
     struct values values = {.history = history,
@@ -235,13 +271,12 @@ struct gain values_send(struct history *history, enum state state, const struct 
         note_time(&values, source->interval_ns);
         if (context->groups & GROUP_BIT(GROUP_INFO))
             send_info(sample, source);
-    } else if (sample) { /* the Xid that says why it is lost matters most */
-        advance_total(&values, SERIES_XID);
-        check_gauge(&values, SERIES_XID_LAST);
     }
+    if (state != STATE_PAUSED && context->groups & GROUP_BIT(GROUP_ERRORS))
+        add_event_totals(&values);
     if (state != STATE_UNKNOWN)
         set(&values, SERIES_STATE, state);
-    history->sample_ns = answers && state != STATE_ASLEEP ? sample->time_ns : 0;
+    history->sample_ns = answers && sample->state != STATE_ASLEEP ? sample->time_ns : 0;
 
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         const struct series *series = &device_series[id];

@@ -3,6 +3,7 @@
 
 #include "plugin/devices/total.h"
 #include "plugin/output.h"
+#include "plugin/schema/event.h"
 
 /* What is remembered from one sample to the next. Times are monotonic. */
 struct history {
@@ -14,14 +15,22 @@ struct history {
     uint64_t sample_ns;          /* of the last sample; 0 after a gap */
     uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */
     uint64_t sent_ns, stamp_ns;  /* of the last values sent; the stamp is their Unix time */
+    uint32_t last_xid;           /* 0 for none */
     double limit_w;              /* 0 if unknown */
 };
 
 /* The gauge as last sent; NaN if it was not. */
 double history_gauge(const struct history *history, enum series_id id);
 
-/* For another card in the slot. The totals go on only if the name does. */
-void values_change_card(struct history *history, bool renamed);
+/* For another card: its totals go on from those of `from`, which may be `history`, or NULL for 0.
+ */
+void values_take_totals(struct history *history, const struct history *from);
+
+/* Xids and resets have totals. One that is expected is sent as 0 before its first event. */
+void values_expect_events(struct history *history, enum event_type type);
+void values_count_event(struct history *history, const struct event *event);
+/* When the device's counters last started again; 0 if never. */
+uint64_t values_restarted_ns(const struct history *history);
 
 /* Sets the time of `source` for values read at `time_ns`, which is the Unix time `unix_ns`. False
  * if that is too soon after the last ones; totals then catch up at the next read. */
@@ -43,7 +52,7 @@ struct gain {
     bool has_energy;
     uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
     double watts, sampled_w;       /* NaN if unknown */
-    uint64_t uncorrected, xids;
+    uint64_t uncorrected;
 };
 
 /* Sends `state` and, unless `sample` is NULL or lost, what it holds. A gauge that has stopped gets

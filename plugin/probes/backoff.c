@@ -7,6 +7,10 @@
 #define CRASHES_TO_EXCLUDE 2
 /* Delays start over only after this many, or a probe that fails now and then would never slow. */
 #define ANSWERS_TO_FORGIVE 10
+#define ANSWERS_TO_FORGET_ISOLATION 1000
+/* Attaching a GPU can take seconds on a healthy host. */
+#define FIRST_PATIENCE_NS (5 * SECOND_NS)
+#define LEAST_PATIENCE_NS (100 * MILLISECOND_NS)
 
 static void lengthen(const struct backoff *backoff, struct delay *delay, uint64_t limit_ns,
                      uint64_t now) {
@@ -54,7 +58,6 @@ static void note_positions(struct backoff *backoff, uint32_t positions) {
         return;
     backoff->status.positions = positions;
     memset(backoff->status.excluded, NOT_EXCLUDED, sizeof backoff->status.excluded);
-    memset(backoff->crashes, 0, sizeof backoff->crashes);
     memset(backoff->devices, 0, sizeof backoff->devices);
 }
 
@@ -65,9 +68,10 @@ static size_t count_answering(const struct answer *answer) {
     return answering;
 }
 
-void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t now) {
+void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t took_ns,
+                      uint64_t now) {
     note_positions(backoff, answer->positions);
-    backoff->blamed_since_answer = false;
+    backoff->stalls = 0;
     if (answer->fault.kind) {
         backoff->status.restarts += backoff->good_answers > 0;
         backoff_wait(backoff, answer->fault.kind == FAULT_ABSENT ? TROUBLE_ABSENT : TROUBLE_BROKEN,
@@ -77,88 +81,129 @@ void backoff_answered(struct backoff *backoff, const struct answer *answer, uint
     set_trouble(backoff, TROUBLE_NONE, "");
     backoff->answering = count_answering(answer);
     backoff->partial = answer->partial;
+    if (took_ns && answer->count)
+        backoff->usual_ns = took_ns / answer->count;
     if (++backoff->good_answers % ANSWERS_TO_FORGIVE)
         return;
     backoff->backend = (struct delay){0};
-    for (uint32_t at = 0; at < answer->positions; at++)
-        if (!backoff->status.excluded[at]) {
-            backoff->crashes[at] = 0;
-            backoff->devices[at] = (struct delay){0};
-        }
+    bool forget = backoff->good_answers % ANSWERS_TO_FORGET_ISOLATION == 0;
+    for (struct isolation *it = backoff->devices; it < backoff->devices + answer->positions; it++)
+        if (!it->isolated)
+            *it = (struct isolation){.times = forget ? 0 : it->times};
+}
+
+static void isolate(struct isolation *device) {
+    if (!device->isolated && device->times < 8)
+        device->times++;
+    device->isolated = true;
+    device->quick_answers = 0;
+}
+
+void backoff_side_failed(struct backoff *backoff, enum exclusion how, uint32_t at, uint64_t now) {
+    backoff->status.restarts += !backoff->status.excluded[at];
+    backoff->status.excluded[at] = (uint8_t)how;
+    isolate(&backoff->devices[at]);
+    lengthen(backoff, &backoff->devices[at].delay, DEVICE_LIMIT_NS, now);
 }
 
 void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
                     int signal, uint64_t now) {
-    backoff->status.restarts++;
     backoff->good_answers = 0;
-    const char *where = at == AT_START ? "while starting" : "while reading";
     if (at >= 0 && (uint32_t)at < positions && positions <= MAX_DEVICES) {
         note_positions(backoff, positions);
-        if (how == EXCLUDED_HUNG || backoff->crashes[at] + 1 >= CRASHES_TO_EXCLUDE) {
-            bool first = !backoff->blamed_since_answer;
-            backoff->blamed_since_answer = true;
-            backoff->status.excluded[at] = (uint8_t)how;
-            lengthen(backoff, &backoff->devices[at], DEVICE_LIMIT_NS, now);
-            if (first)
-                return;
-            where = "on one device after another";
-        } else
-            backoff->crashes[at]++;
+        if (how == EXCLUDED_HUNG || ++backoff->devices[at].crashes >= CRASHES_TO_EXCLUDE)
+            backoff_side_failed(backoff, how, (uint32_t)at, now);
+        else
+            backoff->status.restarts++;
+        return;
     }
+    backoff->status.restarts++;
+    const char *where = at == AT_START ? "while starting" : "while reading";
     char why[WHY_SIZE], cause[32] = "";
-    if (how == EXCLUDED_CRASHED && signal)
+    if (how == EXCLUDED_HUNG) {
+        text_format(why, sizeof why, "the probe hung %s. " MAY_BE_BUSY, where);
+        backoff_wait(backoff, TROUBLE_HUNG, why, now);
+        return;
+    }
+    if (signal)
         text_format(cause, sizeof cause, " (signal %d)", signal);
-    text_format(why, sizeof why,
-                "the probe %s %s%s. Run accel-probe and look in the kernel log; the driver may "
-                "need a reset or another version",
-                how == EXCLUDED_HUNG ? "hung" : "crashed", where, cause);
-    enum trouble crash = at == AT_START ? TROUBLE_BROKEN : TROUBLE_CRASHED;
-    backoff_wait(backoff, how == EXCLUDED_HUNG ? TROUBLE_HUNG : crash, why, now);
+    text_format(
+        why, sizeof why,
+        "the probe crashed %s%s. Run accel-probe and look in the kernel log; the driver may "
+        "need a reset or another version",
+        where, cause);
+    backoff_wait(backoff, at == AT_START ? TROUBLE_BROKEN : TROUBLE_CRASHED, why, now);
 }
 
 bool backoff_may_start(const struct backoff *backoff, uint64_t now) {
     return is_due(backoff, &backoff->backend, now);
 }
 
-int32_t backoff_next_trial(struct backoff *backoff, bool devices_missing, uint64_t now) {
+/* It halves with each stall, so that any number of hung devices costs about one interval. A host
+ * whose devices are all slow is not split up. */
+uint64_t backoff_patience_ns(const struct backoff *backoff) {
+    uint64_t half_interval_ns = max_u64(backoff->interval_ns / 2, SECOND_NS);
+    if (!backoff->usual_ns)
+        return max_u64(half_interval_ns, FIRST_PATIENCE_NS);
+    return max_u64(half_interval_ns >> min_u64(backoff->stalls, 32),
+                   max_u64(4 * backoff->usual_ns, LEAST_PATIENCE_NS));
+}
+
+void backoff_stalled(struct backoff *backoff, uint32_t at, uint32_t positions) {
+    note_positions(backoff, positions);
+    isolate(&backoff->devices[at]);
+    backoff->stalls++;
+}
+
+void backoff_stuck(struct backoff *backoff, uint32_t at, uint32_t positions) {
+    if (!backoff->status.positions) /* after a pause */
+        note_positions(backoff, positions);
+    if (positions != backoff->status.positions)
+        return;
+    isolate(&backoff->devices[at]);
+    backoff->status.excluded[at] = EXCLUDED_HUNG;
+}
+
+bool backoff_side_is_due(struct backoff *backoff, int32_t purpose, bool devices_missing,
+                         uint64_t now) {
     if (backoff->status.trouble || !backoff->good_answers)
-        return TRIAL_NONE;
-    int32_t next = TRIAL_NONE;
-    for (int32_t at = 0; at < (int32_t)backoff->status.positions; at++)
-        if (backoff->status.excluded[at] && is_due(backoff, &backoff->devices[at], now) &&
-            (next < 0 || backoff->devices[at].until_ns < backoff->devices[next].until_ns))
-            next = at;
+        return false;
+    if (purpose != FOR_SEARCH)
+        return backoff->devices[purpose].isolated &&
+               is_due(backoff, &backoff->devices[purpose].delay, now);
     if (!devices_missing && !backoff->partial)
         backoff->search = (struct delay){0};
     else if (!backoff->search.delay_ns)
         delay_search(backoff, now);
-    else if (next < 0 && is_due(backoff, &backoff->search, now))
-        next = TRIAL_SEARCH;
-    return next;
-}
-
-bool backoff_trial_ended(struct backoff *backoff, int32_t trial, const struct answer *answer,
-                         uint64_t now) {
-    bool answered = answer && !answer->fault.kind;
-    if (trial == TRIAL_SEARCH) {
-        delay_search(backoff, now);
-        return answered && count_answering(answer) + (backoff->partial && !answer->partial) >
-                               backoff->answering;
-    }
-    if (!answered) {
-        lengthen(backoff, &backoff->devices[trial], DEVICE_LIMIT_NS, now);
-        return false;
-    }
-    backoff->status.excluded[trial] = NOT_EXCLUDED;
-    backoff->good_answers = 1;
-    /* The other devices have often recovered at the same time, so they are tried at once. */
-    for (uint32_t at = 0; at < backoff->status.positions; at++)
-        backoff->devices[at].until_ns = 0;
+    else
+        return is_due(backoff, &backoff->search, now);
     return false;
 }
 
-void backoff_request(const struct backoff *backoff, int32_t trial, struct request *request) {
+/* After one stall a device goes straight back. Each further one doubles the quick answers that it
+ * needs, so that a device that is slow now and then does not keep restarting the main probe. */
+bool backoff_side_answered(struct backoff *backoff, uint32_t at, uint64_t took_ns) {
+    struct isolation *device = &backoff->devices[at];
+    /* The other devices have often recovered at the same time, so they are tried at once. */
+    for (uint32_t i = 0; backoff->status.excluded[at] && i < backoff->status.positions; i++)
+        backoff->devices[i].delay.until_ns = 0;
+    backoff->status.excluded[at] = NOT_EXCLUDED;
+    device->quick_answers = took_ns < backoff_patience_ns(backoff) ? device->quick_answers + 1 : 0;
+    device->isolated = device->times > 1 && device->quick_answers < 3U << device->times;
+    if (!device->isolated)
+        backoff->good_answers = 1;
+    return !device->isolated;
+}
+
+bool backoff_search_ended(struct backoff *backoff, const struct answer *answer, uint64_t now) {
+    delay_search(backoff, now);
+    if (!answer || answer->fault.kind)
+        return false;
+    return count_answering(answer) + (backoff->partial && !answer->partial) > backoff->answering;
+}
+
+void backoff_request(const struct backoff *backoff, int32_t purpose, struct request *request) {
     request->positions = backoff->status.positions;
     for (int32_t at = 0; at < (int32_t)request->positions; at++)
-        request->skip[at] = trial >= 0 ? at != trial : backoff->status.excluded[at] != NOT_EXCLUDED;
+        request->skip[at] = purpose >= 0 ? at != purpose : backoff->devices[at].isolated;
 }

@@ -1,5 +1,5 @@
-/* Who is to blame when a probe fails, and when to try again. It starts no process and reads no
- * clock. */
+/* Who is to blame when a probe fails, which devices are kept from the main probe, and when to try
+ * again. It starts no process and reads no clock. */
 #pragma once
 
 #include "plugin/schema/record.h"
@@ -8,13 +8,18 @@ enum trouble {
     TROUBLE_NONE,
     TROUBLE_ABSENT,   /* no library, or no device */
     TROUBLE_BROKEN,   /* the library will not start */
-    TROUBLE_CRASHED,  /* it started, then crashed */
-    TROUBLE_HUNG,     /* and no one device is to blame */
+    TROUBLE_CRASHED,  /* after its start, outside any one device */
+    TROUBLE_HUNG,     /* outside any one device */
     TROUBLE_NO_PROBE, /* accel-probe itself is missing, or of another version */
     TROUBLE_PAUSED,
     TROUBLE_COUNT
 };
 
+/* A healthy driver can block for minutes, so a hang alone is no reason for a reset. */
+#define MAY_BE_BUSY \
+    "It may only be busy, as while a job pins much memory. If this lasts, look in the kernel log"
+
+/* Why a device is not read at all for the time being. */
 enum exclusion { NOT_EXCLUDED, EXCLUDED_HUNG, EXCLUDED_CRASHED };
 
 /* What the probes have shown of a backend. */
@@ -32,34 +37,57 @@ struct delay {
     uint64_t delay_ns, until_ns;
 };
 
+/* A device that stalls or crashes the main probe is isolated: it is read by a side probe of its
+ * own, so that it costs the others nothing. */
+struct isolation {
+    struct delay delay; /* before its next side probe */
+    bool isolated;
+    uint8_t crashes, times; /* how often it has crashed the main probe, and been isolated */
+    uint16_t quick_answers; /* of its side probe, in a row */
+};
+
 struct backoff {
     uint64_t interval_ns;
     struct backend_status status;
-    struct delay backend, search, devices[MAX_DEVICES];
-    uint8_t crashes[MAX_DEVICES];
-    bool blamed_since_answer;
+    struct delay backend, search;
+    struct isolation devices[MAX_DEVICES];
+    uint64_t usual_ns; /* what one device takes to read; 0 if unknown */
+    unsigned stalls;   /* since the main probe last answered */
     unsigned good_answers;
     size_t answering; /* devices, in the last answer */
     bool partial;     /* as that answer said */
 };
 
-/* What a trial, a probe beside the main one, is for: a position that is excluded, or one of
- * these. A search looks for missing devices or a late driver, which a library may only see when
- * started afresh. */
-enum { TRIAL_NONE = -1, TRIAL_SEARCH = -2 };
+/* What a probe is for: the position of an isolated device, or one of these. A search looks for
+ * missing devices or a late driver, which a library may only see when started afresh. */
+enum { FOR_MAIN = -1, FOR_SEARCH = -2 };
 
-void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t now);
+/* `took_ns` is 0 for a probe's first answer, which its start has slowed. */
+void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t took_ns,
+                      uint64_t now);
 /* The main probe hung or crashed at a position, AT_START or AT_LIST. */
 void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
                     int signal, uint64_t now);
 void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why, uint64_t now);
 /* Forgets every exclusion and delay. */
 void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why);
-
 bool backoff_may_start(const struct backoff *backoff, uint64_t now);
-int32_t backoff_next_trial(struct backoff *backoff, bool devices_missing, uint64_t now);
-/* `answer` is NULL if the trial hung or crashed. True if the main probe should be replaced. */
-bool backoff_trial_ended(struct backoff *backoff, int32_t trial, const struct answer *answer,
+
+/* How long the main probe may stay at one device before the others go on without it. */
+uint64_t backoff_patience_ns(const struct backoff *backoff);
+/* The main probe has used up that time. */
+void backoff_stalled(struct backoff *backoff, uint32_t at, uint32_t positions);
+/* A probe that cannot be killed is stuck at this device. */
+void backoff_stuck(struct backoff *backoff, uint32_t at, uint32_t positions);
+
+/* Whether a side probe for this position, or FOR_SEARCH, should start now. */
+bool backoff_side_is_due(struct backoff *backoff, int32_t purpose, bool devices_missing,
                          uint64_t now);
-/* What to ask of the main probe (TRIAL_NONE) or of a trial. */
-void backoff_request(const struct backoff *backoff, int32_t trial, struct request *request);
+/* True if the device goes back to the main probe. */
+bool backoff_side_answered(struct backoff *backoff, uint32_t at, uint64_t took_ns);
+void backoff_side_failed(struct backoff *backoff, enum exclusion how, uint32_t at, uint64_t now);
+/* `answer` is NULL if the search hung or crashed. True if the main probe should be replaced. */
+bool backoff_search_ended(struct backoff *backoff, const struct answer *answer, uint64_t now);
+
+/* Which positions a probe of this purpose is to read. */
+void backoff_request(const struct backoff *backoff, int32_t purpose, struct request *request);

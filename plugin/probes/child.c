@@ -95,12 +95,13 @@ void child_ask(struct child *child, const struct request *request) {
     request_encode(request, &line);
     child->asked_ns = now_ns();
     child->input.length = 0;
+    child->progress->cut_short = false;
     if (!line.failed)
         send(child->socket, line.bytes, line.length, MSG_DONTWAIT | MSG_NOSIGNAL);
     buffer_free(&line);
 }
 
-bool child_receive(struct child *child) {
+bool child_receive(struct child *child, struct events *events) {
     struct buffer *input = &child->input;
     /* Bounded, so that a child that never stops writing cannot keep us here. */
     for (size_t chunks = 0; !child->ended && chunks < MAX_ANSWER_BYTES / CHUNK; chunks++) {
@@ -116,10 +117,18 @@ bool child_receive(struct child *child) {
             break;
         }
         input->length += (size_t)length;
+        if (events)
+            events_decode(input, events);
         if (child->asked_ns && answer_complete(input->bytes, input->length))
             return true;
     }
     return false;
+}
+
+/* The probe writes these numbers, so they are checked. */
+int32_t child_device(const struct child *child) {
+    int32_t at = child->progress->at;
+    return at >= 0 && at < MAX_DEVICES && (uint32_t)at < child->progress->positions ? at : -1;
 }
 
 uint64_t child_deadline(const struct child *child, uint64_t timeout_ns) {
@@ -139,7 +148,7 @@ void child_stop(struct child *child) {
 static bool is_gone(struct child *child) {
     if (child->pidfd >= 0)
         return poll(&(struct pollfd){.fd = child->pidfd, .events = POLLIN}, 1, 0) == 1;
-    child_receive(child);
+    child_receive(child, NULL);
     return child->ended;
 }
 

@@ -22,9 +22,12 @@ struct child {
 int child_spawn(struct child *child, char *const argv[]);
 /* A failure shows as the child's end or its silence. */
 void child_ask(struct child *child, const struct request *request);
-/* Takes what has arrived. True once `input` holds a whole answer. */
-bool child_receive(struct child *child);
-/* When it will count as hung. */
+/* Takes what has arrived, and moves its events to `events` unless that is NULL. True once `input`
+ * holds a whole answer. */
+bool child_receive(struct child *child, struct events *events);
+/* The position of the device that it is reading, or -1. */
+int32_t child_device(const struct child *child);
+/* When it will have been at its present step for that long; thrice as long for its start. */
 uint64_t child_deadline(const struct child *child, uint64_t timeout_ns);
 
 /* Asks it to stop. Then call child_reap until that is true: it kills the child once the grace has

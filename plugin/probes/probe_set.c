@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A process that has outlived SIGKILL this long is stuck in the kernel. */
-#define DYING_NS (500 * MILLISECOND_NS)
+/* So many may be stuck outside any one device before no further probe is started. */
+#define MAX_UNKILLABLE 2
 
 static bool add_argument(struct probe_set *set, const char *flag, const char *name,
                          const char *value) {
@@ -42,41 +42,21 @@ bool probe_set_init(struct probe_set *set, const struct config *config, enum ven
 }
 
 void probe_set_free(struct probe_set *set) {
-    for (size_t i = 0; i < MAX_LEAVING; i++)
-        if (set->leaving[i].pid)
-            child_abandon(&set->leaving[i]);
+    leaving_free(&set->leaving);
     for (size_t i = 0; set->argv[i]; i++)
         free(set->argv[i]);
     answer_free(&set->delivery.answer);
-}
-
-static size_t count_leaving(const struct probe_set *set) {
-    size_t count = 0;
-    for (size_t i = 0; i < MAX_LEAVING; i++)
-        count += set->leaving[i].pid != 0;
-    return count;
-}
-
-/* There is always a free slot: nothing starts while MAX_UNKILLABLE are leaving. */
-static void dismiss(struct probe_set *set, struct child *child) {
-    for (size_t i = 0; child->pid && i < MAX_LEAVING; i++)
-        if (!set->leaving[i].pid) {
-            child_stop(child);
-            set->leaving[i] = *child;
-            *child = (struct child){0};
-        }
+    answer_free(&set->from_sides);
+    events_free(&set->events);
 }
 
 static void replace_main(struct probe_set *set) {
     set->backoff.status.restarts++;
-    dismiss(set, &set->main);
+    leaving_add(&set->leaving, &set->main);
 }
 
 static bool decode(struct child *child, struct answer *answer) {
     child->asked_ns = 0;
-    struct events events = {0};
-    events_decode(&child->input, &events);
-    events_free(&events);
     return answer_decode(child->input.bytes, child->input.length, answer);
 }
 
@@ -94,23 +74,47 @@ void delivery_replace(struct delivery *to, struct delivery *from) {
     *from = (struct delivery){0};
 }
 
+/* Moves a sample. If `to` has one of that position already, `replace` says which stays. */
+static void move_sample(struct answer *to, struct sample *sample, bool replace) {
+    size_t at = 0;
+    while (at < to->count && to->samples[at].position != sample->position)
+        at++;
+    if (at < to->count ? !replace : !answer_add(to))
+        return;
+    sample_free(&to->samples[at]);
+    to->samples[at] = *sample;
+    *sample = (struct sample){0};
+}
+
+static void add_side_samples(struct probe_set *set, struct answer *answer) {
+    struct answer *sides = &set->from_sides;
+    for (size_t i = 0; sides->positions == answer->positions && i < sides->count; i++)
+        move_sample(answer, &sides->samples[i], false);
+    if (sides->notices.bytes)
+        buffer_add(&answer->notices, sides->notices.bytes);
+    answer_free(sides);
+}
+
 static void take_answer(struct probe_set *set) {
     struct delivery delivery = {.took_ns = now_ns() - set->main.asked_ns,
                                 .first = !set->main.answers++};
     if (decode(&set->main, &delivery.answer))
-        backoff_answered(&set->backoff, &delivery.answer, now_ns());
+        backoff_answered(&set->backoff, &delivery.answer, delivery.first ? 0 : delivery.took_ns,
+                         now_ns());
     else
         refuse_probe(set, "it is of another version", "Restart collectd");
     set->wanted = false;
     if (set->backoff.status.trouble) {
         answer_free(&delivery.answer);
-        dismiss(set, &set->main);
+        answer_free(&set->from_sides);
+        leaving_add(&set->leaving, &set->main);
         return;
     }
     if (delivery.answer.bloated) {
         set->backoff.status.recycles++;
         replace_main(set);
     }
+    add_side_samples(set, &delivery.answer);
     delivery_replace(&set->delivery, &delivery);
     set->delivered = true;
 }
@@ -119,75 +123,160 @@ static bool has_failed(const struct probe_set *set, const struct child *child) {
     return child->ended || now_ns() >= child_deadline(child, set->timeout_ns);
 }
 
-static void check_main(struct probe_set *set) {
+static void end_failed_main(struct probe_set *set) {
     struct child *main = &set->main;
-    if (main->pid && child_receive(main))
-        take_answer(set);
-    if (!main->pid || !has_failed(set, main))
-        return;
     const struct progress *progress = main->progress;
     /* systemd sends SIGTERM to the probes together with collectd; that is no crash. */
     if (main->ended && progress->signal == SIGTERM)
         set->wanted = false;
     else if (main->input.length > MAX_ANSWER_BYTES)
         refuse_probe(set, "its answer is longer than 8 MiB, which is the limit",
-                     "If so many processes are real, add Skip \"processes\"");
+                     "Run it by hand to see why");
     else if (main->ended && !progress->since_ns)
         refuse_probe(set, "it ended at once", "Run it by hand to see why, or restart collectd");
-    else
+    else {
         backoff_failed(&set->backoff, main->ended ? EXCLUDED_CRASHED : EXCLUDED_HUNG, progress->at,
                        progress->positions, progress->signal, now_ns());
-    dismiss(set, main);
+        if (main->ended && child_device(main) >= 0)
+            buffer_format(&set->from_sides.notices,
+                          "the probe crashed on device %d (signal %d), and was replaced\n",
+                          progress->at, progress->signal);
+    }
+    leaving_add(&set->leaving, main);
 }
 
-static void check_trial(struct probe_set *set) {
-    struct child *trial = &set->trial;
+static struct side *free_side(struct probe_set *set) {
+    for (struct side *side = set->sides; side < set->sides + MAX_SIDES; side++)
+        if (!side->child.pid)
+            return side;
+    return NULL;
+}
+
+/* The stalled probe stays with its device until Timeout, and a new one reads the others. */
+static void leave_main_behind(struct probe_set *set) {
+    int32_t at = child_device(&set->main);
+    uint32_t positions = set->main.progress->positions;
+    if (at < 0 || positions < 2 || positions > MAX_DEVICES ||
+        now_ns() < child_deadline(&set->main, backoff_patience_ns(&set->backoff)))
+        return;
+    set->main.progress->cut_short = true;
+    backoff_stalled(&set->backoff, (uint32_t)at, positions);
+    struct side *side = free_side(set);
+    if (side) {
+        *side = (struct side){set->main, at, true};
+        set->main = (struct child){0};
+    } else
+        leaving_add(&set->leaving, &set->main);
+}
+
+static void check_main(struct probe_set *set) {
+    if (set->main.pid && child_receive(&set->main, &set->events))
+        take_answer(set);
+    if (set->main.pid && has_failed(set, &set->main))
+        end_failed_main(set);
+    if (set->main.pid)
+        leave_main_behind(set);
+}
+
+/* `answer` is NULL if the probe failed. False if the probe is to end. */
+static bool take_side_answer(struct probe_set *set, const struct side *side, struct answer *answer,
+                             uint64_t took_ns) {
+    uint32_t at = (uint32_t)side->purpose;
+    if (!set->backoff.devices[at].isolated) /* the driver's list has changed */
+        return false;
+    if (!answer || answer->fault.kind) {
+        backoff_side_failed(&set->backoff, side->child.ended ? EXCLUDED_CRASHED : EXCLUDED_HUNG, at,
+                            now_ns());
+        return false;
+    }
+    set->from_sides.positions = answer->positions;
+    for (size_t i = 0; i < answer->count; i++)
+        if (answer->samples[i].position == at)
+            move_sample(&set->from_sides, &answer->samples[i], true);
+    if (answer->notices.bytes)
+        buffer_add(&set->from_sides.notices, answer->notices.bytes);
+    return !backoff_side_answered(&set->backoff, at, took_ns) && !side->was_main &&
+           !answer->bloated;
+}
+
+static void check_side(struct probe_set *set, struct side *side) {
+    struct child *child = &side->child;
     struct answer answer = {0};
-    if (!trial->pid)
+    bool arrived = child_receive(child, &set->events), goes_on = false;
+    if (!arrived && !has_failed(set, child))
         return;
-    bool arrived = child_receive(trial);
-    if (!arrived && !has_failed(set, trial))
-        return;
-    bool sound = arrived && decode(trial, &answer);
-    if (backoff_trial_ended(&set->backoff, set->trial_for, sound ? &answer : NULL, now_ns()) &&
-        set->main.pid)
+    uint64_t took_ns = now_ns() - child->asked_ns;
+    struct answer *sound = arrived && decode(child, &answer) ? &answer : NULL;
+    bool terminated = child->ended && child->progress->signal == SIGTERM;
+    if (side->purpose != FOR_SEARCH)
+        goes_on = !terminated && take_side_answer(set, side, sound, took_ns);
+    else if (backoff_search_ended(&set->backoff, sound, now_ns()) && set->main.pid)
         replace_main(set);
     answer_free(&answer);
-    dismiss(set, trial);
+    if (!goes_on)
+        leaving_add(&set->leaving, child);
 }
 
-/* Returns when the next of them needs attention. */
-static uint64_t check_leaving(struct probe_set *set) {
-    uint64_t next_ns = UINT64_MAX;
+/* A device that holds a probe in the kernel gets no other, even after a pause. */
+static void note_stuck_probes(struct probe_set *set) {
     set->backoff.status.unkillable = 0;
-    for (struct child *child = set->leaving; child < set->leaving + MAX_LEAVING; child++) {
-        if (!child->pid || child_reap(child))
+    for (const struct child *it = set->leaving.at; it < set->leaving.at + set->leaving.count;
+         it++) {
+        int32_t at = child_device(it);
+        uint32_t positions = it->progress->positions;
+        if (!leaving_is_stuck(it))
             continue;
-        uint64_t due_ns = child->kill_ns + (child->killed ? DYING_NS : 0);
-        if (child->killed && now_ns() >= due_ns)
-            set->backoff.status.unkillable++;
-        else
-            next_ns = min_u64(next_ns, due_ns);
+        set->backoff.status.unkillable++;
+        if (at >= 0 && positions <= MAX_DEVICES && !set->options.paused)
+            backoff_stuck(&set->backoff, (uint32_t)at, positions);
     }
-    return next_ns;
 }
 
-static void ask(struct probe_set *set, struct child *child, int32_t trial) {
-    struct request request = {.ignored = set->options.ignored};
-    backoff_request(&set->backoff, trial, &request);
+/* Counts the leaving probes that are not at an isolated device, and so bear on every new probe. */
+static size_t count_in_the_way(const struct probe_set *set, bool stuck) {
+    size_t count = 0;
+    for (const struct child *it = set->leaving.at; it < set->leaving.at + set->leaving.count;
+         it++) {
+        int32_t at = child_device(it);
+        count += leaving_is_stuck(it) == stuck && (at < 0 || !set->backoff.devices[at].isolated);
+    }
+    return count;
+}
+
+/* Every running probe must find room when it comes to leave. */
+static bool too_many_are_stuck(const struct probe_set *set) {
+    return count_in_the_way(set, true) >= MAX_UNKILLABLE ||
+           set->leaving.count + 1 + MAX_SIDES >= MAX_LEAVING;
+}
+
+static void ask(struct probe_set *set, struct child *child, int32_t purpose) {
+    struct request request = {.refresh = set->options.refresh, .ignored = set->options.ignored};
+    backoff_request(&set->backoff, purpose, &request);
     child_ask(child, &request);
 }
 
-static void start_trial(struct probe_set *set) {
-    if (set->trial.pid || count_leaving(set) >= MAX_UNKILLABLE)
+static void start_side(struct probe_set *set, int32_t purpose) {
+    if (!backoff_side_is_due(&set->backoff, purpose, set->options.devices_missing, now_ns()))
         return;
-    set->trial_for = backoff_next_trial(&set->backoff, set->options.devices_missing, now_ns());
-    if (set->trial_for == TRIAL_NONE)
+    for (const struct side *other = set->sides; other < set->sides + MAX_SIDES; other++)
+        if (other->child.pid && other->purpose == purpose)
+            return;
+    struct side *side = free_side(set);
+    if (!side || leaving_holds(&set->leaving, purpose) || too_many_are_stuck(set))
         return;
-    if (child_spawn(&set->trial, set->argv) == 0)
-        ask(set, &set->trial, set->trial_for);
-    else
-        backoff_trial_ended(&set->backoff, set->trial_for, NULL, now_ns());
+    *side = (struct side){.purpose = purpose};
+    child_spawn(&side->child, set->argv); /* after a failure the next read tries again */
+}
+
+static void ask_all(struct probe_set *set) {
+    ask(set, &set->main, FOR_MAIN);
+    for (int32_t at = 0; at < (int32_t)set->backoff.status.positions; at++)
+        start_side(set, at);
+    start_side(set, FOR_SEARCH);
+    for (struct side *side = set->sides; side < set->sides + MAX_SIDES; side++)
+        if (side->child.pid && !side->child.asked_ns)
+            ask(set, &side->child, side->purpose);
+    set->options.refresh = false;
 }
 
 /* The request stays open only while a predecessor is on its way out. */
@@ -195,13 +284,15 @@ static void start_main(struct probe_set *set) {
     struct backoff *backoff = &set->backoff;
     if (!backoff_may_start(backoff, now_ns()))
         set->wanted = false;
-    else if (backoff->status.unkillable >= MAX_UNKILLABLE) {
+    else if (count_in_the_way(set, false))
+        return;
+    else if (too_many_are_stuck(set)) {
         backoff_wait(backoff, TROUBLE_HUNG,
                      "no probe is started while two are stuck in the kernel. The driver needs "
                      "a reset or a reboot",
                      now_ns());
         set->wanted = false;
-    } else if (count_leaving(set) == backoff->status.unkillable) {
+    } else {
         int error = child_spawn(&set->main, set->argv);
         if (error) {
             refuse_probe(set, strerror(error), "Install accel-probe beside accel.so");
@@ -212,45 +303,62 @@ static void start_main(struct probe_set *set) {
 
 static void follow_pause(struct probe_set *set) {
     if (set->options.paused) {
-        dismiss(set, &set->main);
-        dismiss(set, &set->trial);
+        leaving_add(&set->leaving, &set->main);
+        for (struct side *side = set->sides; side < set->sides + MAX_SIDES; side++)
+            leaving_add(&set->leaving, &side->child);
+        answer_free(&set->from_sides);
         backoff_reset(&set->backoff, TROUBLE_PAUSED, "paused while PauseFile exists");
         set->wanted = false;
     } else if (set->backoff.status.trouble == TROUBLE_PAUSED)
         backoff_reset(&set->backoff, TROUBLE_NONE, "");
 }
 
+/* A probe wakes nobody when it moves on to its next step, which may be allowed less time. */
+static uint64_t next_look_ns(const struct child *child, uint64_t allowed_ns) {
+    uint64_t deadline_ns = child_deadline(child, allowed_ns), now = now_ns();
+    if (!child->asked_ns)
+        return UINT64_MAX;
+    return deadline_ns > now ? min_u64(deadline_ns, now + allowed_ns) : now + allowed_ns / 4;
+}
+
 uint64_t probe_set_step(struct probe_set *set) {
     follow_pause(set);
     check_main(set);
-    check_trial(set);
-    uint64_t next_ns = check_leaving(set);
+    for (struct side *side = set->sides; side < set->sides + MAX_SIDES; side++)
+        if (side->child.pid)
+            check_side(set, side);
+    uint64_t next_ns = leaving_check(&set->leaving);
+    note_stuck_probes(set);
     if (set->wanted && !set->main.pid)
         start_main(set);
-    if (set->wanted && set->main.pid && !set->main.asked_ns) {
-        ask(set, &set->main, TRIAL_NONE);
-        start_trial(set);
-    }
-    const struct child *active[] = {&set->main, &set->trial};
-    for (size_t i = 0; i < COUNT_OF(active); i++)
-        /* The allowance shrinks when a probe leaves AT_START, which wakes nobody. */
-        if (active[i]->asked_ns)
-            next_ns = min_u64(next_ns, min_u64(child_deadline(active[i], set->timeout_ns),
-                                               now_ns() + set->timeout_ns));
+    if (set->wanted && set->main.pid && !set->main.asked_ns)
+        ask_all(set);
+    next_ns = min_u64(next_ns, next_look_ns(&set->main, backoff_patience_ns(&set->backoff)));
+    next_ns = min_u64(next_ns, next_look_ns(&set->main, set->timeout_ns));
+    for (struct side *side = set->sides; side < set->sides + MAX_SIDES; side++)
+        next_ns = min_u64(next_ns, next_look_ns(&side->child, set->timeout_ns));
     return next_ns;
 }
 
-void probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]) {
-    const struct child *active[] = {&set->main, &set->trial};
-    for (size_t i = 0; i < PROBE_SET_DESCRIPTORS; i++) {
-        const struct child *child = i < 2 ? active[i] : &set->leaving[i - 2];
-        fds[i] = (struct pollfd){.fd = child->pid ? child_descriptor(child) : -1, .events = POLLIN};
-    }
+static size_t add_descriptor(const struct child *child, struct pollfd *fds, size_t count) {
+    if (child->pid)
+        fds[count++] = (struct pollfd){.fd = child_descriptor(child), .events = POLLIN};
+    return count;
+}
+
+size_t probe_set_descriptors(const struct probe_set *set,
+                             struct pollfd fds[PROBE_SET_DESCRIPTORS]) {
+    size_t count = add_descriptor(&set->main, fds, 0);
+    for (size_t i = 0; i < MAX_SIDES; i++)
+        count = add_descriptor(&set->sides[i].child, fds, count);
+    for (size_t i = 0; i < set->leaving.count; i++)
+        count = add_descriptor(&set->leaving.at[i], fds, count);
+    return count;
 }
 
 bool probe_set_is_quiet(const struct probe_set *set) {
-    for (size_t i = 0; i < MAX_LEAVING; i++)
-        if (set->leaving[i].pid && !set->leaving[i].killed)
+    for (size_t i = 0; i < set->leaving.count; i++)
+        if (!set->leaving.at[i].killed)
             return false;
-    return !set->main.pid && !set->trial.pid;
+    return set->options.paused;
 }

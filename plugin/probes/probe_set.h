@@ -3,19 +3,18 @@
 
 #include "plugin/config.h"
 #include "plugin/probes/backoff.h"
-#include "plugin/probes/child.h"
+#include "plugin/probes/leaving.h"
 
 #include <poll.h>
 
-#define MAX_UNKILLABLE 2
-/* The main probe and a trial may both be leaving while one short of the limit is stuck. */
-#define MAX_LEAVING (MAX_UNKILLABLE + 1)
-#define PROBE_SET_DESCRIPTORS (MAX_LEAVING + 2)
+#define MAX_SIDES 9 /* for eight isolated devices and a search */
+#define PROBE_SET_DESCRIPTORS (1 + MAX_SIDES + MAX_LEAVING)
 
 /* What a read callback wants. */
 struct read_options {
     bool paused;
     bool devices_missing;
+    bool refresh;                               /* as in struct request */
     char ignored[MAX_DEVICES * (KEY_SIZE + 2)]; /* as in struct request */
 };
 
@@ -28,15 +27,26 @@ struct delivery {
 /* Moves `from` into `to`. What a probe says only once is kept from the answer that was there. */
 void delivery_replace(struct delivery *to, struct delivery *from);
 
+/* A probe beside the main one. */
+struct side {
+    struct child child;
+    int32_t purpose;
+    bool was_main; /* it has every device open, so it ends after the answer that it owes */
+};
+
 struct probe_set {
     char *argv[8 + 2 * (GROUP_COUNT + MAX_OPTIONS)];
     uint64_t timeout_ns;
     struct read_options options;
     bool wanted; /* a read callback is waiting for its answer */
     struct backoff backoff;
-    struct child main, trial, leaving[MAX_LEAVING];
-    int32_t trial_for;
-    bool delivered; /* `delivery` is there for the taking */
+    struct child main;
+    struct side sides[MAX_SIDES];
+    struct leaving leaving;
+    struct answer
+        from_sides;       /* their samples and notices, to go with the main probe's next answer */
+    struct events events; /* there for the taking */
+    bool delivered;       /* `delivery` is there for the taking */
     struct delivery delivery;
 };
 
@@ -47,6 +57,7 @@ void probe_set_free(struct probe_set *set);
 
 /* Does whatever is due, without blocking. Returns when to call again if no descriptor stirs. */
 uint64_t probe_set_step(struct probe_set *set);
-void probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]);
-/* Whether every probe has gone or been killed. */
+/* Gives the number of descriptors. */
+size_t probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]);
+/* Whether it is paused, and every probe has gone or been killed. */
 bool probe_set_is_quiet(const struct probe_set *set);

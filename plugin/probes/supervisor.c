@@ -35,6 +35,7 @@ static struct {
 
 static void fetch_request(struct probe_set *set, struct mailbox *mailbox) {
     if (mailbox->has_new_request) {
+        mailbox->options.refresh |= set->options.refresh; /* that no probe was asked for yet */
         set->options = mailbox->options;
         set->wanted = true;
         mailbox->has_new_request = false;
@@ -45,6 +46,7 @@ static void fetch_request(struct probe_set *set, struct mailbox *mailbox) {
 static void post_outcome(struct probe_set *set, struct mailbox *mailbox) {
     struct outcome *outcome = &mailbox->outcome;
     outcome->status = set->backoff.status;
+    events_move(&outcome->events, &set->events);
     if (set->delivered) {
         delivery_replace(&outcome->delivery, &set->delivery);
         outcome->delivered = true;
@@ -75,8 +77,7 @@ static void *supervise(void *unused) {
         for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
             if (self.mailboxes[id]) {
                 next_ns = min_u64(next_ns, probe_set_step(&self.mailboxes[id]->set));
-                probe_set_descriptors(&self.mailboxes[id]->set, fds + count);
-                count += PROBE_SET_DESCRIPTORS;
+                count += probe_set_descriptors(&self.mailboxes[id]->set, fds + count);
                 done &= probe_set_is_quiet(&self.mailboxes[id]->set);
             }
         if (done)
@@ -99,6 +100,7 @@ static void release(void) {
             continue;
         probe_set_free(&self.mailboxes[id]->set);
         answer_free(&self.mailboxes[id]->outcome.delivery.answer);
+        events_free(&self.mailboxes[id]->outcome.events);
         free(self.mailboxes[id]);
         self.mailboxes[id] = NULL;
     }
@@ -158,6 +160,7 @@ static void await_answer(const struct mailbox *mailbox) {
 
 static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
     outcome->status = mailbox->outcome.status;
+    events_move(&outcome->events, &mailbox->outcome.events);
     if (!mailbox->outcome.delivered)
         return;
     delivery_replace(&outcome->delivery, &mailbox->outcome.delivery);

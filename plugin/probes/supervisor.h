@@ -5,6 +5,7 @@
 
 struct outcome {
     struct backend_status status;
+    struct events events; /* the caller takes them */
     bool delivered;
     struct delivery delivery; /* the caller frees its answer */
 };

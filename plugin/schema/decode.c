@@ -82,13 +82,6 @@ static bool decode_meter(char *line, struct sample *device) {
     return true;
 }
 
-static bool decode_xids(char *line, struct sample *device) {
-    uint64_t code;
-    for (size_t i = 0; i < RECENT_XIDS && number(&line, UINT16_MAX, &code); i++)
-        device->xids[i] = (uint16_t)code;
-    return !*line;
-}
-
 static bool decode_links(char *line, struct sample *device) {
     struct links links;
     uint64_t basis;
@@ -180,10 +173,10 @@ static bool decode_counter(char *line, struct sample *device) {
 static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
-} device_records[] = {
-    {"info", decode_info},       {"process", decode_process}, {"part", decode_part},
-    {"meter", decode_meter},     {"xids", decode_xids},       {"reason", decode_reason},
-    {"counter", decode_counter}, {"links", decode_links},     {"traits", decode_traits}};
+} device_records[] = {{"info", decode_info},     {"process", decode_process},
+                      {"part", decode_part},     {"meter", decode_meter},
+                      {"reason", decode_reason}, {"counter", decode_counter},
+                      {"links", decode_links},   {"traits", decode_traits}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');

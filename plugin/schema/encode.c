@@ -114,13 +114,7 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         begin(out, "meter", sample->position);
         finish_with_text(out, sample->meter);
     }
-    if (sample->xids[0]) {
-        begin(out, "xids", sample->position);
-        for (size_t i = 0; i < RECENT_XIDS; i++)
-            buffer_u64(out, sample->xids[i]);
-        buffer_add(out, "\n");
-    }
-    if (sample->links.up | sample->links.down) {
+    if (sample->links.up | sample->links.down | sample->links.basis) {
         begin(out, "links", sample->position);
         buffer_u64(out, sample->links.up);
         buffer_u64(out, sample->links.down);

@@ -24,16 +24,22 @@ void events_free(struct events *events) {
     *events = (struct events){0};
 }
 
+void events_move(struct events *to, struct events *from) {
+    for (size_t i = 0; i < from->count; i++)
+        events_add(to, &from->at[i]);
+    events_free(from);
+}
+
 void event_encode(const struct event *event, struct buffer *out) {
     char text[REASON_SIZE];
     text_printable(text, sizeof text, event->text);
-    buffer_format(out, RECORD "%s %u %u %u %d %u %" PRIu64 " %s\n", event->key, event->type,
-                  event->code, event->severity, event->needs_reset, event->pid, event->time_ns,
-                  text);
+    buffer_format(out, RECORD "%s %u %u %u %d %d %u %" PRIu64 " %s\n", event->key, event->type,
+                  event->code, event->severity, event->needs_reset, event->standing, event->pid,
+                  event->time_ns, text);
 }
 
 static bool decode_event(char *line, struct events *events) {
-    const uint64_t limits[] = {EVENT_TYPES - 1, UINT32_MAX, SEVERITIES - 1, 1,
+    const uint64_t limits[] = {EVENT_TYPES - 1, UINT32_MAX, SEVERITIES - 1, 1, 1,
                                UINT32_MAX,      now_ns()};
     uint64_t fields[COUNT_OF(limits)];
     const char *key = text_cut(&line, ' ');
@@ -44,8 +50,9 @@ static bool decode_event(char *line, struct events *events) {
                           .code = (uint32_t)fields[1],
                           .severity = (enum severity)fields[2],
                           .needs_reset = fields[3],
-                          .pid = (uint32_t)fields[4],
-                          .time_ns = fields[5]};
+                          .standing = fields[4],
+                          .pid = (uint32_t)fields[5],
+                          .time_ns = fields[6]};
     text_copy(event.key, KEY_SIZE, key);
     text_printable(event.text, REASON_SIZE, line);
     return event.type != EVENT_STATE && sample_key_is_valid(key, "0") && events_add(events, &event);

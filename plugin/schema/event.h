@@ -1,6 +1,7 @@
 /* Something that happened to a device, whichever vendor or source tells of it. */
 #pragma once
 
+#include "plugin/schema/name.h"
 #include "plugin/schema/sample.h"
 
 enum event_type {
@@ -17,16 +18,29 @@ enum severity { SEVERITY_OKAY, SEVERITY_WARNING, SEVERITY_FAILURE, SEVERITIES };
 extern const char *const event_type_names[EVENT_TYPES];
 extern const char *const severity_names[SEVERITIES];
 
+static inline enum severity severity_of_state(enum state state) {
+    if (state < STATE_WARNING)
+        return SEVERITY_OKAY;
+    return state == STATE_WARNING ? SEVERITY_WARNING : SEVERITY_FAILURE;
+}
+
 struct event {
     char key[KEY_SIZE]; /* of the device, or the start of its PCI address */
     enum event_type type;
     uint32_t code;
     enum severity severity;
     bool needs_reset; /* the device is critical until it has been reset */
+    bool backlog;     /* it is from before the kernel log was first read */
+    bool standing;    /* a new probe found it active, so an earlier one may have told of it */
     uint32_t pid;     /* 0 if unknown */
     char text[REASON_SIZE];
     uint64_t time_ns;   /* monotonic; at or soon after the moment */
     uint64_t kernel_us; /* the kernel log's own stamp; 0 from a source that gives no time */
+};
+
+/* Whose process it was; empty where that is not known. */
+struct event_owner {
+    char user[NAME_SIZE], job[NAME_SIZE];
 };
 
 #define MAX_EVENTS 1024
@@ -38,10 +52,12 @@ struct events {
 
 /* False past MAX_EVENTS, or without memory. */
 bool events_add(struct events *events, const struct event *event);
+/* Adds all of `from`, and empties it. */
+void events_move(struct events *to, struct events *from);
 void events_free(struct events *events);
 
 /* A probe sends each event at once, ahead of its answer, so that it outlives a hang:
- *   event KEY TYPE CODE SEVERITY NEEDS_RESET PID TIME_NS TEXT */
+ *   event KEY TYPE CODE SEVERITY NEEDS_RESET STANDING PID TIME_NS TEXT */
 void event_encode(const struct event *event, struct buffer *out);
 /* Takes the whole event records off the start of the bytes. Gives the number that were unusable. */
 size_t events_decode(struct buffer *bytes, struct events *events);

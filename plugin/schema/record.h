@@ -10,7 +10,6 @@
  *   info POSITION KIND TEXT                                  of the last part, once there is one
  *   reason POSITION TEXT
  *   meter POSITION KEY
- *   xids POSITION CODE...
  *   links POSITION UP DOWN SWITCHED BASIS
  *   traits POSITION SHARES_MEMORY RATED_MILLIWATTS
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
@@ -47,6 +46,7 @@ struct progress {
     _Atomic uint64_t since_ns;
     _Atomic int32_t at; /* a position, AT_START or AT_LIST */
     _Atomic uint32_t positions;
+    _Atomic bool cut_short; /* set by the plugin: answer after the device at hand */
     _Atomic int32_t signal; /* the one that ended it; collectd takes the exit status away */
 };
 

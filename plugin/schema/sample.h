@@ -14,7 +14,6 @@
 #define PART_SIZE 12
 #define MAX_PROCESSES 4096 /* on one device */
 #define MAX_COUNTERS 4096  /* on one device, in one read */
-#define RECENT_XIDS 8
 #define NO_PART (-1)
 
 /* Rising by how much each says: a later status replaces an earlier one. */
@@ -78,13 +77,10 @@ struct sample {
     struct reading readings[SERIES_COUNT];
     /* The key of the device whose power and energy include this one's; empty for its own. */
     char meter[KEY_SIZE];
-    /* The codes of the latest events that SERIES_XID counts, newest first; 0 where there is none.
-     */
-    uint16_t xids[RECENT_XIDS];
 
     struct links links;
-    bool shares_memory; /* it works in the host's memory, so a process may hold more than it has */
     double rated_w;     /* bounds its power where it has no limit; 0 if unknown */
+    bool shares_memory; /* it works in the host's memory, so a process may hold more than it has */
     bool slow_due;      /* in the probe: this read is to ask for what seldom changes */
 
     char part[PART_SIZE]; /* "mig3", "tile1" */

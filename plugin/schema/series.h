@@ -113,7 +113,7 @@ enum series_kind {
     X(PCIE_REPLAYS,      "errors",           "pcie_replay",       ERRORS,      TOTAL,    0,   1e7,  "",      "PCIe packets sent again") \
     X(LINK_ERRORS,       "errors",           "link",              ERRORS,      TOTAL,    0,   1e7,  "",      "errors on all links between devices") \
     X(XID,               "errors",           "xid",               ERRORS,      TOTAL,    0,   1e7,  "",      "Xid events") \
-    X(XID_LAST,          "gauge",            "xid_last",          ERRORS,      GAUGE,    0,   1e4,  "",      "code of the latest Xid") \
+    X(XID_LAST,          "gauge",            "xid_last",          ERRORS,      COMPUTED, 0,   1e4,  "",      "code of the latest Xid") \
     X(ECC_SINCE_LOAD,    "count",            "ecc_uncorrected",   ERRORS,      COMPUTED, 0,   1e9,  "",      "uncorrected ECC errors since the driver was loaded") \
     X(RETIRED_PAGES,     "count",            "retired_pages",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory pages taken out of use") \
     X(REMAPPED_ROWS,     "count",            "remapped_rows",     ERRORS,      GAUGE,    0,   1e9,  "",      "memory rows replaced by spares") \

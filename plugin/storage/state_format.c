@@ -1,5 +1,6 @@
 #include "plugin/storage/state_format.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define HEADING "accel-state 1"
@@ -10,6 +11,8 @@ static const char *const account_records[ACCOUNT_KINDS] = {"user", "job", "proce
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         state->registries[id] = (struct registry){.vendor = id};
+    state->same_boot = false;
+    state->kernel_cursor = (struct kernel_cursor){0};
     ledger_init(&state->usage.ledger, config, interval_ns);
 }
 
@@ -40,12 +43,36 @@ static void encode_totals(const struct registry *registry, const char *whose,
     }
 }
 
+static void encode_event(const char *record, const struct registry *registry,
+                         const struct device *device, const struct past_event *event,
+                         struct buffer *out) {
+    if (event->time_ns)
+        buffer_format(out,
+                      "%s backend=%s key=%s type=%u code=%u time=%" PRIu64 " stamp=%" PRIu64 "\n",
+                      record, vendors[registry->vendor].name, device->id.key, event->type,
+                      event->code, event->time_ns, event->kernel_us);
+}
+
+static void encode_health(const struct registry *registry, const struct device *device,
+                          struct buffer *out) {
+    const struct link_history *links = &device->links;
+    for (size_t i = 0; i < COUNT_OF(device->events.recent); i++)
+        encode_event("event", registry, device, &device->events.recent[i], out);
+    encode_event("awaits_reset", registry, device, &device->events.awaiting_reset, out);
+    if (links->seen_up)
+        buffer_format(out,
+                      "links backend=%s key=%s seen_up=%" PRIu64 " down=%" PRIu64 " basis=%u\n",
+                      vendors[registry->vendor].name, device->id.key, links->seen_up, links->down,
+                      links->basis);
+}
+
 static void encode_device(const struct registry *registry, const struct device *device,
                           struct buffer *out) {
     const struct device_id *id = &device->id;
     buffer_format(out, "device %s %s %s %s", vendors[registry->vendor].name, id->key, id->label,
                   *id->uuid ? id->uuid : "-");
     finish(out, (uint64_t[]){id->on_bus, id->position, id->lost_since_s}, 3);
+    encode_health(registry, device, out);
     encode_totals(registry, device->id.key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
         char whose[KEY_SIZE + PART_SIZE];
@@ -72,6 +99,8 @@ static bool encode_account(struct account *account, void *context) {
 
 void state_encode(struct saved_state *state, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
+    if (state->kernel_cursor.started)
+        buffer_format(out, "kernel_log next=%" PRIu64 "\n", state->kernel_cursor.next_sequence);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct registry *registry = &state->registries[id];
         if (!registry->known && !registry->count)
@@ -187,12 +216,60 @@ static const char *cut_named_fields(char *line) {
     return space + 1;
 }
 
-static bool decode_line(char *line, bool *same_boot, struct saved_state *state) {
+/* The value of a named field; "" if the line lacks it. */
+static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
+    size_t length = strlen(name);
+    while (named && (!text_starts(named, name) || named[length] != '=')) {
+        const char *space = strchr(named, ' ');
+        named = space ? space + 1 : NULL;
+    }
+    named = named ? named + length + 1 : "";
+    text_copy(value, min_u64(strcspn(named, " ") + 1, NAME_SIZE), named);
+    return value;
+}
+
+/* 0 if the line lacks it, or it is above `max`. */
+static uint64_t named_number(const char *named, const char *name, uint64_t max) {
+    uint64_t number = 0;
+    text_u64(named_text(named, name, (char[NAME_SIZE]){0}), max, &number);
+    return number;
+}
+
+/* These hold only for the boot in which they were written. Other kinds are a later release's. */
+static void decode_named_record(const char *record, const char *named, struct saved_state *state) {
+    char text[NAME_SIZE];
+    if (strcmp(record, "kernel_log") == 0)
+        state->kernel_cursor =
+            (struct kernel_cursor){true, named_number(named, "next", UINT64_MAX)};
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    struct device *device = vendor == VENDOR_COUNT ? NULL
+                                                   : registry_find(&state->registries[vendor],
+                                                                   named_text(named, "key", text));
+    if (!device)
+        return;
+    struct past_event event = {named_number(named, "time", INT64_MAX),
+                               named_number(named, "stamp", INT64_MAX),
+                               (enum event_type)named_number(named, "type", EVENT_TYPES - 1),
+                               (uint32_t)named_number(named, "code", UINT32_MAX)};
+    if (strcmp(record, "event") == 0)
+        events_remember(&device->events, event);
+    else if (strcmp(record, "awaits_reset") == 0)
+        device->events.awaiting_reset = event;
+    else if (strcmp(record, "links") == 0)
+        device->links = (struct link_history){
+            named_number(named, "seen_up", UINT64_MAX), named_number(named, "down", UINT64_MAX),
+            .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
+}
+
+static bool decode_line(char *line, struct saved_state *state) {
     const char *named = cut_named_fields(line), *record = text_cut(&line, ' ');
-    if (*named && !*line) /* a kind of record that a later release added */
+    if (*named && !*line) {
+        if (state->same_boot)
+            decode_named_record(record, named, state);
         return true;
+    }
     if (strcmp(record, "boot") == 0) {
-        *same_boot = *state->boot && strcmp(line, state->boot) == 0;
+        state->same_boot = *state->boot && strcmp(line, state->boot) == 0;
         return true;
     }
     for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
@@ -206,12 +283,12 @@ static bool decode_line(char *line, bool *same_boot, struct saved_state *state) 
         return decode_backend(line, registry);
     if (strcmp(record, "device") == 0)
         return decode_device(line, registry);
-    return strcmp(record, "total") == 0 && decode_total(line, registry, *same_boot);
+    return strcmp(record, "total") == 0 && decode_total(line, registry, state->same_boot);
 }
 
 size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
     size_t number = 0, first_wrong = 0;
-    bool same_boot = false, ended = false;
+    bool ended = false;
     char *line = bytes;
     /* A last line without its newline may have lost digits, and is not read. */
     for (char *end; (end = memchr(line, '\n', length - (size_t)(line - bytes))); line = end + 1) {
@@ -225,7 +302,7 @@ size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
             if (!sound && text_starts(line, "accel-state "))
                 return 1; /* a later version's lines may mean something else */
         } else if (*line && !ended)
-            sound = sound && decode_line(line, &same_boot, state);
+            sound = sound && decode_line(line, state);
         if (!sound && !first_wrong)
             first_wrong = number;
     }

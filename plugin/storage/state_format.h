@@ -1,12 +1,14 @@
 /* The text of the state file. Pure. docs/state-file.md describes the format. */
 #pragma once
 
-#include "plugin/schema/text.h"
+#include "plugin/devices/kernel_log.h"
 #include "plugin/usage/apportion.h"
 
 /* All that outlives collectd. */
 struct saved_state {
-    char boot[40]; /* names this boot: counters and monotonic times mean nothing in another */
+    char boot[40];  /* names this boot: counters and monotonic times mean nothing in another */
+    bool same_boot; /* the state file was written in this boot */
+    struct kernel_cursor kernel_cursor;
     struct registry registries[VENDOR_COUNT];
     struct usage usage;
 };

@@ -241,6 +241,18 @@ void usage_send(struct usage *usage, const struct registry registries[VENDOR_COU
     ledger_send(&usage->ledger, unix_ns, memory_known);
 }
 
+struct event_owner usage_owner(const struct usage *usage, enum vendor_id vendor,
+                               const struct device *device, uint32_t pid) {
+    const struct process_lists *lists = &usage->lists[vendor];
+    struct event_owner owner = {"", ""};
+    for (size_t i = 0; i < lists->count; i++)
+        if (lists->at[i].device_serial == device->id.serial)
+            owner = processes_owner(&lists->at[i], pid);
+    if (!usage->ledger.config->report_users)
+        *owner.user = '\0';
+    return owner;
+}
+
 void usage_free(struct usage *usage) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         follow_registry(&usage->lists[id], &(struct registry){.count = 0});

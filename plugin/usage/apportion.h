@@ -18,4 +18,7 @@ void usage_charge(struct usage *usage, const struct registry *registry,
 /* Sends the series of users and jobs, if they are due. */
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns);
+/* As processes_owner, by the device's last list, and with only the names that may be shown. */
+struct event_owner usage_owner(const struct usage *usage, enum vendor_id vendor,
+                               const struct device *device, uint32_t pid);
 void usage_free(struct usage *usage);

@@ -62,7 +62,8 @@ static size_t group_for(struct process_list *list, const struct process *process
 /* Gives the user's account. */
 static struct account *open_accounts(struct listed_process *entry, const struct process *process,
                                      const struct source *device, struct ledger *ledger) {
-    char user_name[NAME_SIZE] = NAME_UNKNOWN, job_name[NAME_SIZE] = NAME_UNKNOWN;
+    char *user_name = entry->owner.user, *job_name = entry->owner.job;
+    entry->owner = (struct event_owner){NAME_UNKNOWN, NAME_UNKNOWN};
     if (process->identified) {
         name_user(user_name, process);
         name_field(job_name, "", *process->job ? process->job : NAME_NONE);
@@ -123,7 +124,7 @@ static bool take_list(struct process_list *list, const struct sample *sample,
 }
 
 bool device_is_vacant(const struct device_read *read) {
-    return read->device->id.lost_since_s || read->state == STATE_ASLEEP;
+    return read->device->id.lost_since_s || (read->sample && read->sample->state == STATE_ASLEEP);
 }
 
 void processes_update(struct process_list *list, const struct device_read *read,
@@ -131,11 +132,27 @@ void processes_update(struct process_list *list, const struct device_read *read,
     list->listed = read->answered &&
                    read->sample->readings[SERIES_PROCESSES].status == STATUS_VALUE &&
                    take_list(list, read->sample, &read->source, ledger, rejected);
-    list->withheld = read->answered && !list->listed && read->state != STATE_ASLEEP;
+    list->withheld = read->answered && !list->listed && read->sample->state != STATE_ASLEEP;
     if (list->listed)
         list->until_ns = read->source.time_ns + 3 * read->source.interval_ns;
     else if (device_is_vacant(read))
         list->count = 0;
+}
+
+struct event_owner processes_owner(const struct process_list *list, uint32_t pid) {
+    const struct event_owner *found = NULL, nobody = {"", ""};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct event_owner *owner = &list->at[i].owner;
+        if (pid && list->at[i].pid != pid)
+            continue;
+        if (found && (strcmp(found->user, owner->user) != 0 || strcmp(found->job, owner->job) != 0))
+            return nobody;
+        found = owner;
+    }
+    struct event_owner owner = found && !name_is_reserved(found->user) ? *found : nobody;
+    if (name_is_reserved(owner.job))
+        *owner.job = '\0';
+    return owner;
 }
 
 /* Sorted by PID, so a process that is in several parts comes in one run. A missing figure makes its

@@ -6,6 +6,7 @@
 
 struct listed_process {
     char accounts[ACCOUNT_JOB + 1][NAME_SIZE]; /* the names of its user's and its job's */
+    struct event_owner owner;                  /* their true names, whatever MaxNames says */
     size_t group;                              /* an index into the groups */
     uint32_t pid;                              /* 0 if it could not be identified */
     int32_t part;
@@ -45,6 +46,8 @@ bool device_is_vacant(const struct device_read *read);
 /* Takes the read's list, if it has one, and opens the accounts. Adds to `rejected`. */
 void processes_update(struct process_list *list, const struct device_read *read,
                       struct ledger *ledger, uint64_t *rejected);
+/* Whose that process is; for PID 0, whose all the processes are, if they have one owner. */
+struct event_owner processes_owner(const struct process_list *list, uint32_t pid);
 /* Sends the accel_proc series: zeros for a minute after a process ends, and one NaN when the list
  * can no longer be had. */
 void processes_send(struct process_list *list, const struct source *device);

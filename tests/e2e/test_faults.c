@@ -73,9 +73,11 @@ static void a_lost_device_keeps_its_name_and_spares_the_others(void **state) {
     const char *log = daemon_log();
     assert_int_equal(occurrences(log, "accel plugin: nvidia1 is lost: the GPU has fallen off"), 1);
     assert_contains(log, "severity = FAILURE, host = " TEST_HOST
-                         ", plugin = accel, plugin_instance = nvidia1, message = nvidia1 is lost");
+                         ", plugin = accel, plugin_instance = nvidia1, type = state, "
+                         "type_instance = 6, message = nvidia1 is lost");
     assert_contains(log, "severity = OKAY, host = " TEST_HOST
-                         ", plugin = accel, plugin_instance = nvidia1, message = nvidia1 is ok");
+                         ", plugin = accel, plugin_instance = nvidia1, type = state, "
+                         "type_instance = 0, message = nvidia1 is ok");
 }
 
 static void a_device_that_only_a_fresh_library_sees_is_found_again(void **state) {

@@ -64,7 +64,7 @@ static void a_hung_device_is_set_aside_and_comes_back(void **state) {
     assert_int_equal(occurrences(daemon_log(), "accel plugin: nvidia1 is ok"), 1);
 }
 
-static void two_hung_devices_in_a_row_blame_the_backend(void **state) {
+static void a_driver_that_blocks_on_every_device_is_not_told_to_be_reset(void **state) {
     (void)state;
     struct daemon daemon = {.backends = "nvidia amd", .options = "Timeout 1"};
     assert_true(sim_card_write(scratch("root"), &(struct sim_card){.watts = 140}));
@@ -76,9 +76,78 @@ static void two_hung_devices_in_a_row_blame_the_backend(void **state) {
     script("nvidia=3");
     WAIT_UNTIL(last_of("accel_backend-nvidia/count-devices") == 3);
     daemon_stop(&daemon);
-    assert_int_equal(occurrences(daemon_log(), "accel plugin: nvidia: the probe hung on one"), 1);
+    assert_contains(daemon_log(),
+                    "nvidia2 is unresponsive: the driver hangs on it. It may only be busy");
+    assert_lacks(daemon_log(), "a reset");
     assert_no_gap(&daemon, "accel-amd0/power-draw");
     assert_within("accel_backend-amd/gauge-state", 0, 0);
+}
+
+static double longest_gap_s(const char *series) {
+    struct points points = points_of(series);
+    double longest = 0;
+    for (size_t i = 1; i < points.count; i++) {
+        REQUIRE(!isnan(points.values[i]));
+        longest = fmax(longest, points.times[i] - points.times[i - 1]);
+    }
+    return longest;
+}
+
+static size_t starts(void) {
+    return occurrences(calls(), "Init_v2");
+}
+
+static void three_hung_devices_of_eight_cost_the_others_under_three_intervals(void **state) {
+    (void)state;
+    struct daemon daemon = {.interval_s = 1, .options = "Timeout 5"};
+    script("nvidia=8");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia7/temperature-core") >= 3);
+    script("nvidia=8 1.DeviceGetMemoryInfo_v2=hang 2.DeviceGetMemoryInfo_v2=hang "
+           "5.DeviceGetMemoryInfo_v2=hang");
+    WAIT_UNTIL(last_of("accel_backend-nvidia/count-devices_missing") == 3);
+    wait_for_more("accel-nvidia7/temperature-core", 5);
+    daemon_stop(&daemon);
+    for (int index = 0; index < 8; index++) {
+        const char *device = format("accel-nvidia%d/gauge-state", index);
+        if (index == 1 || index == 2 || index == 5) {
+            assert_near(last_of(device), 5, 0);
+            continue;
+        }
+        assert_within(device, 0, 0);
+        assert_near(longest_gap_s(format("accel-nvidia%d/temperature-core", index)), 2.5, 1.6);
+    }
+    assert_within(BACKEND_STATE, 0, 0);
+}
+
+static void a_device_that_takes_two_and_a_half_intervals_delays_only_itself(void **state) {
+    (void)state;
+    struct daemon daemon = {.interval_s = 2};
+    script("nvidia=3");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia2/temperature-core") >= 2);
+    script("nvidia=3 1.DeviceGetMemoryInfo_v2=slow:5000");
+    wait_for_more("accel-nvidia1/temperature-core", 5);
+    daemon_stop(&daemon);
+    for (int index = 0; index < 3; index += 2) {
+        struct points points = points_of(format("accel-nvidia%d/temperature-core", index));
+        double intervals = (points.times[points.count - 1] - points.times[0]) / 2;
+        assert_in_range(lround(intervals) + 1 - (long)points.count, 0, 2); /* missed */
+    }
+    assert_within("accel-nvidia1/gauge-state", 0, 0);
+    assert_within("accel_backend-nvidia/count-devices", 3, 3);
+    assert_within("accel_backend-nvidia/errors-restarts", 0, 0);
+    assert_in_range(starts(), 2, 4);
+}
+
+static void a_host_whose_devices_are_all_slow_starts_its_library_once(void **state) {
+    (void)state;
+    struct daemon daemon = {.interval_s = 2};
+    script("nvidia=2 DeviceGetMemoryInfo_v2=slow:1100");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia1/temperature-core") >= 4);
+    daemon_stop(&daemon);
+    assert_int_equal(starts(), 1);
 }
 
 static void a_start_that_hangs_gets_thrice_the_timeout(void **state) {
@@ -132,10 +201,6 @@ static void a_blocked_log_delays_no_read_and_loses_no_line(void **state) {
     assert_no_gap(&daemon, "accel-amd0/power-draw");
 }
 
-static size_t starts(void) {
-    return occurrences(calls(), "Init_v2");
-}
-
 /* A traced process stops on its way out, SIGKILL or not, as one does that is stuck in a driver. */
 static pid_t make_unkillable(size_t nth) {
     WAIT_UNTIL(starts() >= nth);
@@ -173,6 +238,29 @@ static void no_third_probe_joins_two_that_cannot_be_killed(void **state) {
     assert_int_equal(occurrences(daemon_log(), "cannot be killed"), 1);
 }
 
+static void a_device_that_holds_a_probe_in_the_kernel_gets_no_other_after_a_pause(void **state) {
+    (void)state;
+    struct daemon daemon = {.options = "Timeout 1.5"};
+    script("nvidia=3");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of("accel-nvidia2/gauge-state") >= 2);
+    pid_t stuck = make_unkillable(1);
+    script("nvidia=3 1.DeviceGetMemoryInfo_v2=hang");
+    WAIT_UNTIL(strstr(daemon_log(), "cannot be killed"));
+    write_file(scratch("pause"), "%s", "");
+    WAIT_UNTIL(times_at("accel-nvidia2/gauge-state", 2) >= 2);
+    unlink(scratch("pause"));
+    wait_for_more("accel-nvidia2/derive-energy_mj", 6);
+    assert_near(last_of("accel-nvidia1/gauge-state"), 5, 0);
+    assert_int_equal(starts(), 3); /* the stuck one, its successor, and one after the pause */
+
+    script("nvidia=3");
+    let_go(stuck);
+    WAIT_UNTIL(last_of("accel-nvidia1/gauge-state") == 0);
+    daemon_stop(&daemon);
+    assert_within("accel-nvidia2/gauge-state", 0, 2);
+}
+
 static void what_a_slow_start_has_to_say_is_logged(void **state) {
     (void)state;
     struct daemon daemon = {.interval_s = 1, .backends = "intel"};
@@ -188,7 +276,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(slow_answers_arrive_late_with_their_own_time),
         TEST(a_hung_device_is_set_aside_and_comes_back),
-        TEST(two_hung_devices_in_a_row_blame_the_backend),
+        TEST(a_driver_that_blocks_on_every_device_is_not_told_to_be_reset),
+        TEST(three_hung_devices_of_eight_cost_the_others_under_three_intervals),
+        TEST(a_device_that_takes_two_and_a_half_intervals_delays_only_itself),
+        TEST(a_host_whose_devices_are_all_slow_starts_its_library_once),
+        TEST(a_device_that_holds_a_probe_in_the_kernel_gets_no_other_after_a_pause),
+
         TEST(a_start_that_hangs_gets_thrice_the_timeout),
         TEST(a_blocked_sysfs_file_stalls_only_its_card),
         TEST(a_blocked_log_delays_no_read_and_loses_no_line),

@@ -78,9 +78,11 @@ void output_log(int level, const char *format, ...) {
     buffer_add(&log_lines, "\n");
 }
 
-void output_notify(int level, const char *plugin, const char *instance, const char *text) {
-    char line[400];
-    text_format(line, sizeof line, "%d %s-%s: %s\n", level, plugin, instance, text);
+void output_notify(int level, const char *plugin, const char *instance, enum event_type type,
+                   uint32_t code, const char *text) {
+    char line[700];
+    text_format(line, sizeof line, "%d %s-%s/%s-%u: %s\n", level, plugin, instance,
+                event_type_names[type], code, text);
     buffer_add(&notifications, line);
 }
 

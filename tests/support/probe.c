@@ -37,9 +37,7 @@ static _Noreturn void serve_reads(void) {
         for (uint32_t position = 0; position < answer.positions; position++)
             collect_device(&progress, &(struct request){.ignored = "", .refresh = byte == 'R'},
                            position, &answer);
-        records.length = 0;
-        report_take_notices(&answer);
-        answer_encode(&answer, &records);
+        collect_encode(&answer, &records);
         buffer_write(&records, channel);
     }
     collect_close();

@@ -2,24 +2,33 @@
 
 #include "plugin/usage/apportion.h"
 
+#include <inttypes.h>
+
 #define INTERVAL_NS (RIG_INTERVAL_S * SECOND_NS)
 #define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)
 
 struct rig rig;
 static struct reader readers[VENDOR_COUNT];
 static bool started;
+static struct kernel_log kernel_log;
+static unsigned kernel_records;
 
 int rig_setup(void **state) {
     rig = (struct rig){.config = CONFIG_DEFAULTS, .saved.boot = "boot", .now_ns = 1000 * SECOND_NS};
     rig.config.report_jobs = true;
     started = false;
+    kernel_records = 0;
     state_init(&rig.saved, &rig.config, INTERVAL_NS);
     return config_finish(&rig.config, INTERVAL_NS) ? test_setup(state) : -1;
 }
 
 int rig_teardown(void **state) {
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         answer_free(&rig.outcomes[id].delivery.answer);
+        events_free(&rig.outcomes[id].events);
+    }
+    if (kernel_log.fd > 0)
+        kernel_log_close(&kernel_log);
     state_free(&rig.saved);
     config_free(&rig.config);
     fake_output_reset();
@@ -73,14 +82,52 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
     return process;
 }
 
+struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code) {
+    struct events *events = &rig.outcomes[vendor].events;
+    struct event event = {
+        .type = type, .code = code, .severity = SEVERITY_WARNING, .time_ns = rig.now_ns};
+    text_format(event.key, KEY_SIZE, "0000:%02x:00.0", slot);
+    REQUIRE(events_add(events, &event));
+    return &events->at[events->count - 1];
+}
+
+void rig_kernel_says(unsigned priority, const char *text) {
+    if (!kernel_records)
+        write_file(scratch("dev/kmsg"), "%s", "");
+    FILE *file = fopen(scratch("dev/kmsg"), "a");
+    REQUIRE(file);
+    fprintf(file, "%u,%u,%" PRIu64 ",-;%s\n", priority, kernel_records++, rig.now_ns / 1000, text);
+    fclose(file);
+}
+
+static void follow_kernel_log(void) {
+    struct events events[VENDOR_COUNT] = {0};
+    kernel_log_read(&kernel_log, events, rig.now_ns);
+    rig.saved.kernel_cursor = kernel_log.cursor;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        readers[id].kernel_log_error = kernel_log.error;
+        events_move(&rig.saved.registries[id].pending, &events[id]);
+    }
+}
+
+static void start_plugin(void) {
+    if (kernel_log.fd > 0)
+        kernel_log_close(&kernel_log);
+    kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        reader_init(&readers[id], &rig.config, &rig.saved, id);
+    started = true;
+}
+
 static void read_ledger(void) {
     usage_send(&rig.saved.usage, rig.saved.registries, EPOCH_NS + rig.now_ns);
 }
 
 void rig_read(void) {
-    for (enum vendor_id id = 0; !started && id < VENDOR_COUNT; id++)
-        reader_init(&readers[id], &rig.config, &rig.saved, id);
-    started = true;
+    if (!started)
+        start_plugin();
+    if (kernel_records)
+        follow_kernel_log();
     if (!rig.ledger_lags)
         read_ledger();
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {

@@ -32,6 +32,11 @@ struct sample *rig_part(struct sample *device, const char *name, double share);
 struct process *rig_process(struct sample *device, uint32_t pid, const char *user,
                             const char *command, double memory, double utilization);
 
+/* An event of the device on that bus, as its probe sends it ahead of the next answer. */
+struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code);
+/* Adds a record of this moment to the kernel log, which the reads follow from then on. */
+void rig_kernel_says(unsigned priority, const char *text);
+
 /* One read of each backend, then an interval, then the ledger's read. A backend with no device and
  * no trouble is late. */
 void rig_read(void);

@@ -14,7 +14,7 @@ static int reset(void **state) {
 }
 
 static void answer(void) {
-    backoff_answered(&backoff, &(struct answer){.positions = 4}, now);
+    backoff_answered(&backoff, &(struct answer){.positions = 4}, 0, now);
 }
 
 static unsigned seconds_until_restart(void) {
@@ -44,12 +44,12 @@ static void a_hung_device_is_tried_less_often_up_to_ten_minutes(void **state) {
     assert_int_equal(seconds_until_restart(), 0);
     for (size_t i = 0; i < COUNT_OF(waits); i++) {
         unsigned seconds = 0;
-        for (answer(); backoff_next_trial(&backoff, false, now) != 2; answer()) {
+        for (answer(); !backoff_side_is_due(&backoff, 2, false, now); answer()) {
             now += INTERVAL_NS;
             seconds += 10;
         }
         assert_int_equal(seconds, waits[i]);
-        backoff_trial_ended(&backoff, 2, NULL, now);
+        backoff_side_failed(&backoff, EXCLUDED_HUNG, 2, now);
     }
 }
 
@@ -61,6 +61,33 @@ static void suspicion_is_dropped_when_the_list_changes(void **state) {
     assert_int_equal(backoff.status.excluded[2], NOT_EXCLUDED);
 }
 
+static void any_number_of_stalls_costs_about_an_interval_but_a_slow_host_has_none(void **state) {
+    (void)state;
+    struct sample samples[16] = {0};
+    struct answer all = {.positions = 16, .count = 16, .samples = samples};
+    uint64_t waited_ns = 0;
+    backoff_answered(&backoff, &all, 50 * MILLISECOND_NS, now);
+    for (uint32_t at = 0; at < 15; at++) {
+        waited_ns += backoff_patience_ns(&backoff);
+        backoff_stalled(&backoff, at, 16);
+    }
+    assert_in_range(waited_ns, INTERVAL_NS, INTERVAL_NS * 11 / 10);
+    backoff_answered(&backoff, &all, 16 * INTERVAL_NS, now);
+    assert_true(backoff_patience_ns(&backoff) > 2 * INTERVAL_NS);
+}
+
+static void a_device_that_stalls_again_needs_ever_more_quick_answers_to_go_back(void **state) {
+    (void)state;
+    const unsigned needed[] = {1, 12, 24};
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        unsigned answers = 1;
+        backoff_stalled(&backoff, 1, 4);
+        while (!backoff_side_answered(&backoff, 1, MILLISECOND_NS))
+            answers++;
+        assert_int_equal(answers, needed[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_backend_waits_two_intervals_then_doubles_within_a_minute,
@@ -69,6 +96,12 @@ int main(void) {
                                         test_teardown),
         cmocka_unit_test_setup_teardown(suspicion_is_dropped_when_the_list_changes, reset,
                                         test_teardown),
+        cmocka_unit_test_setup_teardown(
+            any_number_of_stalls_costs_about_an_interval_but_a_slow_host_has_none, reset,
+            test_teardown),
+        cmocka_unit_test_setup_teardown(
+            a_device_that_stalls_again_needs_ever_more_quick_answers_to_go_back, reset,
+            test_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

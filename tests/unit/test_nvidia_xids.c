@@ -13,8 +13,6 @@ static void each_xid_is_counted_once_on_its_own_gpu(void **state) {
             assert_reading(&gpus[0], XID, 0);
             assert_reading(&gpus[1], XID, 3);
             assert_reading(&gpus[1], XID_LAST, 48);
-            assert_memory_equal(gpus[1].xids, ((uint16_t[RECENT_XIDS]){48, 31, 31}),
-                                sizeof gpus->xids);
         }
     }
 }

@@ -24,8 +24,7 @@ static void read_times(int reads) {
         set.wanted = true;
         for (probe_set_step(&set); set.wanted; probe_set_step(&set)) {
             struct pollfd fds[PROBE_SET_DESCRIPTORS];
-            probe_set_descriptors(&set, fds);
-            poll(fds, PROBE_SET_DESCRIPTORS, 100);
+            poll(fds, probe_set_descriptors(&set, fds), 100);
         }
     }
 }

@@ -30,7 +30,6 @@ static char *two_devices(void) {
         struct counter *counter = sample_add_counter(sample);
         REQUIRE(counter);
         *counter = (struct counter){"SQ_WAVES", 2, 1e-9};
-        sample->xids[0] = 79;
     }
     return encode(&rig.outcomes[VENDOR_nvidia].delivery.answer);
 }

@@ -137,8 +137,42 @@ static void like_cards_on_two_pci_domains_get_four_names(void **state) {
     }
 }
 
+static void names_follow_their_cards_when_every_address_shifts_by_one(void **state) {
+    (void)state;
+    names_of("1a 2b 3c");
+    rig_restart(true);
+    assert_string_equal(names_of("2a 3b 4c"), "nvidia0, nvidia1, nvidia2");
+    assert_near(sent_sum("accel-*/gauge-state"), 0, 0);
+    assert_string_equal(fake_notifications(), "");
+
+    rig_restart(true);
+    assert_string_equal(names_of("1a 2c"), "nvidia0, nvidia2");
+    assert_near(sent("accel-nvidia1/gauge-state").last, STATE_LOST, 0);
+}
+
+static void the_totals_under_a_name_go_on_when_its_card_is_replaced(void **state) {
+    (void)state;
+    const struct {
+        unsigned slot;
+        const char *uuid;
+        uint64_t joules;
+    } cards[] = {{1, "a", 50000}, {1, "b", 90000}, {2, "c", 10}};
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        for (uint64_t reads = 0; reads < 2; reads++) {
+            struct sample *sample = rig_device(VENDOR_nvidia, cards[i].slot);
+            text_copy(sample->info[INFO_UUID], INFO_SIZE, cards[i].uuid);
+            rig_count(sample, SERIES_ENERGY, (cards[i].joules + reads * 1000) * 1000000);
+            rig_read();
+        }
+        assert_near(sent("accel-nvidia0/derive-energy_mj").last, (double)(i + 1) * 1e6, 0);
+        rig_restart(true);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(names_follow_their_cards_when_every_address_shifts_by_one),
+        RIG_TEST(the_totals_under_a_name_go_on_when_its_card_is_replaced),
         RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),
         RIG_TEST(a_name_stays_with_the_slot_or_moves_with_the_card),
         RIG_TEST(another_card_in_the_slot_does_not_bring_its_past_energy),

@@ -168,8 +168,8 @@ static void a_flapping_state_is_told_at_a_bounded_rate_and_ends_on_the_truth(voi
         rig_read();
     }
     assert_in_range(occurrences(fake_notifications(), "\n"), 5, 5 + 12);
-    assert_string_equal(strrchr(fake_notifications(), ':') - 15,
-                        "3 accel-nvidia0: nvidia0 is critical\n");
+    assert_string_equal(strrchr(fake_notifications(), ':') - 23,
+                        "3 accel-nvidia0/state-4: nvidia0 is critical\n");
 }
 
 static void new_uncorrected_errors_are_told_and_old_ones_only_stand(void **state) {
@@ -182,33 +182,8 @@ static void new_uncorrected_errors_are_told_and_old_ones_only_stand(void **state
     assert_near(series(SERIES_ECC_UNCORRECTED).last, 2, 0);
     assert_near(series(SERIES_ECC_SINCE_LOAD).last, 6, 0);
     assert_string_equal(fake_notifications(),
-                        "3 accel-nvidia0: nvidia0 has 2 new uncorrected ECC errors. "
+                        "3 accel-nvidia0/ecc-0: nvidia0 has 2 new uncorrected ECC errors. "
                         "Results computed on it may be wrong\n");
-}
-
-static void read_xids(uint64_t count, const uint16_t *newest, size_t size, enum state state) {
-    struct sample *sample = device();
-    sample->state = state;
-    rig_count(sample, SERIES_XID, count);
-    memcpy(sample->xids, newest, size);
-    rig_read();
-}
-
-static void each_xid_is_told_and_a_flood_is_summed_under_its_worst(void **state) {
-    (void)state;
-    const uint16_t codes[RECENT_XIDS] = {13, 13, 48, 13, 13, 13, 43, 31};
-    read_xids(0, codes, 0, STATE_OK);
-    read_xids(2, codes + 6, 4, STATE_OK);
-    assert_string_equal(fake_notifications(),
-                        "4 accel-nvidia0: nvidia0 had Xid 31. The kernel log has the details\n"
-                        "4 accel-nvidia0: nvidia0 had Xid 43. The kernel log has the details\n");
-    read_xids(102, codes, sizeof codes, STATE_OK);
-    assert_contains(fake_notifications(),
-                    "3 accel-nvidia0: nvidia0 had Xid 48 (double-bit ECC error), and 99 more");
-    read_xids(103, (uint16_t[]){79}, 2, STATE_LOST);
-    assert_contains(fake_notifications(),
-                    "3 accel-nvidia0: nvidia0 had Xid 79 (fallen off the bus).");
-    assert_near(series(SERIES_XID).last, 103, 0);
 }
 
 static void counters_go_under_their_devices_name_and_a_notice_is_logged_once(void **state) {
@@ -227,14 +202,6 @@ static void counters_go_under_their_devices_name_and_a_notice_is_logged_once(voi
     assert_int_equal(sent("accel-amd1/gauge-counter-TCC_HIT_0_").interval_ns, 30 * SECOND_NS);
     assert_int_equal(sent_series("accel-*/gauge-state"), 2);
     assert_string_equal(fake_log(), "amd_counters: no such counter\n");
-}
-
-static void an_xid_is_told_even_if_its_probes_first_answer_was_passed_over(void **state) {
-    (void)state;
-    read_xids(1, (uint16_t[]){48}, 2, STATE_OK);
-    read_xids(1, (uint16_t[]){48}, 2, STATE_OK);
-    assert_int_equal(occurrences(fake_notifications(), "had Xid 48"), 1);
-    assert_near(series(SERIES_XID).last, 1, 0);
 }
 
 static void at_one_read_a_second_no_two_values_round_to_one_second(void **state) {
@@ -304,9 +271,7 @@ int main(void) {
         RIG_TEST(a_part_has_its_own_series_and_totals_that_outlive_a_restart),
         RIG_TEST(a_flapping_state_is_told_at_a_bounded_rate_and_ends_on_the_truth),
         RIG_TEST(new_uncorrected_errors_are_told_and_old_ones_only_stand),
-        RIG_TEST(each_xid_is_told_and_a_flood_is_summed_under_its_worst),
         RIG_TEST(counters_go_under_their_devices_name_and_a_notice_is_logged_once),
-        RIG_TEST(an_xid_is_told_even_if_its_probes_first_answer_was_passed_over),
         RIG_TEST(at_one_read_a_second_no_two_values_round_to_one_second),
         RIG_TEST(a_denial_does_not_clear_while_its_device_sleeps),
         RIG_TEST(reads_that_outlast_their_interval_are_logged_once),
