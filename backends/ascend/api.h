@@ -1,6 +1,7 @@
 /* The part of libdcmi's interface that we use. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -33,6 +34,14 @@ enum { NPU_MAX_CARDS = 64, NPU_MAX_ERROR_CODES = 128 };
 
 enum { NPU_HEALTHY, NPU_WARNING, NPU_ALARM, NPU_CRITICAL, NPU_HEALTH_UNKNOWN };
 #define NPU_HEALTH_ABSENT UINT32_MAX
+
+/* What the chip's ping over RoCE gave. Those from the timeout to the last are all failures. */
+enum { NPU_PING_OK = 0, NPU_PING_TIMEOUT = 2, NPU_PING_NOT_SENT = 5 };
+
+struct npu_codes {
+    size_t count;
+    unsigned at[NPU_MAX_ERROR_CODES];
+};
 
 /* Texts need not end in a NUL. */
 struct npu_model {
@@ -98,6 +107,22 @@ struct npu_hccs_traffic {
     double lanes[2][16];
 };
 
+enum { NPU_INFO_HCCS = 16, NPU_HCCS_LANES = 1, NPU_HCCS_PORTS = 16 };
+enum { NPU_LANES_VALID = 1, NPU_LANES_MODE = 3 << 9 }; /* mode 0 is no lane */
+
+struct npu_hccs_lanes {
+    unsigned ports;                  /* a bit for each that is used for HCCS */
+    unsigned states[NPU_HCCS_PORTS]; /* of those only, with no gaps */
+    unsigned reserved[16];
+};
+
+enum { NPU_UB_PORTS = 36, NPU_UB_NOT_NEEDED = 3 };
+enum { NPU_UB_ABSENT, NPU_UB_FULL, NPU_UB_NARROW, NPU_UB_UNTRAINED };
+
+struct npu_ub_ports {
+    unsigned whole, ports[NPU_UB_PORTS];
+};
+
 /* Our name, the v1 and v2 symbols, and the parameters after (card, chip) or v2's (device). */
 // clang-format off
 #define NPU_CHIP_FUNCTIONS(X) \
@@ -106,6 +131,7 @@ struct npu_hccs_traffic {
     X(die,          dcmi_get_device_die_v2,            dcmiv2_get_device_die_id,            int, struct npu_die *) \
     X(health,       dcmi_get_device_health,            dcmiv2_get_device_health,            unsigned *) \
     X(error_codes,  dcmi_get_device_errorcode_v2,      dcmiv2_get_device_error_code_list,   int *, unsigned *, unsigned) \
+    X(network,      dcmi_get_device_network_health,    dcmiv2_get_device_network_health,    unsigned *) \
     X(load,         dcmi_get_device_utilization_rate,  dcmiv2_get_device_utilization_rate,  int, unsigned *) \
     X(clock_mhz,    dcmi_get_device_frequency,         dcmiv2_get_device_frequency,         int, unsigned *) \
     X(power,        dcmi_get_device_power_info,        dcmiv2_get_device_power_info,        int *) \
@@ -125,6 +151,8 @@ struct npu_hccs_traffic {
     X(card_power,   dcmi_mcu_get_power_info,           int, int *) \
     X(ddr,          dcmi_get_device_memory_info_v3,    int, int, struct npu_ddr *) \
     X(hccs_traffic, dcmi_get_hccs_link_bandwidth_info, int, int, struct npu_hccs_traffic *) \
+    X(device_info,  dcmi_get_device_info,              int, int, int, unsigned, void *, unsigned *) \
+    X(ub_ports_v2,  dcmiv2_get_ub_port_link_status,    int, struct npu_ub_ports *) \
     X(init_v2,      dcmiv2_init,                       void) \
     X(version_v2,   dcmiv2_get_driver_version,         char *, unsigned) \
     X(devices_v2,   dcmiv2_get_device_list,            int *, int *, int)

@@ -1,8 +1,9 @@
 #include "backends/ascend/chip.h"
 
-#include "backends/ascend/api.h"
-
 #include <string.h>
+
+/* An idle chip shows up to about 4 GiB in use. */
+#define DRIVERS_OWN_MIB 5120
 
 const char dead_card[] = "a card failed to start, and the driver lists it as -1. Look in the "
                          "kernel log; it may need a reset";
@@ -35,20 +36,6 @@ void report_figure(struct sample *sample, enum series_id id, struct figure figur
         report_status(sample, id, figure.status);
 }
 
-void chip_report_health(struct sample *sample, unsigned health, const char *codes) {
-    static const char *const words[] = {
-        [NPU_WARNING] = "Warning", [NPU_ALARM] = "Alarm", [NPU_CRITICAL] = "Critical"};
-    if (health == NPU_HEALTH_ABSENT)
-        report_state(sample, STATE_LOST, "the driver says that it is gone. Look in the kernel log");
-    else if (health > NPU_CRITICAL)
-        report_state(sample, STATE_WARNING,
-                     "the driver cannot tell its health. Look in the kernel log");
-    else if (health != NPU_HEALTHY)
-        report_state(sample, health == NPU_CRITICAL ? STATE_CRITICAL : STATE_WARNING,
-                     "its health is %s%s%s. See \"npu-smi info -t health\"", words[health],
-                     *codes ? ", with error code " : "", codes);
-}
-
 bool chip_report_whole_load(struct chip *chip, struct sample *sample, struct figure percent) {
     chip->has_whole_load |= figure_known(percent);
     if (chip->has_whole_load)
@@ -67,10 +54,34 @@ void chip_report_memory(const struct chip *chip, struct sample *sample, enum mai
     report_figure(sample, second ? SERIES_DDR_TOTAL : SERIES_MEMORY_TOTAL, total, MIB);
 }
 
+static bool processes_explain_memory(const struct sample *sample) {
+    const struct reading *used = &sample->readings[SERIES_MEMORY_USED];
+    double listed = 0;
+    for (size_t i = 0; i < sample->process_count; i++)
+        listed += sample->processes[i].memory;
+    return used->status == STATUS_VALUE && used->value - listed <= DRIVERS_OWN_MIB * MIB;
+}
+
+/* Jobs run workers in powers of two, so lists of just the limit are common. Energy is shared by
+ * memory, so such a list bills the right users unless memory is missing from it. */
+void chip_end_processes(struct sample *sample, enum status status, unsigned limit) {
+    if (limit && !processes_explain_memory(sample)) {
+        report_process_limit(limit);
+        status = STATUS_FAILED;
+    }
+    report_process_source(sample, status);
+}
+
 bool chip_owns_meter(const struct chip *chip, struct sample *sample) {
     if (chip->first && chip->first != chip)
         text_copy(sample->meter, KEY_SIZE, chip->first->key);
     return !chip->first || chip->first == chip;
+}
+
+void chip_report_power(const struct chip *chip, struct sample *sample, struct figure watts) {
+    report_figure(sample, SERIES_POWER, watts, 1);
+    if (chip->first)
+        report_figure(sample, SERIES_POWER_MODULE, watts, 1);
 }
 
 /* The 310 gives its rating. Until the model is known, any chip may be one. */

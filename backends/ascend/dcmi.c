@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define MAX_CHIPS_A_CARD 4
-#define CODES_SHOWN 8
 
 static struct chip chips[NPU_MAX_CARDS * MAX_CHIPS_A_CARD];
 static uint32_t chip_count;
@@ -112,29 +111,30 @@ void dcmi_identify(struct sample *sample) {
     chip_identify(chip, sample);
 }
 
-static void list_error_codes(struct chip *chip, char *text, size_t size) {
-    unsigned codes[NPU_MAX_ERROR_CODES] = {0};
+static void read_error_codes(struct chip *chip, unsigned health) {
+    struct npu_codes codes = {0};
     int count = 0;
-    if (DCMI(chip, error_codes, &count, codes, NPU_MAX_ERROR_CODES) != NPU_OK)
+    int result = DCMI(chip, error_codes, &count, codes.at, NPU_MAX_ERROR_CODES);
+    if (result || count < 0 || count > NPU_MAX_ERROR_CODES)
         return;
-    for (int i = 0; i < count && i < CODES_SHOWN; i++)
-        text_format(text + strlen(text), size - strlen(text), "%s%04X", i ? " " : "", codes[i]);
+    codes.count = (size_t)count;
+    chip_report_codes(chip, health, &codes);
 }
 
 static void read_health(struct chip *chip, struct sample *sample) {
     unsigned health = NPU_HEALTH_UNKNOWN;
-    char codes[CODES_SHOWN * 9] = "";
     enum status status = dcmi_result(chip, sample, DCMI(chip, health, &health));
-    if (status == STATUS_VALUE && health >= NPU_WARNING && health <= NPU_CRITICAL)
-        list_error_codes(chip, codes, sizeof codes);
+    if (status == STATUS_VALUE && health_has_codes(health))
+        read_error_codes(chip, health);
     if (status >= STATUS_FAILED)
-        chip_report_health(sample, status == STATUS_VALUE ? health : NPU_HEALTH_UNKNOWN, codes);
+        chip_report_health(chip, sample, status == STATUS_VALUE ? health : NPU_HEALTH_UNKNOWN);
 }
 
 void dcmi_read(struct sample *sample) {
     struct chip *chip = &chips[sample->position];
     chip->answered = false;
     chip->failure = NPU_OK;
+    chip->refusals.slow_reads += sample->slow_due;
     read_health(chip, sample);
     if (sample->state == STATE_LOST)
         return;
@@ -142,4 +142,6 @@ void dcmi_read(struct sample *sample) {
     dcmi_read_processes(chip, sample);
     if (chip->failure && !chip->answered)
         report_state(sample, STATE_LOST, "%s", dcmi_explain(chip->failure));
+    dcmi_read_links(chip, sample);
+    chip_read_pcie(chip, sample);
 }

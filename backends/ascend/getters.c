@@ -31,15 +31,15 @@ static struct figure get(struct chip *chip, struct sample *sample, enum call cal
     unsigned natural = 0;
     int integer = 0, result;
     if (call == CALL_LOAD)
-        result = DCMI(chip, load, kind, &natural);
+        result = UNLESS_REFUSED(chip, load[kind], DCMI(chip, load, kind, &natural));
     else if (call == CALL_CLOCK)
-        result = DCMI(chip, clock_mhz, kind, &natural);
+        result = UNLESS_REFUSED(chip, clock[kind], DCMI(chip, clock_mhz, kind, &natural));
     else if (call == CALL_VOLTAGE)
-        result = DCMI(chip, voltage, &natural);
+        result = DCMI_ASK(chip, voltage, &natural);
     else if (call == CALL_TEMPERATURE)
-        result = DCMI(chip, temperature, &integer);
+        result = DCMI_ASK(chip, temperature, &integer);
     else
-        result = DCMI(chip, power, &integer);
+        result = DCMI_ASK(chip, power, &integer);
     return unless_marker(
         (struct figure){dcmi_result(chip, sample, result), (double)natural + integer});
 }
@@ -61,7 +61,8 @@ static struct figure get_watts(struct chip *chip, struct sample *sample, bool of
     if (of_card) {
         /* The MCU is another device, and says nothing of whether the chip is alive. */
         int deciwatts = 0;
-        watts.status = dcmi_status(DCMI_V1(card_power, chip->card, &deciwatts));
+        watts.status = dcmi_status(
+            UNLESS_REFUSED(chip, card_power, DCMI_V1(card_power, chip->card, &deciwatts)));
         watts.value = deciwatts;
     } else
         watts = get(chip, sample, CALL_POWER, 0);
@@ -76,7 +77,7 @@ static void read_power(struct chip *chip, struct sample *sample) {
     struct figure watts = get_watts(chip, sample, several);
     if (watts.status == STATUS_UNSUPPORTED)
         watts = get_watts(chip, sample, !several);
-    report_figure(sample, SERIES_POWER, watts, 1);
+    chip_report_power(chip, sample, watts);
 }
 
 /* Where a driver has no such sensor, it leaves a zero. */
@@ -93,7 +94,7 @@ static void read_hbm(struct chip *chip, struct sample *sample) {
         return;
     union npu_reply reply = {0};
     const struct npu_hbm *hbm = &reply.hbm;
-    enum status status = dcmi_result(chip, sample, DCMI(chip, hbm, &reply.hbm));
+    enum status status = dcmi_result(chip, sample, DCMI_ASK(chip, hbm, &reply.hbm));
     enum status size = unless_zero(status, (double)hbm->total_mib).status;
     if (size == STATUS_VALUE)
         chip->memory = MEMORY_HBM;
@@ -121,8 +122,8 @@ static void read_ddr(struct chip *chip, struct sample *sample) {
         return;
     union npu_reply reply = {0};
     const struct npu_ddr *ddr = &reply.ddr;
-    enum status status =
-        dcmi_result(chip, sample, DCMI_V1(ddr, chip->card, chip->number, &reply.ddr));
+    int result = UNLESS_REFUSED(chip, ddr, DCMI_V1(ddr, chip->card, chip->number, &reply.ddr));
+    enum status status = dcmi_result(chip, sample, result);
     /* A marker in place of what is free makes this negative, and the plugin rejects it. */
     double used_mib = (double)ddr->total_mib - (double)ddr->free_mib;
     chip_report_memory(chip, sample, MEMORY_DDR, (struct figure){status, used_mib},
@@ -139,14 +140,22 @@ static void report_errors(struct sample *sample, enum series_id id, enum status 
         report_status(sample, id, status);
 }
 
+static void ask_for_ecc(struct chip *chip, struct sample *sample) {
+    union npu_reply reply = {0};
+    int kind = chip->memory == MEMORY_HBM ? NPU_MEMORY_HBM : NPU_MEMORY_DDR;
+    enum status status = dcmi_result(chip, sample, DCMI_ASK(chip, ecc, kind, &reply.ecc));
+    chip->ecc = reply.ecc;
+    chip->ecc_status = unless_zero(status, reply.ecc.enabled).status;
+    chip->ecc_known = status != STATUS_FAILED;
+}
+
 static void read_ecc(struct chip *chip, struct sample *sample) {
     if (!group_wanted(GROUP_ERRORS) || chip->memory == MEMORY_UNKNOWN)
         return;
-    union npu_reply reply = {0};
-    const struct npu_ecc *ecc = &reply.ecc;
-    int kind = chip->memory == MEMORY_HBM ? NPU_MEMORY_HBM : NPU_MEMORY_DDR;
-    enum status status = dcmi_result(chip, sample, DCMI(chip, ecc, kind, &reply.ecc));
-    status = unless_zero(status, ecc->enabled).status;
+    if (sample->slow_due || !chip->ecc_known)
+        ask_for_ecc(chip, sample);
+    const struct npu_ecc *ecc = &chip->ecc;
+    enum status status = chip->ecc_status;
     report_errors(sample, SERIES_ECC_CORRECTED, status, ecc->corrected);
     report_errors(sample, SERIES_ECC_UNCORRECTED, status, ecc->uncorrected);
     /* The library leaves zeros here for the 310, the 310B and a 310P that is an SoC. */
@@ -163,7 +172,7 @@ static void read_traffic(struct chip *chip, struct sample *sample) {
     union npu_reply reply = {0};
     const struct npu_pcie_traffic *pcie = &reply.pcie;
     reply.pcie.sample_ms = TRAFFIC_SAMPLE_MS;
-    enum status status = dcmi_result(chip, sample, DCMI(chip, pcie_traffic, &reply.pcie));
+    enum status status = dcmi_result(chip, sample, DCMI_ASK(chip, pcie_traffic, &reply.pcie));
     double rx = (double)pcie->rx_posted.mean + pcie->rx_unposted.mean + pcie->rx_completions.mean;
     double tx = (double)pcie->tx_posted.mean + pcie->tx_unposted.mean + pcie->tx_completions.mean;
     report_figure(sample, SERIES_PCIE_RX, (struct figure){status, rx}, 1000 * MIB);
@@ -171,8 +180,9 @@ static void read_traffic(struct chip *chip, struct sample *sample) {
 
     reply = (union npu_reply){0};
     reply.hccs.sample_ms = TRAFFIC_SAMPLE_MS;
-    status =
-        dcmi_result(chip, sample, DCMI_V1(hccs_traffic, chip->card, chip->number, &reply.hccs));
+    int result = UNLESS_REFUSED(chip, hccs_traffic,
+                                DCMI_V1(hccs_traffic, chip->card, chip->number, &reply.hccs));
+    status = dcmi_result(chip, sample, result);
     report_figure(sample, SERIES_LINK_RX, (struct figure){status, reply.hccs.rx_gib_s}, 1024 * MIB);
     report_figure(sample, SERIES_LINK_TX, (struct figure){status, reply.hccs.tx_gib_s}, 1024 * MIB);
 }

@@ -26,6 +26,9 @@ extern struct dcmi dcmi;
     (dcmi.v2 ? NPU_TRY(dcmi.name##_v2, (chip)->card, __VA_ARGS__) \
              : NPU_TRY(dcmi.name, (chip)->card, (chip)->number, __VA_ARGS__))
 
+/* The same, unless the chip has refused this call lately. */
+#define DCMI_ASK(chip, name, ...) UNLESS_REFUSED(chip, name, DCMI(chip, name, __VA_ARGS__))
+
 /* Drivers have grown these structures without renaming the calls, so each gets room to spare.
  * Start it as {0}. */
 union npu_reply {
@@ -38,6 +41,8 @@ union npu_reply {
     struct npu_ecc ecc;
     struct npu_pcie_traffic pcie;
     struct npu_hccs_traffic hccs;
+    struct npu_hccs_lanes lanes;
+    struct npu_ub_ports ub;
 };
 
 /* Leaves FAULT_ABSENT only if there is no library. */
@@ -49,6 +54,7 @@ const char *dcmi_explain(int result);
 /* Notes what a call's result says of the chip. */
 enum status dcmi_result(struct chip *chip, struct sample *sample, int result);
 
-/* The stages of a read, in getters.c and processes.c. */
+/* The stages of a read, in getters.c, processes.c and links.c. */
 void dcmi_read_getters(struct chip *chip, struct sample *sample);
 void dcmi_read_processes(struct chip *chip, struct sample *sample);
+void dcmi_read_links(struct chip *chip, struct sample *sample);

@@ -13,7 +13,7 @@ void dcmi_read_processes(struct chip *chip, struct sample *sample) {
     if (!group_wanted(GROUP_PROCESSES))
         return;
     int count = 0;
-    enum status status = dcmi_result(chip, sample, DCMI(chip, processes, entries, &count));
+    enum status status = dcmi_result(chip, sample, DCMI_ASK(chip, processes, entries, &count));
     if (status == STATUS_VALUE && (count < 0 || count > MAX_PROCESSES))
         status = STATUS_FAILED;
     if (status != STATUS_VALUE)
@@ -24,7 +24,5 @@ void dcmi_read_processes(struct chip *chip, struct sample *sample) {
                            entry->bytes == ~0UL ? (double)NAN : (double)entry->bytes, NAN);
         else
             status = STATUS_FAILED;
-    if (may_be_cut(count))
-        report_process_limit((unsigned)count - 1);
-    report_process_source(sample, may_be_cut(count) ? STATUS_FAILED : status);
+    chip_end_processes(sample, status, may_be_cut(count) ? (unsigned)count : 0);
 }

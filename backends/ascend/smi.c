@@ -28,7 +28,7 @@ static struct chip chips[MAX_DEVICES];
 static struct smi_map map;
 static bool map_known;
 /* The details of this read. Each is shared by the chips of its card. */
-static struct command commands[QUERY_COUNT * MAX_DEVICES + 1];
+static struct command commands[(QUERY_COUNT + 1) * MAX_DEVICES + 1];
 static size_t command_count;
 static const struct command *asked[MAX_DEVICES][QUERY_COUNT];
 
@@ -130,21 +130,47 @@ static bool wants_common(const struct chip *chip, const struct smi_chip *row) {
            (group_wanted(GROUP_POWER) && card_may_meter);
 }
 
+static bool wants_codes(const struct chip *chip, unsigned health) {
+    return health_has_codes(health) && (health != chip->health_of_codes || chip->codes_due);
+}
+
+static bool wants_more_processes(const struct smi_chip *row) {
+    return group_wanted(GROUP_PROCESSES) && row->process_list == STATUS_VALUE && row->list_is_full;
+}
+
+static void report_failure(const struct command *command) {
+    struct fault fault;
+    blame(command, &fault);
+    report_notice("%s", fault.why);
+}
+
+static void take_processes(const struct command *command, struct smi_chip *row) {
+    if (*command->mishap ||
+        smi_parse_processes(command->output.bytes, command->output.length, row) == STATUS_FAILED)
+        report_failure(command);
+}
+
 static void read_details(uint64_t limit_ns) {
     while (command_count)
         buffer_free(&commands[--command_count].output);
     memset(asked, 0, sizeof asked);
     const struct command *mapping = map_known ? NULL : ask("info -m");
+    const struct command *lists[MAX_DEVICES] = {0};
     for (size_t at = 0; at < table.count; at++) {
         const struct chip *chip = &chips[at];
         if (group_wanted(GROUP_UTILIZATION) || group_wanted(GROUP_ENGINES))
             asked[at][QUERY_USAGES] = ask_about(chip, "usages", false);
         if (wants_common(chip, &table.chips[at]))
             asked[at][QUERY_COMMON] = ask_about(chip, "common", false);
-        if (smi_health(&table.chips[at]) != NPU_HEALTHY)
+        if (wants_codes(chip, smi_health(&table.chips[at])))
             asked[at][QUERY_HEALTH] = ask_about(chip, "health", table.has_chip_ids);
+        if (wants_more_processes(&table.chips[at]))
+            lists[at] = ask_about(chip, "proc-mem", table.has_chip_ids);
     }
     command_run_all(path, commands, command_count, limit_ns);
+    for (size_t at = 0; at < table.count; at++)
+        if (lists[at])
+            take_processes(lists[at], &table.chips[at]);
     if (mapping)
         map_known =
             smi_parse_map(mapping->output.bytes, mapping->output.length, &map) && !*mapping->mishap;
@@ -187,17 +213,15 @@ static void parse_details(size_t at, enum smi_query query, struct smi_reply *rep
     if (command && !*command->mishap)
         status = smi_parse_details(command->output.bytes, command->output.length, &details);
     int number = chips[at].number;
-    if (status == STATUS_FAILED && (at == 0 || asked[at - 1][query] != command)) {
-        struct fault fault;
-        blame(command, &fault);
-        report_notice("%s", fault.why);
-    }
-    *reply = (struct smi_reply){.has_chip = details.has_chip[number]};
+    if (status == STATUS_FAILED && (at == 0 || asked[at - 1][query] != command))
+        report_failure(command);
+    *reply = (struct smi_reply){.answered = status == STATUS_VALUE,
+                                .has_chip = details.has_chip[number],
+                                .error_codes = details.error_codes};
     struct figure none = {status == STATUS_VALUE ? STATUS_FAILED : status, 0};
     for (enum smi_field field = 0; field < SMI_FIELD_COUNT; field++)
         reply->figures[field] = reply->has_chip ? details.chips[number][field] : none;
     reply->card_watts = status == STATUS_VALUE ? details.card_watts : none;
-    memcpy(reply->error_codes, details.error_codes, sizeof reply->error_codes);
 }
 
 void smi_read(struct sample *sample) {
@@ -206,4 +230,5 @@ void smi_read(struct sample *sample) {
         parse_details(sample->position, query, &replies[query]);
     sample->time_ns = table_ns;
     smi_report(&chips[sample->position], &table.chips[sample->position], replies, sample);
+    chip_read_pcie(&chips[sample->position], sample);
 }

@@ -1,7 +1,9 @@
-/* npu-smi's outputs that are not framed tables: "key : value" lists, the map and errors. */
+/* npu-smi's outputs that are not framed tables: "key : value" lists, processes, the map and errors.
+ */
 #include "backends/ascend/smi_parse.h"
 #include "plugin/schema/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -59,6 +61,12 @@ static bool end_block(struct smi_block *block, bool counts_chips, struct smi_det
     return of_chip;
 }
 
+static void add_codes(struct npu_codes *codes, char *list) {
+    for (const char *word; *(word = smi_word(&list)) && codes->count < NPU_MAX_ERROR_CODES;)
+        if (strlen(word) <= 8 && text_made_of(word, DIGITS "ABCDEFabcdef"))
+            codes->at[codes->count++] = (unsigned)strtoul(word, NULL, 16);
+}
+
 enum status smi_parse_details(const char *bytes, size_t size, struct smi_details *details) {
     *details = (struct smi_details){0};
     struct smi_lines lines = {bytes, size};
@@ -69,18 +77,56 @@ enum status smi_parse_details(const char *bytes, size_t size, struct smi_details
             understood |= end_block(&block, counts_chips, details);
         refused |= strstr(line, "not support") != NULL;
         char *rest = line;
-        const char *key = smi_trim(text_cut(&rest, ':')), *value = smi_trim(rest);
+        const char *key = smi_trim(text_cut(&rest, ':'));
+        char *value = smi_trim(rest);
         add_figure(&block, key, value);
         counts_chips |= strcmp(key, "Chip Count") == 0;
         block.is_mcu |= strcmp(key, "Chip Name") == 0 && strcasecmp(value, "mcu") == 0;
         understood |= strcmp(key, "Health Status") == 0;
-        if (strcmp(key, "Error Code") == 0 && strcmp(value, "NA") != 0)
-            smi_quote(details->error_codes, sizeof details->error_codes, value);
+        if (strcmp(key, "Error Code") == 0)
+            add_codes(&details->error_codes, value);
     }
     understood |= end_block(&block, counts_chips, details);
     if (understood)
         return STATUS_VALUE;
     return refused ? STATUS_UNSUPPORTED : STATUS_FAILED;
+}
+
+/* The name between the two figures is a user's choice, but too short to hold the second title. */
+static bool add_process(struct smi_chip *chip, char *rest) {
+    static const char title[] = " Process memory(MB):";
+    char *memory = strstr(rest, title);
+    if (!memory || chip->process_count == SMI_MAX_PROCESSES)
+        return false;
+    memory += sizeof title - 1;
+    struct figure mib = smi_figure(smi_word(&memory));
+    int pid = smi_id(smi_figure(smi_word(&rest)));
+    chip->processes[chip->process_count++] = (struct smi_process){(uint32_t)pid, mib, ""};
+    return pid > 0;
+}
+
+enum status smi_parse_processes(const char *bytes, size_t size, struct smi_chip *chip) {
+    static const char start[] = "Process id:";
+    struct smi_lines lines = {bytes, size};
+    struct smi_chip longer = *chip;
+    longer.process_count = 0;
+    bool idle = false, refused = false;
+    for (char line[SMI_LINE_SIZE]; smi_next_line(&lines, line);) {
+        if (!text_starts(line, start)) {
+            idle |= text_starts(line, "No process in device");
+            refused |= strstr(line, "not support") != NULL;
+        } else if (!add_process(&longer, line + sizeof start - 1))
+            return STATUS_FAILED;
+    }
+    if (!longer.process_count && !idle)
+        return refused ? STATUS_UNSUPPORTED : STATUS_FAILED;
+    /* Unless there are more, the table's list stands, since it is of the same moment as the rest.
+     */
+    if (longer.process_count > chip->process_count)
+        *chip = longer;
+    /* These are libdcmi's limits, in older drivers and in newer ones. */
+    chip->list_is_full = chip->process_count == 32 || chip->process_count == SMI_MAX_PROCESSES;
+    return STATUS_VALUE;
 }
 
 bool smi_parse_map(const char *bytes, size_t size, struct smi_map *map) {

@@ -1,12 +1,13 @@
 /* What npu-smi prints, as values. These are pure functions of any bytes. */
 #pragma once
 
+#include "backends/ascend/api.h"
 #include "backends/ascend/figure.h"
 
 #define SMI_LINE_SIZE 512
 #define SMI_TEXT_SIZE 72
 #define SMI_MAX_PROCESSES 64
-#define SMI_PRINTED_PROCESSES 8 /* npu-smi stops there, for each chip */
+#define SMI_PRINTED_PROCESSES 8 /* `npu-smi info` stops there, for each chip */
 #define SMI_CHIPS_A_CARD 8
 
 /* In the units printed: W, degrees, percent, MiB and MHz. What is not printed, or printed as NA or
@@ -46,8 +47,9 @@ struct smi_chip {
     char name[SMI_TEXT_SIZE], health[SMI_TEXT_SIZE];
     char bus[SMI_TEXT_SIZE]; /* in lower case; empty for none */
     struct figure figures[SMI_FIELD_COUNT];
-    /* A value only if the list is known to be whole; unsupported where there is no such table. */
+    /* A value only if the list was read to its end; unsupported where there is no such table. */
     enum status process_list;
+    bool list_is_full; /* as long as its source prints, so there may be more */
     size_t process_count;
     struct smi_process processes[SMI_MAX_PROCESSES];
 };
@@ -67,13 +69,16 @@ bool smi_parse_table(const char *bytes, size_t size, struct smi_table *table);
 struct smi_details {
     bool has_chip[SMI_CHIPS_A_CARD];
     struct figure chips[SMI_CHIPS_A_CARD][SMI_FIELD_COUNT];
-    struct figure card_watts;        /* from the MCU */
-    char error_codes[SMI_TEXT_SIZE]; /* printable */
+    struct figure card_watts; /* from the MCU */
+    struct npu_codes error_codes;
 };
 
 /* `info -t usages`, `-t common` or `-t health` of one card. Unsupported if npu-smi says so; failed
  * if there is nothing else that we know. */
 enum status smi_parse_details(const char *bytes, size_t size, struct smi_details *details);
+
+/* `info -t proc-mem` of a chip whose list in the table is full. Only a value changes the chip. */
+enum status smi_parse_processes(const char *bytes, size_t size, struct smi_chip *chip);
 
 struct smi_map {
     size_t chips, dead_cards;

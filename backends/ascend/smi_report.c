@@ -2,8 +2,6 @@
  * believed where it cannot be true, or where another output contradicts it. */
 #include "backends/ascend/smi_report.h"
 
-#include "backends/ascend/api.h"
-
 #include <math.h>
 #include <strings.h>
 
@@ -73,7 +71,7 @@ static void report_power(struct chip *chip, struct figure own, struct figure car
     card = chip_measured(chip, card);
     chip->has_card_meter |= chip->first && figure_known(card);
     bool by_card = chip->has_card_meter || own.status == STATUS_UNSUPPORTED;
-    report_figure(sample, SERIES_POWER, by_card ? card : own, 1);
+    chip_report_power(chip, sample, by_card ? card : own);
 }
 
 static void report_processes(const struct smi_chip *row, struct sample *sample) {
@@ -84,16 +82,26 @@ static void report_processes(const struct smi_chip *row, struct sample *sample) 
         report_process(sample, NULL, row->processes[i].pid,
                        figure_known(mib) && mib.value >= 0 ? mib.value * MIB : (double)NAN, NAN);
     }
-    if (row->process_count == SMI_PRINTED_PROCESSES)
-        report_process_limit(SMI_PRINTED_PROCESSES - 1);
-    report_process_source(sample, row->process_list);
+    chip_end_processes(sample, row->process_list,
+                       row->list_is_full ? (unsigned)row->process_count : 0);
+}
+
+static void report_health(struct chip *chip, unsigned health, const struct smi_reply *reply,
+                          struct sample *sample) {
+    if (reply->answered) {
+        chip_report_codes(chip, health, &reply->error_codes);
+        chip->codes_due = false;
+    }
+    /* The commands run before a read says what is due, so this is for the next one. */
+    chip->codes_due |= sample->slow_due;
+    chip_report_health(chip, sample, health);
 }
 
 void smi_report(struct chip *chip, const struct smi_chip *row,
                 const struct smi_reply replies[QUERY_COUNT], struct sample *sample) {
     const struct figure *figures = row->figures;
     const struct smi_reply *common = &replies[QUERY_COMMON];
-    chip_report_health(sample, smi_health(row), replies[QUERY_HEALTH].error_codes);
+    report_health(chip, smi_health(row), &replies[QUERY_HEALTH], sample);
     if (smi_is_silent(row)) {
         report_state(sample, STATE_LOST, "%s", silent_chip);
         return;

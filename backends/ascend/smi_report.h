@@ -8,9 +8,9 @@ enum smi_query { QUERY_USAGES, QUERY_COMMON, QUERY_HEALTH, QUERY_COUNT };
 
 /* One chip's share of a sub-command's output. Where it has none, each figure says why. */
 struct smi_reply {
-    bool has_chip;
+    bool answered, has_chip;
     struct figure figures[SMI_FIELD_COUNT], card_watts;
-    char error_codes[SMI_TEXT_SIZE];
+    struct npu_codes error_codes;
 };
 
 /* As DCMI numbers it. */

@@ -209,9 +209,10 @@ static void start_processes(struct parser *parser, char *line) {
 static void close_card(struct parser *parser) {
     struct smi_table *table = parser->table;
     for (struct smi_chip *chip = table->chips; chip < table->chips + table->count; chip++)
-        if (chip->card == parser->open_card)
-            chip->process_list =
-                chip->process_count == SMI_PRINTED_PROCESSES ? STATUS_FAILED : STATUS_VALUE;
+        if (chip->card == parser->open_card) {
+            chip->process_list = STATUS_VALUE;
+            chip->list_is_full = chip->process_count == SMI_PRINTED_PROCESSES;
+        }
     parser->open_card = -1;
 }
 

@@ -20,6 +20,7 @@ static void check_shared_meter(const char *family, const char *options) {
     daemon_stop(&daemon);
 
     assert_within(FIRST "power-draw", 140, 140);
+    assert_within(FIRST "power-module", 140, 140);
     assert_within(FIRST "bool-energy_estimated", 1, 1);
     struct points energy = points_of(FIRST "derive-energy_mj");
     size_t last = energy.count - 1;
@@ -46,6 +47,20 @@ static void the_meter_of_an_a3_card_is_reported_once(void **state) {
 static void the_meter_of_a_duo_card_is_reported_once_by_npu_smi(void **state) {
     (void)state;
     check_shared_meter("310P-duo", BY_COMMAND);
+}
+
+static void the_user_of_eight_workers_pays_though_the_table_stops_at_eight(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "ascend", .options = BY_COMMAND};
+    script("ascend=1 card=4 share=0.9 npu_pids=%s smi.proc-mem=-8255", run("seq -s, 4240 4247"));
+    fake_user(1001, "alice");
+    for (unsigned pid = 4240; pid <= 4247; pid++)
+        fake_process(pid, 1001, "worker", NULL);
+    daemon_start(&daemon);
+    WAIT_UNTIL(last_of("accel_user-alice/derive-energy_mj") > 0);
+    daemon_stop(&daemon);
+    assert_within(FIRST "count-processes", 8, 8);
+    assert_false(last_of("accel_user-_unknown/derive-energy_mj") > 0);
 }
 
 static void a_busy_library_is_logged_once_and_tried_again(void **state) {
@@ -96,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_meter_of_an_a3_card_is_reported_once),
         TEST(the_meter_of_a_duo_card_is_reported_once_by_npu_smi),
+        TEST(the_user_of_eight_workers_pays_though_the_table_stops_at_eight),
         TEST(a_busy_library_is_logged_once_and_tried_again),
         TEST(a_card_that_failed_to_start_is_picked_up_once_it_works),
         TEST(a_hung_npu_smi_does_not_outlive_collectd),

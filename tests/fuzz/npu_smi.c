@@ -9,6 +9,12 @@ static void check_figures(const struct figure figures[SMI_FIELD_COUNT]) {
         CHECK(figures[field].status <= STATUS_VALUE && isfinite(figures[field].value));
 }
 
+static void check_processes(const struct smi_chip *chip) {
+    CHECK(chip->process_count <= SMI_MAX_PROCESSES);
+    for (size_t i = 0; i < chip->process_count; i++)
+        CHECK(chip->processes[i].pid > 0 && isfinite(chip->processes[i].mib.value));
+}
+
 static void check_chip(const struct smi_table *table, const struct smi_chip *chip) {
     char key[KEY_SIZE];
     CHECK(chip->card >= 0 && chip->number >= 0 && chip->number < SMI_CHIPS_A_CARD);
@@ -17,9 +23,7 @@ static void check_chip(const struct smi_table *table, const struct smi_chip *chi
     check_figures(chip->figures);
     for (const struct smi_chip *other = table->chips; other < chip; other++)
         CHECK(other->card != chip->card || other->number != chip->number);
-    CHECK(chip->process_count <= SMI_MAX_PROCESSES);
-    for (size_t i = 0; i < chip->process_count; i++)
-        CHECK(chip->processes[i].pid > 0 && isfinite(chip->processes[i].mib.value));
+    check_processes(chip);
 }
 
 /* Libraries log before and after the table. */
@@ -49,11 +53,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     struct smi_details details;
     enum status status = smi_parse_details(bytes, size, &details);
-    CHECK(is_printable(details.error_codes, sizeof details.error_codes));
+    CHECK(details.error_codes.count <= NPU_MAX_ERROR_CODES);
     for (size_t chip = 0; chip < SMI_CHIPS_A_CARD; chip++) {
         CHECK(status == STATUS_VALUE || !details.has_chip[chip]);
         check_figures(details.chips[chip]);
     }
+
+    struct smi_chip listed = {0};
+    if (smi_parse_processes(bytes, size, &listed) != STATUS_VALUE)
+        CHECK(listed.process_count == 0);
+    check_processes(&listed);
 
     struct smi_map map;
     CHECK(smi_parse_map(bytes, size, &map) || map.chips + map.dead_cards == 0);

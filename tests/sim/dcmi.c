@@ -5,6 +5,7 @@
  * In the script, a call and its v2 form go by the name that api.h gives them, after "dcmi.":
  * dcmi.hbm=-8005. The kinds of load and clock are also calls of their own: dcmi.load13,
  * dcmi.clock9. Under grown=1 every structure is longer, as a later driver's may be.
+ * ub_whole is what a 950 says of all its ports together.
  * Built with -DOLD_DRIVER, it does not export dcmiv2_init.
  */
 #include "backends/ascend/api.h"
@@ -12,6 +13,7 @@
 #include "tests/sim/npu.h"
 #include "tests/sim/script.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define UNSUPPORTED (-8255)
@@ -170,10 +172,50 @@ CALL(health, dcmi_get_device_health, dcmiv2_get_device_health, (unsigned *out), 
 
 CALL(error_codes, dcmi_get_device_errorcode_v2, dcmiv2_get_device_error_code_list,
      (int *count, unsigned *codes, unsigned room), count, codes, room) {
-    if (!room)
+    if (!room || room < (unsigned)npu.code_count)
         return INVALID;
-    *codes = NPU_ERROR_CODE;
-    return give_number(count, npu.health != 0);
+    memcpy(codes, npu.codes, (size_t)npu.code_count * sizeof *codes);
+    return give_number(count, (unsigned)npu.code_count);
+}
+
+CALL(network, dcmi_get_device_network_health, dcmiv2_get_device_network_health, (unsigned *out),
+     out) {
+    if (!family->hbm_mib || family->v2) /* the 950 is a card, and has none */
+        return UNSUPPORTED;
+    return give_number(out, (unsigned)script_number(npu.device, "ping", 0));
+}
+
+static long lanes_of(unsigned port) {
+    const char *text = script_numbered(npu.device, "port", port);
+    return text ? strtol(text, NULL, 10) : 4;
+}
+
+/* Ports 1 to 7 are HCCS, and their states start at index 0. */
+V1_CALL(device_info, dcmi_get_device_info, (int topic, unsigned part, void *out, unsigned *size),
+        topic, part, out, size) {
+    unsigned words[33] = {0xfe};
+    if (topic != 16 || part != 1 || !family->has_hccs)
+        return UNSUPPORTED;
+    if (*size < sizeof words)
+        return INVALID;
+    static const unsigned states[] = {[0] = 0x001, [2] = 0x607, [4] = 0x41f};
+    for (unsigned port = 1; port <= 7; port++)
+        words[port] = lanes_of(port) < 0 ? 0 : states[lanes_of(port)];
+    return give(memcpy(out, words, sizeof words), sizeof words);
+}
+
+/* Of nine ports, 4 to 6 are connected, as among four cards. */
+int dcmiv2_get_ub_port_link_status(int card, struct npu_ub_ports *out) {
+    int result = enter_chip(card, 0, "ub_ports", true);
+    if (result)
+        return result;
+    *out = (struct npu_ub_ports){.whole = (unsigned)script_number(npu.device, "ub_whole", 2)};
+    for (unsigned port = 0; port < 9; port++) {
+        out->ports[port] = 3;
+        if (port >= 4 && port <= 6 && lanes_of(port) > 0)
+            out->ports[port] = lanes_of(port) == 4 ? 1 : 2;
+    }
+    return give(out, sizeof *out);
 }
 
 CALL(load, dcmi_get_device_utilization_rate, dcmiv2_get_device_utilization_rate,

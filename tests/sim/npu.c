@@ -55,6 +55,14 @@ static void add_processes(struct npu *npu) {
         npu->pids[npu->pid_count++] = (int)strtol(list, &end, 10);
 }
 
+static void add_codes(struct npu *npu) {
+    const char *list = script_text(npu->device, "codes");
+    if (!list && npu->health)
+        npu->codes[npu->code_count++] = NPU_ERROR_CODE;
+    for (char *end; list && *list && npu->code_count < NPU_MOST_CODES; list = end + (*end != '\0'))
+        npu->codes[npu->code_count++] = (unsigned)strtoul(list, &end, 16);
+}
+
 struct npu npu_read(int device) {
     const struct npu_family *family = npu_family();
     int chip = device % family->chips, first = device - chip;
@@ -81,8 +89,10 @@ struct npu npu_read(int device) {
         .bandwidth = (unsigned)(70 * load),
     };
     add_processes(&npu);
+    add_codes(&npu);
+    unsigned used_mib = family->hbm_mib ? npu.hbm_used_mib : npu.ddr_used_mib;
     if (npu.pid_count)
         npu.process_mib =
-            (family->hbm_mib ? npu.hbm_used_mib : npu.ddr_used_mib) / 2 / (unsigned)npu.pid_count;
+            (unsigned)(used_mib * script_number(device, "share", 0.5) / npu.pid_count);
     return npu;
 }

@@ -4,6 +4,10 @@
  *   family     310, 310B, 310P, 310P-duo, 910A, 910B (the default), A3 or 950
  *   card       the id of the card that has this as its first chip; -1 if it failed to start
  *   load, watts, temperature, health (0 to 3), ecc (corrected errors)
+ *   codes      error codes in hex, with commas between; an unhealthy chip has one by default
+ *   portN      link N's lanes: 4 (the default), 2 or 0; -1 while HCCS gives no valid state
+ *   ping       the result of the network's check (default 0)
+ *   share      of the memory in use that the processes hold (default 0.5)
  *   npu_pids   with commas between. Under lively=1 the default is the caller and its parent */
 #pragma once
 
@@ -11,6 +15,7 @@
 
 #define NPU_DRIVER "25.2.0"
 #define NPU_ERROR_CODE 0x80e01801U
+#define NPU_MOST_CODES 128
 #define NPU_MOST_PIDS 64
 
 enum npu_meter { METER_CHIP, METER_MCU, METER_RATING };
@@ -30,6 +35,8 @@ struct npu {
     unsigned bus, health, deciwatts, mhz, hbm_used_mib, ddr_used_mib;
     int celsius;
     unsigned ai_core, whole, vector, ai_cpu, ctrl_cpu, bandwidth; /* percent */
+    int code_count;
+    unsigned codes[NPU_MOST_CODES];
     int pid_count, pids[NPU_MOST_PIDS];
     unsigned process_mib; /* of each */
 };

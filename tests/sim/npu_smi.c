@@ -1,6 +1,7 @@
 /* A stand-in for npu-smi, with the cards of npu.h. In the script its calls are smi.info, smi.map,
- * smi.usages, smi.common and smi.health; a card's go by its first chip. smi.info.file=PATH, and
- * likewise for the others, prints that file instead, and smi.status is then the exit status. */
+ * smi.usages, smi.common, smi.health and smi.proc-mem; a card's go by its first chip.
+ * smi.info.file=PATH, and likewise for the others, prints that file instead, and smi.status is then
+ * the exit status. */
 #include "plugin/schema/text.h"
 #include "tests/sim/npu.h"
 #include "tests/sim/script.h"
@@ -153,7 +154,20 @@ static void print_card(int first, void (*print)(const struct npu *)) {
 
 static void print_health(int device) {
     struct npu npu = npu_read(device);
-    printf("\tHealth Status : %s\n\tError Code    : %X\n", health_word(&npu), NPU_ERROR_CODE);
+    printf("\tHealth Status : %s\n\tError Code    :%s", health_word(&npu),
+           npu.code_count ? "" : " NA");
+    for (int i = 0; i < npu.code_count; i++)
+        printf(" %04X", npu.codes[i]);
+    puts("");
+}
+
+static void print_all_processes(int device) {
+    struct npu npu = npu_read(device);
+    if (!npu.pid_count)
+        puts("\tNo process in device.");
+    for (int i = 0; i < npu.pid_count; i++)
+        printf("\tProcess id:%-7d Process name:%-17s Process memory(MB):%u\n", npu.pids[i],
+               "python", npu.process_mib);
 }
 
 static int replay(const char *path) {
@@ -192,6 +206,8 @@ int main(int argc, char **argv) {
         return puts("Invalid card id.") ? 215 : 1;
     else if (strcmp(topic, "health") == 0)
         print_health(device);
+    else if (strcmp(topic, "proc-mem") == 0)
+        print_all_processes(device);
     else
         print_card(device, strcmp(topic, "usages") == 0 ? print_usages : print_common);
     return 0;

@@ -22,8 +22,9 @@ const struct answer *npus_from_table(const char *text) {
     write_file(scratch("table"), "%s", text);
     write_file(refusal, "This device does not support querying that.\n");
     return npus_by_command(
-        format("smi.info.file=%s smi.usages.file=%s smi.common.file=%s smi.health.file=%s",
-               scratch("table"), refusal, refusal, refusal));
+        format("smi.info.file=%s smi.usages.file=%s smi.common.file=%s smi.health.file=%s "
+               "smi.proc-mem.file=%s",
+               scratch("table"), refusal, refusal, refusal, refusal));
 }
 
 struct sample npu_copy(const struct answer *answer, size_t index) {

@@ -148,6 +148,29 @@ static void every_table_gives_its_series(void **state) {
     for_each_table(check_series);
 }
 
+/* Its sub-commands answer as well, and every chip that is asked for error codes has one. */
+static void check_verdicts(const char *text, char *expected) {
+    const char *common = capture("ascend/common_910b1.txt");
+    write_file(scratch("table"), "%s", text);
+    write_file(scratch("health"), "Health Status : Warning\nError Code : 80E18402\n");
+    const struct answer *answer = npus_by_command(
+        format("smi.info.file=%s smi.health.file=%s smi.usages.file=%s smi.common.file=%s",
+               scratch("table"), scratch("health"), capture("ascend/usages_910b1.txt"), common));
+    size_t sick = occurrences(expected, "\nchip\t") - occurrences(expected, "\tOK\t");
+    for (size_t read = 0; read < 2; read++, answer = probe_read()) {
+        size_t not_ok = 0;
+        for (size_t i = 0; i < answer->count; i++)
+            not_ok += answer->samples[i].state != STATE_OK;
+        assert_int_equal(not_ok, sick);
+        assert_int_equal(probe_events()->count, read == 0 ? sick : 0);
+    }
+}
+
+static void healthy_chips_give_state_0_and_no_event(void **state) {
+    (void)state;
+    for_each_table(check_verdicts);
+}
+
 static void usages_and_common_give_their_series(void **state) {
     (void)state;
     static const enum series_id ids[] = {
@@ -205,7 +228,7 @@ static void a_healthy_chip_has_no_error_code(void **state) {
     struct smi_details details;
     const char *text = text_of("health_910a");
     assert_int_equal(smi_parse_details(text, strlen(text), &details), STATUS_VALUE);
-    assert_string_equal(details.error_codes, "");
+    assert_int_equal(details.error_codes.count, 0);
 }
 
 static void errors_are_reported_with_their_first_line_and_a_remedy(void **state) {
@@ -235,6 +258,7 @@ int main(void) {
         TEST(every_table_parses_to_its_expected_values),
         TEST(line_ends_blanks_and_text_after_the_table_change_nothing),
         TEST(every_table_gives_its_series),
+        TEST(healthy_chips_give_state_0_and_no_event),
         TEST(usages_and_common_give_their_series),
         TEST(maps_give_their_chips_and_dead_cards),
         TEST(a_healthy_chip_has_no_error_code),

@@ -24,6 +24,7 @@ static void each_family_gives_its_series_in_our_units(void **state) {
         {SERIES_DDR_USED,         NPU_MIB,   {NO,    NO,    NO,    NO,    3759,  NO,    NO,    NO}},
         {SERIES_DDR_TOTAL,        NPU_MIB,   {NO,    NO,    NO,    NO,    15038, NO,    NO,    NO}},
         {SERIES_POWER,            1,         {40,    16,    45,    97,    185,   235,   460,   400}},
+        {SERIES_POWER_MODULE,     1,         {40,    NO,    NO,    97,    NO,    NO,    460,   NO}},
         {SERIES_TEMP_CORE,        1,         {56,    56,    56,    56,    56,    56,    56,    56}},
         {SERIES_TEMP_MEMORY,      1,         {NO,    NO,    NO,    NO,    52,    52,    52,    52}},
         {SERIES_CLOCK_CORE,       1e6,       {510,   918,   810,   810,   750,   1350,  1387,  1237}},
@@ -52,6 +53,7 @@ static void each_family_gives_its_series_in_our_units(void **state) {
             assert_int_not_equal(chip.readings[id].status, STATUS_FAILED);
         }
         assert_int_equal(chip.state, STATE_OK);
+        assert_int_equal(probe_events()->count, 0);
         assert_string_equal(chip.info[INFO_UUID], "00005a6b-00000001-00000002-00000003-00000000");
         assert_string_equal(chip.info[INFO_DRIVER], "25.2.0");
     }
@@ -246,26 +248,26 @@ static void a_library_that_will_not_start_says_why(void **state) {
     assert_contains(probe_read()->fault.why, "nor command /nonexistent/npu-smi");
 }
 
-static void a_process_list_at_the_drivers_limit_is_not_taken_for_whole(void **state) {
+static void a_list_at_the_drivers_limit_stands_if_it_explains_the_memory(void **state) {
     (void)state;
     static const struct {
         const char *library;
         unsigned count;
-        double expected;
-    } cases[] = {{"libdcmi", 32, 32},
-                 {"libdcmi", 63, 63},
-                 {"libdcmi", 64, NO},
-                 {"libdcmi-old", 31, 31},
-                 {"libdcmi-old", 32, NO}};
+        double share, expected;
+    } cases[] = {{"libdcmi", 32, 0.5, 32},     {"libdcmi", 63, 0.5, 63},
+                 {"libdcmi", 64, 0.5, NO},     {"libdcmi", 64, 0.9, 64},
+                 {"libdcmi-old", 31, 0.5, 31}, {"libdcmi-old", 32, 0.5, NO},
+                 {"libdcmi-old", 32, 0.9, 32}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        script("ascend=1 npu_pids=%s", run("seq -s, %u", cases[i].count));
+        script("ascend=1 share=%g npu_pids=%s", cases[i].share, run("seq -s, %u", cases[i].count));
         probe_open(VENDOR_ascend,
                    format("Library=%s/%s.so", absolute("build/sim"), cases[i].library));
         const struct sample *chip = probe_sample(0);
         assert_near(VALUE(chip, PROCESSES), cases[i].expected, 0);
         REQUIRE(chip->process_count == cases[i].count);
         assert_int_equal(chip->processes[30].pid, 31);
-        assert_near(chip->processes[30].memory / NPU_MIB, floor(16384.0 / cases[i].count), 0);
+        assert_near(chip->processes[30].memory / NPU_MIB,
+                    floor(32768 * cases[i].share / cases[i].count), 0);
         assert_true(isnan(chip->processes[30].utilization));
     }
 }
@@ -315,7 +317,7 @@ int main(void) {
         TEST(facts_that_fail_at_first_are_asked_for_until_they_come),
         TEST(health_and_silence_set_the_state),
         TEST(a_library_that_will_not_start_says_why),
-        TEST(a_process_list_at_the_drivers_limit_is_not_taken_for_whole),
+        TEST(a_list_at_the_drivers_limit_stands_if_it_explains_the_memory),
         TEST(groups_that_are_off_cost_no_call),
         TEST(structures_that_have_grown_overrun_nothing),
         TEST(a_lone_duo_card_without_a_meter_is_two_chips_with_memory),

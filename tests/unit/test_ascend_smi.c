@@ -124,14 +124,70 @@ static void no_process_name_changes_a_value(void **state) {
     }
 }
 
-static void eight_processes_may_be_more(void **state) {
+static double listed_mib(const struct sample *chip) {
+    double bytes = 0;
+    for (size_t i = 0; i < chip->process_count; i++)
+        bytes += chip->processes[i].memory;
+    return bytes / NPU_MIB;
+}
+
+static void a_full_list_in_the_table_is_asked_for_in_whole(void **state) {
     (void)state;
-    const struct answer *answer =
-        npus_by_command("ascend=3 0.npu_pids=1,2,3,4,5,6,7,8,9 1.npu_pids=1,2,3,4,5,6,7");
-    REQUIRE(answer->count == 3);
-    assert_int_equal(STATUS(&answer->samples[0], PROCESSES), STATUS_FAILED);
-    assert_near(VALUE(&answer->samples[1], PROCESSES), 7, 0);
-    assert_near(VALUE(&answer->samples[2], PROCESSES), 0, 0);
+    static const char *const families[] = {"910B", "A3", "950"};
+    static const unsigned counts[] = {7, 8, 9, 16, 63};
+    for (size_t family = 0; family < COUNT_OF(families); family++)
+        for (size_t i = 0; i < COUNT_OF(counts); i++) {
+            write_file(scratch("calls"), "%s", "");
+            const struct answer *answer =
+                npus_by_command(format("ascend=2 family=%s 1.npu_pids=%s", families[family],
+                                       run("seq -s, %u", counts[i])));
+            REQUIRE(answer->count >= 2);
+            assert_reading(&answer->samples[0], PROCESSES, 0);
+            assert_reading(&answer->samples[1], PROCESSES, counts[i]);
+            assert_near(listed_mib(&answer->samples[1]),
+                        VALUE(&answer->samples[1], MEMORY_USED) / NPU_MIB / 2, counts[i]);
+            assert_int_equal(occurrences(calls(), "smi.proc-mem"), counts[i] >= 8);
+        }
+    const char *most = format("ascend=1 npu_pids=%s", run("seq -s, 64"));
+    assert_status(npus_by_command(most)->samples, PROCESSES, FAILED);
+}
+
+static void eight_alone_stand_if_they_explain_the_memory(void **state) {
+    (void)state;
+    const char *table = table_of("ascend=1 load=0.95 share=0.942 npu_pids=1,2,3,4,5,6,7,8");
+    const struct sample *chip = npus_from_table(table)->samples;
+    assert_reading(chip, PROCESSES, 8);
+    assert_near(listed_mib(chip), 8 * 6983, 0);
+
+    table = table_of("ascend=1 load=0.95 share=0.942 npu_pids=1,2,3,4,5,6,7,8,9");
+    assert_status(npus_from_table(table)->samples, PROCESSES, FAILED);
+}
+
+static void the_longer_list_is_taken_only_if_it_is_sound(void **state) {
+    (void)state;
+#define LINE(pid, name) "\tProcess id:" pid " Process name:" name " Process memory(MB):5\n"
+    static const struct {
+        const char *text;
+        enum status status;
+        size_t count;
+    } cases[] = {
+        {LINE("7", "not support") "\tGet pid name failed.\n" LINE("8", ""), STATUS_VALUE, 2},
+        {LINE("7", "Process id 9") LINE("8", "memory(MB) 9"), STATUS_VALUE, 2},
+        {"\tNo process in device.\n", STATUS_VALUE, 1},
+        {LINE("7", "a") LINE("8", "a") "\tProcess id:9 Process na", STATUS_FAILED, 1},
+        {LINE("7", "a") LINE("8x", "a"), STATUS_FAILED, 1},
+        {"", STATUS_FAILED, 1},
+        {"This device does not support querying proc-mem.\n", STATUS_UNSUPPORTED, 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct smi_chip chip = {.process_count = 1, .list_is_full = true};
+        assert_int_equal(smi_parse_processes(cases[i].text, strlen(cases[i].text), &chip),
+                         cases[i].status);
+        assert_int_equal(chip.process_count, cases[i].count);
+        assert_int_equal(chip.list_is_full, cases[i].status != STATUS_VALUE);
+        if (chip.process_count == 2)
+            assert_true(chip.processes[1].pid == 8 && chip.processes[1].mib.value == 5);
+    }
 }
 
 static void damage_costs_only_the_values_in_it(void **state) {
@@ -265,7 +321,9 @@ int main(void) {
         TEST(facts_are_asked_for_once_and_skipped_groups_never),
         TEST(a_card_mapped_as_minus_one_is_lost),
         TEST(no_process_name_changes_a_value),
-        TEST(eight_processes_may_be_more),
+        TEST(a_full_list_in_the_table_is_asked_for_in_whole),
+        TEST(eight_alone_stand_if_they_explain_the_memory),
+        TEST(the_longer_list_is_taken_only_if_it_is_sound),
         TEST(damage_costs_only_the_values_in_it),
         TEST(a_row_of_zeros_is_a_lost_chip),
         TEST(loads_that_were_never_measured_are_not_zero),

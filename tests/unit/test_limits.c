@@ -52,7 +52,8 @@ static void a_library_that_lists_too_much_is_told_the_limit(void **state) {
         {VENDOR_nvidia, "Library=/none", "nvidia=257", "CUDA lists 257 GPUs; the limit is 256"},
         {VENDOR_nvidia, "", "nvidia=1 links=37", "more than 36 NVLinks"},
         {VENDOR_intel, "", "intel=1 claims=257", "more than 256 entries in a list"},
-        {VENDOR_ascend, NO_LIBRARY, "ascend=1 npu_pids=1,2,3,4,5,6,7,8", "more than 7 processes"},
+        {VENDOR_ascend, NO_LIBRARY, "ascend=1 npu_pids=1,2,3,4,5,6,7,8,9 smi.proc-mem=-8005",
+         "more than 8 processes"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct answer *answer = answer_of(cases[i].vendor, cases[i].options, cases[i].words);
@@ -66,7 +67,7 @@ static void a_list_that_dcmi_may_have_cut_is_named(void **state) {
     const struct answer *answer =
         npus_by_library(format("ascend=1 npu_pids=%s", run("seq -s, 64")));
     assert_status(answer->samples, PROCESSES, FAILED);
-    assert_contains(notices_of(answer), "more than 63 processes on one device");
+    assert_contains(notices_of(answer), "more than 64 processes on one device");
     probe_close();
 }
 
