@@ -16,21 +16,21 @@ struct chip {
     char info[INFO_COUNT][INFO_SIZE];
     char problem[REASON_SIZE]; /* why this position has no key */
 
-    struct figure cores, rated_mhz;
     enum main_memory memory;
+    struct figure cores, rated_mhz;
     bool facts_known, has_whole_load, has_card_meter, is_split;
 
-    struct npu_codes codes; /* those that stand, and have been reported */
     unsigned health_of_codes;
-    bool codes_due; /* by npu-smi, whose next read is to ask for them again */
+    struct npu_codes codes; /* those that stand, and have been reported */
     struct refusals refusals;
 
     /* What is repeated from memory until it is `slow_due`. */
-    struct npu_ecc ecc;
     enum status ecc_status;
     struct links links;
-    bool ecc_known, links_known, ping_lost;
     double most_lanes, best_generation; /* of PCIe; 0 if unknown */
+    struct npu_ecc ecc;
+    bool ecc_known, links_known, ping_lost;
+    bool codes_due; /* by npu-smi, whose next read is to ask for them again */
 
     /* Of this read. */
     bool answered;

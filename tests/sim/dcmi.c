@@ -198,6 +198,7 @@ V1_CALL(device_info, dcmi_get_device_info, (int topic, unsigned part, void *out,
         return UNSUPPORTED;
     if (*size < sizeof words)
         return INVALID;
+    *size = sizeof words;
     static const unsigned states[] = {[0] = 0x001, [2] = 0x607, [4] = 0x41f};
     for (unsigned port = 1; port <= 7; port++)
         words[port] = lanes_of(port) < 0 ? 0 : states[lanes_of(port)];
