@@ -52,6 +52,10 @@
     X(L0_RAS_COMPUTE,         3,    ZES_RAS_ERROR_CAT_COMPUTE_ERRORS) \
     X(L0_RAS_NON_COMPUTE,     4,    ZES_RAS_ERROR_CAT_NON_COMPUTE_ERRORS) \
     X(L0_RAS_CACHE,           5,    ZES_RAS_ERROR_CAT_CACHE_ERRORS) \
+    X(L0_PORT_HEALTHY,        1,    ZES_FABRIC_PORT_STATUS_HEALTHY) \
+    X(L0_PORT_DEGRADED,       2,    ZES_FABRIC_PORT_STATUS_DEGRADED) \
+    X(L0_PORT_FAILED,         3,    ZES_FABRIC_PORT_STATUS_FAILED) \
+    X(L0_PORT_DISABLED,       4,    ZES_FABRIC_PORT_STATUS_DISABLED) \
     X(L0_CORE_PROPERTIES,     0x3,  ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES) \
     X(L0_DEVICE_PROPERTIES,   0x1,  ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES) \
     X(L0_PCI_PROPERTIES,      0x2,  ZES_STRUCTURE_TYPE_PCI_PROPERTIES) \
@@ -65,6 +69,7 @@
     X(L0_DEVICE_STATE,        0x15, ZES_STRUCTURE_TYPE_DEVICE_STATE) \
     X(L0_PROCESS_STATE,       0x16, ZES_STRUCTURE_TYPE_PROCESS_STATE) \
     X(L0_PCI_STATE,           0x17, ZES_STRUCTURE_TYPE_PCI_STATE) \
+    X(L0_PORT_STATE,          0x19, ZES_STRUCTURE_TYPE_FABRIC_PORT_STATE) \
     X(L0_CLOCK_STATE,         0x1b, ZES_STRUCTURE_TYPE_FREQ_STATE) \
     X(L0_MEMORY_STATE,        0x1e, ZES_STRUCTURE_TYPE_MEM_STATE) \
     X(L0_RAS_STATE,           0x22, ZES_STRUCTURE_TYPE_RAS_STATE) \
@@ -73,6 +78,9 @@
 /* Those that Debian 12's header, of specification 1.4, does not have. */
 #define L0_NEWER_CONSTANTS(X) \
     X(L0_SURVIVAL_MODE,       0x78000020, ZE_RESULT_ERROR_SURVIVABILITY_MODE_DETECTED) \
+    X(L0_STATE_EXTENSION,     0x20018, ZES_STRUCTURE_TYPE_DEVICE_EXT_STATE) \
+    X(L0_IS_WEDGED,           2,     ZES_DEVICE_STATE_EXT_FLAG_WEDGED) \
+    X(L0_IS_SURVIVING,        4,     ZES_DEVICE_STATE_EXT_FLAG_SURVIVABILITY) \
     X(L0_ENGINE_CODEC,        14,    ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE) \
     X(L0_SLOWED_BY_ANY_HEAT,  0x100, ZES_FREQ_THROTTLE_REASON_FLAG_THERMAL) \
     X(L0_SLOWED_BY_ANY_POWER, 0x200, ZES_FREQ_THROTTLE_REASON_FLAG_POWER)
@@ -111,6 +119,12 @@ typedef struct {
     const void *next;
     uint32_t reset, repaired;
 } l0_device_state;
+
+typedef struct {
+    uint32_t stype;
+    const void *next;
+    uint32_t flags;
+} l0_state_extension;
 
 typedef struct {
     int32_t generation, width;
@@ -235,6 +249,13 @@ typedef struct {
 } l0_port_properties;
 
 typedef struct {
+    uint32_t stype;
+    const void *next;
+    uint32_t status, quality, failure, remote_id[3];
+    int64_t speeds[4];
+} l0_port_state;
+
+typedef struct {
     uint64_t time_us, rx_bytes, tx_bytes;
 } l0_port_traffic;
 
@@ -281,6 +302,7 @@ typedef struct {
     X(zesRasGetState, (l0_handle, uint8_t, l0_ras_state *))                                    \
     X(zesDeviceEnumFabricPorts, L0_LISTS)                                                      \
     X(zesFabricPortGetProperties, (l0_handle, l0_port_properties *))                           \
+    X(zesFabricPortGetState, (l0_handle, l0_port_state *))                                     \
     X(zesFabricPortGetThroughput, (l0_handle, l0_port_traffic *))
 
 /* Since specification 1.5. */

@@ -32,8 +32,10 @@ static void read_awake(struct intel_gpu *gpu) {
     if (gpu->handle) {
         intel_read_engines(gpu);
         intel_read_getters(gpu);
-        tally_report(gpu->sample);
     }
+    intel_read_pcie(gpu);
+    tally_report(gpu->sample);
+    intel_read_health(gpu);
     intel_read_sensors(gpu);
     tally_report(gpu->sample);
     if (intel_reachable(gpu))
@@ -42,6 +44,16 @@ static void read_awake(struct intel_gpu *gpu) {
         report_state(gpu->sample, STATE_LOST, "%s", l0_explain(gpu->failure));
     if (intel_reachable(gpu))
         intel_read_processes(gpu);
+    intel_read_awake_time(gpu);
+    if (intel_reachable(gpu))
+        gpu->slow_due = false;
+}
+
+/* Integrated GPUs have this address, and no hwmon. */
+static bool is_integrated(const struct intel_gpu *gpu) {
+    if (gpu->handle)
+        return gpu->integrated;
+    return text_starts(gpu->bus, "0000:00:02.") && !*gpu->layout.hwmon;
 }
 
 static void read_gpu(struct sample *sample) {
@@ -49,7 +61,9 @@ static void read_gpu(struct sample *sample) {
     gpu->reads++;
     gpu->sample = sample;
     gpu->card = intel_open_card(gpu);
+    gpu->slow_due |= sample->slow_due;
     intel_survey(gpu);
+    sample->shares_memory = is_integrated(gpu);
     for (unsigned tile = 0; tile < gpu->tiles; tile++)
         report_part(sample, "tile", tile, 1.0 / gpu->tiles);
 

@@ -53,6 +53,7 @@ static bool take_card(const struct card_list *list, uint32_t position) {
         text_copy(gpu->node, sizeof gpu->node, card->node);
         describe_card(gpu, &card->pci);
         gpu->layout.next_survey = 0;
+        gpu->slow_due = true;
         if (gpu->xe != xe)
             gpu->meter = gpu->tile_meter = (struct meter_choice){0};
         gpu->xe = xe;
@@ -97,6 +98,8 @@ static l0_result adopt(l0_handle handle) {
         report_limit("tiles on one GPU", MAX_TILES, "they get no series");
     gpu->tiles = device.tiles > 1 && device.tiles <= MAX_TILES ? device.tiles : 0;
     gpu->integrated = device.core.flags & L0_INTEGRATED;
+    gpu->card_speed = pci.max_speed;
+    gpu->slow_due = true;
     gpu->counts_bytes = pci.counts_bytes;
     gpu->counts_replays = pci.counts_replays;
     take_text(gpu->info[INFO_MODEL], device.model, sizeof device.model);

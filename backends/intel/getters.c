@@ -1,13 +1,5 @@
-/* What Level Zero gives one call at a time: memory, heat, clocks, errors, links and health. */
+/* What Level Zero gives one call at a time: memory, heat, clocks, errors and links. */
 #include "backends/intel/gpu.h"
-
-/* On i915 a checkup makes a context, and on some cards it talks to the firmware. */
-#define READS_PER_CHECKUP 6
-
-/* A value that the driver marks as unknown is not one that failed. */
-static enum status known_if(enum status status, bool known) {
-    return status == STATUS_VALUE && !known ? STATUS_UNSUPPORTED : status;
-}
 
 static void read_memory(struct intel_gpu *gpu, const struct component *memory) {
     l0_memory_state state = {.stype = L0_MEMORY_STATE};
@@ -96,6 +88,25 @@ static void read_port(struct intel_gpu *gpu, const struct component *port) {
     tally_count(port->tile, SERIES_LINK_TX, status, traffic.tx_bytes);
 }
 
+/* Each state takes two requests to the fabric driver. */
+static void read_port_states(struct intel_gpu *gpu) {
+    const struct components *ports = &gpu->components[PORTS];
+    for (uint32_t i = 0; i < ports->count; i++) {
+        struct component *port = &ports->at[i];
+        if (gpu->slow_due) {
+            l0_port_state state = {.stype = L0_PORT_STATE};
+            enum status status = INTEL_CALL(gpu, zesFabricPortGetState, port->handle, &state);
+            port->port_status = status == STATUS_VALUE ? state.status : 0;
+        }
+        if (port->port_status == L0_PORT_HEALTHY || port->port_status == L0_PORT_DEGRADED)
+            report_link(gpu->sample, i, true);
+        if (port->port_status == L0_PORT_FAILED || port->port_status == L0_PORT_DISABLED)
+            report_link(gpu->sample, i, false);
+        if (port->port_status == L0_PORT_DEGRADED)
+            report_state(gpu->sample, STATE_WARNING, "Xe Link %u has errors or is slowed", i);
+    }
+}
+
 static const struct intel_getter {
     enum kind kind;
     uint32_t groups;
@@ -115,44 +126,6 @@ static const struct intel_getter {
     {PORTS, GROUP_BIT(GROUP_LINKS), {SERIES_LINK_RX, SERIES_LINK_TX}, read_port},
 };
 
-static void read_pcie(struct intel_gpu *gpu) {
-    l0_pci_state state = {.stype = L0_PCI_STATE};
-    l0_pci_stats stats = {0};
-    if (group_wanted(GROUP_LINKS) && !gpu->integrated) {
-        enum status status = INTEL_CALL(gpu, zesDevicePciGetState, gpu->handle, &state);
-        tally_value(NO_PART, SERIES_PCIE_GENERATION, known_if(status, state.speed.generation > 0),
-                    state.speed.generation);
-        tally_value(NO_PART, SERIES_PCIE_WIDTH, known_if(status, state.speed.width > 0),
-                    state.speed.width);
-    }
-    /* A counter that the card lacks reads 0. */
-    if (!(gpu->counts_bytes && group_wanted(GROUP_LINKS)) &&
-        !(gpu->counts_replays && group_wanted(GROUP_ERRORS)))
-        return;
-    enum status status = INTEL_CALL(gpu, zesDevicePciGetStats, gpu->handle, &stats);
-    if (gpu->counts_bytes) {
-        tally_count(NO_PART, SERIES_PCIE_RX, status, stats.rx_bytes);
-        tally_count(NO_PART, SERIES_PCIE_TX, status, stats.tx_bytes);
-    }
-    if (gpu->counts_replays)
-        tally_count(NO_PART, SERIES_PCIE_REPLAYS, status, stats.replays);
-}
-
-static void read_health(struct intel_gpu *gpu) {
-    l0_device_state state = {.stype = L0_DEVICE_STATE};
-    if (gpu->reads >= gpu->next_checkup) {
-        enum status status = INTEL_CALL(gpu, zesDeviceGetState, gpu->handle, &state);
-        if (status == STATUS_VALUE && ~state.reset)
-            gpu->reset_reasons = state.reset;
-        bool urgent = status == STATUS_FAILED || gpu->reset_reasons & L0_RESET_WEDGED;
-        gpu->next_checkup = gpu->reads + (urgent ? 1 : READS_PER_CHECKUP);
-    }
-    if (gpu->reset_reasons & L0_RESET_WEDGED)
-        report_state(gpu->sample, STATE_CRITICAL, "the GPU is wedged, and needs a reset");
-    if (gpu->reset_reasons & L0_RESET_REPAIR)
-        report_state(gpu->sample, STATE_WARNING, "a repair of the GPU waits for a reset");
-}
-
 void intel_read_getters(struct intel_gpu *gpu) {
     for (const struct intel_getter *getter = getters; getter < getters + COUNT_OF(getters);
          getter++) {
@@ -164,6 +137,6 @@ void intel_read_getters(struct intel_gpu *gpu) {
         for (uint32_t i = 0; i < components->count; i++)
             getter->read(gpu, &components->at[i]);
     }
-    read_pcie(gpu);
-    read_health(gpu);
+    if (group_wanted(GROUP_LINKS))
+        read_port_states(gpu);
 }

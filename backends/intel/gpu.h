@@ -8,6 +8,7 @@
 #include "backends/shared/tally.h"
 
 #define FOLDER_SIZE 40
+#define MAX_GTS (2 * MAX_TILES) /* a tile can have a second one, for video */
 
 enum kind { ENGINES, POWER_DOMAINS, MEMORIES, SENSORS, CLOCKS, ERROR_SETS, PORTS, KIND_COUNT };
 
@@ -16,7 +17,8 @@ struct component {
     l0_handle handle;
     uint32_t type; /* of a memory, its location */
     int tile;
-    double max_mhz; /* of a clock */
+    double max_mhz;       /* of a clock */
+    uint32_t port_status; /* as last asked for; 0 is unknown */
     struct {
         bool tried;
         uint64_t read; /* the one that gave `stats` */
@@ -44,8 +46,22 @@ struct intel_gpu {
     l0_handle handle; /* NULL if Level Zero does not have it */
     bool in_survival_mode, integrated, counts_bytes, counts_replays;
     struct components components[KIND_COUNT];
-    uint32_t reset_reasons;
-    uint64_t next_checkup; /* a read */
+    l0_pci_speed card_speed; /* the most that the card can do, whatever its slot */
+
+    /* What is asked for only while `slow_due`. That stays set until a read finds the GPU awake. */
+    bool slow_due;
+    struct checkup {
+        bool cancels;                                  /* xe refuses every request */
+        bool failed, wedged, surviving, awaits_repair; /* as Level Zero says */
+    } checkup;
+    l0_pci_speed max_speed; /* of the card and its slot; 0 where unknown */
+    double rated_w;
+    int64_t critical_mc[2]; /* of the package and the memory, in millidegrees; 0 where unknown */
+
+    struct idle_mark {
+        uint64_t read, time_ns;
+        int64_t idle_ms;
+    } idle_marks[MAX_GTS];
 
     char node[24]; /* "card1"; empty if sysfs never had it */
     bool present, xe;
@@ -76,13 +92,22 @@ static inline bool intel_reachable(const struct intel_gpu *gpu) {
     return gpu->sample->state != STATE_LOST && gpu->sample->state != STATE_ASLEEP;
 }
 
+/* A value that the driver marks as unknown is not one that failed. */
+static inline enum status known_if(enum status status, bool known) {
+    return status == STATUS_VALUE && !known ? STATUS_UNSUPPORTED : status;
+}
+
 #define INTEL_CALL(gpu, ...) \
     (intel_reachable(gpu) ? intel_result(gpu, L0(__VA_ARGS__)) : STATUS_FAILED)
 
 void intel_read_engines(struct intel_gpu *gpu);
 void intel_read_energy(struct intel_gpu *gpu);
-/* The rest of what Level Zero gives, health included. */
+/* The rest of what Level Zero gives of its components. */
 void intel_read_getters(struct intel_gpu *gpu);
+void intel_read_pcie(struct intel_gpu *gpu);
+void intel_read_health(struct intel_gpu *gpu);
+/* The time out of the idle state, as the load where nothing better has given one. */
+void intel_read_awake_time(struct intel_gpu *gpu);
 /* And from their fdinfo the engine load, unless Level Zero counts it. */
 void intel_read_processes(struct intel_gpu *gpu);
 

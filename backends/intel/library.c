@@ -16,7 +16,7 @@ static const struct meaning meanings[] = {
      "a basic function is missing. Check that Library names the Level Zero loader"},
     /* Also what an old loader says of a function that the driver lacks. */
     {L0_UNINITIALIZED, STATUS_UNSUPPORTED,
-     "no driver has a GPU. Install Intel's (Debian: libze-intel-gpu1), and allow /dev/dri"},
+     "no driver has a GPU. Install Intel's libze_intel_gpu.so.1, and allow /dev/dri"},
     /* Intel's driver says this of a sysfs file that does not exist. */
     {L0_NOT_AVAILABLE, STATUS_UNSUPPORTED, "not available"},
     {L0_NO_DEPENDENCY, STATUS_UNSUPPORTED, "a library that the driver needs is missing"},
@@ -64,8 +64,8 @@ bool l0_start(struct fault *fault) {
         setenv("ZES_ENABLE_SYSMAN", "1", 1);
         setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1);
         if (!library_open(option("Library"), symbols, COUNT_OF(symbols),
-                          "Install Level Zero (Debian: libze1 and libze-intel-gpu1) or set Library "
-                          "to its path",
+                          "Install the Level Zero loader (Debian: libze1) and Intel's driver "
+                          "(libze_intel_gpu.so.1), or set Library to the loader's path",
                           fault))
             return false;
         attempted = true;

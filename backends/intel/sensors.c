@@ -1,5 +1,4 @@
-/* The files of i915 and xe, which give what Level Zero did not. The PCIe link is not among them:
- * Arc cards have a switch inside, and sysfs shows the link behind it, always 2.5 GT/s x1. */
+/* The files of i915 and xe, which give what Level Zero did not. */
 #include "backends/intel/gpu.h"
 
 #include <string.h>
@@ -136,12 +135,50 @@ static void read_throttle(struct intel_gpu *gpu, int tile) {
     }
 }
 
+/* The limits come from the driver's memory or its firmware, and say nothing of whether the GPU
+ * answers. One that fails keeps its last value. */
+static void read_rating(struct intel_gpu *gpu, int hwmon) {
+    static const char *const files[] = {"power1_crit", "power2_crit", "power1_rated_max",
+                                        "power2_rated_max"};
+    bool due = gpu->slow_due && needed(gpu->sample, SERIES_POWER_LIMIT);
+    for (size_t i = 0; due && i < COUNT_OF(files); i++) {
+        int64_t microwatts = 0;
+        if (!sysfs_number(hwmon, files[i], &microwatts) && microwatts > 0) {
+            gpu->rated_w = (double)microwatts / 1e6;
+            break;
+        }
+    }
+    gpu->sample->rated_w = gpu->rated_w;
+}
+
+/* Level Zero's maximum is the temperature of a shutdown, and so gives no margin. */
+static void read_margin(struct intel_gpu *gpu, int hwmon) {
+    static const struct {
+        const char *limit, *input;
+    } files[COUNT_OF(gpu->critical_mc)] = {{"temp2_crit", "temp2_input"},
+                                           {"temp3_crit", "temp3_input"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        int64_t limit_mc = 0, now_mc = 0;
+        if (gpu->slow_due && !sysfs_number(hwmon, files[i].limit, &limit_mc))
+            gpu->critical_mc[i] = limit_mc;
+        if (gpu->critical_mc[i] <= 0)
+            continue;
+        enum status status = intel_file(gpu, gpu->layout.hwmon, files[i].input, &now_mc);
+        tally_value(NO_PART, SERIES_THERMAL_MARGIN, known_if(status, now_mc),
+                    ((double)gpu->critical_mc[i] - (double)now_mc) / 1e3);
+    }
+}
+
 void intel_read_sensors(struct intel_gpu *gpu) {
     if (!*gpu->node)
         return;
     int hwmon = sysfs_subfolder(gpu->card, gpu->layout.hwmon);
-    if (intel_reachable(gpu))
+    if (intel_reachable(gpu)) {
         sensors_read(hwmon, gpu->xe ? xe_files : i915_files, gpu->sample, &gpu->liveness);
+        read_rating(gpu, hwmon);
+        if (gpu->xe && group_wanted(GROUP_THERMAL))
+            read_margin(gpu, hwmon);
+    }
     sysfs_close(hwmon);
     for (int tile = 0; tile == 0 || tile < (int)gpu->tiles; tile++) {
         read_clocks(gpu, tile);

@@ -9,9 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* More than this in a client's first interval shows that it is older than it seemed. */
+#define MOST_FIRST_PERCENT 110
+/* A tenth of a second, which covers the commands that a runtime sends as it starts. xe's clock runs
+ * at about 20 MHz. */
+#define STARTUP_NS (100 * MILLISECOND_NS)
+#define STARTUP_CYCLES UINT64_C(2000000)
+
 struct client {
     uint32_t pid;
     bool primary;
+    enum history history; /* the least that is known of any process that has it */
     uint64_t time_ns;
     struct fdinfo info;
     bool measured; /* whether `percent` holds */
@@ -27,6 +35,11 @@ static struct drm_device {
     char bus[BUS_SIZE];
     uint32_t capacities[ENGINE_CLASSES]; /* kept, so that engines read 0 once the clients go */
     struct clients clients;              /* of the last read, in order of id */
+    uint64_t reported_at;                /* the last refresh in which its list was whole */
+    struct gpu_clock {
+        uint64_t refresh, time_ns, cycles; /* when a client last showed it */
+        double cycles_per_ns;              /* 0 until it has been seen twice in a row */
+    } clock;
 } devices[MAX_DEVICES];
 
 struct gathering {
@@ -37,8 +50,12 @@ struct gathering {
 
 static bool refreshed;
 static enum status list_status;
+static uint64_t refreshes, refresh_ns, previous_refresh_ns;
 
 static void refresh(void) {
+    refreshes++;
+    previous_refresh_ns = refresh_ns;
+    refresh_ns = now_ns();
     int proc = sysfs_folder("proc");
     list_status = holders_refresh(proc);
     sysfs_close(proc);
@@ -72,7 +89,8 @@ static void gather(int proc, uint32_t pid, struct handle *handle, void *context)
             gathering->status = STATUS_FAILED;
         return;
     }
-    struct client client = {.pid = pid, .primary = handle->primary, .time_ns = now_ns()};
+    struct client client = {
+        .pid = pid, .primary = handle->primary, .history = handle->history, .time_ns = now_ns()};
     fdinfo_parse(text, &client.info);
     if (*client.info.bus || !*handle->bus)
         text_copy(handle->bus, BUS_SIZE, *client.info.bus ? client.info.bus : "none");
@@ -110,10 +128,15 @@ static void drop_duplicates(struct clients *clients) {
     sort(clients, by_id);
     for (size_t i = 0; i < clients->count; i++) {
         const struct client *client = &clients->at[i];
-        if (!kept || by_id(client, &clients->at[kept - 1]) != 0)
+        if (!kept || by_id(client, &clients->at[kept - 1]) != 0) {
             clients->at[kept++] = *client;
-        else if ((client->pid > clients->at[kept - 1].pid) == client->primary)
-            clients->at[kept - 1] = *client;
+            continue;
+        }
+        struct client *same = &clients->at[kept - 1];
+        enum history least = client->history < same->history ? client->history : same->history;
+        if ((client->pid > same->pid) == client->primary)
+            *same = *client;
+        same->history = least;
     }
     clients->count = kept;
 }
@@ -143,14 +166,61 @@ static void measure(struct client *client, const struct client *before) {
     }
 }
 
+/* Follows the clock by which xe times its engines. Gives the cycles since the refresh before, or 0
+ * if they are unknown. The clock stops while the GPU is suspended, so its highest rate is the true
+ * one. */
+static double advance_clock(struct gpu_clock *clock, const struct clients *clients) {
+    struct gpu_clock now = {.refresh = refreshes, .cycles_per_ns = clock->cycles_per_ns};
+    for (size_t i = 0; i < clients->count && !now.cycles; i++) {
+        now.time_ns = clients->at[i].time_ns;
+        for (size_t engine = 0; engine < ENGINE_CLASSES; engine++)
+            now.cycles = max_u64(now.cycles, clients->at[i].info.engines[engine].total_cycles);
+    }
+    if (!now.cycles)
+        return 0;
+    double cycles = now.cycles_per_ns * (double)(now.time_ns - previous_refresh_ns);
+    if (clock->cycles && clock->refresh + 1 == refreshes && now.cycles > clock->cycles) {
+        cycles = (double)(now.cycles - clock->cycles);
+        double rate = cycles / (double)(now.time_ns - clock->time_ns);
+        if (rate > now.cycles_per_ns)
+            now.cycles_per_ns = rate;
+    }
+    *clock = now;
+    return cycles;
+}
+
+/* Whether a client that the device's last list lacks was opened since the refresh before. One in an
+ * old process may have been overlooked for a while. */
+static bool is_new(const struct drm_device *device, const struct client *client) {
+    bool watched = device->reported_at && device->reported_at + 1 == refreshes;
+    return client->history == HISTORY_UNBORN || (client->history == HISTORY_SEARCHED && watched);
+}
+
+/* A client's times start at 0, so all of a new one's work lies in this interval. */
+static void measure_new(struct client *client, double cycles) {
+    client->measured = is_timed(client);
+    for (size_t i = 0; i < ENGINE_CLASSES && client->measured; i++) {
+        const struct fdinfo_engine *engine = &client->info.engines[i];
+        if (!engine->busy)
+            continue;
+        double span = engine->in_cycles ? cycles : (double)(client->time_ns - previous_refresh_ns);
+        if (span > 0)
+            client->percent[i] = 100 * (double)engine->busy / span / engine->capacity;
+        client->measured = span > 0 && client->percent[i] <= MOST_FIRST_PERCENT;
+    }
+}
+
 static void remember(struct drm_device *device, struct clients clients) {
     const struct clients *old = &device->clients;
+    double cycles = advance_clock(&device->clock, &clients);
     for (size_t i = 0; i < clients.count; i++) {
         struct client *client = &clients.at[i];
         const struct client *before =
             old->count ? bsearch(client, old->at, old->count, sizeof *client, by_id) : NULL;
         if (before)
             measure(client, before);
+        else if (is_new(device, client))
+            measure_new(client, cycles);
         for (size_t engine = 0; engine < ENGINE_CLASSES; engine++)
             if (client->info.engines[engine].capacity)
                 device->capacities[engine] = client->info.engines[engine].capacity;
@@ -177,8 +247,9 @@ static void report_clients(struct sample *sample, struct clients *clients) {
         double percent[ENGINE_CLASSES] = {0}, memory = NAN, busiest = NAN;
         for (; i < clients->count && clients->at[i].pid == pid; i++) {
             const struct client *client = &clients->at[i];
-            if (!isnan(client->info.memory))
-                memory = (isnan(memory) ? 0 : memory) + client->info.memory;
+            memory = fdinfo_add_bytes(memory, client->info.memory);
+            if (sample->shares_memory)
+                memory = fdinfo_add_bytes(memory, client->info.host_memory);
             if (client->measured)
                 busiest = add_load(percent, client);
         }
@@ -255,6 +326,8 @@ void drm_report(struct sample *sample, const char *bus, bool engines) {
     sysfs_close(proc);
     drop_duplicates(&gathering.clients);
     remember(device, gathering.clients);
+    if (gathering.status == STATUS_VALUE)
+        device->reported_at = refreshes;
 
     if (group_wanted(GROUP_PROCESSES))
         report_clients(sample, &device->clients);
@@ -269,4 +342,27 @@ bool drm_has_worked(const char *bus, uint32_t pid) {
         if (device->clients.at[i].pid == pid && has_worked(&device->clients.at[i]))
             return true;
     return false;
+}
+
+static bool is_past_startup(const struct client *client) {
+    for (size_t i = 0; i < ENGINE_CLASSES; i++) {
+        const struct fdinfo_engine *engine = &client->info.engines[i];
+        if (engine->busy > (engine->in_cycles ? STARTUP_CYCLES : STARTUP_NS))
+            return true;
+    }
+    return false;
+}
+
+bool drm_only_opened(const char *bus, uint32_t pid) {
+    const struct drm_device *device = holders_has_several(pid) ? find_device(bus) : NULL;
+    bool found = false;
+    for (size_t i = 0; device && i < device->clients.count; i++) {
+        const struct client *client = &device->clients.at[i];
+        if (client->pid != pid)
+            continue;
+        if (!is_timed(client) || is_past_startup(client))
+            return false;
+        found = true;
+    }
+    return found;
 }

@@ -7,8 +7,9 @@
 void drm_refresh(void);
 
 /* Adds the clients of the device at `bus` ("0000:03:00.0") as processes, and says how that source
- * went. A process has its resident device memory, and the load of its busiest class of engines: NaN
- * at first sight, or if the driver times no engines.
+ * went. A process has its resident device memory, and with sample->shares_memory the host's too. It
+ * has the load of its busiest class of engines: NaN if the driver times no engines, and at first
+ * sight unless the client is known to have been opened since the read before.
  *
  * With `engines`, it also gives the device's utilization and engine series that are still needed.
  * They count as failed in a read that meets a client whose earlier work cannot be dated.
@@ -19,3 +20,7 @@ void drm_report(struct sample *sample, const char *bus, bool engines);
 
 /* Whether, at the device's last report, an engine had ever run work of this process. */
 bool drm_has_worked(const char *bus, uint32_t pid);
+
+/* Whether the process has several devices open, and is known to have run no more on this one than a
+ * runtime does as it starts. */
+bool drm_only_opened(const char *bus, uint32_t pid);

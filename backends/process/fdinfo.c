@@ -24,10 +24,22 @@ static const struct {
 /* The best first. A kernel may give the same memory under several of them. */
 static const char *const memory_keys[] = {"resident-", "memory-", "total-"};
 
+enum pool { OWN_POOL, HOST_POOL, POOLS };
+
+/* How the names of memory regions start. */
+static const struct {
+    const char *name;
+    enum pool pool;
+} regions[] = {{"vram", OWN_POOL},
+               {"local", OWN_POOL},
+               {"gtt", HOST_POOL},
+               {"system", HOST_POOL},
+               {"cpu", HOST_POOL}};
+
 struct parse {
     struct fdinfo *info;
     uint32_t capacities[ENGINE_CLASSES];
-    double memory[COUNT_OF(memory_keys)];
+    double memory[POOLS][COUNT_OF(memory_keys)];
 };
 
 enum series_id fdinfo_series(size_t engine) {
@@ -53,15 +65,23 @@ static double bytes_in(const char *unit) {
     return *unit ? 0 : 1;
 }
 
+double fdinfo_add_bytes(double a, double b) {
+    if (isnan(a))
+        return b;
+    return isnan(b) ? a : a + b;
+}
+
 static void take_memory(struct parse *parse, const char *key, uint64_t number, const char *unit) {
     double scale = bytes_in(unit);
     for (size_t i = 0; i < COUNT_OF(memory_keys) && scale > 0; i++) {
         if (!text_starts(key, memory_keys[i]))
             continue;
         const char *region = key + strlen(memory_keys[i]);
-        double *sum = &parse->memory[i];
-        if (text_starts(region, "vram") || text_starts(region, "local"))
-            *sum = (isnan(*sum) ? 0 : *sum) + (double)number * scale;
+        for (size_t at = 0; at < COUNT_OF(regions); at++) {
+            double *sum = &parse->memory[regions[at].pool][i];
+            if (text_starts(region, regions[at].name))
+                *sum = fdinfo_add_bytes(*sum, (double)number * scale);
+        }
     }
 }
 
@@ -85,8 +105,8 @@ static void take_number(struct parse *parse, const char *key, uint64_t number, c
 }
 
 void fdinfo_parse(char *text, struct fdinfo *info) {
-    struct parse parse = {.info = info, .memory = {NAN, NAN, NAN}};
-    *info = (struct fdinfo){.memory = NAN};
+    struct parse parse = {.info = info, .memory = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+    *info = (struct fdinfo){.memory = NAN, .host_memory = NAN};
     while (*text) {
         char *rest = text_cut(&text, '\n');
         const char *key = text_cut(&rest, ':');
@@ -104,5 +124,7 @@ void fdinfo_parse(char *text, struct fdinfo *info) {
         if (info->engines[i].capacity && parse.capacities[i])
             info->engines[i].capacity = parse.capacities[i];
     for (size_t i = 0; i < COUNT_OF(memory_keys) && isnan(info->memory); i++)
-        info->memory = parse.memory[i];
+        info->memory = parse.memory[OWN_POOL][i];
+    for (size_t i = 0; i < COUNT_OF(memory_keys) && isnan(info->host_memory); i++)
+        info->host_memory = parse.memory[HOST_POOL][i];
 }

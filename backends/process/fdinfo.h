@@ -21,8 +21,12 @@ struct fdinfo {
     uint64_t id;
     bool omits_idle_engines; /* else a client without engines means a driver that times none */
     double memory;           /* bytes resident in the device's own memory; NaN if it has none */
+    double host_memory;      /* bytes of the host's that it holds through the driver; else NaN */
     struct fdinfo_engine engines[ENGINE_CLASSES];
 };
+
+/* The sum of those that are not NaN; NaN if both are. */
+double fdinfo_add_bytes(double a, double b);
 
 /* Destroys `text`. A line that makes no sense costs only its own figure. */
 void fdinfo_parse(char *text, struct fdinfo *info);

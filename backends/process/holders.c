@@ -27,6 +27,7 @@ struct holder {
     uint32_t pid, descriptors;
     uint64_t listed_at, searched_at; /* refreshes; searched_at is 0 until it has been */
     uint64_t mark;
+    enum history history; /* as of listed_at */
     bool changed, refused;
     size_t handle_count;
     struct handle *handles;
@@ -34,7 +35,7 @@ struct holder {
 
 static struct holder *holders; /* the first `sorted` are in order of PID */
 static size_t count, sorted;
-static uint64_t refreshes;
+static uint64_t refreshes, listed_whole_at;
 static bool failed, kernel_counts_descriptors;
 
 static int by_pid(const void *a, const void *b) {
@@ -138,6 +139,7 @@ static void search(int proc, struct holder *holder) {
     *holder = (struct holder){.pid = holder->pid,
                               .listed_at = refreshes,
                               .searched_at = refreshes,
+                              .history = holder->history,
                               .mark = read_mark(proc, holder->pid)};
     note_error(holder, sysfs_each(proc, path, consider_descriptor, holder));
 }
@@ -150,9 +152,14 @@ static void consider_process(int proc, const char *name, void *unused) {
     struct holder fresh = {.pid = (uint32_t)pid, .listed_at = refreshes};
     struct holder *known = sorted ? bsearch(&fresh, holders, sorted, sizeof fresh, by_pid) : NULL;
     if (known) {
+        bool searched =
+            known->searched_at && known->searched_at + 1 == refreshes && !known->refused;
+        known->history = searched ? HISTORY_SEARCHED : HISTORY_NONE;
         known->listed_at = refreshes;
         return;
     }
+    if (listed_whole_at && listed_whole_at + 1 == refreshes)
+        fresh.history = HISTORY_UNBORN;
     struct holder *grown = array_grow(holders, count, sizeof *grown);
     if (grown) {
         holders = grown;
@@ -224,6 +231,8 @@ enum status holders_refresh(int proc) {
     int error = list_processes(proc);
     if (error)
         return sysfs_status(error);
+    if (!failed)
+        listed_whole_at = refreshes;
     uint64_t whole_cost = 0;
     unsigned check_every = kernel_counts_descriptors ? CHECK_EVERY : CHECK_EVERY_BY_STAT;
     for (struct holder *holder = holders; holder < holders + count; holder++) {
@@ -247,6 +256,7 @@ void holders_each(int proc, const char *bus, handle_visit *visit, void *context)
             char link[48];
             if (*handle->bus && strcmp(handle->bus, bus) != 0)
                 continue;
+            handle->history = holder->history;
             /* The number may by now stand for another device, and that one asleep. */
             text_format(link, sizeof link, "%u/fd/%u", holder->pid, handle->fd);
             if (read_node(proc, link, &now) == 0 && now.minor == handle->minor)
@@ -254,4 +264,14 @@ void holders_each(int proc, const char *bus, handle_visit *visit, void *context)
             else
                 holder->changed = true;
         }
+}
+
+bool holders_has_several(uint32_t pid) {
+    struct holder wanted = {.pid = pid};
+    const struct holder *holder =
+        sorted ? bsearch(&wanted, holders, sorted, sizeof wanted, by_pid) : NULL;
+    for (size_t i = 1; holder && i < holder->handle_count; i++)
+        if (strcmp(holder->handles[i].bus, holder->handles[0].bus) != 0)
+            return true;
+    return false;
 }

@@ -10,10 +10,18 @@
 
 #include "backends/shared/pci.h"
 
+/* What the refresh before the latest knew of a process. */
+enum history {
+    HISTORY_NONE,
+    HISTORY_SEARCHED, /* all its descriptors */
+    HISTORY_UNBORN,   /* that it did not exist yet */
+};
+
 struct handle {
     uint32_t fd, minor;
-    bool primary;       /* cardN, not renderDN */
-    char bus[BUS_SIZE]; /* empty where sysfs does not say, as for a partition's node */
+    enum history history; /* of its process */
+    bool primary;         /* cardN, not renderDN */
+    char bus[BUS_SIZE];   /* empty where sysfs does not say, as for a partition's node */
 };
 
 /* VALUE if the list is whole. */
@@ -22,3 +30,6 @@ enum status holders_refresh(int proc);
 /* Visits each handle that is still open, if it is on `bus` or its bus is empty. */
 typedef void handle_visit(int proc, uint32_t pid, struct handle *handle, void *context);
 void holders_each(int proc, const char *bus, handle_visit *visit, void *context);
+
+/* Whether the process has nodes of more than one device open. */
+bool holders_has_several(uint32_t pid);

@@ -6,12 +6,13 @@
 /* Counters are always summed. */
 static const enum rule {
     HIGHEST,
+    LOWEST,
     MEAN,
     SUM
 } rules[SERIES_COUNT] = {
     [SERIES_ENGINE_COMPUTE] = MEAN, [SERIES_ENGINE_RENDER] = MEAN, [SERIES_ENGINE_COPY] = MEAN,
     [SERIES_ENGINE_MEDIA] = MEAN,   [SERIES_CLOCK_CORE] = MEAN,    [SERIES_CLOCK_MEMORY] = MEAN,
-    [SERIES_MEMORY_USED] = SUM,     [SERIES_MEMORY_TOTAL] = SUM,
+    [SERIES_MEMORY_USED] = SUM,     [SERIES_MEMORY_TOTAL] = SUM,   [SERIES_THERMAL_MARGIN] = LOWEST,
 };
 
 struct tally {
@@ -33,9 +34,10 @@ static void add(struct tally *tally, enum series_id id, enum status status, doub
         tally->worst = status > tally->worst ? status : tally->worst;
         return;
     }
-    if (rules[id] != HIGHEST)
+    bool beyond = rules[id] == LOWEST ? value < tally->value : value > tally->value;
+    if (rules[id] == MEAN || rules[id] == SUM)
         tally->value += value;
-    else if (!tally->members || value > tally->value || isnan(value))
+    else if (!tally->members || beyond || isnan(value))
         tally->value = value;
     /* An all-ones marker stays one, for the plugin to reject. */
     tally->count += min_u64(count, UINT64_MAX - tally->count);

@@ -41,7 +41,13 @@ MEMBER(l0_device_properties, model, zes_device_properties_t, modelName);
 MEMBER(l0_device_properties, driver, zes_device_properties_t, driverVersion);
 
 SIZE(l0_device_state, zes_device_state_t);
+MEMBER(l0_device_state, next, zes_device_state_t, pNext);
 MEMBER(l0_device_state, reset, zes_device_state_t, reset);
+
+#if NEWER
+SIZE(l0_state_extension, zes_device_ext_state_t);
+MEMBER(l0_state_extension, flags, zes_device_ext_state_t, flags);
+#endif
 
 SIZE(l0_pci_speed, zes_pci_speed_t);
 MEMBER(l0_pci_speed, generation, zes_pci_speed_t, gen);
@@ -52,6 +58,7 @@ MEMBER(l0_pci_properties, domain, zes_pci_properties_t, address.domain);
 MEMBER(l0_pci_properties, bus, zes_pci_properties_t, address.bus);
 MEMBER(l0_pci_properties, device, zes_pci_properties_t, address.device);
 MEMBER(l0_pci_properties, function, zes_pci_properties_t, address.function);
+SPAN(l0_pci_properties, max_speed, zes_pci_properties_t, maxSpeed);
 MEMBER(l0_pci_properties, counts_bytes, zes_pci_properties_t, haveBandwidthCounters);
 MEMBER(l0_pci_properties, counts_replays, zes_pci_properties_t, haveReplayCounters);
 
@@ -119,6 +126,9 @@ MEMBER(l0_ras_state, errors, zes_ras_state_t, category);
 SIZE(l0_port_properties, zes_fabric_port_properties_t);
 PLACE(l0_port_properties, zes_fabric_port_properties_t);
 
+SIZE(l0_port_state, zes_fabric_port_state_t);
+MEMBER(l0_port_state, status, zes_fabric_port_state_t, status);
+
 SIZE(l0_port_traffic, zes_fabric_port_throughput_t);
 MEMBER(l0_port_traffic, rx_bytes, zes_fabric_port_throughput_t, rxCounter);
 MEMBER(l0_port_traffic, tx_bytes, zes_fabric_port_throughput_t, txCounter);
@@ -147,6 +157,7 @@ MEMBER(l0_process, memory_bytes, zes_process_state_t, memSize);
 #define l0_ras_properties zes_ras_properties_t
 #define l0_ras_state zes_ras_state_t
 #define l0_port_properties zes_fabric_port_properties_t
+#define l0_port_state zes_fabric_port_state_t
 #define l0_port_traffic zes_fabric_port_throughput_t
 #define l0_process zes_process_state_t
 #define l0_burst_limit zes_power_burst_limit_t

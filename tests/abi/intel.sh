@@ -10,7 +10,7 @@ header=$include/level_zero/zes_api.h
 # Debian 12's header is older than a few of our names.
 newer=0
 left=", except for the names that are newer"
-if grep -q 'ZES_FREQ_THROTTLE_REASON_FLAG_POWER ' "$header"; then
+if grep -q 'ZES_STRUCTURE_TYPE_DEVICE_EXT_STATE ' "$header"; then
     newer=1
     left=
 fi

@@ -82,12 +82,35 @@ static void a_real_tree_gives_energy_without_level_zero(void **state) {
     assert_int_equal(count_of("accel-intel0/memory-used"), 0);
 }
 
+static void power_far_above_the_critical_limit_is_rejected(void **state) {
+    (void)state;
+    struct daemon daemon = {.backends = "\"intel\""};
+    const char *rejected = "accel_backend-intel/errors-rejected";
+    const char *gpu = "intel=1 tiles=0 domains=card limit=0";
+    intel_card(0, "xe", INTEL_BUS);
+    intel_files(0, "device/hwmon/hwmon2", "name=xe power1_crit=328000000");
+    script("%s watts=200", gpu);
+    daemon_start(&daemon);
+    await_near(DRAW, 220);
+    script("%s watts=%f", gpu, 3868 / 1.1);
+    wait_for_more(DRAW, 3);
+    double before = last_of(rejected);
+    wait_for_more(DRAW, 3);
+    daemon_stop(&daemon);
+    assert_near(last_of(DRAW), NAN, 0);
+    assert_within(DRAW, 0, 2 * 328);
+    assert_true(last_of(rejected) > before);
+    assert_int_equal(count_of("accel-intel0/power-limit"), 0);
+    assert_within("accel-intel0/gauge-state", 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(gpus_and_tiles_reach_collectd_and_900_watts_are_kept),
         TEST(a_wrapped_counter_gives_no_spike_and_a_stalled_one_no_idleness),
         TEST(a_lost_gpu_keeps_its_name_and_a_denial_is_logged),
         TEST(a_real_tree_gives_energy_without_level_zero),
+        TEST(power_far_above_the_critical_limit_is_rejected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

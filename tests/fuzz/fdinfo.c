@@ -15,6 +15,7 @@ static struct fdinfo parse(const char *before, const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct fdinfo info = parse("", data, size);
     CHECK(isnan(info.memory) || (isfinite(info.memory) && info.memory >= 0));
+    CHECK(isnan(info.host_memory) || (isfinite(info.host_memory) && info.host_memory >= 0));
     CHECK(strnlen(info.bus, sizeof info.bus) < sizeof info.bus && (info.has_id || !info.id));
 
     /* Lines that make no sense cost nothing else. */

@@ -13,6 +13,8 @@
  *   claims     the count that every list of a device's components claims
  *   codec      the video engine is listed a third time
  *   free, health, location, temperature, mhz, reasons, errors, reset     as the driver gives them
+ *   flags      of the extended state; -1 refuses the extension, as a validation layer may
+ *   port0 ...  the status of each Xe Link port (default 1, healthy)
  *   clients    PIDs, with commas between (under lively=1, the parent and 1) */
 #pragma once
 

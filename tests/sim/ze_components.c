@@ -49,7 +49,7 @@ LISTER(zesDeviceEnumMemoryModules, MEMORIES, 0)
 LISTER(zesDeviceEnumTemperatureSensors, SENSORS, 0, 1, 2, 4)
 LISTER(zesDeviceEnumFrequencyDomains, CLOCKS, 0, 1, 2)
 LISTER(zesDeviceEnumRasErrorSets, ERROR_SETS, 0, 1)
-LISTER(zesDeviceEnumFabricPorts, PORTS, 0, 0, 0)
+LISTER(zesDeviceEnumFabricPorts, PORTS, 0, 1, 2)
 
 #define DESCRIBE(object, is, wanted)     \
     ENTER(object, STYPE(is), wanted);    \
@@ -212,6 +212,14 @@ l0_result zesRasGetState(l0_handle set, uint8_t clear, l0_ras_state *state) {
 
 l0_result zesFabricPortGetProperties(l0_handle port, l0_port_properties *is) {
     DESCRIBE(port, is, 0x6);
+    return 0;
+}
+
+l0_result zesFabricPortGetState(l0_handle port, l0_port_state *state) {
+    ENTER(port, STYPE(state), 0x19);
+    char key[16];
+    text_format(key, sizeof key, "port%u", 2 * port->type + (port->tile > 0));
+    state->status = (uint32_t)sim_u64(sim_number(port, key, 1));
     return 0;
 }
 

@@ -112,7 +112,15 @@ l0_result zesDeviceGetProperties(l0_handle gpu, l0_device_properties *is) {
 }
 
 l0_result zesDeviceGetState(l0_handle gpu, l0_device_state *state) {
-    ENTER(gpu, STYPE(state), 0x15);
+    ENTER(gpu, state->stype, 0x15);
+    l0_state_extension *extension;
+    memcpy(&extension, &state->next, sizeof(void *)); /* the header calls it const */
+    if (extension && sim_number(gpu, "flags", 1) < 0)
+        return 0x78000004;
+    if (extension) {
+        insist(STYPE(extension) == 0x20018);
+        extension->flags = (uint32_t)sim_u64(sim_number(gpu, "flags", 1));
+    }
     state->reset |= (uint32_t)sim_u64(sim_number(gpu, "reset", 0));
     return 0;
 }
@@ -120,6 +128,7 @@ l0_result zesDeviceGetState(l0_handle gpu, l0_device_state *state) {
 l0_result zesDevicePciGetProperties(l0_handle gpu, l0_pci_properties *is) {
     ENTER(gpu, STYPE(is), 0x2);
     is->bus = (uint32_t)sim_u64(sim_number(gpu, "bus", 0x9a + gpu->gpu));
+    is->max_speed = (l0_pci_speed){(int32_t)sim_u64(5), (int32_t)sim_u64(16), -1};
     is->counts_bytes = is->counts_replays = !sim_number(gpu, "integrated", 0);
     return 0;
 }

@@ -47,4 +47,4 @@ TABLE(zesGetFrequency, zes_frequency_dditable_t, .pfnGetProperties = zesFrequenc
 TABLE(zesGetRas, zes_ras_dditable_t, .pfnGetProperties = zesRasGetProperties,
       .pfnGetState = zesRasGetState)
 TABLE(zesGetFabricPort, zes_fabric_port_dditable_t, .pfnGetProperties = zesFabricPortGetProperties,
-      .pfnGetThroughput = zesFabricPortGetThroughput)
+      .pfnGetState = zesFabricPortGetState, .pfnGetThroughput = zesFabricPortGetThroughput)

@@ -326,6 +326,93 @@ static void new_client_is_found_within_the_stated_bounds(void **state) {
     assert_in_range(reads_until(3), 1, 64);
 }
 
+static void host_memory_counts_on_a_gpu_that_shares_it(void **state) {
+    (void)state;
+    start_processes(10, 10);
+    fake_drm_client(
+        10, 3, (struct fake_client){"renderD128", "amdgpu", bus[0], 1},
+        "drm-memory-vram:\t7 MiB\ndrm-memory-gtt: \t24664 MiB\ndrm-resident-gtt:\t24664 MiB\n");
+    read_first_device();
+    assert_near(process(10)->memory, 7 * 0x1p20, 0);
+    sample_free(&sample);
+    sample = (struct sample){.shares_memory = true};
+    drm_report(&sample, bus[0], false);
+    assert_near(process(10)->memory, 24671 * 0x1p20, 0);
+}
+
+static void a_new_client_in_each_interval_is_measured_from_zero(void **state) {
+    (void)state;
+    start_processes(10, 10);
+    fake_drm_client(10, 3, xe(0, 10), XE_COMPUTE, 100, 1000);
+    read_first_device();
+    for (unsigned pid = 11; pid < 14; pid++) {
+        fake_exit(pid - 1);
+        start_processes(pid, pid);
+        fake_drm_client(pid, 3, xe(0, pid), XE_COMPUTE, 400, 1000 * ((int)pid - 9));
+        read_first_device();
+        assert_near(process(pid)->utilization, 40, 1e-9);
+        assert_near(reading_of(&sample, SERIES_UTILIZATION), 40, 1e-9);
+    }
+
+    /* In an old process, whose descriptors were all known. */
+    fake_drm_client(13, 3, xe(0, 20), XE_COMPUTE, 250, 5000);
+    read_first_device();
+    assert_near(reading_of(&sample, SERIES_UTILIZATION), 25, 1e-9);
+
+    /* After a read without clients, the interval's cycles come from the clock's rate. */
+    fake_exit(13);
+    read_first_device();
+    start_processes(14, 14);
+    fake_drm_client(14, 3, xe(0, 21), XE_COMPUTE, 1, 7000);
+    read_first_device();
+    assert_true(reading_of(&sample, SERIES_UTILIZATION) > 0);
+}
+
+static void a_new_clients_nanoseconds_are_divided_by_the_whole_interval(void **state) {
+    (void)state;
+    uint64_t outer_ns = now_ns();
+    read_first_device();
+    uint64_t inner_ns = now_ns();
+    start_processes(10, 10);
+    fake_drm_client(10, 3, (struct fake_client){"renderD128", "i915", bus[0], 1},
+                    "drm-engine-video:\t1000 ns\n");
+    inner_ns = now_ns() - inner_ns;
+    read_first_device();
+    assert_in_range(100 * 1000 / reading_of(&sample, SERIES_UTILIZATION), inner_ns,
+                    now_ns() - outer_ns);
+}
+
+static void work_that_may_be_older_than_the_interval_is_not_put_into_it(void **state) {
+    (void)state;
+    struct fake_client client = {"renderD128", "i915", bus[0], 1};
+    start_processes(10, 10);
+    read_first_device();
+    fake_drm_client(10, 3, client, "drm-engine-video:\t1000 ns\n");
+    drm_refresh(); /* a read in which the device is asleep */
+    read_first_device();
+    assert_status(&sample, UTILIZATION, FAILED);
+
+    client.id++; /* an hour of work, which a new process can only have inherited */
+    start_processes(11, 11);
+    fake_drm_client(11, 3, client, "drm-engine-video:\t3600000000000 ns\n");
+    read_first_device();
+    assert_status(&sample, UTILIZATION, FAILED);
+}
+
+static void a_client_that_was_overlooked_is_not_taken_for_new(void **state) {
+    (void)state;
+    start_crowd();
+    start_processes(2000, 2000);
+    set_change_time(2000, 1);
+    read_first_device();
+    read_first_device();
+    fake_drm_client(2000, 0, (struct fake_client){"renderD128", "i915", bus[0], 1},
+                    "drm-engine-video:\t1000 ns\n");
+    set_change_time(2000, 1);
+    assert_in_range(reads_until(1), 2, 64);
+    assert_status(&sample, UTILIZATION, FAILED);
+}
+
 #define DRM_TEST(function) cmocka_unit_test_setup_teardown(function, set_up, test_teardown)
 
 int main(void) {
@@ -344,6 +431,11 @@ int main(void) {
         DRM_TEST(proc_of_a_container_is_not_the_whole_list),
         DRM_TEST(steady_read_searches_under_a_tenth_of_the_host),
         DRM_TEST(new_client_is_found_within_the_stated_bounds),
+        DRM_TEST(host_memory_counts_on_a_gpu_that_shares_it),
+        DRM_TEST(a_new_client_in_each_interval_is_measured_from_zero),
+        DRM_TEST(a_new_clients_nanoseconds_are_divided_by_the_whole_interval),
+        DRM_TEST(work_that_may_be_older_than_the_interval_is_not_put_into_it),
+        DRM_TEST(a_client_that_was_overlooked_is_not_taken_for_new),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

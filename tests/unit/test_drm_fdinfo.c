@@ -77,11 +77,21 @@ static void real_output_of_all_three_drivers_is_understood(void **state) {
     }
 }
 
+static void host_memory_is_kept_apart_and_counts_once(void **state) {
+    (void)state;
+    assert_near(
+        parse("drm-total-gtt:\t9\ndrm-resident-gtt:\t3\ndrm-resident-system:\t4\n").host_memory, 7,
+        0);
+    assert_near(parse("drm-memory-gtt: \t2 KiB\ndrm-memory-cpu: \t1 KiB\n").host_memory, 3072, 0);
+    assert_near(parse("drm-resident-vram0:\t5\ndrm-total-cycles-rcs:\t9\n").host_memory, NAN, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(memory_is_the_devices_own_and_counts_once),
         TEST(capacity_is_not_busy_time),
         TEST(real_output_of_all_three_drivers_is_understood),
+        TEST(host_memory_is_kept_apart_and_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,6 +49,7 @@ static const struct call {
     {"zesRasGetState", "ecc_corrected ecc_uncorrected"},
     {"zesDeviceEnumFabricPorts", "link_rx link_tx"},
     {"zesFabricPortGetProperties", "link_rx link_tx"},
+    {"zesFabricPortGetState", ""},
     {"zesFabricPortGetThroughput", "link_rx link_tx"},
 };
 

@@ -103,6 +103,111 @@ static void a_gpu_without_a_drm_node_is_not_taken_for_idle(void **state) {
     assert_status(intel_second_read(DENIED), UTILIZATION, DENIED);
 }
 
+static void an_integrated_gpus_process_holds_host_memory(void **state) {
+    (void)state;
+    card_with_a_process("i915");
+    fake_drm_client(FIRST, 5, (struct fake_client){"renderD128", "i915", INTEL_BUS, 7},
+                    "drm-resident-system0:\t9 MiB\n");
+    const struct sample *gpu = intel_second_read("integrated=1 " BOTH);
+    assert_true(gpu->shares_memory);
+    assert_near(process_of(gpu, FIRST)->memory, 9 * 0x1p20, 0);
+    gpu = intel_second_read("");
+    assert_false(gpu->shares_memory);
+    assert_near(process_of(gpu, FIRST)->memory, NAN, 0);
+}
+
+static void a_job_does_not_hold_a_card_that_its_runtime_only_opened(void **state) {
+    (void)state;
+    static const struct {
+        const char *lines;
+        unsigned processes;
+    } cases[] = {
+        {"drm-resident-vram0:\t2 MiB\ndrm-cycles-ccs:\t0\n", 0},
+        {"drm-resident-vram0:\t2 MiB\ndrm-cycles-ccs:\t900\n", 0},
+        {"drm-engine-compute:\t50000 ns\n", 0},
+        {"drm-resident-vram0:\t900 MiB\ndrm-cycles-ccs:\t0\n", 1},
+        {"drm-resident-vram0:\t2 MiB\ndrm-cycles-ccs:\t19200000\n", 1},
+        {"drm-engine-compute:\t1000000000 ns\n", 1},
+        {"\n", 1}, /* nothing says that it is idle */
+    };
+    const struct fake_client other = {"renderD129", "xe", "0000:9b:00.0", 8};
+    card_with_a_process("xe");
+    intel_card(1, "xe", other.bus);
+    fake_drm_node(other.node, other.bus);
+    fake_drm_client(FIRST, 6, other, "drm-resident-vram0:\t8000 MiB\ndrm-cycles-ccs:\t0\n");
+    probe_open(VENDOR_intel, NO_LOADER);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        fake_drm_client(FIRST, 5,
+                        (struct fake_client){"renderD128", "xe", INTEL_BUS, 10 + (unsigned)i}, "%s",
+                        cases[i].lines);
+        const struct answer *answer = probe_read();
+        REQUIRE(answer->count == 2);
+        assert_reading(answer->samples, PROCESSES, cases[i].processes);
+        assert_int_equal(answer->samples->process_count, cases[i].processes);
+        assert_reading(&answer->samples[1], PROCESSES, 1);
+    }
+}
+
+/* As Linux 6.1 shows it with GuC submission: no engines. */
+static void untimed_client(const char *driver) {
+    card_with_a_process(driver);
+    fake_drm_client(FIRST, 5, (struct fake_client){"renderD128", driver, INTEL_BUS, 7}, "\n");
+    probe_open(VENDOR_intel, NO_LOADER);
+}
+
+static void time_awake_is_the_load_where_engines_are_not_timed(void **state) {
+    (void)state;
+    static const char *const files[][2] = {{"i915", "gt/gt0/rc6_residency_ms"},
+                                           {"i915", "power/rc6_residency_ms"},
+                                           {"xe", "device/tile0/gt0/gtidle/idle_residency_ms"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        run("rm -rf %s", scratch("root/sys/class/drm/card0"));
+        intel_files(0, ".", format("%s=5000", files[i][1]));
+        untimed_client(files[i][0]);
+        assert_status(probe_sample(0), UTILIZATION, UNSUPPORTED);
+        assert_reading(probe_sample(0), UTILIZATION, 100);
+        intel_files(0, ".", format("%s=900000", files[i][1]));
+        assert_reading(probe_sample(0), UTILIZATION, 0);
+        intel_files(0, ".", "device/power/runtime_suspended_time=900000");
+        assert_reading(probe_sample(0), UTILIZATION, 0);
+        intel_files(0, ".", format("%s=7", files[i][1]));
+        assert_status(probe_sample(0), UTILIZATION, FAILED);
+    }
+}
+
+static void time_awake_is_a_share_of_the_interval_and_of_the_busiest_gt(void **state) {
+    (void)state;
+    intel_files(0, "gt", "gt0/rc6_residency_ms=5000 gt1/rc6_residency_ms=5000");
+    untimed_client("i915");
+    uint64_t outer_ns = now_ns();
+    probe_read();
+    uint64_t inner_ns = now_ns();
+    intel_files(0, "gt", "gt0/rc6_residency_ms=900000 gt1/rc6_residency_ms=5010");
+    WAIT_UNTIL(now_ns() - inner_ns > 20 * MILLISECOND_NS);
+    inner_ns = now_ns() - inner_ns;
+    double idle = 1 - reading_of(probe_sample(0), SERIES_UTILIZATION) / 100;
+    REQUIRE(idle > 0);
+    assert_in_range(10e6 / idle, 0.99 * (double)inner_ns, 1.01 * (double)(now_ns() - outer_ns));
+}
+
+static void a_gpu_that_cannot_idle_is_not_taken_for_busy(void **state) {
+    (void)state;
+    static const char *const files[] = {"rc6_residency_ms=0", "rc6_residency_ms=70 rc6_enable=0"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        intel_files(0, "gt/gt0", files[i]);
+        untimed_client("i915");
+        probe_read();
+        assert_status(probe_sample(0), UTILIZATION, UNSUPPORTED);
+    }
+}
+
+static void time_awake_never_stands_in_for_engines_that_are_timed(void **state) {
+    (void)state;
+    intel_files(0, "device/tile0/gt0/gtidle", "idle_residency_ms=5000");
+    assert_reading(read_xe_client(NO_LOADER, ""), UTILIZATION, 30);
+    assert_status(probe_sample(0), UTILIZATION, FAILED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(level_zero_lists_processes_but_not_the_probe),
@@ -112,6 +217,12 @@ int main(void) {
         TEST(fdinfo_gives_the_load_with_processes_off),
         TEST(fdinfo_never_stands_in_for_counters_that_exist),
         TEST(a_gpu_without_a_drm_node_is_not_taken_for_idle),
+        TEST(an_integrated_gpus_process_holds_host_memory),
+        TEST(a_job_does_not_hold_a_card_that_its_runtime_only_opened),
+        TEST(time_awake_is_the_load_where_engines_are_not_timed),
+        TEST(time_awake_is_a_share_of_the_interval_and_of_the_busiest_gt),
+        TEST(a_gpu_that_cannot_idle_is_not_taken_for_busy),
+        TEST(time_awake_never_stands_in_for_engines_that_are_timed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
