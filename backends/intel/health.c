@@ -92,7 +92,8 @@ void intel_read_health(struct intel_gpu *gpu) {
     if (!intel_reachable(gpu))
         return;
     if (checkup->surviving)
-        report_state(gpu->sample, STATE_CRITICAL, "%s", l0_explain(L0_SURVIVAL_MODE));
+        report_state(gpu->sample, STATE_CRITICAL,
+                     "the GPU is in survivability mode. Update its firmware");
     if (checkup->cancels || checkup->wedged)
         report_state(gpu->sample, STATE_CRITICAL, "the GPU is wedged, and needs a reset");
     if (checkup->awaits_repair)

@@ -19,7 +19,7 @@
 struct client {
     uint32_t pid;
     bool primary;
-    enum history history; /* the least that is known of any process that has it */
+    enum process_history history; /* the least that is known of any process that has it */
     uint64_t time_ns;
     struct fdinfo info;
     bool measured; /* whether `percent` holds */
@@ -133,7 +133,8 @@ static void drop_duplicates(struct clients *clients) {
             continue;
         }
         struct client *same = &clients->at[kept - 1];
-        enum history least = client->history < same->history ? client->history : same->history;
+        enum process_history least =
+            client->history < same->history ? client->history : same->history;
         if ((client->pid > same->pid) == client->primary)
             *same = *client;
         same->history = least;

@@ -27,7 +27,7 @@ struct holder {
     uint32_t pid, descriptors;
     uint64_t listed_at, searched_at; /* refreshes; searched_at is 0 until it has been */
     uint64_t mark;
-    enum history history; /* as of listed_at */
+    enum process_history history; /* as of listed_at */
     bool changed, refused;
     size_t handle_count;
     struct handle *handles;

@@ -11,7 +11,7 @@
 #include "backends/shared/pci.h"
 
 /* What the refresh before the latest knew of a process. */
-enum history {
+enum process_history {
     HISTORY_NONE,
     HISTORY_SEARCHED, /* all its descriptors */
     HISTORY_UNBORN,   /* that it did not exist yet */
@@ -19,9 +19,9 @@ enum history {
 
 struct handle {
     uint32_t fd, minor;
-    enum history history; /* of its process */
-    bool primary;         /* cardN, not renderDN */
-    char bus[BUS_SIZE];   /* empty where sysfs does not say, as for a partition's node */
+    enum process_history history; /* of its process */
+    bool primary;                 /* cardN, not renderDN */
+    char bus[BUS_SIZE];           /* empty where sysfs does not say, as for a partition's node */
 };
 
 /* VALUE if the list is whole. */
