@@ -1,6 +1,7 @@
 /* The amd backend: which cards there are, and whether they answer. */
 #include "backends/amd/card.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,24 +74,55 @@ static void point_to_first_die(const struct amd_card *card, struct sample *sampl
             sample->readings[id] = (struct reading){0};
 }
 
+/* The driver refuses every read during a reset, which should be over in far less than this. */
+#define MAX_REFUSED_NS (120 * SECOND_NS)
+
+static void judge_refusals(struct amd_card *card, struct sample *sample) {
+    const struct liveness *liveness = &card->liveness;
+    bool in_reset = liveness->refusal == -EPERM || liveness->refusal == -EBUSY;
+    card->refused_reads = in_reset && !liveness->answered ? card->refused_reads + 1 : 0;
+    if (card->refused_reads > 1 &&
+        (card->refused_reads - 1) * settings.interval_ns >= MAX_REFUSED_NS)
+        report_state(sample, STATE_UNRESPONSIVE,
+                     "the driver has refused every sensor for minutes, as in a reset that does not "
+                     "end. Look for amdgpu in the kernel log");
+}
+
+static void read_awake_card(struct amd_card *card, int device, struct sample *sample) {
+    card_read_table(card, device, sample);
+    card_read_partitions(card, device, sample);
+    card_report_loads(card, sample);
+    card_read_sensors(card, device, sample);
+    card_report_table(card, sample);
+    card_read_levels(card, device, sample);
+    card_read_replays(device, sample);
+    card_read_margin(card, device, sample);
+    card_read_slot(card, device, sample);
+    card_read_ras(card, device, sample);
+    card_report_module(card, sample);
+}
+
 static void read_card(struct sample *sample) {
     struct amd_card *card = &cards.at[sample->position];
     int device = cards_open(&listed, sample->position);
     card->liveness = (struct liveness){.dead_error = device < 0 ? device : 0};
+    sample->shares_memory = card->is_apu;
 
     card_read_memory(device, sample);
+    card_read_kfd_memory(&cards, card, sample);
+    /* A card that slept through its turn is asked when it wakes. */
+    card->slow_missed |= sample->slow_due;
     if (pci_suspended(device))
         sample->state = STATE_ASLEEP;
     else {
-        card_read_sensors(card, device, sample);
-        card_read_metrics(card, device, sample);
-        card_read_levels(card, device, sample);
-        card_read_replays(device, sample);
-        card_read_ras(card, device, sample);
+        sample->slow_due = card->slow_missed;
+        card->slow_missed = false;
+        read_awake_card(card, device, sample);
     }
     card_read_processes(card, sample);
     if (card->second_die)
         point_to_first_die(card, sample);
+    judge_refusals(card, sample);
     liveness_judge(&card->liveness, "amdgpu", sample);
     sysfs_close(device);
 }

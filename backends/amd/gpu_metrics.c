@@ -1,5 +1,6 @@
 #include "backends/amd/gpu_metrics.h"
 
+#include <math.h>
 #include <string.h>
 
 #define PARTITIONS 8
@@ -29,10 +30,14 @@ struct place {
     AT(TICKS, ticks, 4), AT(PROCHOT_TICKS, (ticks) + 4, 4), AT(POWER_TICKS, (ticks) + 8, 4), \
         AT(CHIP_THERMAL_TICKS, (ticks) + 12, 4), AT(BOARD_THERMAL_TICKS, (ticks) + 16, 4),   \
         AT(MEMORY_THERMAL_TICKS, (ticks) + 20, 4)
-#define PARTITION_ENGINES(first, size, jpegs)        \
-    AT(JPEG_ACTIVITY, (first) + 32, 2, jpegs, size), \
-        AT(MEDIA_ACTIVITY, (first) + 32 + 2 * (jpegs), 2, 4, size)
-#define SINCE_1_7 SINCE_1_4, AT(ENERGY, 24, 8), RESIDENCIES(40), LINKS(68, 112, 136), CLOCKS(296)
+#define PARTITION_ENGINES(first, size, jpegs)                       \
+    AT(JPEG_ACTIVITY, (first) + 32, 2, jpegs, size),                \
+        AT(MEDIA_ACTIVITY, (first) + 32 + 2 * (jpegs), 2, 4, size), \
+        AT(XCC_SUM, (first) + 40 + 2 * (jpegs), 8, 8, size)
+#define LOAD_SUMS(gfx) AT(GFX_SUM, gfx, 4), AT(MEMORY_SUM, (gfx) + 4, 4)
+#define SINCE_1_7                                                                    \
+    SINCE_1_4, AT(ENERGY, 24, 8), RESIDENCIES(40), LINKS(68, 112, 136), CLOCKS(296), \
+        LOAD_SUMS(76), AT(XGMI_STATUS, 264, 2, 8)
 #define SINCE_2_1                                                                                \
     AT(TEMP_EDGE, 4, 2), AT(GFX_ACTIVITY, 28, 2), AT(SOCKET_POWER, 40, 2), AT(GFX_CLOCK, 76, 2), \
         AT(MEMORY_CLOCK, 80, 2)
@@ -55,20 +60,20 @@ static const struct table_layout {
     {1, 5, 360,  {SINCE_1_4, AT(MEDIA_ACTIVITY, 16, 2, 4), AT(JPEG_ACTIVITY, 24, 2, 32),
                   AT(ENERGY, 88, 8), LINKS(112, 152, 176), CLOCKS(312)}},
     {1, 6, 1664, {SINCE_1_4, AT(ENERGY, 16, 8), RESIDENCIES(32), LINKS(60, 104, 128), CLOCKS(264),
-                  PARTITION_ENGINES(312, 168, 32)}},
+                  LOAD_SUMS(68), PARTITION_ENGINES(312, 168, 32)}},
     {1, 7, 2208, {SINCE_1_7, PARTITION_ENGINES(344, 232, 32)}},
     {1, 8, 3872, {SINCE_1_7, PARTITION_ENGINES(344, 440, 40)}},
     {2, 0, 120,  {AT(TEMP_EDGE, 16, 2), AT(GFX_ACTIVITY, 40, 2), AT(SOCKET_POWER, 44, 2),
                   AT(GFX_CLOCK, 80, 2), AT(MEMORY_CLOCK, 84, 2)}},
     {2, 1, 120,  {SINCE_2_1}},
-    {2, 2, 128,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8)}},
-    {2, 3, 152,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8)}},
-    {2, 4, 168,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8)}},
+    {2, 2, 128,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8), AT(GFX_POWER, 46, 2)}},
+    {2, 3, 152,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8), AT(GFX_POWER, 46, 2)}},
+    {2, 4, 168,  {SINCE_2_1, AT(THROTTLE_BITS, 120, 8), AT(GFX_POWER, 46, 2)}},
     {3, 0, 264,  {AT(TEMP_EDGE, 4, 2), AT(GFX_ACTIVITY, 42, 2), AT(SOCKET_POWER, 112, 4),
                   AT(GFX_CLOCK, 174, 2), AT(MEMORY_CLOCK, 186, 2), AT(PROCHOT_TICKS, 228, 4),
                   AT(POWER_TICKS, 232, 4), AT(FAST_POWER_TICKS, 236, 4),
                   AT(SLOW_POWER_TICKS, 240, 4), AT(CHIP_THERMAL_TICKS, 248, 4),
-                  AT(BOARD_THERMAL_TICKS, 252, 4)}},
+                  AT(BOARD_THERMAL_TICKS, 252, 4), AT(GFX_POWER, 124, 4)}},
 };
 
 /* Revision 1.9 is a list of records, each named by an attribute id. */
@@ -83,6 +88,8 @@ static const struct {
     {16, METRIC_PCIE_WIDTH},         {17, METRIC_PCIE_SPEED},          {25, METRIC_PCIE_REPLAYS},
     {29, METRIC_XGMI_READ},          {30, METRIC_XGMI_WRITTEN},        {33, METRIC_GFX_CLOCK},
     {37, METRIC_MEMORY_CLOCK},       {41, METRIC_JPEG_ACTIVITY},       {42, METRIC_MEDIA_ACTIVITY},
+    {20, METRIC_GFX_SUM},            {21, METRIC_MEMORY_SUM},          {31, METRIC_XGMI_STATUS},
+    {43, METRIC_XCC_SUM},
 };
 // clang-format on
 
@@ -102,6 +109,8 @@ static void add_elements(struct metric_value *metric, const uint8_t *bytes, size
             continue;
         if (__builtin_add_overflow(metric->sum, value, &metric->sum))
             metric->sum = UINT64_MAX;
+        if (metric->count < KEPT_ELEMENTS)
+            metric->elements[metric->count] = value;
         metric->count++;
         metric->members |= UINT32_C(1) << i % 32;
     }
@@ -131,6 +140,11 @@ static void decode_records(const uint8_t *bytes, size_t length, struct gpu_metri
                 add_elements(&table->metrics[attributes[i].metric], bytes + at, width, count);
         at += count * width;
     }
+}
+
+double gpu_metrics_gain(uint64_t before, uint64_t now) {
+    uint32_t gain = (uint32_t)(now - before);
+    return gain > INT32_MAX ? (double)INFINITY : gain;
 }
 
 bool gpu_metrics_decode(const uint8_t *bytes, size_t length, struct gpu_metrics *table) {

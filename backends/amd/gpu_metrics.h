@@ -13,6 +13,7 @@ enum amd_metric {
     METRIC_MEDIA_ACTIVITY,
     METRIC_JPEG_ACTIVITY,
     METRIC_SOCKET_POWER,
+    METRIC_GFX_POWER, /* of an APU, in mW */
     METRIC_ENERGY,
     METRIC_GFX_CLOCK,
     METRIC_MEMORY_CLOCK,
@@ -23,8 +24,12 @@ enum amd_metric {
     METRIC_PCIE_REPLAYS,
     METRIC_XGMI_READ,
     METRIC_XGMI_WRITTEN,
+    METRIC_XGMI_STATUS, /* of each link: 1 is up and 0 is down */
     METRIC_THROTTLE_BITS,
-    METRIC_TICKS, /* this and what follows accumulate */
+    METRIC_TICKS,   /* this and what follows accumulate */
+    METRIC_GFX_SUM, /* the load in percent, added at each tick */
+    METRIC_MEMORY_SUM,
+    METRIC_XCC_SUM, /* the same for each compute die, partition by partition */
     METRIC_PROCHOT_TICKS,
     METRIC_POWER_TICKS,
     METRIC_FAST_POWER_TICKS,
@@ -35,14 +40,21 @@ enum amd_metric {
     METRIC_COUNT
 };
 
+#define KEPT_ELEMENTS 8
+
 struct gpu_metrics {
     uint8_t format, content;
     struct metric_value {
         uint64_t sum;     /* of the elements that are available; all ones if it overflows */
         uint32_t count;   /* of those elements; 0 if the table does not have this metric */
         uint32_t members; /* which elements they are, as bits */
+        uint64_t elements[KEPT_ELEMENTS]; /* the first of them */
     } metrics[METRIC_COUNT];
 };
+
+/* What an accumulator gained, or infinity if it went back. Some are 32 bits wide, so all are taken
+ * to be. */
+double gpu_metrics_gain(uint64_t before, uint64_t now);
 
 /* False for an unknown revision, or a size that is wrong for the revision or for the file. */
 bool gpu_metrics_decode(const uint8_t *bytes, size_t length, struct gpu_metrics *table);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LIBDRM_NAMES "/usr/share/libdrm/amdgpu.ids"
 
@@ -43,7 +44,16 @@ static void find_model(const struct amd_card *card, int device, char model[INFO_
         text_format(model, INFO_SIZE, "AMD %04x:%04x", card->sysfs.pci.vendor, card->sysfs.pci.id);
 }
 
+/* The driver shows the northbridge's voltage on every APU but the MI300A, and on nothing else. */
+static bool is_apu(const struct amd_card *card, int device) {
+    int hwmon = hwmon_open(device);
+    bool has_northbridge = hwmon >= 0 && faccessat(hwmon, "in1_input", F_OK, 0) == 0;
+    sysfs_close(hwmon);
+    return has_northbridge || card->sysfs.pci.id == MI300A_ID;
+}
+
 void card_identify(struct amd_card *card, int device) {
+    card->is_apu = is_apu(card, device);
     find_model(card, device, card->info[INFO_MODEL]);
 
     char *uuid = card->info[INFO_UUID];

@@ -47,13 +47,6 @@ static void read_clock(int device, const char *name, enum series_id id, struct s
         report_value(sample, id, levels.rate * 1e6);
 }
 
-void report_pcie_speed(struct sample *sample, double gigatransfers) {
-    static const double generations[] = {2.5, 5, 8, 16, 32, 64};
-    for (unsigned i = 0; i < COUNT_OF(generations); i++)
-        if (gigatransfers == generations[i])
-            report_value(sample, SERIES_PCIE_GENERATION, i + 1);
-}
-
 /* current_link_speed and current_link_width are no substitute: since Vega, and on APUs, they
  * describe a link inside the chip. */
 static void read_link(int device, struct sample *sample) {
@@ -64,7 +57,7 @@ static void read_link(int device, struct sample *sample) {
     report_status(sample, SERIES_PCIE_GENERATION, status);
     report_status(sample, SERIES_PCIE_WIDTH, status);
     if (levels.current)
-        report_pcie_speed(sample, levels.rate);
+        report_pcie_speed(sample, SERIES_PCIE_GENERATION, levels.rate);
     if (levels.current && levels.width > 0)
         report_value(sample, SERIES_PCIE_WIDTH, levels.width);
 }

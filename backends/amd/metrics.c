@@ -61,7 +61,8 @@ static void report_gauges(const struct amd_card *card, const struct gpu_metrics 
         if (value.count && scale > 0 && (value.sum || !gauge->zero_is_absent))
             report_value(sample, gauge->series, (double)value.sum / value.count * scale);
     }
-    report_pcie_speed(sample, (double)table->metrics[METRIC_PCIE_SPEED].sum / 10);
+    report_pcie_speed(sample, SERIES_PCIE_GENERATION,
+                      (double)table->metrics[METRIC_PCIE_SPEED].sum / 10);
 }
 
 static void report_total(struct sample *sample, enum series_id id, struct metric_value value,
@@ -83,6 +84,18 @@ static void report_counters(const struct amd_card *card, const struct gpu_metric
     report_total(sample, SERIES_LINK_TX, metrics[METRIC_XGMI_WRITTEN], XGMI_UNIT_BYTES, 0);
 }
 
+/* The driver leaves out a link that is disabled. */
+static void report_links(const struct metric_value *status, struct sample *sample) {
+    size_t element = 0;
+    for (unsigned link = 0; link < KEPT_ELEMENTS; link++) {
+        if (!(status->members >> link & 1))
+            continue;
+        uint64_t value = status->elements[element++];
+        if (value <= 1)
+            report_link(sample, link, value == 1);
+    }
+}
+
 static void report_throttle_bits(const struct gpu_metrics *table, struct sample *sample) {
     if (!table->metrics[METRIC_THROTTLE_BITS].count)
         return;
@@ -96,14 +109,14 @@ static void report_throttle_bits(const struct gpu_metrics *table, struct sample 
 }
 
 /* The most that any of some accumulators gained; negative if the tables have none of them, and
- * infinite if one went back. Some are 32 bits wide, so all are taken to be. */
+ * infinite if one went back. */
 static double gain(const struct gpu_metrics *before, const struct gpu_metrics *now,
                    enum amd_metric first, enum amd_metric last) {
     double most = -1;
     for (enum amd_metric metric = first; metric <= last; metric++) {
-        uint32_t ticks = (uint32_t)(now->metrics[metric].sum - before->metrics[metric].sum);
+        double ticks = gpu_metrics_gain(before->metrics[metric].sum, now->metrics[metric].sum);
         if (before->metrics[metric].count && now->metrics[metric].count && ticks > most)
-            most = ticks > INT32_MAX ? (double)INFINITY : ticks;
+            most = ticks;
     }
     return most;
 }
@@ -117,7 +130,8 @@ static void report_residencies(const struct gpu_metrics *before, const struct gp
         {METRIC_POWER_TICKS, METRIC_SLOW_POWER_TICKS, SERIES_THROTTLE_POWER, SERIES_TIME_POWER},
         {METRIC_CHIP_THERMAL_TICKS, METRIC_MEMORY_THERMAL_TICKS, SERIES_THROTTLE_THERMAL,
          SERIES_TIME_THERMAL},
-        {METRIC_PROCHOT_TICKS, METRIC_PROCHOT_TICKS, SERIES_THROTTLE_HARDWARE, SERIES_COUNT},
+        {METRIC_PROCHOT_TICKS, METRIC_PROCHOT_TICKS, SERIES_THROTTLE_HARDWARE,
+         SERIES_TIME_HARDWARE},
     };
     double ticks = gain(before, now, METRIC_TICKS, METRIC_TICKS);
     bool clocked = ticks >= 0; /* APUs do not say how many ticks have passed */
@@ -130,14 +144,15 @@ static void report_residencies(const struct gpu_metrics *before, const struct gp
             continue;
         }
         report_value(sample, causes[i].flag, held > 0);
-        if (clocked && causes[i].time != SERIES_COUNT)
+        if (clocked)
             report_value(sample, causes[i].time, 1000 * held / ticks);
     }
 }
 
 static bool table_needed(const struct sample *sample) {
     bool any = group_wanted(GROUP_THROTTLE) || group_wanted(GROUP_ERRORS) ||
-               group_wanted(GROUP_POWER) || group_wanted(GROUP_LINKS);
+               group_wanted(GROUP_POWER) || group_wanted(GROUP_LINKS) ||
+               group_wanted(GROUP_PROCESSES);
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
         any |= needed(sample, gauges[i].series);
     return any;
@@ -147,6 +162,7 @@ static void report_table(const struct amd_card *card, const struct gpu_metrics *
                          struct sample *sample) {
     report_gauges(card, table, sample);
     report_counters(card, table, sample);
+    report_links(&table->metrics[METRIC_XGMI_STATUS], sample);
     report_throttle_bits(table, sample);
     report_residencies(&card->previous, table, sample);
 }
@@ -166,21 +182,42 @@ static bool lacks_meter(const struct gpu_metrics *table) {
     return power.count && !power.sum && !table->metrics[METRIC_ENERGY].sum;
 }
 
-void card_read_metrics(struct amd_card *card, int device, struct sample *sample) {
+void card_read_table(struct amd_card *card, int device, struct sample *sample) {
     uint8_t bytes[SYSFS_PAGE];
-    struct gpu_metrics table;
+    card->table_status = STATUS_UNSUPPORTED;
     if (!table_needed(sample))
         return;
     ssize_t length = sysfs_bytes(device, "gpu_metrics", bytes, sizeof bytes);
     sample->time_ns = now_ns();
-    enum status status = liveness_note(&card->liveness, length < 0 ? (int)length : 0);
-    if (status != STATUS_VALUE)
-        report_failure(card, status, sample);
-    else if (!gpu_metrics_decode(bytes, (size_t)length, &table))
-        report_failure(card, STATUS_FAILED, sample);
-    else {
-        report_table(card, &table, sample);
-        card->previous = table;
-        card->second_die = card_has_two_dies(card) && lacks_meter(&table);
+    card->table_status = liveness_note(&card->liveness, length < 0 ? (int)length : 0);
+    if (length >= 0 && !gpu_metrics_decode(bytes, (size_t)length, &card->table))
+        card->table_status = STATUS_FAILED;
+}
+
+void card_report_table(struct amd_card *card, struct sample *sample) {
+    if (card->table_status != STATUS_VALUE) {
+        report_failure(card, card->table_status, sample);
+        return;
     }
+    report_table(card, &card->table, sample);
+    card->previous = card->table;
+    card->second_die = card_has_two_dies(card) && lacks_meter(&card->table);
+}
+
+/* Only Van Gogh and Strix meter their graphics apart; elsewhere it shares a rail with the CPU. */
+static bool has_own_rail(const struct amd_card *card) {
+    bool van_gogh = card->sysfs.pci.id == 0x163f || card->sysfs.pci.id == 0x1435;
+    return card->previous.metrics[METRIC_GFX_POWER].count &&
+           (van_gogh || card->previous.format == 3);
+}
+
+/* An APU's meter covers its CPU too, and an MI250's its other die. */
+void card_report_module(const struct amd_card *card, struct sample *sample) {
+    if (!group_wanted(GROUP_POWER) || !(card->is_apu || card_has_two_dies(card)))
+        return;
+    sample->readings[SERIES_POWER_MODULE] = sample->readings[SERIES_POWER];
+    if (has_own_rail(card))
+        sample->readings[SERIES_POWER] =
+            (struct reading){card->table_status,
+                             .value = (double)card->previous.metrics[METRIC_GFX_POWER].sum / 1000};
 }

@@ -1,4 +1,4 @@
-/* Error counts and retired pages, from the card's ras/ folder. */
+/* Error counts, fatal events and retired pages, from the card's ras/ folder. */
 #include "backends/amd/card.h"
 
 #include <errno.h>
@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define FATAL_ERROR_CODE 1 /* as for the same error in the kernel log */
 
 struct error_sum {
     enum status status; /* the worst of any block; STATUS_UNSUPPORTED before the first */
@@ -69,30 +71,36 @@ static void read_block(int ras, const char *name, void *context) {
 }
 
 /* EINVAL comes both from a block that cannot count and from a query that failed. */
-static void judge_refusals(struct error_sum *sum, unsigned *known_blocks) {
+static void judge_blocks(struct error_sum *sum, unsigned *known_blocks) {
     if (sum->refusals && sum->blocks < *known_blocks)
         sum->status = STATUS_FAILED;
     else if (sum->status == STATUS_VALUE)
         *known_blocks = sum->blocks;
 }
 
-static void report_sum(struct sample *sample, enum series_id id, const struct error_sum *sum,
-                       uint64_t count) {
-    report_status(sample, id, sum->status);
-    if (sum->status == STATUS_VALUE)
-        report_count(sample, id, count, sum->basis);
+static struct reading reading_of_sum(const struct error_sum *sum, uint64_t count) {
+    return (struct reading){sum->status == STATUS_VALUE ? STATUS_COUNT : sum->status, sum->basis,
+                            .count = count};
 }
 
-static void read_error_counts(struct amd_card *card, int device, struct sample *sample) {
+/* True if the card has more errors beyond repair than when they were last counted. */
+static bool read_error_counts(struct ras_memory *ras, int device) {
     struct error_sums sums = {0};
     int error = sysfs_each(device, "ras", read_block, &sums);
     if (error)
         sums.ecc.status = sums.link.status = sysfs_status(error);
-    judge_refusals(&sums.ecc, &card->ecc_blocks);
-    judge_refusals(&sums.link, &card->link_blocks);
-    report_sum(sample, SERIES_ECC_CORRECTED, &sums.ecc, sums.ecc.corrected);
-    report_sum(sample, SERIES_ECC_UNCORRECTED, &sums.ecc, sums.ecc.uncorrected);
-    report_sum(sample, SERIES_LINK_ERRORS, &sums.link, sums.link.corrected + sums.link.uncorrected);
+    judge_blocks(&sums.ecc, &ras->ecc_blocks);
+    judge_blocks(&sums.link, &ras->link_blocks);
+    ras->corrected = reading_of_sum(&sums.ecc, sums.ecc.corrected);
+    ras->uncorrected = reading_of_sum(&sums.ecc, sums.ecc.uncorrected);
+    ras->link_errors = reading_of_sum(&sums.link, sums.link.corrected + sums.link.uncorrected);
+    if (sums.ecc.status != STATUS_VALUE || sums.link.status == STATUS_FAILED)
+        return false;
+    uint64_t beyond_repair = sums.ecc.uncorrected + sums.link.uncorrected;
+    bool rose = ras->counted && beyond_repair > ras->beyond_repair;
+    ras->beyond_repair = beyond_repair;
+    ras->counted = true;
+    return rose;
 }
 
 struct bad_pages {
@@ -128,27 +136,106 @@ static int count_bad_pages(int device, struct bad_pages *pages) {
     return error;
 }
 
-static void read_health(struct amd_card *card, int device, struct sample *sample) {
+static void read_bad_pages(struct ras_memory *ras, int device) {
     struct bad_pages pages = {0};
     int error = count_bad_pages(device, &pages);
-    report_status(sample, SERIES_RETIRED_PAGES, sysfs_status(error));
-    if (!error)
-        report_value(sample, SERIES_RETIRED_PAGES, pages.retired);
+    /* Until about Linux 6.10 the driver looked each page up at the wrong address, and called them
+     * all failed. Versions say little where drivers are backported, but event_state came later. */
+    if (!ras->has_events) {
+        pages.retired += pages.failed;
+        pages.failed = 0;
+    }
+    ras->retired = (struct reading){sysfs_status(error), .value = pages.retired};
 
     /* Only a whole list can clear a card. */
     enum state health = pages.pending ? STATE_WARNING : STATE_OK;
     if (pages.failed)
         health = STATE_CRITICAL;
-    if (!error || health > card->health)
-        card->health = health;
-    report_state(sample, card->health, "%s",
-                 card->health == STATE_CRITICAL
+    if (!error || health > ras->health)
+        ras->health = health;
+}
+
+static bool event_number(const char *text, const char *key, uint64_t *number) {
+    char value[64], *rest = value;
+    return sysfs_line(text, key, value, sizeof value) &&
+           text_u64(text_cut(&rest, ','), INT64_MAX, number);
+}
+
+/* True if there has been a RAS event of any kind since the last read. The driver answers from
+ * memory, even during a reset. */
+static bool read_events(struct ras_memory *ras, int device) {
+    char text[512];
+    uint64_t events, fatal_events;
+    if (sysfs_text(device, "ras/event_state", text, sizeof text) ||
+        !event_number(text, "current seqno: ", &events) ||
+        !event_number(text, "Fatal Error: count:", &fatal_events))
+        return false;
+    bool changed = !ras->has_events || events != ras->events;
+    ras->fatal_unplaced |= ras->has_events && fatal_events > ras->fatal_events;
+    ras->has_events = true;
+    ras->events = events;
+    ras->fatal_events = fatal_events;
+    return changed;
+}
+
+/* The cards of an xGMI hive share one event_state, so there a fatal event belongs only to a card
+ * whose own errors rose. Those cannot be counted until the reset is over. */
+static void place_fatal_event(struct amd_card *card, int device, bool errors_rose) {
+    struct ras_memory *ras = &card->ras;
+    bool ours = errors_rose || faccessat(device, "xgmi_hive_info", F_OK, 0) != 0;
+    ras->fatal_unplaced = !ours && ras->uncorrected.status == STATUS_FAILED;
+    if (!ours)
+        return;
+    struct event event = {.type = EVENT_ERROR,
+                          .code = FATAL_ERROR_CODE,
+                          .severity = SEVERITY_FAILURE,
+                          .text = "uncorrectable hardware error"};
+    text_copy(event.key, KEY_SIZE, card->sysfs.pci.bus);
+    report_event(event);
+    ras->fatal_standing = true;
+}
+
+static void judge_health(struct amd_card *card, struct sample *sample) {
+    struct ras_memory *ras = &card->ras;
+    const struct liveness *liveness = &card->liveness;
+    /* From a card's fatal error until its reset, the driver denies what it would have to ask the
+     * firmware for. That also shows an error from before this probe. */
+    bool denied = liveness->refusal == -EACCES || liveness->dead_error == -EHWPOISON;
+    ras->fatal_standing |= ras->fatal_events && denied;
+    ras->fatal_standing &= !liveness->answered && (liveness->refusal || liveness->dead_error);
+    if (ras->fatal_standing)
+        report_state(sample, STATE_CRITICAL,
+                     "it has not recovered from an uncorrectable hardware error. Reset the GPU if "
+                     "the driver does not");
+    report_state(sample, ras->health, "%s",
+                 ras->health == STATE_CRITICAL
                      ? "a bad memory page could not be retired. Reset or replace the GPU"
                      : "a bad memory page is still in use. End the GPU's jobs, or reset it");
 }
 
+static bool is_unsettled(const struct reading *reading) {
+    return reading->status == STATUS_FAILED;
+}
+
+static void repeat(struct sample *sample, enum series_id id, struct reading reading) {
+    if (needed(sample, id))
+        sample->readings[id] = reading;
+}
+
+/* Each block's count is a query to the hardware or its firmware, so they are seldom asked for. */
 void card_read_ras(struct amd_card *card, int device, struct sample *sample) {
-    read_health(card, device, sample);
-    if (group_wanted(GROUP_ERRORS))
-        read_error_counts(card, device, sample);
+    struct ras_memory *ras = &card->ras;
+    bool due = read_events(ras, device) || sample->slow_due, errors_rose = false;
+    bool counts_due = due || is_unsettled(&ras->uncorrected) || is_unsettled(&ras->link_errors);
+    if (counts_due && group_wanted(GROUP_ERRORS))
+        errors_rose = read_error_counts(ras, device);
+    if (ras->fatal_unplaced)
+        place_fatal_event(card, device, errors_rose);
+    if (due || errors_rose || is_unsettled(&ras->retired) || ras->health != STATE_OK)
+        read_bad_pages(ras, device);
+    repeat(sample, SERIES_ECC_CORRECTED, ras->corrected);
+    repeat(sample, SERIES_ECC_UNCORRECTED, ras->uncorrected);
+    repeat(sample, SERIES_LINK_ERRORS, ras->link_errors);
+    repeat(sample, SERIES_RETIRED_PAGES, ras->retired);
+    judge_health(card, sample);
 }

@@ -7,14 +7,14 @@
 
 static struct node {
     uint32_t gpu_id;
-    uint64_t domain, location;
+    uint64_t domain, location, bytes;
 } nodes[MAX_NODES];
 
 static size_t count;
 
 static bool property(const char *text, const char *key, uint64_t *value) {
     char digits[24];
-    return sysfs_line(text, key, digits, sizeof digits) && text_u64(digits, UINT32_MAX, value);
+    return sysfs_line(text, key, digits, sizeof digits) && text_u64(digits, INT64_MAX, value);
 }
 
 static void read_node(int folder, const char *name, void *denied) {
@@ -28,6 +28,8 @@ static void read_node(int folder, const char *name, void *denied) {
         error = sysfs_text(inside, "properties", text, sizeof text);
         property(text, "domain ", &node->domain); /* older kernels know only domain 0 */
         count += property(text, "location_id ", &node->location);
+        sysfs_text(inside, "mem_banks/0/properties", text, sizeof text);
+        property(text, "size_in_bytes ", &node->bytes);
     }
     /* Here EPERM means that our device cgroup excludes the GPU. */
     *(bool *)denied |= error == -EPERM || error == -EACCES;
@@ -52,13 +54,31 @@ static const struct amd_card *card_at(const struct amd_cards *cards, const struc
     return NULL;
 }
 
-bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, const struct amd_card **card) {
+static struct placement place_node(const struct amd_cards *cards, const struct node *node) {
+    unsigned function = node->location & 7;
+    const struct amd_card *card = card_at(cards, node, function);
+    if (card)
+        return (struct placement){card, 0};
+    /* A partition has its number in place of the PCI function. */
+    return (struct placement){card_at(cards, node, 0), function};
+}
+
+bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, struct placement *place) {
     for (const struct node *node = nodes; node < nodes + count; node++)
         if (node->gpu_id == gpu_id) {
-            *card = card_at(cards, node, node->location & 7);
-            if (!*card) /* a partition has its number in place of the PCI function */
-                *card = card_at(cards, node, 0);
+            *place = place_node(cards, node);
             return true;
         }
     return false;
+}
+
+double topology_memory(const struct amd_cards *cards, const struct amd_card *card) {
+    int kfd = sysfs_folder(KFD_FOLDER);
+    bool denied = topology_read(kfd) == STATUS_DENIED;
+    sysfs_close(kfd);
+    double bytes = 0;
+    for (const struct node *node = nodes; !denied && node < nodes + count; node++)
+        if (place_node(cards, node).card == card)
+            bytes += (double)node->bytes;
+    return bytes;
 }

@@ -3,8 +3,19 @@
 
 #include "backends/amd/card.h"
 
+#define KFD_FOLDER "sys/class/kfd/kfd"
+
 /* Reads the nodes afresh. Gives the reason for any gpu_id that is still unknown after it. */
 enum status topology_read(int kfd);
 
-/* False for an unknown gpu_id. *card is NULL for a GPU that is not among `cards`. */
-bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, const struct amd_card **card);
+struct placement {
+    const struct amd_card *card; /* NULL for a GPU that is not among the cards */
+    unsigned partition;
+};
+
+/* False for an unknown gpu_id. */
+bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, struct placement *place);
+
+/* The memory that KFD lets a card's partitions use, together. It reads the nodes afresh, and gives
+ * 0 if one is closed to us. */
+double topology_memory(const struct amd_cards *cards, const struct amd_card *card);

@@ -56,6 +56,7 @@ static bool check_version(const char *name, struct fault *fault) {
                      name, major, minor, patch);
     else if (major == 0)
         library_open(name, names_before_1_0, COUNT_OF(names_before_1_0), REMEDY, fault);
+    sdk.one_pass_only = major == 0;
     for (size_t i = 0; i < COUNT_OF(symbols) && !fault->kind; i++) {
         void *address;
         memcpy(&address, symbols[i].pointer, sizeof address);

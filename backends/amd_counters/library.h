@@ -11,6 +11,8 @@ extern struct sdk {
     SDK_FUNCTIONS(AS_SDK_MEMBER)
     const char *(*get_status_string)(sdk_status status);
     uint32_t (*hsa_init)(void);
+    /* Before 1.0 a change of pass frees the packet that the GPU may still be running. */
+    bool one_pass_only;
 } sdk;
 
 bool sdk_load(struct fault *fault);

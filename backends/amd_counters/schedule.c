@@ -169,6 +169,12 @@ static bool make_pass(struct planner *planner, size_t planned) {
         struct sdk_id config;
         if (choice->settled || planner->packing.items[item].pass != planned)
             continue;
+        if (sdk.one_pass_only && schedule->pass_count) {
+            leave_out(planner, choice->info->name,
+                      "it needs a second pass, which is only safe from ROCm 7.0 on");
+            choice->settled = true;
+            continue;
+        }
         planner->ids[pass.count] = choice->info->id;
         sdk_status status = create_config(planner, pass.count + 1, &config);
         choice->settled = status == SDK_SUCCESS || !pass.count;

@@ -4,10 +4,12 @@
 #include <string.h>
 
 enum status liveness_note(struct liveness *liveness, int error) {
-    static const int dead[] = {ENODEV, ENXIO, EIO, ETIME};
+    static const int dead[] = {ENODEV, ENXIO, EIO, ETIME, EREMOTEIO, EHWPOISON};
     for (size_t i = 0; liveness && i < COUNT_OF(dead); i++)
         if (-error == dead[i])
             liveness->dead_error = error;
+    if (liveness && (error == -EPERM || error == -EBUSY || error == -EACCES))
+        liveness->refusal = error;
     if (liveness && !error)
         liveness->answered = true;
     return sysfs_status(error);
@@ -27,7 +29,8 @@ void sensors_read(int folder, const struct sensor_file *files, struct sample *sa
             (file->flags & OTHER_QUANTITY && file->series == present))
             continue;
         int64_t raw = 0;
-        enum status status = liveness_note(liveness, sysfs_number(folder, file->name, &raw));
+        int error = sysfs_number(folder, file->name, &raw);
+        enum status status = liveness_note(file->flags & CACHED ? NULL : liveness, error);
         if (status == STATUS_UNSUPPORTED ||
             (status == STATUS_VALUE && !raw && file->flags & ZERO_IS_ABSENT))
             continue;
@@ -49,10 +52,15 @@ static void open_hwmon(int folder, const char *name, void *context) {
 }
 
 /* The folder's number changes when the driver is reloaded, so it is looked up each time. */
-void hwmon_read(int device, const struct sensor_file *files, struct sample *sample,
-                struct liveness *liveness) {
+int hwmon_open(int device) {
     int hwmon = device < 0 ? device : -ENOENT;
     sysfs_each(device, "hwmon", open_hwmon, &hwmon);
+    return hwmon;
+}
+
+void hwmon_read(int device, const struct sensor_file *files, struct sample *sample,
+                struct liveness *liveness) {
+    int hwmon = hwmon_open(device);
     sensors_read(hwmon, files, sample, liveness);
     sysfs_close(hwmon);
 }

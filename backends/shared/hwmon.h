@@ -8,6 +8,7 @@
 struct liveness {
     bool answered;
     int dead_error; /* the last error that only a dead device gives; 0 for none */
+    int refusal;    /* the last error of a driver that will not ask the device now; 0 for none */
 };
 
 /* Takes note of a read's result, 0 or a negative errno. `liveness` may be NULL. */
@@ -17,8 +18,8 @@ void liveness_judge(const struct liveness *liveness, const char *driver, struct 
 
 enum {
     ZERO_IS_ABSENT = 1, /* the driver writes 0 where there is no such sensor */
-    OTHER_QUANTITY =
-        2, /* it stands in for a row above that is missing, but not for one that fails */
+    OTHER_QUANTITY = 2, /* it stands in for a row above that is missing, not one that fails */
+    CACHED = 4,         /* the driver may answer from memory, so it says nothing of the device */
 };
 
 struct sensor_file {
@@ -31,6 +32,8 @@ struct sensor_file {
 /* Reads those of the files whose series are still needed. */
 void sensors_read(int folder, const struct sensor_file *files, struct sample *sample,
                   struct liveness *liveness);
-/* The same in the hwmon folder of a device. */
+/* Opens the hwmon folder of a device. */
+int hwmon_open(int device);
+/* sensors_read in the hwmon folder of a device. */
 void hwmon_read(int device, const struct sensor_file *files, struct sample *sample,
                 struct liveness *liveness);

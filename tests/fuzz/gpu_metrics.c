@@ -14,6 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(value->count ? known && value->members : !value->sum && !value->members);
         CHECK((uint32_t)__builtin_popcount(value->members) <= value->count);
         CHECK(value->count != 1 || value->sum != UINT64_MAX); /* the marker for "absent" */
+        for (size_t i = 0; i < KEPT_ELEMENTS; i++)
+            CHECK(value->elements[i] <= (i < value->count ? value->sum : 0));
         CHECK(part->count <= value->count && part->sum <= value->sum);
     }
     return 0;

@@ -64,6 +64,14 @@ static bool put_metrics(const char *device, const struct sim_card *card) {
     return put_bytes(device, "gpu_metrics", table, sizeof table);
 }
 
+/* Each uncorrected error is one that poisoned a page, and none is fatal. */
+static bool put_events(const char *device, unsigned errors) {
+    return put(device, "ras/event_state",
+               "current seqno: %u\nFatal Error: count:0, last_seqno:18446744073709551615\n"
+               "Poison Creation: count:%u, last_seqno:%u\n",
+               errors, errors, errors);
+}
+
 static void end_processes(const char *kfd, unsigned gpu_id, const char *survivors) {
     char pattern[PATH_MAX], list[256], item[32];
     glob_t files;
@@ -129,6 +137,7 @@ bool sim_card_write(const char *root, const struct sim_card *card) {
            put(device, "unique_id", "a1b2c3d4e5f6%04x\n", card->index) &&
            put(device, "pp_dpm_sclk", "0: 500Mhz\n1: 2100Mhz *\n") &&
            put(device, "ras/umc_err_count", "ue: %u\nce: 4\nde: 0\n", card->uncorrected) &&
+           put_events(device, card->uncorrected) &&
            put(device, "ras/gfx_err_count", "ue: 0\nce: 1\n") &&
            put(device, "ras/xgmi_wafl_err_count", "ue: 0\nce: 2\n") &&
            put(partition, "uevent", "MODALIAS=platform:amdgpu_xcp_%u\n", card->index) &&

@@ -70,6 +70,7 @@ static struct context {
     void *data;
     const struct config *config;
     double started_s;
+    uint64_t last_config;
 } contexts[MAX_AGENTS + 1];
 
 static uint32_t misuse(uint32_t status) {
@@ -272,6 +273,10 @@ static uint32_t choose_config(uint64_t handle, uint64_t config) {
                           ? misuse(EXCEEDS_HW_LIMIT)
                           : (uint32_t)script_enter(context->gpu, "set_config");
     context->config = status ? NULL : &configs[config];
+    /* 0.6 frees the last pass's packet here, without having waited for the GPU to stop it. */
+    if (VERSION < 100 && context->last_config && context->last_config != config)
+        misuse(0);
+    context->last_config = config;
     return status;
 }
 

@@ -44,6 +44,14 @@ void amd_table_write(unsigned node, const struct amd_table *table) {
     write_bytes(amd_file(node, "gpu_metrics"), table->bytes, table->size);
 }
 
+void amd_ras_events(unsigned node, unsigned fatal, unsigned poison) {
+    write_file(amd_file(node, "ras/event_state"),
+               "current seqno: %u\nFatal Error: count:%u, last_seqno:%u\n"
+               "Poison Creation: count:%u, last_seqno:%u\n"
+               "Poison Consumption: count:0, last_seqno:18446744073709551615\n",
+               fatal + poison, fatal, fatal, poison, fatal + poison);
+}
+
 const struct sample *amd_first_read(void) {
     probe_open(VENDOR_amd, "");
     return probe_sample(0);

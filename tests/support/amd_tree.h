@@ -5,6 +5,7 @@
 #include "tests/support/probe.h"
 
 #define MI250_ID 0x740c
+#define MI300A_ID 0x74a0
 #define MI300X_ID 0x74a1
 #define NAVI21_ID 0x73bf
 
@@ -27,6 +28,9 @@ void amd_table_put(struct amd_table *table, size_t offset, size_t width, uint64_
 void amd_table_add(struct amd_table *table, unsigned id, unsigned type, unsigned count,
                    uint64_t first);
 void amd_table_write(unsigned node, const struct amd_table *table);
+
+/* Writes ras/event_state, which drivers have in Linux 6.12. */
+void amd_ras_events(unsigned node, unsigned fatal, unsigned poison);
 
 /* Opens the backend afresh and reads its first card. */
 const struct sample *amd_first_read(void);

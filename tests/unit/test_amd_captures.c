@@ -19,6 +19,7 @@ static void check_row(const char *name, const struct sample *sample, const struc
         if (sample->readings[id].status == STATUS_FAILED)
             fail_msg("%s of %s failed", device_series[id].name, name);
     assert_int_equal(sample->state, STATE_OK);
+    assert_int_equal(probe_events()->count, 0);
     assert_status(sample, ENERGY, UNSUPPORTED);
 }
 
@@ -54,7 +55,7 @@ static void real_trees_give_their_sensors(void **state) {
         {"rx7800xt",    {2,  24, 31, 48, 32,     236, 2011,   456,  2254, 985,  868,  34.902, 4,  16}},
         {"rx7900xtx",   {3,  53, 61, 68, 68,     290, 31,     1249, 2219, 686,  0,    0,      4,  16}},
         {"rx9070",      {25, 48, 52, 72, 49,     200, 900,    1124, 2070, 790,  1944, 45.882, 4,  16}},
-        {"strixpoint",  {3,  38, NO, NO, 9.087,  NO,  848,    836,  2900, NO,   NO,   NO,     NO, NO}},
+        {"strixpoint",  {3,  38, NO, NO, 1.536,  NO,  848,    836,  2900, NO,   NO,   NO,     NO, NO}},
         {"vangogh",     {0,  56, NO, NO, 3.218,  15,  200,    687,  1600, 15,   NO,   NO,     NO, NO}},
         {"vega56",      {0,  38, 38, 39, 8,      260, 26,     167,  1590, 762,  5,    0,      3,  16}},
     };
@@ -139,11 +140,65 @@ static void real_tables_alone_give_their_readings(void **state) {
     }
 }
 
+static void real_trees_give_their_margin_and_tell_an_apu(void **state) {
+    (void)state;
+    static const struct column columns[] = {
+        {SERIES_THERMAL_MARGIN, 1}, {SERIES_POWER_MODULE, 1}, {SERIES_PCIE_WIDTH_MAX, 1}};
+    static const struct {
+        const char *name;
+        double values[COUNT_OF(columns)];
+    } trees[] = {
+        {"phoenix", {NO, 3.103, NO}}, {"strixpoint", {NO, 9.087, NO}}, {"vangogh", {NO, 3.218, NO}},
+        {"rx580", {NO, NO, NO}},      {"vega56", {47, NO, NO}},        {"rx5500xt", {57, NO, NO}},
+        {"rx6900xt", {44, NO, NO}},   {"rx9070", {36, NO, NO}},
+    };
+    for (size_t i = 0; i < COUNT_OF(trees); i++) {
+        const struct sample *sample = read_tree(trees[i].name);
+        check_row(trees[i].name, sample, columns, COUNT_OF(columns), trees[i].values);
+        assert_int_equal(sample->shares_memory, !isnan(trees[i].values[1]));
+    }
+}
+
+/* For longer than the backend waits for a reset to end. */
+static void assert_stays_healthy(const char *name) {
+    settings.interval_ns = 30 * SECOND_NS;
+    probe_open(VENDOR_amd, "");
+    settings.interval_ns = 0;
+    for (int read = 0; read < 8; read++) {
+        const struct sample *sample = probe_sample(0);
+        if (sample->state != STATE_OK || sample->links.down || probe_events()->count)
+            fail_msg("%s is called sick: %s", name, sample->reason);
+    }
+}
+
+static void no_healthy_capture_raises_an_alarm(void **state) {
+    (void)state;
+    char *trees = run("ls %s | grep -v hd7870", capture("amd/sysfs"));
+    char *tables = run("ls %s/*.bin", capture("amd/gpu_metrics"));
+    while (*tables) {
+        const char *table = text_cut(&tables, '\n');
+        amd_bare_card(0, NAVI21_ID, "0000:03:00.0");
+        run("cat %s >%s", table, amd_file(0, "gpu_metrics"));
+        assert_stays_healthy(table);
+    }
+    while (*trees) {
+        const char *tree = text_cut(&trees, '\n');
+        use_drm_capture(capture("amd/sysfs/%s", tree));
+        assert_stays_healthy(tree);
+    }
+    use_drm_capture(capture("amd/mi350x-vf/sys/class/drm"));
+    assert_stays_healthy("mi350x-vf");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(real_trees_give_their_sensors),         TEST(real_trees_give_their_memory),
-        TEST(real_trees_give_their_identity),        TEST(the_real_radeon_tree_has_no_gpu),
+        TEST(real_trees_give_their_sensors),
+        TEST(real_trees_give_their_memory),
+        TEST(real_trees_give_their_identity),
+        TEST(the_real_radeon_tree_has_no_gpu),
         TEST(real_tables_alone_give_their_readings),
+        TEST(real_trees_give_their_margin_and_tell_an_apu),
+        TEST(no_healthy_capture_raises_an_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

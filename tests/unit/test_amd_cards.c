@@ -31,7 +31,8 @@ static void static_facts_and_skipped_groups_cost_no_reads(void **state) {
     assert_lacks(opened, "pp_dpm_sclk");
     settings.groups = GROUP_BIT(GROUP_ALWAYS) | GROUP_BIT(GROUP_MEMORY);
     amd_first_read();
-    assert_string_equal(opened_by_a_read(), "uevent\nmem_info_vram_used\nmem_info_vram_total\n");
+    assert_string_equal(opened_by_a_read(),
+                        "uevent\nmem_info_vram_used\nmem_info_vram_total\nevent_state\n");
 }
 
 static void a_suspended_card_gets_no_sensor_read(void **state) {
@@ -104,6 +105,49 @@ static void a_driver_reloaded_between_reads_is_met_afresh(void **state) {
     assert_reading(sample, POWER, 400);
 }
 
+/* At this interval, a read is `slow_due` only if it is the first or asks to be. */
+static void open_with_a_short_interval(void) {
+    settings.groups = DEFAULT_GROUPS;
+    settings.interval_ns = SECOND_NS / 10;
+    probe_open(VENDOR_amd, "");
+    settings.interval_ns = 0;
+}
+
+static void what_seldom_changes_is_repeated_until_it_is_due_or_an_event_comes(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_ras_events(1, 0, 0);
+    write_file(amd_file(1, "ras/gpu_vram_bad_pages"), "%s", "");
+    write_file(amd_file(1, "hwmon/hwmon3/temp2_crit"), "100000\n");
+    write_file(amd_file(1, "max_link_width"), "16\n");
+    open_with_a_short_interval();
+    probe_read();
+    const char *opened = opened_by_a_read();
+    static const char *const slow[] = {"_err_count", "bad_pages", "_crit", "max_link"};
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        assert_lacks(opened, slow[i]);
+    assert_reading(probe_sample(0), ECC_CORRECTED, 5);
+    assert_reading(probe_sample(0), RETIRED_PAGES, 0);
+    assert_reading(probe_sample(0), THERMAL_MARGIN, 38);
+
+    write_file(amd_file(1, "ras/umc_err_count"), "ue: 0\nce: 6\nde: 0\n");
+    assert_reading(probe_refresh()->samples, ECC_CORRECTED, 7);
+    write_file(amd_file(1, "ras/umc_err_count"), "ue: 0\nce: 6\nde: 1\n");
+    amd_ras_events(1, 0, 1);
+    assert_reading(probe_sample(0), ECC_UNCORRECTED, 1);
+    assert_int_equal(probe_events()->count, 0);
+}
+
+static void a_card_that_slept_through_its_turn_is_asked_when_it_wakes(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, "power/runtime_status"), "suspended\n");
+    open_with_a_short_interval();
+    probe_read();
+    write_file(amd_file(1, "power/runtime_status"), "active\n");
+    assert_reading(probe_sample(0), ECC_CORRECTED, 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(files_that_sleep_or_clear_are_never_opened),
@@ -113,6 +157,8 @@ int main(void) {
         TEST(only_amdgpu_devices_on_pci_are_gpus),
         TEST(cards_come_and_go_in_bus_order),
         TEST(a_driver_reloaded_between_reads_is_met_afresh),
+        TEST(what_seldom_changes_is_repeated_until_it_is_due_or_an_event_comes),
+        TEST(a_card_that_slept_through_its_turn_is_asked_when_it_wakes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

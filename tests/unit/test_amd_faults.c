@@ -218,6 +218,104 @@ static void a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset(void *
     assert_int_equal(probe_sample(0)->state, STATE_OK);
 }
 
+static void fail_sensors(int error) {
+    static const char *const names[] = {
+        "gpu_busy_percent",  "mem_busy_percent",   "gpu_metrics",       HWMON "temp2_input",
+        HWMON "temp3_input", HWMON "power1_input", HWMON "freq1_input", HWMON "freq2_input"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        fail_with(names[i], error);
+}
+
+static void a_dead_card_is_lost_although_its_power_cap_still_answers(void **state) {
+    (void)state;
+    static const int errors[] = {EREMOTEIO, EHWPOISON};
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        amd_sim_card(0);
+        assert_int_equal(amd_first_read()->state, STATE_OK);
+        fail_sensors(errors[i]);
+        assert_int_equal(probe_sample(0)->state, STATE_LOST);
+    }
+}
+
+static void a_reset_that_does_not_end_makes_a_card_unresponsive(void **state) {
+    (void)state;
+    static const int errors[] = {EPERM, EBUSY};
+    settings.interval_ns = 30 * SECOND_NS;
+    amd_sim_card(0);
+    amd_first_read();
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        fail_sensors(errors[i]);
+        for (unsigned elapsed_s = 0; elapsed_s < 120; elapsed_s += 30)
+            assert_int_equal(probe_sample(0)->state, STATE_OK);
+        assert_int_equal(probe_sample(0)->state, STATE_UNRESPONSIVE);
+        amd_sim_card(0);
+        assert_int_equal(probe_sample(0)->state, STATE_OK);
+    }
+    settings.interval_ns = 0;
+}
+
+static void assert_one_fatal_event(const char *key) {
+    REQUIRE(probe_events()->count == 1);
+    const struct event *event = probe_events()->at;
+    assert_string_equal(event->key, key);
+    assert_true(event->type == EVENT_ERROR && event->code == 1);
+    assert_int_equal(event->severity, SEVERITY_FAILURE);
+}
+
+static void a_fatal_error_is_one_event_and_stands_until_the_card_answers(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_ras_events(1, 2, 0);
+    assert_int_equal(amd_first_read()->state, STATE_OK);
+    assert_int_equal(probe_events()->count, 0);
+    amd_ras_events(1, 3, 0);
+    fail_sensors(EBUSY);
+    assert_int_equal(probe_sample(0)->state, STATE_CRITICAL);
+    assert_one_fatal_event("0000:80:00.0");
+    assert_int_equal(probe_sample(0)->state, STATE_CRITICAL);
+    assert_int_equal(probe_events()->count, 0);
+    amd_sim_card(0);
+    amd_ras_events(1, 3, 0);
+    assert_int_equal(probe_sample(0)->state, STATE_OK);
+}
+
+static void a_fatal_error_from_before_the_probe_is_no_event_but_may_still_stand(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_ras_events(1, 1, 0);
+    fail_sensors(EACCES);
+    assert_int_equal(amd_first_read()->state, STATE_CRITICAL);
+    assert_int_equal(probe_events()->count, 0);
+    amd_ras_events(1, 0, 0);
+    assert_int_equal(amd_first_read()->state, STATE_OK);
+}
+
+static void in_a_hive_a_fatal_error_belongs_to_the_card_whose_counts_rose(void **state) {
+    (void)state;
+    static const unsigned nodes[] = {1, 9};
+    for (unsigned i = 0; i < COUNT_OF(nodes); i++) {
+        amd_sim_card(i);
+        amd_ras_events(nodes[i], 0, 0);
+        write_file(amd_file(nodes[i], "xgmi_hive_info/xgmi_hive_id"), "77\n");
+    }
+    amd_first_read();
+    for (unsigned i = 0; i < COUNT_OF(nodes); i++) {
+        amd_ras_events(nodes[i], 1, 0);
+        write_file(amd_file(nodes[i], "ras/umc_err_count"), "Query currently inaccessible\n");
+    }
+    fail_sensors(EPERM);
+    assert_int_equal(probe_sample(0)->state, STATE_OK);
+    assert_int_equal(probe_events()->count, 0);
+    amd_sim_card(0);
+    REQUIRE(sim_card_write(scratch("root"), &(struct sim_card){.index = 1, .uncorrected = 1}));
+    for (unsigned i = 0; i < COUNT_OF(nodes); i++)
+        amd_ras_events(nodes[i], 1, 0);
+    probe_read();
+    assert_one_fatal_event("0000:81:00.0");
+    probe_read();
+    assert_int_equal(probe_events()->count, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad),
@@ -228,6 +326,11 @@ int main(void) {
         TEST(static_facts_that_failed_are_asked_for_again),
         TEST(a_ras_block_that_stops_answering_is_not_left_out_of_the_sum),
         TEST(a_card_is_lost_when_its_firmware_is_silent_but_not_in_a_reset),
+        TEST(a_dead_card_is_lost_although_its_power_cap_still_answers),
+        TEST(a_reset_that_does_not_end_makes_a_card_unresponsive),
+        TEST(a_fatal_error_is_one_event_and_stands_until_the_card_answers),
+        TEST(a_fatal_error_from_before_the_probe_is_no_event_but_may_still_stand),
+        TEST(in_a_hive_a_fatal_error_belongs_to_the_card_whose_counts_rose),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

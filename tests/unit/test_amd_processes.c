@@ -226,6 +226,109 @@ static void processes_go_by_address_whatever_the_nodes_are_numbered(void **state
     }
 }
 
+static void the_further_contexts_of_a_process_count_with_it(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    amd_sim_card(1);
+    set_vram(10, 1000, 0);
+    write_file(kfd_file("proc/10/context_0/vram_1000"), "%.0f\n", 64 * GIB);
+    write_file(kfd_file("proc/10/context_1/vram_1000"), "%.0f\n", GIB);
+    write_file(kfd_file("proc/10/context_1/queues/0/gpuid"), "1001");
+    assert_near(only_process(amd_first_read())->memory, 65 * GIB, 0);
+    assert_near(only_process(probe_sample(1))->memory, 0, 0);
+}
+
+/* The KFD nodes of a card at 0000:80:00.0, with 32 GiB each. */
+static void write_partitions(unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        const char *node = kfd_file(format("topology/nodes/%u", i + 1));
+        write_file(format("%s/gpu_id", node), "%u\n", 1000 + i);
+        write_file(format("%s/properties", node), "location_id %u\n", 0x8000 + i);
+        write_file(format("%s/mem_banks/0/properties", node), "heap_type 1\nsize_in_bytes %.0f\n",
+                   32 * GIB);
+    }
+}
+
+static void an_mi300a_has_the_memory_that_kfd_accounts_for(void **state) {
+    (void)state;
+    amd_bare_card(1, MI300A_ID, "0000:80:00.0");
+    write_file(amd_file(1, "mem_info_vram_used"), "0\n");
+    write_file(amd_file(1, "mem_info_vram_total"), "0\n");
+    write_partitions(3);
+    set_vram(10, 1000, 30 * GIB);
+    set_vram(11, 1002, 4 * GIB);
+    const struct sample *sample = amd_first_read();
+    assert_true(sample->shares_memory);
+    assert_reading(sample, MEMORY_USED, 34 * GIB);
+    assert_reading(sample, MEMORY_TOTAL, 96 * GIB);
+    settings.groups &= ~GROUP_BIT(GROUP_PROCESSES);
+    assert_reading(amd_first_read(), MEMORY_USED, 34 * GIB);
+    assert_int_equal(probe_sample(0)->process_count, 0);
+    set_vram(12, 77, GIB);
+    assert_status(probe_sample(0), MEMORY_USED, FAILED);
+}
+
+/* A table of four dies, of which die N has been busy for 10 N percent of the ticks. */
+static void write_die_loads(unsigned content, size_t partitions, size_t ticks) {
+    struct amd_table table = amd_table(1, content, content == 9 ? 8 : 3872);
+    if (content == 9) {
+        amd_table_add(&table, 9, 4, 1, ticks);
+        amd_table_add(&table, 33, 2, 4, 2000);
+        amd_table_add(&table, 43, 6, 4, 0);
+    } else
+        amd_table_put(&table, 40, 4, ticks);
+    for (size_t die = 0, each = 4 / partitions; die < 4; die++)
+        if (content == 9)
+            amd_table_put(&table, table.size - 32 + 8 * die, 8, 10 * die * ticks);
+        else {
+            amd_table_put(&table, 296 + 2 * die, 2, 2000);
+            amd_table_put(&table, 464 + 440 * (die / each) + 8 * (die % each), 8, 10 * die * ticks);
+        }
+    amd_table_write(1, &table);
+}
+
+static void each_partition_is_a_part_with_its_own_load(void **state) {
+    (void)state;
+    amd_bare_card(1, MI300X_ID, "0000:80:00.0");
+    write_file(amd_file(1, "current_memory_partition"), "NPS1\n");
+    for (unsigned content = 8; content <= 9; content++)
+        for (size_t count = 2; count <= 4; count += 2) {
+            write_file(amd_file(1, "current_compute_partition"), count == 2 ? "DPX\n" : "CPX\n");
+            write_die_loads(content, count, 1000);
+            amd_first_read();
+            write_die_loads(content, count, 3000);
+            const struct sample *card = probe_sample(0);
+            REQUIRE(card->part_count == count);
+            const struct sample *part = &card->parts[1];
+            assert_string_equal(part->part, "xcp1");
+            assert_string_equal(part->info[INFO_PROFILE], count == 2 ? "dpx_nps1" : "cpx_nps1");
+            assert_near(part->share, 1.0 / (double)count, 1e-6);
+            assert_reading(part, UTILIZATION, count == 2 ? 25 : 10);
+        }
+    write_file(amd_file(1, "current_compute_partition"), "SPX\n");
+    assert_int_equal(probe_sample(0)->part_count, 0);
+}
+
+static void a_job_on_a_partition_holds_only_that(void **state) {
+    (void)state;
+    amd_bare_card(1, MI300X_ID, "0000:80:00.0");
+    write_file(amd_file(1, "current_compute_partition"), "QPX\n");
+    write_partitions(4);
+    fake_process(10, 1000, "python3", NULL);
+    open_card(10, 0, "drm-memory-vram:\t76 KiB\n");
+    set_vram(10, 1000, 0);
+    set_vram(10, 1002, GIB);
+    const struct sample *card = amd_first_read();
+    assert_int_equal(only_process(card)->part, 2);
+    assert_near(only_process(card)->memory, GIB, 0);
+    assert_reading(&card->parts[0], PROCESSES, 0);
+    assert_reading(&card->parts[2], PROCESSES, 1);
+    set_vram(10, 1003, GIB);
+    card = probe_sample(0);
+    assert_reading(card, PROCESSES, 1);
+    assert_reading(&card->parts[3], PROCESSES, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rocm_process_counts_once_with_its_owner_and_without_a_load),
@@ -239,6 +342,10 @@ int main(void) {
         TEST(real_fdinfo_gives_a_process_on_its_own_card),
         TEST(the_counters_probe_is_no_process_but_a_users_namesake_is),
         TEST(processes_go_by_address_whatever_the_nodes_are_numbered),
+        TEST(the_further_contexts_of_a_process_count_with_it),
+        TEST(an_mi300a_has_the_memory_that_kfd_accounts_for),
+        TEST(each_partition_is_a_part_with_its_own_load),
+        TEST(a_job_on_a_partition_holds_only_that),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,6 +74,7 @@ static void write_die(unsigned node, const char *serial, bool first) {
 static void assert_unmetered(const struct sample *sample, const char *meter) {
     assert_status(sample, POWER, UNSUPPORTED);
     assert_status(sample, POWER_LIMIT, UNSUPPORTED);
+    assert_status(sample, POWER_MODULE, UNSUPPORTED);
     assert_status(sample, ENERGY, UNSUPPORTED);
     assert_string_equal(sample->meter, meter);
 }
@@ -86,6 +87,7 @@ static void the_second_die_points_to_the_meter_of_its_board(void **state) {
     write_die(3, "6922B", true);
     const struct sample *dies = amd_first_read();
     assert_reading(&dies[0], POWER, 90);
+    assert_reading(&dies[0], POWER_MODULE, 90);
     assert_reading(&dies[3], POWER_LIMIT, 560);
     assert_reading(&dies[3], ENERGY, 1e6);
     assert_string_equal(dies[0].meter, "");
@@ -148,6 +150,7 @@ static void residencies_give_the_throttled_share_through_a_wrap(void **state) {
     assert_reading(sample, THROTTLE_POWER, 0);
     assert_reading(sample, TIME_POWER, 0);
     assert_reading(sample, THROTTLE_HARDWARE, 1);
+    assert_reading(sample, TIME_HARDWARE, 1);
 }
 
 static void residencies_that_reset_or_freeze_give_no_time(void **state) {
@@ -264,6 +267,7 @@ static const struct sample *read_pages(unsigned retired, const char *more) {
 static void bad_pages_are_counted_and_give_the_state(void **state) {
     (void)state;
     open_card(MI300X_ID);
+    amd_ras_events(0, 0, 0);
     assert_status(probe_sample(0), RETIRED_PAGES, UNSUPPORTED);
     assert_reading(read_pages(0, ""), RETIRED_PAGES, 0);
     assert_reading(read_pages(300, ""), RETIRED_PAGES, 300);
@@ -277,6 +281,7 @@ static void bad_pages_are_counted_and_give_the_state(void **state) {
 static void a_failed_health_read_is_no_recovery(void **state) {
     (void)state;
     open_card(MI300X_ID);
+    amd_ras_events(0, 0, 0);
     read_pages(1, NOT_RETIRED);
     const struct sample *sample = read_pages(1, "0x00ff0001 : 0x0");
     assert_status(sample, RETIRED_PAGES, FAILED);
@@ -304,6 +309,113 @@ static void a_torn_table_gives_no_temperature_and_no_alarm(void **state) {
     assert_int_equal(sample->state, STATE_OK);
 }
 
+static void an_old_driver_calls_pages_failed_that_it_retired_well(void **state) {
+    (void)state;
+    open_card(MI250_ID);
+    const struct sample *sample = read_pages(0, NOT_RETIRED);
+    assert_int_equal(sample->state, STATE_OK);
+    assert_reading(sample, RETIRED_PAGES, 1);
+}
+
+static void xgmi_links_are_up_or_down_and_a_disabled_one_is_neither(void **state) {
+    (void)state;
+    struct amd_table table = amd_table(1, 7, 2208);
+    for (size_t link = 1; link < 8; link++)
+        amd_table_put(&table, 264 + 2 * link, 2, link != 3 && link != 6);
+    open_card(MI300X_ID);
+    const struct sample *sample = read_with(&table);
+    assert_int_equal(sample->links.up, 0xb6);
+    assert_int_equal(sample->links.down, 0x48);
+    table = amd_table(1, 9, 8);
+    amd_table_add(&table, 31, 2, 3, 0);
+    sample = read_with(&table);
+    assert_int_equal(sample->links.up, 2);
+    assert_int_equal(sample->links.down, 1);
+    table.size = 3;
+    sample = read_with(&table);
+    assert_int_equal(sample->links.up | sample->links.down, 0);
+}
+
+static const struct sample *read_sums(uint32_t ticks, uint32_t gfx, uint32_t memory) {
+    struct amd_table table = amd_table(1, 6, 1664);
+    amd_table_put(&table, 32, 4, ticks);
+    amd_table_put(&table, 68, 4, gfx);
+    amd_table_put(&table, 72, 4, memory);
+    return read_with(&table);
+}
+
+static void load_is_the_mean_since_the_last_read_where_the_sums_are_sound(void **state) {
+    (void)state;
+    write_file(amd_file(0, "gpu_busy_percent"), "7\n");
+    open_card(MI300X_ID);
+    assert_reading(read_sums(5000, UINT32_MAX - 99999, 10), UTILIZATION, 7);
+    const struct sample *sample = read_sums(15000, 525000, 200010);
+    assert_reading(sample, UTILIZATION, 62.5);
+    assert_reading(sample, MEMORY_BANDWIDTH, 20);
+    assert_reading(read_sums(25000, 525000, 0), UTILIZATION, 0);
+    assert_reading(read_sums(35000, 1525050, 0), UTILIZATION, 100);
+    assert_reading(read_sums(35000, 1525050, 0), UTILIZATION, 7); /* frozen */
+    assert_reading(read_sums(100, 900, 0), UTILIZATION, 7);       /* reset */
+    assert_reading(read_sums(200, 90000, 0), UTILIZATION, 7);     /* impossible */
+    read_sums(300, 0, 0);
+    assert_reading(read_sums(400, 0, 0), UTILIZATION, 7); /* not kept */
+}
+
+static void write_port(const char *folder, unsigned vendor, const char *speed, unsigned lanes) {
+    write_file(format("%s/vendor", folder), "%#06x\n", vendor);
+    write_file(format("%s/max_link_speed", folder), "%s\n", speed);
+    write_file(format("%s/max_link_width", folder), "%u\n", lanes);
+}
+
+static void the_best_link_is_that_of_the_board_and_its_slot(void **state) {
+    (void)state;
+    const char *uplink = scratch("root/sys/devices/pci0/uplink");
+    const char *gpu = format("%s/slot/board/inner/gpu", uplink);
+    write_port(gpu, 0x1002, "32.0 GT/s PCIe", 16);
+    run("mkdir -p %s && ln -s %s %s", scratch("root/sys/class/drm/card0"), gpu,
+        scratch("root/sys/class/drm/card0/device"));
+    open_card(NAVI21_ID);
+    assert_status(probe_sample(0), PCIE_WIDTH_MAX, UNSUPPORTED);
+    write_port(format("%s/slot/board/inner", uplink), 0x1002, "32.0 GT/s PCIe", 16);
+    write_port(format("%s/slot/board", uplink), 0x1022, "16.0 GT/s PCIe", 8);
+    write_port(format("%s/slot", uplink), 0x1000, "8.0 GT/s PCIe", 16);
+    write_port(uplink, 0x8086, "5.0 GT/s PCIe", 4);
+    assert_reading(probe_sample(0), PCIE_WIDTH_MAX, 8);
+    assert_reading(probe_sample(0), PCIE_GENERATION_MAX, 3);
+    write_file(amd_file(0, "pp_dpm_pcie"), "0: 16.0GT/s, x4 *\n");
+    assert_reading(probe_sample(0), PCIE_WIDTH_MAX, 8);
+    assert_status(probe_sample(0), PCIE_GENERATION_MAX, UNSUPPORTED);
+    write_port(format("%s/slot", uplink), 0x1000, "Unknown", 0);
+    assert_status(probe_sample(0), PCIE_WIDTH_MAX, UNSUPPORTED);
+}
+
+static void the_thermal_margin_is_that_of_the_sensor_nearest_its_limit(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, "hwmon/hwmon3/temp2_crit"), "100000\n");
+    write_file(amd_file(1, "hwmon/hwmon3/temp3_crit"), "94000\n");
+    assert_reading(amd_first_read(), THERMAL_MARGIN, 38);
+    write_file(amd_file(1, "hwmon/hwmon3/temp3_input"), "96000\n");
+    assert_reading(probe_sample(0), THERMAL_MARGIN, -2);
+    write_file(amd_file(1, "hwmon/hwmon3/temp3_input"), "?\n");
+    assert_status(probe_sample(0), THERMAL_MARGIN, FAILED);
+}
+
+static void an_apus_own_power_is_never_replaced_by_its_modules(void **state) {
+    (void)state;
+    struct amd_table table = amd_table(2, 2, 128);
+    amd_table_put(&table, 46, 2, 6000);
+    write_file(amd_file(0, "hwmon/hwmon0/in1_input"), "600\n");
+    write_file(amd_file(0, "hwmon/hwmon0/power1_average"), "18000000\n");
+    open_card(0x1636);
+    assert_reading(read_with(&table), POWER, 18);
+    open_card(0x163f);
+    assert_reading(read_with(&table), POWER, 6);
+    table.size = 3;
+    assert_status(read_with(&table), POWER, FAILED);
+    assert_reading(read_with(&table), POWER_MODULE, 18);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(energy_is_counted_only_where_its_unit_is_known),
@@ -323,6 +435,12 @@ int main(void) {
         TEST(bad_pages_are_counted_and_give_the_state),
         TEST(a_failed_health_read_is_no_recovery),
         TEST(a_torn_table_gives_no_temperature_and_no_alarm),
+        TEST(an_old_driver_calls_pages_failed_that_it_retired_well),
+        TEST(xgmi_links_are_up_or_down_and_a_disabled_one_is_neither),
+        TEST(load_is_the_mean_since_the_last_read_where_the_sums_are_sound),
+        TEST(the_best_link_is_that_of_the_board_and_its_slot),
+        TEST(the_thermal_margin_is_that_of_the_sensor_nearest_its_limit),
+        TEST(an_apus_own_power_is_never_replaced_by_its_modules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

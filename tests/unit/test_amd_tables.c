@@ -23,6 +23,10 @@ static const struct {
     {"jpeg_busy", METRIC_JPEG_ACTIVITY, ""},
     {"average_socket_power", METRIC_SOCKET_POWER, ""},
     {"curr_socket_power", METRIC_SOCKET_POWER, ""},
+    {"average_gfx_power", METRIC_GFX_POWER, "2.2"},
+    {"average_gfx_power", METRIC_GFX_POWER, "2.3"},
+    {"average_gfx_power", METRIC_GFX_POWER, "2.4"},
+    {"average_gfx_power", METRIC_GFX_POWER, "3."},
     {"energy_accumulator", METRIC_ENERGY, ""},
     {"current_gfxclk", METRIC_GFX_CLOCK, ""},
     {"current_uclk", METRIC_MEMORY_CLOCK, ""},
@@ -35,6 +39,14 @@ static const struct {
     {"pcie_replay_count_acc", METRIC_PCIE_REPLAYS, ""},
     {"xgmi_read_data_acc", METRIC_XGMI_READ, ""},
     {"xgmi_write_data_acc", METRIC_XGMI_WRITTEN, ""},
+    {"xgmi_link_status", METRIC_XGMI_STATUS, ""},
+    {"gfx_activity_acc", METRIC_GFX_SUM, "1.6"},
+    {"gfx_activity_acc", METRIC_GFX_SUM, "1.7"},
+    {"gfx_activity_acc", METRIC_GFX_SUM, "1.8"},
+    {"mem_activity_acc", METRIC_MEMORY_SUM, "1.6"},
+    {"mem_activity_acc", METRIC_MEMORY_SUM, "1.7"},
+    {"mem_activity_acc", METRIC_MEMORY_SUM, "1.8"},
+    {"gfx_busy_acc", METRIC_XCC_SUM, ""},
     {"indep_throttle_status", METRIC_THROTTLE_BITS, ""},
     {"accumulation_counter", METRIC_TICKS, ""},
     {"prochot_residency_acc", METRIC_PROCHOT_TICKS, ""},
@@ -112,7 +124,7 @@ static void fill_field(struct amd_table *table, size_t base, struct row row, con
     static uint64_t seed = 7;
     enum amd_metric metric = metric_named(row.field, name);
     for (size_t i = 0; i < row.count; i++) {
-        uint64_t top = UINT64_C(1) << (8 * row.width - 5), value = top + random_below(&seed, top);
+        uint64_t top = UINT64_C(1) << (8 * row.width - 7), value = top + random_below(&seed, top);
         amd_table_put(table, base + row.offset + i * row.width, row.width, value);
         if (metric != METRIC_COUNT) {
             expected->metrics[metric].sum += value;

@@ -176,6 +176,19 @@ static void shipped_sets_are_well_formed(void **state) {
     assert_lacks(counters_seen.notices, "conf/counters");
 }
 
+static void rocm_6_4_is_never_made_to_change_its_pass(void **state) {
+    (void)state;
+    write_file(scratch("pmc.txt"), "pmc: " THREE_PASSES "\n");
+    counters_open_with(format("CounterFile=%s Library=%s", scratch("pmc.txt"),
+                              absolute("build/sim/rocm-6.4/librocprofiler-sdk.so.0")));
+    counters_read();
+    for (int read = 0; read < 3; read++)
+        assert_int_equal(counters_read()->samples[0].counter_count, 2);
+    assert_int_equal(counters_await(0, "TA_TA_BUSY").reads, 1);
+    assert_int_equal(occurrences(counters_seen.notices, "needs a second pass"), 3);
+    assert_lacks(calls(), "misuse");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(counts_are_rates_and_ratios_are_left_alone),
@@ -190,6 +203,7 @@ int main(void) {
         TEST(both_versions_give_more_records_than_there_was_room_for),
         TEST(shipped_sets_load_on_the_real_definitions),
         TEST(shipped_sets_are_well_formed),
+        TEST(rocm_6_4_is_never_made_to_change_its_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
