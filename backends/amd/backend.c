@@ -92,13 +92,15 @@ static void read_awake_card(struct amd_card *card, int device, struct sample *sa
     card_read_table(card, device, sample);
     card_read_partitions(card, device, sample);
     card_report_loads(card, sample);
-    card_read_sensors(card, device, sample);
+    card_read_ras(card, device, sample);
+    /* After a fatal error an Instinct's sensor files succeed, with values that were never set. */
+    if (!card->ras.fatal_standing)
+        card_read_sensors(card, device, sample);
     card_report_table(card, sample);
     card_read_levels(card, device, sample);
     card_read_replays(device, sample);
     card_read_margin(card, device, sample);
     card_read_slot(card, device, sample);
-    card_read_ras(card, device, sample);
     card_report_module(card, sample);
 }
 

@@ -56,23 +56,24 @@ bool card_has_two_dies(const struct amd_card *card);
 void card_identify(struct amd_card *card, int device);
 /* The only files that can be read without waking a suspended card. */
 void card_read_memory(int device, struct sample *sample);
-/* Fills card->table, for the next three. */
+/* Fills card->table, for those that follow. */
 void card_read_table(struct amd_card *card, int device, struct sample *sample);
 /* Adds a part for each partition of a split card. */
 void card_read_partitions(struct amd_card *card, int device, struct sample *sample);
 /* The mean loads since the last table. They go before the sensors, which give only a moment's. */
 void card_report_loads(const struct amd_card *card, struct sample *sample);
+/* Before the sensors, while card->liveness tells of the table alone. */
+void card_read_ras(struct amd_card *card, int device, struct sample *sample);
 /* The rest of the table, for what the sensors did not give. */
 void card_report_table(struct amd_card *card, struct sample *sample);
 void card_read_sensors(struct amd_card *card, int device, struct sample *sample);
 /* For what neither hwmon nor gpu_metrics gave. */
 void card_read_levels(struct amd_card *card, int device, struct sample *sample);
 void card_read_replays(int device, struct sample *sample);
-/* These four build on what the sensors and the table gave. */
+/* These three build on what the sensors and the table gave. */
 void card_report_module(const struct amd_card *card, struct sample *sample);
 void card_read_margin(struct amd_card *card, int device, struct sample *sample);
 void card_read_slot(struct amd_card *card, int device, struct sample *sample);
-void card_read_ras(struct amd_card *card, int device, struct sample *sample);
 /* Once in each list; the cards must then stay where they are until the next. */
 void cards_find_processes(const struct amd_cards *cards);
 void card_read_processes(const struct amd_card *card, struct sample *sample);

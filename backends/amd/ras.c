@@ -197,12 +197,11 @@ static void place_fatal_event(struct amd_card *card, int device, bool errors_ros
 
 static void judge_health(struct amd_card *card, struct sample *sample) {
     struct ras_memory *ras = &card->ras;
-    const struct liveness *liveness = &card->liveness;
     /* From a card's fatal error until its reset, the driver denies what it would have to ask the
      * firmware for. That also shows an error from before this probe. */
-    bool denied = liveness->refusal == -EACCES || liveness->dead_error == -EHWPOISON;
-    ras->fatal_standing |= ras->fatal_events && denied;
-    ras->fatal_standing &= !liveness->answered && (liveness->refusal || liveness->dead_error);
+    const struct liveness *table = &card->liveness;
+    ras->fatal_standing |= ras->fatal_events && table->refusal == -EACCES;
+    ras->fatal_standing &= table->refusal || table->dead_error;
     if (ras->fatal_standing)
         report_state(sample, STATE_CRITICAL,
                      "it has not recovered from an uncorrectable hardware error. Reset the GPU if "

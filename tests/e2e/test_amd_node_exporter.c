@@ -47,6 +47,8 @@ static size_t compare(const char *tree, const char *page, const struct sample *s
     size_t agreed = 0;
     for (const struct pair *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++) {
         double theirs = value_in(page, pair), ours = reading_of(sample, pair->series);
+        if (pair->series == SERIES_POWER && sample->shares_memory) /* hwmon includes the CPU */
+            ours = reading_of(sample, SERIES_POWER_MODULE);
         /* It has no gpu_metrics to fall back on, and says 0 for what a card lacks. */
         if (isnan(theirs) || (theirs == 0 && isnan(ours)))
             continue;

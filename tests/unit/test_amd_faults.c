@@ -283,9 +283,11 @@ static void a_fatal_error_from_before_the_probe_is_no_event_but_may_still_stand(
     (void)state;
     amd_sim_card(0);
     amd_ras_events(1, 1, 0);
-    fail_sensors(EACCES);
+    fail_with("gpu_metrics", EACCES);
+    write_file(amd_file(1, "gpu_busy_percent"), "0\n"); /* the driver leaves it unset */
     assert_int_equal(amd_first_read()->state, STATE_CRITICAL);
     assert_int_equal(probe_events()->count, 0);
+    assert_reading(probe_sample(0), UTILIZATION, NAN);
     amd_ras_events(1, 0, 0);
     assert_int_equal(amd_first_read()->state, STATE_OK);
 }
