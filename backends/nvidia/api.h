@@ -40,6 +40,9 @@
     X(NV_SLOWED_BY_POWER_BRAKE, 0x80, nvmlClocksThrottleReasonHwPowerBrakeSlowdown) \
     X(NV_MIG_ENABLED, 1, NVML_DEVICE_MIG_ENABLE)                                    \
     X(NV_EVENT_XID, 0x8, nvmlEventTypeXidCriticalError)                             \
+    X(NV_SAMPLES_UTILIZATION, 1, NVML_GPU_UTILIZATION_SAMPLES)                      \
+    X(NV_REMOTE_SWITCH, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH)                          \
+    X(NV_FABRIC_COMPLETED, 3, NVML_GPU_FABRIC_STATE_COMPLETED)                      \
     X(NV_GPM_SUPPORT_VERSION, 1, NVML_GPM_SUPPORT_VERSION)                          \
     X(NV_GPM_METRICS_VERSION, 1, NVML_GPM_METRICS_GET_VERSION)                      \
     X(NV_GPM_BUSY, 1, NVML_GPM_METRIC_GRAPHICS_UTIL)                                \
@@ -76,30 +79,52 @@
     X(NV_FIELD_REMAPPED_FAILURE, 145, NVML_FI_DEV_REMAPPED_FAILURE)                 \
     X(NV_FIELD_LINK_REPLAY, 161, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY)                \
     X(NV_FIELD_LINK_RECOVERY, 162, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY)            \
+    X(NV_FIELD_LINK_STATE, 165, NVML_FI_DEV_NVLINK_GET_STATE)                       \
     X(NV_FIELD_LINK_CRC, 163, NVML_FI_DEV_NVLINK_ERROR_DL_CRC)
 
 /* Those that CUDA 12.1's header does not have yet. */
-#define NVML_NEWER_CONSTANTS(X)                                                      \
-    X(NV_DEPRECATED, 26, NVML_ERROR_DEPRECATED)                                      \
-    X(NV_NOT_READY, 27, NVML_ERROR_NOT_READY)                                        \
-    X(NV_GPU_NOT_FOUND, 28, NVML_ERROR_GPU_NOT_FOUND)                                \
-    X(NV_TYPE_I32, 5, NVML_VALUE_TYPE_SIGNED_INT)                                    \
-    X(NV_TYPE_U16, 6, NVML_VALUE_TYPE_UNSIGNED_SHORT)                                \
-    X(NV_RECOVERY_RESET, 1, NVML_GPU_RECOVERY_ACTION_GPU_RESET)                      \
-    X(NV_RECOVERY_REBOOT, 2, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT)                   \
-    X(NV_RECOVERY_DRAIN_P2P, 3, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P)                  \
-    X(NV_RECOVERY_DRAIN_AND_RESET, 4, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)      \
-    X(NV_FIELD_POWER_AVERAGE, 185, NVML_FI_DEV_POWER_AVERAGE)                        \
-    X(NV_FIELD_POWER_INSTANT, 186, NVML_FI_DEV_POWER_INSTANT)                        \
-    X(NV_FIELD_POWER_LIMIT, 190, NVML_FI_DEV_POWER_CURRENT_LIMIT)                    \
-    X(NV_FIELD_LINK5_TX_BYTES, 202, NVML_FI_DEV_NVLINK_COUNT_XMIT_BYTES)             \
-    X(NV_FIELD_LINK5_RX_BYTES, 204, NVML_FI_DEV_NVLINK_COUNT_RCV_BYTES)              \
-    X(NV_FIELD_LINK5_RX_ERRORS, 208, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS)            \
-    X(NV_FIELD_LINK5_RECOVERIES, 215, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS) \
+#define NVML_NEWER_CONSTANTS(X)                                                            \
+    X(NV_DEPRECATED, 26, NVML_ERROR_DEPRECATED)                                            \
+    X(NV_NOT_READY, 27, NVML_ERROR_NOT_READY)                                              \
+    X(NV_GPU_NOT_FOUND, 28, NVML_ERROR_GPU_NOT_FOUND)                                      \
+    X(NV_TYPE_I32, 5, NVML_VALUE_TYPE_SIGNED_INT)                                          \
+    X(NV_TYPE_U16, 6, NVML_VALUE_TYPE_UNSIGNED_SHORT)                                      \
+    X(NV_RECOVERY_RESET, 1, NVML_GPU_RECOVERY_ACTION_GPU_RESET)                            \
+    X(NV_RECOVERY_REBOOT, 2, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT)                         \
+    X(NV_RECOVERY_DRAIN_P2P, 3, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P)                        \
+    X(NV_RECOVERY_DRAIN_AND_RESET, 4, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)            \
+    X(NV_EVENT_UNAVAILABLE, 0x4000, nvmlEventTypeGpuUnavailableError)                      \
+    X(NV_EVENT_RECOVERY, 0x8000, nvmlEventTypeGpuRecoveryAction)                           \
+    X(NV_SCOPE_MODULE, 1, NVML_POWER_SCOPE_MODULE)                                         \
+    X(NV_LINK_DOWN, 0, NVML_NVLINK_STATE_INACTIVE)                                         \
+    X(NV_LINK_ASLEEP, 2, NVML_NVLINK_STATE_SLEEP)                                          \
+    X(NV_FABRIC_DEGRADED_SHIFT, 0, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW)          \
+    X(NV_FABRIC_ROUTE_SHIFT, 4, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY)         \
+    X(NV_FABRIC_FLAG_MASK, 3, NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_ROUTE_UNHEALTHY)           \
+    X(NV_FABRIC_FLAG_TRUE, 1, NVML_GPU_FABRIC_HEALTH_MASK_ROUTE_UNHEALTHY_TRUE)            \
+    X(NV_FABRIC_SETUP_SHIFT, 8, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION) \
+    X(NV_FABRIC_SETUP_MASK, 15, NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_INCORRECT_CONFIGURATION) \
+    X(NV_FABRIC_SETUP_RIGHT, 1, NVML_GPU_FABRIC_HEALTH_MASK_INCORRECT_CONFIGURATION_NONE)  \
+    X(NV_FIELD_POWER_AVERAGE, 185, NVML_FI_DEV_POWER_AVERAGE)                              \
+    X(NV_FIELD_POWER_INSTANT, 186, NVML_FI_DEV_POWER_INSTANT)                              \
+    X(NV_FIELD_POWER_LIMIT, 190, NVML_FI_DEV_POWER_CURRENT_LIMIT)                          \
+    X(NV_FIELD_LINK5_TX_BYTES, 202, NVML_FI_DEV_NVLINK_COUNT_XMIT_BYTES)                   \
+    X(NV_FIELD_LINK5_RX_BYTES, 204, NVML_FI_DEV_NVLINK_COUNT_RCV_BYTES)                    \
+    X(NV_FIELD_LINK5_RX_ERRORS, 208, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS)                  \
+    X(NV_FIELD_LINK5_FAILURES, 214, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS)  \
+    X(NV_FIELD_LINK5_RECOVERIES, 215, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS)       \
+    X(NV_FIELD_HW_THERMAL_NS, 270, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN)      \
+    X(NV_FIELD_BRAKE_NS, 271, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN)     \
     X(NV_FIELD_RECOVERY_ACTION, 230, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION)
+
+/* Those that had other numbers in drivers from 575 until 580.82, as in CUDA 12.9's header. */
+#define NVML_MOVED_CONSTANTS(X)                                                             \
+    X(NV_FIELD_EARLY_HW_THERMAL_NS, 252, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN) \
+    X(NV_FIELD_EARLY_BRAKE_NS, 253, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN)
 
 #define AS_NV_CONSTANT(name, value, theirs) name = (value),
 enum { NVML_CONSTANTS(AS_NV_CONSTANT) NVML_NEWER_CONSTANTS(AS_NV_CONSTANT) };
+enum { NVML_MOVED_CONSTANTS(AS_NV_CONSTANT) };
 
 /* The first member of a versioned struct. */
 #define NV_VERSION(type, version) ((unsigned)sizeof(type) | (unsigned)(version) << 24)
@@ -152,6 +177,46 @@ typedef struct {
         long long i64;
     } value;
 } nv_field;
+
+typedef struct {
+    unsigned long long time_us;
+    union {
+        unsigned u32;
+        unsigned long long u64;
+    } value;
+} nv_sample;
+
+typedef struct {
+    unsigned version;
+    int degrees;
+} nv_margin;
+
+typedef struct {
+    unsigned version;
+    unsigned long long counts[11];
+    unsigned threshold_exceeded;
+} nv_sram_errors;
+
+typedef struct {
+    unsigned version, channel_pending, tpc_pending;
+} nv_repairs;
+
+/* NVIDIA has published both layouts: DCGM's copy of nvml.h has a version, and CUDA's has none. */
+typedef union {
+    unsigned flag;
+    struct {
+        unsigned version, flag;
+    } versioned;
+} nv_unrepairable;
+
+typedef struct {
+    unsigned version;
+    unsigned char cluster[16];
+    nv_result status;
+    unsigned clique;
+    unsigned char state;
+    unsigned health;
+} nv_fabric;
 
 typedef struct {
     unsigned pid;
@@ -232,6 +297,11 @@ typedef struct {
     X(DeviceGetPcieReplayCounter, (nv_device, unsigned *))                                         \
     X(DeviceGetCurrPcieLinkGeneration, (nv_device, unsigned *))                                    \
     X(DeviceGetCurrPcieLinkWidth, (nv_device, unsigned *))                                         \
+    X(DeviceGetMaxPcieLinkGeneration, (nv_device, unsigned *))                                     \
+    X(DeviceGetMaxPcieLinkWidth, (nv_device, unsigned *))                                          \
+    X(DeviceGetNvLinkRemoteDeviceType, (nv_device, unsigned, unsigned *))                          \
+    X(DeviceGetSamples,                                                                            \
+      (nv_device, unsigned, unsigned long long, unsigned *, unsigned *, nv_sample *))              \
     X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                                  \
     X(DeviceGetMigMode, (nv_device, unsigned *, unsigned *))                                       \
     X(DeviceGetMaxMigDeviceCount, (nv_device, unsigned *))                                         \
@@ -260,9 +330,14 @@ typedef struct {
     X(DeviceGetMPSComputeRunningProcesses_v2, (nv_device, unsigned *, nv_process *))               \
     X(DeviceGetMPSComputeRunningProcesses_v3, (nv_device, unsigned *, nv_process_v3 *))
 
-#define NVML_NEWER_FUNCTIONS(X)                                     \
-    X(DeviceGetJpgUtilization, (nv_device, unsigned *, unsigned *)) \
-    X(DeviceGetOfaUtilization, (nv_device, unsigned *, unsigned *)) \
-    X(DeviceGetTemperatureV, (nv_device, nv_temperature *))         \
-    X(DeviceGetFanSpeedRPM, (nv_device, nv_fan_speed *))            \
+#define NVML_NEWER_FUNCTIONS(X)                                           \
+    X(DeviceGetJpgUtilization, (nv_device, unsigned *, unsigned *))       \
+    X(DeviceGetOfaUtilization, (nv_device, unsigned *, unsigned *))       \
+    X(DeviceGetTemperatureV, (nv_device, nv_temperature *))               \
+    X(DeviceGetMarginTemperature, (nv_device, nv_margin *))               \
+    X(DeviceGetSramEccErrorStatus, (nv_device, nv_sram_errors *))         \
+    X(DeviceGetRepairStatus, (nv_device, nv_repairs *))                   \
+    X(DeviceGetUnrepairableMemoryFlag_v1, (nv_device, nv_unrepairable *)) \
+    X(DeviceGetGpuFabricInfoV, (nv_device, nv_fabric *))                  \
+    X(DeviceGetFanSpeedRPM, (nv_device, nv_fan_speed *))                  \
     X(DeviceGetCurrentClocksEventReasons, (nv_device, unsigned long long *))

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define READS_PER_PLAN 60
+/* The driver samples loads up to this far apart. */
+#define SAMPLE_PERIOD_US 1000000
 
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
@@ -41,6 +43,11 @@ static void make_room(unsigned count) {
 }
 
 static uint32_t list_from_nvml(struct fault *fault) {
+    /* First of all, since the events would die with a probe that hangs in a later call. */
+    for (unsigned i = 0; i < gpu_count; i++)
+        if (gpus[i].listener.set && !bus_suspended(gpus[i].key))
+            gpu_drain_events(&gpus[i]);
+
     unsigned count = 0;
     nv_result result = NVML(DeviceGetCount_v2, &count);
     /* NVML keeps to the GPUs that were there when it started. */
@@ -99,25 +106,59 @@ static void identify_gpu(struct sample *sample) {
         gpu_identify(&gpus[sample->position], sample);
 }
 
-static void read_from_nvml(struct nvidia_gpu *gpu, struct sample *sample) {
-    static void (*const stages[])(struct nvidia_gpu *, struct sample *) = {
-        gpu_read_mig,     gpu_read_fields, gpu_read_gpm,
-        gpu_read_getters, gpu_read_memory, gpu_read_processes,
-    };
-    if (++gpu->plan.reads > READS_PER_PLAN)
+static void begin_read(struct nvidia_gpu *gpu, struct sample *sample) {
+    sample->slow_due |= gpu->kept_stale;
+    gpu->kept_stale = false;
+    if (++gpu->plan.reads > READS_PER_PLAN && sample->slow_due)
         gpu->plan = (struct gpu_plan){0};
     gpu->answered = false;
     gpu->failure = NV_SUCCESS;
+
+    uint64_t now_us = clock_ns(CLOCK_REALTIME) / 1000;
+    uint64_t span_us =
+        gpu->read_us ? now_us - min_u64(gpu->read_us, now_us) : settings.interval_ns / 1000;
+    gpu->since_us = now_us - min_u64(now_us, max_u64(span_us, SAMPLE_PERIOD_US));
+    gpu->read_us = now_us;
+}
+
+static bool reads_zero(const struct sample *sample, enum series_id id) {
+    return sample->readings[id].status == STATUS_VALUE && sample->readings[id].value == 0;
+}
+
+/* Takes back what NVML gave without an error, but is not true of this GPU. */
+static void withdraw_false_readings(struct nvidia_gpu *gpu, struct sample *sample) {
+    struct reading *readings = sample->readings;
+    /* A GPU that answers is on, so these zeros stand for sensors that were not read. */
+    if (reads_zero(sample, SERIES_TEMP_CORE) && reads_zero(sample, SERIES_POWER)) {
+        readings[SERIES_TEMP_CORE].status = readings[SERIES_POWER].status = STATUS_FAILED;
+        if (readings[SERIES_THERMAL_MARGIN].status == STATUS_VALUE)
+            readings[SERIES_THERMAL_MARGIN].status = STATUS_FAILED;
+    }
+    /* Without the module's counter, the plugin integrates the GPU's own watts. */
+    const struct reading *module = &readings[SERIES_POWER_MODULE];
+    gpu->in_module |=
+        module->status == STATUS_VALUE && series_in_range(SERIES_POWER_MODULE, module->value);
+    if (gpu->in_module && readings[SERIES_POWER].status != STATUS_UNSUPPORTED)
+        readings[SERIES_ENERGY] = (struct reading){0};
+}
+
+static void read_from_nvml(struct nvidia_gpu *gpu, struct sample *sample) {
+    static void (*const stages[])(struct nvidia_gpu *, struct sample *) = {
+        gpu_listen,   gpu_read_mig,  gpu_read_fields, gpu_read_links,     gpu_read_health,
+        gpu_read_gpm, gpu_read_load, gpu_read_memory, gpu_read_processes, gpu_read_getters,
+    };
+    begin_read(gpu, sample);
     for (size_t i = 0; i < COUNT_OF(stages) && sample->state != STATE_LOST; i++)
         stages[i](gpu, sample);
+    withdraw_false_readings(gpu, sample);
 
     /* Many drivers report a dead GPU as an unknown error from every call. */
     if (gpu->failure && !gpu->answered)
         report_state(sample, STATE_LOST, "%s", nvml_explain(gpu->failure));
-    gpu_read_xids(gpu, sample);
-    /* Using the handle of a lost GPU can crash the library. */
-    if (sample->state == STATE_LOST)
-        gpu->handle = NULL;
+    if (sample->state == STATE_LOST) {
+        gpu_explain_loss(gpu, sample);
+        gpu->handle = NULL; /* using the handle of a lost GPU can crash the library */
+    }
 }
 
 static void read_gpu(struct sample *sample) {

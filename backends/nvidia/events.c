@@ -1,18 +1,15 @@
-/* Xid events. Each GPU has a set of its own, so that one's failure costs the others nothing. */
+/* NVML's events. Each GPU has a set of its own, so that one's failure costs the others nothing. */
 #include "backends/nvidia/gpu.h"
-
-#include <string.h>
-#include <unistd.h>
 
 /* A storm of events must not hold up the read. The rest wait for the next one. */
 #define EVENTS_PER_READ 1024
 #define UNKNOWN_XID 999
+#define RECOVERY_XID 154
 
-void xids_stop(struct xids *xids) {
-    if (xids->set && nvml.EventSetFree)
-        nvml.EventSetFree(xids->set);
-    xids->set = NULL;
-    xids->listening = false;
+void listener_stop(struct listener *listener) {
+    if (listener->set && nvml.EventSetFree)
+        nvml.EventSetFree(listener->set);
+    *listener = (struct listener){.last_xid = listener->last_xid};
 }
 
 static nv_result next_event(nv_event_set set, nv_event *event) {
@@ -20,72 +17,115 @@ static nv_result next_event(nv_event_set set, nv_event *event) {
     return result == NV_FUNCTION_NOT_FOUND ? NVML(EventSetWait, set, event, 0) : result;
 }
 
-static nv_result drain(struct xids *xids) {
-    for (int i = 0; i < EVENTS_PER_READ; i++) {
-        nv_event event = {0};
-        nv_result result = next_event(xids->set, &event);
+/* nvml.h promises data only with an Xid, but the kernel also gives the other two some. False for a
+ * recovery without an action: that may be its end, and a field tells the rest. */
+static bool translate(const nv_event *posted, struct event *event) {
+    bool has_xid = posted->data && series_in_range(SERIES_XID_LAST, (double)posted->data);
+    *event = (struct event){.type = EVENT_XID, .code = UNKNOWN_XID};
+    if (has_xid)
+        event->code = (uint32_t)posted->data;
+    if (posted->type == NV_EVENT_RECOVERY) {
+        event->code = RECOVERY_XID;
+        return posted->data != 0;
+    }
+    if (posted->type != NV_EVENT_UNAVAILABLE)
+        return posted->type == NV_EVENT_XID;
+
+    /* The kernel posts this, with the Xid, as it marks the GPU for a reset. */
+    event->severity = SEVERITY_FAILURE;
+    event->needs_reset = true;
+    if (!has_xid) {
+        event->type = EVENT_ERROR;
+        event->code = NV_EVENT_UNAVAILABLE;
+        text_copy(event->text, REASON_SIZE, "the driver has marked the GPU as unavailable");
+    }
+    return true;
+}
+
+/* The driver posts an Xid once for each channel that it ends. */
+static bool is_repeat(const struct event *event, const struct event *before) {
+    return event->code == before->code && event->needs_reset == before->needs_reset;
+}
+
+void gpu_drain_events(struct nvidia_gpu *gpu) {
+    struct listener *listener = &gpu->listener;
+    struct event event, before = {.code = 0};
+    for (int i = 0; listener->set && i < EVENTS_PER_READ; i++) {
+        nv_event posted = {0};
+        nv_result result = next_event(listener->set, &posted);
+        listener->wait_result = result == NV_TIMEOUT ? NV_SUCCESS : result;
         if (result)
-            return result == NV_TIMEOUT ? NV_SUCCESS : result;
-        if (event.type != NV_EVENT_XID)
+            return;
+        gpu->kept_stale = true;
+        if (!translate(&posted, &event) || is_repeat(&event, &before))
             continue;
-        memmove(xids->latest + 1, xids->latest, sizeof xids->latest - sizeof *xids->latest);
-        bool known = event.data && series_in_range(SERIES_XID_LAST, (double)event.data);
-        xids->latest[0] = known ? (uint16_t)event.data : UNKNOWN_XID;
-        xids->count++;
+        /* The recovery action follows the Xid that tells the cause. */
+        if (event.type == EVENT_XID && event.code != RECOVERY_XID)
+            listener->last_xid = event.code;
+        text_copy(event.key, KEY_SIZE, gpu->key);
+        report_event(event);
+        before = event;
     }
-    return NV_SUCCESS;
 }
 
-static nv_result listen_afresh(struct nvidia_gpu *gpu) {
-    struct xids *xids = &gpu->xids;
-    nv_event_set set = NULL;
-    xids_stop(xids);
-    nv_result result = NVML(EventSetCreate, &set);
-    if (result)
-        return result;
-    xids->set = set;
-    result = NVML(DeviceRegisterEvents, gpu->handle, NV_EVENT_XID, set);
-    xids->listening = !result;
-    if (result)
-        xids_stop(xids);
-    /* The count starts at 0 here, so it must never be compared with another probe's. */
-    if (!xids->basis)
-        xids->basis = (uint32_t)(clock_ns(CLOCK_REALTIME) / 1000 * 31 + (uint64_t)getpid()) | 1;
-    return result;
-}
-
-static void report_xids(const struct xids *xids, struct sample *sample, enum status status) {
-    report_status(sample, SERIES_XID, status);
-    if (status == STATUS_VALUE) {
-        report_count(sample, SERIES_XID, xids->count, xids->basis);
+/* One by one, since a type that the driver lacks would fail the whole mask. */
+static void register_types(struct nvidia_gpu *gpu, struct sample *sample) {
+    static const unsigned long long types[] = {NV_EVENT_XID, NV_EVENT_UNAVAILABLE,
+                                               NV_EVENT_RECOVERY};
+    struct listener *listener = &gpu->listener;
+    if (!listener->set) {
+        nv_event_set set = NULL;
+        nv_result result = NVML(EventSetCreate, &set);
+        listener->status = nvml_status(result);
+        if (result)
+            return;
+        listener->set = set;
     }
-    if (xids->count && status == STATUS_VALUE)
-        report_value(sample, SERIES_XID_LAST, xids->latest[0]);
-    else if (xids->count)
-        report_status(sample, SERIES_XID_LAST, status);
+    for (size_t i = 0; i < COUNT_OF(types) && sample->state != STATE_LOST; i++) {
+        if (listener->types & types[i])
+            continue;
+        enum status status = gpu_result(
+            gpu, sample, NVML(DeviceRegisterEvents, gpu->handle, types[i], listener->set));
+        if (status == STATUS_VALUE)
+            listener->types |= types[i];
+        if (types[i] == NV_EVENT_XID)
+            listener->status = status;
+    }
+    if (!listener->types) {
+        enum status status = listener->status;
+        listener_stop(listener);
+        listener->status = status;
+    }
 }
 
-void gpu_read_xids(struct nvidia_gpu *gpu, struct sample *sample) {
-    struct xids *xids = &gpu->xids;
-    if (!needed(sample, SERIES_XID) || gpu->plan.no_xids)
+void gpu_listen(struct nvidia_gpu *gpu, struct sample *sample) {
+    struct listener *listener = &gpu->listener;
+    if (!needed(sample, SERIES_XID))
         return;
-    uint64_t count_before = xids->count;
-    enum status status = xids->set ? gpu_result(gpu, sample, drain(xids)) : STATUS_UNSUPPORTED;
     /* A set that fails is replaced at the next read, after a last look into it. */
-    bool failed = xids->set && status != STATUS_VALUE;
-    if (!xids->listening && sample->state != STATE_LOST) {
-        enum status listened = gpu_result(gpu, sample, listen_afresh(gpu));
-        status = failed ? status : listened;
-    } else if (failed)
-        xids->listening = false;
-    gpu->plan.no_xids = status == STATUS_UNSUPPORTED;
-
-    /* The wait fails right after the Xid with which a GPU is lost. */
-    if (*sample->key)
-        report_xids(xids, sample, xids->count > count_before ? STATUS_VALUE : status);
-    if (sample->state == STATE_LOST && xids->count) {
-        char reason[REASON_SIZE];
-        text_copy(reason, sizeof reason, sample->reason);
-        text_format(sample->reason, REASON_SIZE, "after Xid %u, %s", xids->latest[0], reason);
+    if (listener->wait_result && !listener->worn) {
+        listener->worn = true;
+        report_status(sample, SERIES_XID, gpu_result(gpu, sample, listener->wait_result));
+        return;
     }
+    if (listener->worn) {
+        listener_stop(listener);
+        gpu->plan.events_planned = false;
+    }
+    if (!gpu->plan.events_planned)
+        register_types(gpu, sample);
+    gpu->plan.events_planned =
+        listener->status == STATUS_VALUE || listener->status == STATUS_UNSUPPORTED;
+    report_status(sample, SERIES_XID, listener->status);
+    if (listener->status == STATUS_VALUE)
+        report_value(sample, SERIES_XID, 0);
+}
+
+void gpu_explain_loss(struct nvidia_gpu *gpu, struct sample *sample) {
+    char reason[REASON_SIZE];
+    gpu_drain_events(gpu);
+    if (!gpu->listener.last_xid)
+        return;
+    text_copy(reason, sizeof reason, sample->reason);
+    text_format(sample->reason, REASON_SIZE, "after Xid %u, %s", gpu->listener.last_xid, reason);
 }

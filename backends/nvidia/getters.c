@@ -7,6 +7,9 @@ struct nvidia_getter;
 typedef nv_result read_function(const struct nvidia_getter *getter, nv_device handle,
                                 struct sample *sample);
 
+/* When a reading is asked for. The last three also mean whenever slow readings are due. */
+enum pace { EACH_READ, ONCE, SLOWLY, WITH_PSTATE, WITH_VIDEO };
+
 struct nvidia_getter {
     enum series_id first, last; /* the series that it gives */
     read_function *read;
@@ -17,7 +20,7 @@ struct nvidia_getter {
         nv_result (**engine)(nv_device, unsigned *, unsigned *);
     };
     unsigned selector;
-    bool constant;
+    enum pace pace;     /* a row that gives several series is asked at each read */
     bool not_under_mig; /* where a driver that answers at all says 0 % */
 };
 
@@ -90,13 +93,13 @@ static nv_result read_temperature(const struct nvidia_getter *getter, nv_device 
     return result;
 }
 
-static nv_result read_utilization(const struct nvidia_getter *getter, nv_device handle,
-                                  struct sample *sample) {
-    nv_utilization rates = {UINT32_MAX, UINT32_MAX};
-    nv_result result = NVML(DeviceGetUtilizationRates, handle, &rates);
+static nv_result read_margin(const struct nvidia_getter *getter, nv_device handle,
+                             struct sample *sample) {
+    nv_margin margin = {NV_VERSION(nv_margin, 1), INT32_MAX};
+    nv_result result = NVML(DeviceGetMarginTemperature, handle, &margin);
     if (!result)
-        report_value(sample, getter->last, rates.memory);
-    return deliver(getter, result, rates.gpu, sample);
+        report_value(sample, getter->first, margin.degrees);
+    return result;
 }
 
 static nv_result read_throttle(const struct nvidia_getter *getter, nv_device handle,
@@ -139,40 +142,64 @@ static const struct nvidia_getter getters[] = {
     {ONE(ENERGY), read_energy, .scale = 1e3},
     {PLAIN(POWER, 1e-3, DeviceGetPowerUsage)},
     {PLAIN(POWER_LIMIT, 1e-3, DeviceGetEnforcedPowerLimit)},
-    {SERIES_UTILIZATION, SERIES_MEMORY_BANDWIDTH, read_utilization, 1, .not_under_mig = true},
-    {ENGINE(ENGINE_ENCODE, DeviceGetEncoderUtilization)},
-    {ENGINE(ENGINE_DECODE, DeviceGetDecoderUtilization)},
-    {ENGINE(ENGINE_JPEG, DeviceGetJpgUtilization)},
-    {ENGINE(ENGINE_OFA, DeviceGetOfaUtilization)},
+    {ENGINE(ENGINE_ENCODE, DeviceGetEncoderUtilization), .pace = WITH_VIDEO},
+    {ENGINE(ENGINE_DECODE, DeviceGetDecoderUtilization), .pace = WITH_VIDEO},
+    {ENGINE(ENGINE_JPEG, DeviceGetJpgUtilization), .pace = SLOWLY},
+    {ENGINE(ENGINE_OFA, DeviceGetOfaUtilization), .pace = SLOWLY},
     {ONE(TEMP_CORE), read_temperature, 1, .selected = &nvml.DeviceGetTemperature,
      .selector = NV_SENSOR_GPU},
+    {ONE(THERMAL_MARGIN), read_margin, .scale = 1},
     {PLAIN(FAN_PERCENT, 1, DeviceGetFanSpeed)},
     {ONE(FAN_RPM), read_fan_rpm, .scale = 1},
+    {PLAIN(PSTATE, 1, DeviceGetPerformanceState)}, /* before the rows that follow it */
     {CLOCK(CLOCK_CORE, DeviceGetClockInfo, NV_CLOCK_SM)},
-    {CLOCK(CLOCK_MEMORY, DeviceGetClockInfo, NV_CLOCK_MEMORY)},
-    {CLOCK(CLOCK_CORE_MAX, DeviceGetMaxClockInfo, NV_CLOCK_SM), .constant = true},
-    {PLAIN(CORES, 1, DeviceGetNumGpuCores), .constant = true},
-    {PLAIN(PSTATE, 1, DeviceGetPerformanceState)},
+    {CLOCK(CLOCK_MEMORY, DeviceGetClockInfo, NV_CLOCK_MEMORY), .pace = WITH_PSTATE},
+    {CLOCK(CLOCK_CORE_MAX, DeviceGetMaxClockInfo, NV_CLOCK_SM), .pace = ONCE},
+    {PLAIN(CORES, 1, DeviceGetNumGpuCores), .pace = ONCE},
     {SERIES_THROTTLE_POWER, SERIES_THROTTLE_HARDWARE, read_throttle, .scale = 1},
     {ONE(ECC_CORRECTED), read_ecc, 1, .selector = NV_ECC_CORRECTED},
     {ONE(ECC_UNCORRECTED), read_ecc, 1, .selector = NV_ECC_UNCORRECTED},
     {PLAIN(PCIE_REPLAYS, 1, DeviceGetPcieReplayCounter)},
-    {PLAIN(PCIE_GENERATION, 1, DeviceGetCurrPcieLinkGeneration)},
-    {PLAIN(PCIE_WIDTH, 1, DeviceGetCurrPcieLinkWidth)},
+    {PLAIN(PCIE_GENERATION, 1, DeviceGetCurrPcieLinkGeneration), .pace = WITH_PSTATE},
+    {PLAIN(PCIE_WIDTH, 1, DeviceGetCurrPcieLinkWidth), .pace = WITH_PSTATE},
+    {PLAIN(PCIE_GENERATION_MAX, 1, DeviceGetMaxPcieLinkGeneration), .pace = ONCE},
+    {PLAIN(PCIE_WIDTH_MAX, 1, DeviceGetMaxPcieLinkWidth), .pace = ONCE},
     {ONE(PCIE_RX), read_pcie_rate, 1024, .selector = NV_PCIE_RX},
     {ONE(PCIE_TX), read_pcie_rate, 1024, .selector = NV_PCIE_TX},
 };
 
 _Static_assert(COUNT_OF(getters) <= 64, "gpu_plan.unsupported has a bit for each row");
 
+/* The memory clock and the PCIe link change with the performance state. */
+static bool pstate_is_steady(const struct nvidia_gpu *gpu, const struct sample *sample) {
+    const struct reading *now = &sample->readings[SERIES_PSTATE],
+                         *before = &gpu->kept[SERIES_PSTATE];
+    return now->status == STATUS_VALUE && before->status == STATUS_VALUE &&
+           now->value == before->value;
+}
+
+static bool is_due(enum pace pace, const struct nvidia_gpu *gpu, const struct sample *sample) {
+    switch (pace) {
+    case ONCE:
+        return false;
+    case SLOWLY:
+        return sample->slow_due;
+    case WITH_PSTATE:
+        return sample->slow_due || !pstate_is_steady(gpu, sample);
+    case WITH_VIDEO:
+        return sample->slow_due || gpu->listing.video || gpu->listing.video_before;
+    default:
+        return true;
+    }
+}
+
 void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample) {
     for (size_t row = 0; row < COUNT_OF(getters) && sample->state != STATE_LOST; row++) {
         const struct nvidia_getter *getter = &getters[row];
-        struct reading *reading = &sample->readings[getter->first];
-        if (getter->constant)
-            *reading = gpu->facts[getter->first];
         if (!needed(sample, getter->first) || gpu->plan.unsupported >> row & 1 ||
             (getter->not_under_mig && gpu->mig.enabled))
+            continue;
+        if (!is_due(getter->pace, gpu, sample) && gpu_repeat(gpu, sample, getter->first))
             continue;
 
         enum status status = gpu_result(gpu, sample, getter->read(getter, gpu->handle, sample));
@@ -180,8 +207,8 @@ void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample) {
             gpu->plan.unsupported |= UINT64_C(1) << row;
         for (enum series_id id = getter->first; id <= getter->last; id++)
             report_status(sample, id, status);
-        if (getter->constant && status == STATUS_VALUE &&
-            series_in_range(getter->first, reading->value))
-            gpu->facts[getter->first] = *reading;
+        if (getter->pace != EACH_READ)
+            gpu_keep(gpu, sample, getter->first);
     }
+    gpu_keep(gpu, sample, SERIES_PSTATE);
 }

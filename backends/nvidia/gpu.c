@@ -11,3 +11,17 @@ enum status gpu_result(struct nvidia_gpu *gpu, struct sample *sample, nv_result 
     gpu->answered |= status == STATUS_VALUE || result == NV_RESET_REQUIRED;
     return status;
 }
+
+void gpu_keep(struct nvidia_gpu *gpu, const struct sample *sample, enum series_id id) {
+    const struct reading *reading = &sample->readings[id];
+    bool sound_count = reading->status == STATUS_COUNT && reading->count != UINT64_MAX;
+    bool sound_value = reading->status == STATUS_VALUE && series_in_range(id, reading->value);
+    gpu->kept[id] = sound_count || sound_value ? *reading : (struct reading){0};
+}
+
+bool gpu_repeat(const struct nvidia_gpu *gpu, struct sample *sample, enum series_id id) {
+    if (gpu->kept[id].status < STATUS_VALUE)
+        return false;
+    sample->readings[id] = gpu->kept[id];
+    return true;
+}

@@ -3,17 +3,21 @@
 
 #include "backends/nvidia/library.h"
 
+#define MAX_LINKS 36
+
 /* What a GPU turned out to support. It is learnt afresh now and then, so that nothing stays
  * switched off for good. */
 struct gpu_plan {
     unsigned reads;
     uint64_t unsupported; /* a bit for each row of the table in getters.c */
-    bool no_memory, no_bar1, no_mig, no_xids, no_gpm, has_gpm;
-    bool fields_planned;
+    unsigned no_checks;   /* the same for health.c */
+    bool no_memory, no_bar1, no_mig, no_samples, no_rates, no_gpm, has_gpm;
+    bool no_link_states, no_link_failures;
+    bool events_planned, fields_planned;
     size_t field_count;
     struct planned_field {
         uint8_t row, link;
-    } fields[288]; /* every row of the table in fields.c, with 36 links */
+    } fields[48 + 3 * MAX_LINKS]; /* every row of the table in fields.c */
 };
 
 /* Two GPM samples, used in turn. */
@@ -39,12 +43,30 @@ struct mig {
     struct mig_device devices[MAX_PARTS];
 };
 
-struct xids {
+struct listener {
     nv_event_set set;
-    bool listening;
-    uint32_t basis;
-    uint64_t count;
-    uint16_t latest[8];
+    unsigned long long types; /* that are registered */
+    enum status status;       /* of the registration for Xids */
+    nv_result wait_result;    /* of the latest look into the set */
+    bool worn;                /* the set is to be replaced */
+    uint32_t last_xid;
+};
+
+struct nvlinks {
+    unsigned count;
+    uint64_t up, down, switched;
+    bool doubtful;   /* a query failed, so the next read asks again */
+    uint64_t traced; /* those whose far end has been asked for */
+    bool failures_known;
+    uint64_t failures;
+};
+
+/* What the process lists held when they were last asked for. */
+struct listing {
+    bool others_empty;  /* the graphics and MPS lists */
+    double spare_bytes; /* in use, but by no process of the compute list */
+    bool video,
+        video_before; /* a process used an encoder or a decoder, in this read and the last */
 };
 
 struct nvidia_gpu {
@@ -52,13 +74,18 @@ struct nvidia_gpu {
     char key[KEY_SIZE];
     char info[INFO_COUNT][INFO_SIZE];
     bool identity_whole;
-    struct reading facts[SERIES_COUNT]; /* the readings that never change */
+    struct reading kept[SERIES_COUNT]; /* for the readings that are not asked for each time */
+    bool kept_stale;                   /* the next read is to ask for them, whether due or not */
     struct gpu_plan plan;
-    uint8_t health[48]; /* the driver's last word on it, by row of the table in fields.c */
+    uint8_t health[48];      /* the driver's last word on it, by row of the table in fields.c */
+    const char *findings[8]; /* the same for health.c; NULL for none */
     bool memory_judged, memory_is_hosts;
-    uint64_t processes_us; /* when they were last read, by the wall clock */
+    bool in_module;   /* its energy counter also covers a CPU */
+    uint64_t read_us; /* when it was last read, by the wall clock */
     struct mig mig;
-    struct xids xids;
+    struct listener listener;
+    struct nvlinks links;
+    struct listing listing;
     struct gpm gpm;
     struct instance_gpm {
         unsigned id;
@@ -68,11 +95,23 @@ struct nvidia_gpu {
     /* Of the read under way. */
     bool answered, has_mps_clients;
     nv_result failure;
+    uint64_t since_us; /* the driver's samples after this moment belong to it */
 };
 
 /* Takes note of any call's result, which may say that the GPU is lost or needs a reset. `sample`
  * is the device's, also for a call about one of its instances. */
 enum status gpu_result(struct nvidia_gpu *gpu, struct sample *sample, nv_result result);
+
+/* Keeps a reading for later reads, if it is sound. Otherwise they ask again. */
+void gpu_keep(struct nvidia_gpu *gpu, const struct sample *sample, enum series_id id);
+/* Gives the sample the reading that was kept. False if there is none. */
+bool gpu_repeat(const struct nvidia_gpu *gpu, struct sample *sample, enum series_id id);
+
+/* The status of an entry in a batch of fields that gave the result `batch`. */
+enum status field_status(struct nvidia_gpu *gpu, struct sample *sample, nv_result batch,
+                         const nv_field *entry);
+/* Anything that is no count, a marker or a negative number, comes out as all ones. */
+uint64_t field_number(const nv_field *field);
 
 /* Attaches the GPU if need be. Gives its key and info, or says why not. */
 void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample);
@@ -80,19 +119,26 @@ void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_release(struct nvidia_gpu *gpu);
 
 /* The stages of a read, in their order. None uses the handle once the sample says lost. */
+void gpu_listen(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_mig(struct nvidia_gpu *gpu, struct sample *sample);
-/* Everything that one nvmlDeviceGetFieldValues can give, health included. */
+/* What nvmlDeviceGetFieldValues gives as counts, and as verdicts on the memory and the driver. */
 void gpu_read_fields(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_links(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_health(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_gpm(struct nvidia_gpu *gpu, struct sample *sample);
-/* What takes a call each. */
-void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_load(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_memory(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample);
-/* Also for a GPU that is lost, whose reason then names its last Xid. */
-void gpu_read_xids(struct nvidia_gpu *gpu, struct sample *sample);
+/* What takes a call each. */
+void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample);
+
+/* Reports the events that are waiting. This needs no handle, and no answer from the GPU. */
+void gpu_drain_events(struct nvidia_gpu *gpu);
+/* For a GPU that is lost: drains its events, and puts its last Xid into the reason. */
+void gpu_explain_loss(struct nvidia_gpu *gpu, struct sample *sample);
 
 void gpm_free(struct gpm *gpm);
-void xids_stop(struct xids *xids);
+void listener_stop(struct listener *listener);
 
 /* The all-ones marker stays one when widened. */
 static inline uint64_t nv_widen(unsigned value) {

@@ -20,14 +20,14 @@ static nv_result find_key(nv_device handle, unsigned index, char key[KEY_SIZE]) 
 }
 
 void gpu_release(struct nvidia_gpu *gpu) {
-    xids_stop(&gpu->xids);
+    listener_stop(&gpu->listener);
     gpm_free(&gpu->gpm);
     for (size_t i = 0; i < COUNT_OF(gpu->instance_gpm); i++)
         gpm_free(&gpu->instance_gpm[i].gpm);
     *gpu = (struct nvidia_gpu){0};
 }
 
-/* Of a GPU that comes back, only its Xids are remembered. */
+/* Of a GPU that comes back, only its events are remembered. */
 static nv_result attach(struct nvidia_gpu *gpu, unsigned index) {
     nv_device handle = NULL;
     char key[KEY_SIZE];
@@ -36,15 +36,16 @@ static nv_result attach(struct nvidia_gpu *gpu, unsigned index) {
         result = find_key(handle, index, key);
     if (result)
         return result;
-    struct xids xids = {0};
+    struct listener listener = {0};
     if (strcmp(key, gpu->key) == 0) {
-        xids = gpu->xids;
-        xids.listening = false;
-        gpu->xids.set = NULL;
+        listener = gpu->listener;
+        listener.worn = true;
+        gpu->listener.set = NULL;
     }
     gpu_release(gpu);
     gpu->handle = handle;
-    gpu->xids = xids;
+    gpu->listener = listener;
+    gpu->kept_stale = true;
     text_copy(gpu->key, KEY_SIZE, key);
     if (strchr(key, ':'))
         text_copy(gpu->info[INFO_BUS], INFO_SIZE, key);
@@ -71,6 +72,7 @@ void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample) {
     else if (bus_suspended(gpu->key)) {
         sample->state = STATE_ASLEEP;
         gpu->gpm.earlier_ns = 0;
+        gpu->kept_stale = true;
     } else if (!gpu->identity_whole || !gpu->plan.reads) {
         gpu->identity_whole = true;
         find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
@@ -83,6 +85,6 @@ void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample) {
     }
     if (sample->state == STATE_LOST) {
         gpu->handle = NULL;
-        gpu_read_xids(gpu, sample);
+        gpu_explain_loss(gpu, sample);
     }
 }

@@ -2,6 +2,8 @@
 
 #include "backends/shared/library.h"
 
+#include <stdlib.h>
+
 struct nvml nvml;
 
 #define AS_SYMBOL(name, parameters) {"nvml" #name, &nvml.name},
@@ -61,6 +63,12 @@ const char *nvml_driver_version(void) {
     if (!*version && NVML(SystemGetDriverVersion, version, sizeof version - 1))
         *version = '\0';
     return version;
+}
+
+unsigned long nvml_driver_number(void) {
+    char *rest;
+    unsigned long major = strtoul(nvml_driver_version(), &rest, 10);
+    return *rest == '.' ? major * 1000 + strtoul(rest + 1, NULL, 10) : 0;
 }
 
 void nvml_close(void) {

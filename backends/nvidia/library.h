@@ -20,6 +20,8 @@ void nvml_open(struct fault *fault);
 void nvml_close(void);
 /* Empty while NVML will not say. */
 const char *nvml_driver_version(void);
+/* The same as a number that sorts: 580082 for 580.82.07, and 0 while NVML will not say. */
+unsigned long nvml_driver_number(void);
 
 enum status nvml_status(nv_result result);
 /* What went wrong and what to do, with the code. Valid until the next call. */

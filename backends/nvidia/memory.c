@@ -99,13 +99,22 @@ static double read_instances(struct nvidia_gpu *gpu, struct sample *sample) {
     return sample->state == STATE_LOST ? (double)NAN : used;
 }
 
+static void read_whole_bar1(struct nvidia_gpu *gpu, struct sample *sample) {
+    if (!sample->slow_due && gpu_repeat(gpu, sample, SERIES_BAR1_USED) &&
+        gpu_repeat(gpu, sample, SERIES_BAR1_TOTAL))
+        return;
+    gpu->plan.no_bar1 = read_bar1(gpu, sample, gpu->handle, sample) == STATUS_UNSUPPORTED;
+    gpu_keep(gpu, sample, SERIES_BAR1_USED);
+    gpu_keep(gpu, sample, SERIES_BAR1_TOTAL);
+}
+
 void gpu_read_memory(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_MEMORY))
         return;
     if (!gpu->plan.no_memory)
         read_whole(gpu, sample);
     if (!gpu->plan.no_bar1)
-        gpu->plan.no_bar1 = read_bar1(gpu, sample, gpu->handle, sample) == STATUS_UNSUPPORTED;
+        read_whole_bar1(gpu, sample);
     if (gpu->mig.enabled) {
         /* Only a privileged caller gets the figures of the whole GPU. */
         double used = read_instances(gpu, sample);

@@ -1,6 +1,8 @@
 /* MIG: whether a GPU is divided, and into what. A GPU instance is a part. */
 #include "backends/nvidia/gpu.h"
 
+#include <string.h>
+
 #define DEPENDENT_GROUPS                                                                 \
     (GROUP_BIT(GROUP_UTILIZATION) | GROUP_BIT(GROUP_ENGINES) | GROUP_BIT(GROUP_MEMORY) | \
      GROUP_BIT(GROUP_PROCESSES) | GROUP_BIT(GROUP_PROFILE))
@@ -16,6 +18,8 @@ static void read_mode(struct nvidia_gpu *gpu, struct sample *sample) {
     gpu->mig = (struct mig){.enabled = mode};
     gpu->plan = (struct gpu_plan){0};
     gpu->gpm.earlier_ns = 0;
+    memset(gpu->kept, 0, sizeof gpu->kept);
+    sample->slow_due = true;
 }
 
 static nv_result count_slots(struct nvidia_gpu *gpu) {
@@ -42,6 +46,19 @@ static nv_result add_part(struct mig *mig, struct sample *sample, struct mig_dev
     return device->part ? NV_SUCCESS : NV_UNKNOWN;
 }
 
+/* A MIG device's name ends in "MIG 3g.40gb", or "MIG 1c.3g.40gb" for a share of the instance. */
+static nv_result read_profile(const struct mig_device *device) {
+    char name[INFO_SIZE] = "";
+    nv_result result = NVML(DeviceGetName, device->handle, name, NV_NAME_SIZE);
+    const char *profile = result ? NULL : strstr(name, "MIG ");
+    if (!profile)
+        return result;
+    const char *share = strstr(profile, "c.");
+    text_copy(device->part->info[INFO_PROFILE], INFO_SIZE,
+              share ? share + strlen("c.") : profile + strlen("MIG "));
+    return NV_SUCCESS;
+}
+
 static nv_result read_slot(struct nvidia_gpu *gpu, struct sample *sample, unsigned slot) {
     struct mig *mig = &gpu->mig;
     struct mig_device device = {0};
@@ -55,18 +72,21 @@ static nv_result read_slot(struct nvidia_gpu *gpu, struct sample *sample, unsign
             device.part = mig->devices[i].part;
     if (!result && !device.part)
         result = add_part(mig, sample, &device);
-    if (!result)
-        mig->devices[mig->count++] = device;
-    return result;
+    if (result)
+        return result;
+    mig->devices[mig->count++] = device;
+    if (device.first && group_wanted(GROUP_INFO))
+        gpu_result(gpu, sample, read_profile(&device));
+    return NV_SUCCESS;
 }
 
 void gpu_read_mig(struct nvidia_gpu *gpu, struct sample *sample) {
     struct mig *mig = &gpu->mig;
     mig->count = 0;
-    if (!(settings.groups & DEPENDENT_GROUPS) || gpu->plan.no_mig)
+    if (gpu->plan.no_mig)
         return;
     read_mode(gpu, sample);
-    if (!mig->enabled || sample->state == STATE_LOST)
+    if (!mig->enabled || !(settings.groups & DEPENDENT_GROUPS) || sample->state == STATE_LOST)
         return;
     mig->whole = mig->slots || gpu_result(gpu, sample, count_slots(gpu)) == STATUS_VALUE;
     for (unsigned slot = 0; slot < mig->slots && sample->state != STATE_LOST; slot++)

@@ -2,13 +2,10 @@
 #include "backends/nvidia/gpu.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Drivers 535.43 to 535.86 write entries of this size from the _v3 calls. */
 #define WIDE_ENTRY 32
-/* The driver samples processes up to this far apart. */
-#define SAMPLE_PERIOD_US 1000000
 
 enum { COMPUTE, GRAPHICS, MPS };
 
@@ -29,10 +26,10 @@ static nv_process_load loads[MAX_PROCESSES];
 
 /* 0 if the driver's version, and so the size, is not known. */
 static size_t v3_stride(void) {
-    const char *version = nvml_driver_version();
-    if (text_starts(version, "535.") && strtoul(version + 4, NULL, 10) < 98)
+    unsigned long version = nvml_driver_number();
+    if (version >= 535000 && version < 535098)
         return WIDE_ENTRY;
-    return *version ? sizeof(nv_process) : 0;
+    return version ? sizeof(nv_process) : 0;
 }
 
 static nv_result fetch(const struct list *list, nv_device handle, unsigned *count, size_t *stride) {
@@ -73,6 +70,7 @@ static enum status read_list(struct nvidia_gpu *gpu, struct sample *sample, cons
         memcpy(&entry, (const char *)entries + i * stride, min_u64(stride, sizeof entry));
         double memory = (double)entry.memory;
         gpu->has_mps_clients |= list == &lists[MPS];
+        gpu->listing.others_empty &= list == &lists[COMPUTE];
         report_process(sample, device ? device->part : part_of(&gpu->mig, entry.gpu_instance),
                        entry.pid,
                        series_in_range(SERIES_MEMORY_USED, memory) ? memory : (double)NAN, NAN);
@@ -92,15 +90,20 @@ static enum status read_source(struct nvidia_gpu *gpu, struct sample *sample,
     return status;
 }
 
+/* A transcoder can keep its engine busy and leave the multiprocessors idle. */
+static unsigned busiest_engine(const nv_process_load *load) {
+    return (unsigned)max_u64(load->sm, max_u64(load->encoder, load->decoder));
+}
+
 /* The driver leaves idle processes out, but also MPS clients, whose work it puts down to their
- * server. Some versions add samples of dead processes, or of nonsense. */
+ * server. Some versions add samples of nonsense. */
 static double mean_load(const struct nvidia_gpu *gpu, uint32_t pid, unsigned count) {
     double sum = 0;
     unsigned seen = 0, sound = 0;
     for (const nv_process_load *load = loads; load < loads + count; load++) {
         seen += load->pid == pid;
-        if (load->pid == pid && load->sm <= 100) {
-            sum += load->sm;
+        if (load->pid == pid && busiest_engine(load) <= 100) {
+            sum += busiest_engine(load);
             sound++;
         }
     }
@@ -109,15 +112,76 @@ static double mean_load(const struct nvidia_gpu *gpu, uint32_t pid, unsigned cou
     return seen || gpu->has_mps_clients ? (double)NAN : 0;
 }
 
-static void read_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t since_us) {
-    unsigned count = COUNT_OF(loads);
-    nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &count, since_us);
+/* False if the loads are unknown. */
+static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
+    *count = 0;
+    if (gpu->mig.enabled || sample->state == STATE_LOST)
+        return false;
+    unsigned found = COUNT_OF(loads);
+    nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &found, gpu->since_us);
     if (result == NV_NOT_FOUND)
-        count = 0;
-    else if (gpu_result(gpu, sample, result) != STATUS_VALUE || count > COUNT_OF(loads))
-        return;
+        return true;
+    if (gpu_result(gpu, sample, result) != STATUS_VALUE || found > COUNT_OF(loads))
+        return false;
+    *count = found;
+    for (const nv_process_load *load = loads; load < loads + found; load++)
+        gpu->listing.video |= load->encoder || load->decoder;
+    return true;
+}
+
+static bool is_unlisted_work(const struct sample *sample, const nv_process_load *load) {
+    for (size_t i = 0; i < sample->process_count; i++)
+        if (sample->processes[i].pid == load->pid)
+            return false;
+    return load->pid && busiest_engine(load) > 0 && busiest_engine(load) <= 100;
+}
+
+/* A process that worked in this interval and is in no list, as when it has ended, is reported but
+ * not counted. Otherwise those that are listed would pay for its work. MPS clients pay by memory,
+ * for which such a process has no figure. */
+static void assign_loads(const struct nvidia_gpu *gpu, struct sample *sample, unsigned count) {
+    bool listed = sample->readings[SERIES_PROCESSES].status == STATUS_VALUE;
+    for (unsigned i = 0; listed && !gpu->has_mps_clients && i < count; i++)
+        if (is_unlisted_work(sample, &loads[i]))
+            report_process(sample, NULL, loads[i].pid, NAN, NAN);
     for (size_t i = 0; i < sample->process_count; i++)
         sample->processes[i].utilization = mean_load(gpu, sample->processes[i].pid, count);
+}
+
+static double value_of(const struct sample *sample, enum series_id id) {
+    return sample->readings[id].status == STATUS_VALUE ? sample->readings[id].value : (double)NAN;
+}
+
+/* The memory in use that no process in the sample accounts for. NaN if a figure is missing. */
+static double spare_bytes(const struct sample *sample) {
+    double bytes = value_of(sample, SERIES_MEMORY_USED);
+    for (size_t i = 0; i < sample->process_count; i++)
+        bytes -= sample->processes[i].memory;
+    return bytes;
+}
+
+static bool load_is_explained(const struct sample *sample, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (is_unlisted_work(sample, &loads[i]))
+            return false;
+    return sample->process_count || !(value_of(sample, SERIES_UTILIZATION) > 0);
+}
+
+/* Each list takes the driver's locks, and on most servers the graphics and MPS lists stay empty.
+ * Once they are, they are left alone until there is a sign of a process that could be in them. */
+static void read_other_lists(struct nvidia_gpu *gpu, struct sample *sample, unsigned load_count) {
+    struct listing *listing = &gpu->listing;
+    double spare = spare_bytes(sample);
+    bool explained = spare == listing->spare_bytes && load_is_explained(sample, load_count);
+    if (listing->others_empty && explained && !sample->slow_due)
+        return;
+    listing->spare_bytes = spare;
+    listing->others_empty = true;
+    for (size_t i = GRAPHICS; i < COUNT_OF(lists) && sample->state != STATE_LOST; i++) {
+        enum status status = read_source(gpu, sample, &lists[i]);
+        listing->others_empty &= status == STATUS_VALUE || status == STATUS_UNSUPPORTED;
+        report_process_source(sample, status);
+    }
 }
 
 static void count_in_parts(struct sample *sample) {
@@ -136,19 +200,18 @@ void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample) {
     if (!group_wanted(GROUP_PROCESSES))
         return;
     gpu->has_mps_clients = false;
-    for (size_t i = 0; i < COUNT_OF(lists) && sample->state != STATE_LOST; i++) {
-        enum status status = read_source(gpu, sample, &lists[i]);
-        /* Without the compute list, the others would pass for all there is. */
-        if (i == COMPUTE && status == STATUS_UNSUPPORTED)
-            return;
-        report_process_source(sample, status);
-    }
-    count_in_parts(sample);
+    gpu->listing.video_before = gpu->listing.video;
+    gpu->listing.video = false;
+    enum status status = read_source(gpu, sample, &lists[COMPUTE]);
+    /* Without the compute list, the others would pass for all there is. */
+    if (status == STATUS_UNSUPPORTED)
+        return;
+    report_process_source(sample, status);
 
-    uint64_t now_us = clock_ns(CLOCK_REALTIME) / 1000;
-    uint64_t since_us = min_u64(gpu->processes_us ? gpu->processes_us : now_us,
-                                now_us - min_u64(now_us, SAMPLE_PERIOD_US));
-    gpu->processes_us = now_us;
-    if (sample->process_count && !gpu->mig.enabled && sample->state != STATE_LOST)
-        read_loads(gpu, sample, since_us);
+    unsigned load_count;
+    bool loads_known = fetch_loads(gpu, sample, &load_count);
+    read_other_lists(gpu, sample, load_count);
+    count_in_parts(sample);
+    if (loads_known)
+        assign_loads(gpu, sample, load_count);
 }

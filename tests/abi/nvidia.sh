@@ -20,5 +20,6 @@ check() {
 }
 
 check cuda-nvml-dev 12.1 nvml.h tests/abi/nvidia_nvml.c
+check cuda-nvml-dev 12.9 nvml.h tests/abi/nvidia_nvml.c
 check cuda-nvml-dev 13.2 nvml.h tests/abi/nvidia_nvml.c
 check cuda-cudart-dev_linux-64 13.2 cuda.h tests/abi/nvidia_cuda.c

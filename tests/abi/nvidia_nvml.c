@@ -61,6 +61,10 @@ MEMBER(nv_field, value.u32, nvmlFieldValue_t, value.uiVal);
 MEMBER(nv_field, value.u64, nvmlFieldValue_t, value.ullVal);
 MEMBER(nv_field, value.i64, nvmlFieldValue_t, value.sllVal);
 
+SIZE(nv_sample, nvmlSample_t);
+MEMBER(nv_sample, time_us, nvmlSample_t, timeStamp);
+MEMBER(nv_sample, value.u32, nvmlSample_t, sampleValue.uiVal);
+
 SIZE(nv_process_v1, nvmlProcessInfo_v1_t);
 MEMBER(nv_process_v1, pid, nvmlProcessInfo_v1_t, pid);
 MEMBER(nv_process_v1, memory, nvmlProcessInfo_v1_t, usedGpuMemory);
@@ -138,6 +142,36 @@ SIZE(nv_fan_speed, nvmlFanSpeedInfo_t);
 MEMBER(nv_fan_speed, version, nvmlFanSpeedInfo_t, version);
 MEMBER(nv_fan_speed, fan, nvmlFanSpeedInfo_t, fan);
 MEMBER(nv_fan_speed, rpm, nvmlFanSpeedInfo_t, speed);
+
+_Static_assert(NV_VERSION(nv_margin, 1) == nvmlMarginTemperature_v1, "version");
+SIZE(nv_margin, nvmlMarginTemperature_t);
+MEMBER(nv_margin, version, nvmlMarginTemperature_t, version);
+MEMBER(nv_margin, degrees, nvmlMarginTemperature_t, marginTemperature);
+
+_Static_assert(NV_VERSION(nv_sram_errors, 1) == nvmlEccSramErrorStatus_v1, "version");
+SIZE(nv_sram_errors, nvmlEccSramErrorStatus_t);
+MEMBER(nv_sram_errors, version, nvmlEccSramErrorStatus_t, version);
+MEMBER(nv_sram_errors, threshold_exceeded, nvmlEccSramErrorStatus_t, bThresholdExceeded);
+
+_Static_assert(NV_VERSION(nv_repairs, 1) == nvmlRepairStatus_v1, "version");
+SIZE(nv_repairs, nvmlRepairStatus_t);
+MEMBER(nv_repairs, version, nvmlRepairStatus_t, version);
+MEMBER(nv_repairs, channel_pending, nvmlRepairStatus_t, bChannelRepairPending);
+MEMBER(nv_repairs, tpc_pending, nvmlRepairStatus_t, bTpcRepairPending);
+
+_Static_assert(sizeof(nv_unrepairable) >= sizeof(nvmlUnrepairableMemoryStatus_v1_t), "room");
+MEMBER(nv_unrepairable, flag, nvmlUnrepairableMemoryStatus_v1_t, bUnrepairableMemory);
+
+_Static_assert(NV_VERSION(nv_fabric, 2) == nvmlGpuFabricInfo_v2, "version");
+SIZE(nv_fabric, nvmlGpuFabricInfo_v2_t);
+MEMBER(nv_fabric, version, nvmlGpuFabricInfo_v2_t, version);
+MEMBER(nv_fabric, status, nvmlGpuFabricInfo_v2_t, status);
+MEMBER(nv_fabric, state, nvmlGpuFabricInfo_v2_t, state);
+MEMBER(nv_fabric, health, nvmlGpuFabricInfo_v2_t, healthMask);
+SAME_VALUE(NV_FABRIC_FLAG_MASK, , NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_DEGRADED_BW)
+SAME_VALUE(NV_FABRIC_FLAG_TRUE, , NVML_GPU_FABRIC_HEALTH_MASK_DEGRADED_BW_TRUE)
+#elif defined(NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN)
+NVML_MOVED_CONSTANTS(SAME_VALUE)
 #endif
 
 /* The layouts agree, so their structs may stand for ours in the prototypes. */
@@ -157,6 +191,12 @@ MEMBER(nv_fan_speed, rpm, nvmlFanSpeedInfo_t, speed);
 #define nv_gpm_query nvmlGpmMetricsGet_t
 #define nv_temperature nvmlTemperature_t
 #define nv_fan_speed nvmlFanSpeedInfo_t
+#define nv_sample nvmlSample_t
+#define nv_margin nvmlMarginTemperature_t
+#define nv_sram_errors nvmlEccSramErrorStatus_t
+#define nv_repairs nvmlRepairStatus_t
+#define nv_unrepairable nvmlUnrepairableMemoryStatus_v1_t
+#define nv_fabric nvmlGpuFabricInfoV_t /* whose first member says which version it is */
 
 NVML_FUNCTIONS(SAME_PROTOTYPE)
 #if NVML_API_VERSION >= 13

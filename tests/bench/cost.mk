@@ -1,4 +1,4 @@
-COST_PARTS := all build/tests/bench/cost build/bench/bench.so build/bench/libnvidia-ml.so.1
+COST_PARTS := all stand-ins build/tests/bench/cost build/bench/bench.so build/bench/libnvidia-ml.so.1
 COST_DRIVER := $(wildcard tests/sim/nvml*.c) tests/bench/cost_script.c plugin/schema/text.c
 
 build/bench/bench.so: build/sim-obj/tests/bench/cost_plugin.o

@@ -13,6 +13,7 @@ static void parts_follow_a_change_of_layout_without_a_restart(void **state) {
     daemon_start(&daemon);
     WAIT_UNTIL(last_of(MIG(2) "count-processes") == 1);
     WAIT_UNTIL(last_of(MIG(1) "bytes-memory_total") == 30000 * MIB);
+    WAIT_UNTIL(last_of(MIG(1) "gauge-info-profile-3g_30gb") == 1);
 
     script("nvidia=1 mig=1:2,9:1");
     WAIT_UNTIL(last_of(MIG(9) "memory-used") == 5000 * MIB);
@@ -36,25 +37,25 @@ static void each_xid_is_counted_shown_and_announced_once(void **state) {
     struct daemon daemon = {0};
     daemon_start(&daemon);
     WAIT_UNTIL(count_of(GPU "errors-xid") >= 1);
-    script("0.xids=31,31");
-    WAIT_UNTIL(last_of(GPU "errors-xid") == 2);
+    script("0.xids=31 channels=24");
+    WAIT_UNTIL(last_of(GPU "errors-xid") == 1);
     WAIT_UNTIL(last_of(GPU "gauge-xid_last") == 31);
 
-    /* Another probe counts from 0 again, and the total goes on. */
+    /* The total goes on under another probe. */
     write_file(scratch("pause"), "%s", "");
     WAIT_UNTIL(last_of(GPU "gauge-state") == 2);
     unlink(scratch("pause"));
     WAIT_UNTIL(last_of(GPU "gauge-state") == 0);
-    script("0.xids=31,31,79 0.*=15");
+    script("0.xids=31,79 channels=24 0.*=15");
     WAIT_UNTIL(last_of(GPU "gauge-state") == 6);
     daemon_wait_reads(2);
     daemon_stop(&daemon);
 
-    assert_near(last_of(GPU "errors-xid"), 3, 0);
+    assert_near(last_of(GPU "errors-xid"), 2, 0);
     assert_never_falls(GPU "errors-xid");
     assert_int_not_equal(times_at(GPU "gauge-xid_last", 79), 0);
     assert_within("accel-nvidia1/errors-xid", 0, 0);
-    assert_int_equal(occurrences(daemon_log(), "message = nvidia0 had Xid 31"), 2);
+    assert_int_equal(occurrences(daemon_log(), "message = nvidia0 had Xid 31"), 1);
     assert_int_equal(occurrences(daemon_log(), "message = nvidia0 had Xid 79"), 1);
     assert_contains(daemon_log(), "nvidia0 is lost: after Xid 79");
 }

@@ -110,7 +110,22 @@ nv_result nvmlDeviceGetPciInfo_v2(nv_device gpu, nv_pci *pci) {
 nv_result nvmlDeviceGetName(nv_device gpu, char *name, unsigned size) {
     ENTER(gpu);
     const char *text = script_text(gpu->index, "name");
-    return text_format(name, size, "%s", text ? text : "NVIDIA H100 80GB HBM3") ? 0 : 7;
+    char model[96], share[8] = "";
+    text_copy(model, sizeof model, text ? text : "NVIDIA H100 80GB HBM3");
+    for (char *plus; (plus = strchr(model, '+'));)
+        *plus = ' ';
+    if (!gpu->slices)
+        return text_format(name, size, "%s", model) ? 0 : 7;
+
+    unsigned sharers = 0;
+    struct nvmlDevice_st other;
+    for (unsigned slot = 0; slot < MIG_SLOTS; slot++)
+        sharers += sim_instance(gpu, slot, &other) && other.id == gpu->id;
+    if (sharers > 1)
+        text_copy(share, sizeof share, "1c.");
+    return text_format(name, size, "%s MIG %s%ug.%ugb", model, share, gpu->slices, 10 * gpu->slices)
+               ? 0
+               : 7;
 }
 
 nv_result nvmlDeviceGetUUID(nv_device gpu, char *uuid, unsigned size) {

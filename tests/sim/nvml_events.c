@@ -1,4 +1,4 @@
-/* The stand-in NVML: Xid events, one GPU to a set. */
+/* The stand-in NVML: events, one GPU to a set. */
 #include "tests/sim/nvml_sim.h"
 
 #include <fcntl.h>
@@ -7,7 +7,15 @@
 
 struct nvmlEventSet_st {
     nv_device gpu;
+    unsigned long long types;
+    nv_event latest;
+    unsigned repeats; /* of the latest, for its other channels */
 };
+
+static const struct {
+    const char *key;
+    unsigned long long type;
+} kinds[] = {{"xids", 0x8}, {"unavailable", 0x4000}, {"recovery", 0x8000}};
 
 nv_result nvmlEventSetCreate(nv_event_set *set) {
     ENTER(NULL);
@@ -22,19 +30,25 @@ nv_result nvmlEventSetFree(nv_event_set set) {
 
 nv_result nvmlDeviceRegisterEvents(nv_device gpu, unsigned long long types, nv_event_set set) {
     ENTER(gpu);
-    if (types != 0x8)
+#ifdef OLD_DRIVER
+    unsigned long long supported = 0x8;
+#else
+    unsigned long long supported = (unsigned long long)number(gpu, "event_types", 0xc008);
+#endif
+    if (types & ~supported)
         return 3;
+    set->types |= types;
     set->gpu = gpu;
     return 0;
 }
 
 /* How many have fired is the length of a file beside the script, so that it outlives a probe. */
-static bool next_xid(nv_device gpu, double *code) {
+static bool next_code(nv_device gpu, const char *key, double *code) {
     char path[PATH_MAX];
     const char *script = getenv("SIM_SCRIPT");
-    if (!script || !text_format(path, sizeof path, "%s.xids%d", script, gpu->index))
+    if (!script || !text_format(path, sizeof path, "%s.%s%d", script, key, gpu->index))
         return false;
-    if (!script_text(gpu->index, "xids")) {
+    if (!script_text(gpu->index, key)) {
         unlink(path);
         return false;
     }
@@ -42,9 +56,35 @@ static bool next_xid(nv_device gpu, double *code) {
     if (fd < 0)
         return false;
     bool fires =
-        sim_item(gpu, "xids", (size_t)lseek(fd, 0, SEEK_END), code, 1) && write(fd, "x", 1) == 1;
+        sim_item(gpu, key, (size_t)lseek(fd, 0, SEEK_END), code, 1) && write(fd, "x", 1) == 1;
     close(fd);
     return fires;
+}
+
+static bool next_event(nv_event_set set) {
+    if (set->repeats) {
+        set->repeats--;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        double code = i == 0 ? number(set->gpu, "storm", 0) : 0;
+        if (!(set->types & kinds[i].type) ||
+            (code == 0 && !next_code(set->gpu, kinds[i].key, &code)))
+            continue;
+        set->latest = (nv_event){set->gpu, kinds[i].type, u64(code), UINT32_MAX, UINT32_MAX};
+        set->repeats = i == 0 ? (unsigned)number(set->gpu, "channels", 1) - 1 : 0;
+        return true;
+    }
+    return false;
+}
+
+/* A wait takes no device, so a GPU that hangs in every call does not hang it. It does get such a
+ * GPU's error code. */
+static nv_result enter_wait(nv_device gpu, const char *function) {
+    if (script_text(gpu->index, function))
+        return (nv_result)script_enter(gpu->index, function);
+    script_enter(NO_DEVICE, function);
+    return (nv_result)number(gpu, "*", 0);
 }
 
 /* What happened before a GPU was lost is still told. A caller that would wait is a bug. */
@@ -54,13 +94,13 @@ static nv_result wait_for_event(nv_event_set set, nv_event *event, unsigned time
         abort();
     if (!set->gpu)
         return 10;
-    nv_result result = (nv_result)script_enter(set->gpu->index, function + 4);
+    script_load(); /* a round of calls starts with the waits */
+    nv_result result = enter_wait(set->gpu, function + 4);
     if (result && result != 15)
         return result;
-    double code = number(set->gpu, "storm", 0);
-    if (code == 0 && !next_xid(set->gpu, &code))
+    if (!next_event(set))
         return result ? result : 10;
-    *event = (nv_event){set->gpu, 0x8, u64(code), UINT32_MAX, UINT32_MAX};
+    *event = set->latest;
     return 0;
 }
 

@@ -1,25 +1,39 @@
 /* The stand-in NVML: process lists and per-process utilization. */
 #include "tests/sim/nvml_sim.h"
 
-/* `load` is all ones where there is no figure. */
+/* The load's `sm` is all ones where there is no figure. */
 static bool find_process(nv_device gpu, const char *key, size_t nth, nv_process *process,
-                         unsigned *load) {
+                         nv_process_load *load) {
     double usual =
         script_text(gpu->index, "lively") ? 100 * script_load_level(gpu->index) : UINT32_MAX;
-    double item[4] = {0, NAN, usual, UINT32_MAX};
+    double item[] = {0, NAN, usual, UINT32_MAX, 0};
     if (!sim_item(gpu, key, nth, item, COUNT_OF(item)))
         return false;
     unsigned instance = under_mig(gpu) ? (unsigned)item[3] : UINT32_MAX;
     *process = (nv_process){(unsigned)item[0], isnan(item[1]) ? UINT64_MAX : u64(item[1] * MIB),
                             instance, instance == UINT32_MAX ? UINT32_MAX : 0};
-    *load = u32(item[2]);
+    *load = (nv_process_load){.pid = process->pid, .sm = u32(item[2]), .encoder = u32(item[4])};
     return true;
+}
+
+double sim_other_processes_mib(nv_device gpu) {
+    static const char *const keys[] = {"graphics", "mps"};
+    double mib = 0;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        for (size_t nth = 0;; nth++) {
+            double item[2] = {0};
+            if (!sim_item(gpu, keys[i], nth, item, COUNT_OF(item)))
+                break;
+            mib += item[1];
+        }
+    return mib;
 }
 
 static nv_result list_processes(nv_device gpu, const char *key, unsigned *count, void *entries,
                                 size_t stride) {
     nv_process process;
-    unsigned found = 0, load;
+    nv_process_load load;
+    unsigned found = 0;
     if (needs_privilege(gpu))
         return 4;
     for (size_t nth = 0; find_process(gpu, key, nth, &process, &load); nth++) {
@@ -65,13 +79,15 @@ nv_result nvmlDeviceGetProcessUtilization(nv_device gpu, nv_process_load *sample
         return 3;
     unsigned long long now_us = clock_ns(CLOCK_REALTIME) / 1000;
     nv_process process;
-    unsigned found = 0, load;
+    nv_process_load load;
+    unsigned found = 0;
     for (size_t i = 0; i < COUNT_OF(keys) && since_us < now_us; i++)
         for (size_t nth = 0; find_process(gpu, keys[i], nth, &process, &load); nth++) {
             if (!since_us && found++ < *count)
                 samples[found - 1] = (nv_process_load){process.pid, 1, .sm = 100};
-            if (load && found++ < *count)
-                samples[found - 1] = (nv_process_load){process.pid, now_us, .sm = load};
+            load.time_us = now_us;
+            if ((load.sm || load.encoder) && found++ < *count)
+                samples[found - 1] = load;
         }
     result = found > *count ? 7 : found ? 0 : 6;
     *count = found;

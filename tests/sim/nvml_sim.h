@@ -3,20 +3,35 @@
  *
  * Script keys, beside function names (without "nvml"):
  *   nvidia     how many GPUs (default 2)          driver      the version text
- *   bus, domain, uuid, name                       load        0 to 1
+ *   bus, domain, uuid, name (with + for a space)  load        0 to 1
  *   watts      the energy counter's true rate     sampled     what the power calls say
  *   joules     added to the counter               frozen      the counter stays at this
  *   limit, utilization, temperature, pstate, reasons, links, fans
+ *   bandwidth, encoder, decoder, jpeg, ofa, fan   in percent  margin      in degrees
+ *   clock, memory_clock, max_clock                in MHz      module      its watts, as on GH200
+ *   total, reserved, used, bar1_total, bar1_used  in MiB
+ *   generation, width, max_generation, max_width  of the PCIe link
+ *   samples    PERCENT,...  the load at every sixth of a second, newest first
+ *   links_down, links_asleep    masks of NVLinks
+ *   switched   the mask of those that end at an NVSwitch (default: all); the others end at a GPU
+ *   fabric     STATE:STATUS:HEALTH_MASK (default 3:0:170, which is healthy)
+ *   sram_exceeded, channel_repair, tpc_repair, unrepairable    flags
+ *   versioned  the unrepairable flag comes in the layout of DCGM's nvml.h
+ *   untyped    fields are given without their type
+ *   gb200      ECC and NVLink 5 fields in one batch spoil it all
+ *   tally      each batch adds its number of entries to the file SIM_SCRIPT.entries
  *   fieldN, metricN    a field's or a GPM metric's value, or !CODE to fail it
  *   gpm        0 for a GPU without it
- *   compute, graphics, mps    PID[:MIB[:PERCENT[:INSTANCE]]],...  with - for no figure
+ *   compute, graphics, mps    PID[:MIB[:PERCENT[:INSTANCE[:ENCODER]]]],...  with - for no figure
  *   ghosts     the same, for utilization samples of processes that are in no list
  *   stride     the size of an entry in the _v3 process lists
- *   mig        ID:SLICES[:SERIAL],...  turns MIG on. An ID given twice has two compute instances,
- *              a new SERIAL is a new instance, and - is an empty slot
- *   unprivileged    under MIG, only instances give memory and processes
- *   xids       CODE,...  each code added to the list fires once, whichever process listens
- *   storm      an Xid that fires without end */
+ *   mig        ID:SLICES[:SERIAL[:USED:TOTAL:BAR1_USED:BAR1_TOTAL]],...  turns MIG on. An ID given
+ *              twice has two compute instances, a new SERIAL is a new instance, and - is an empty
+ * slot unprivileged    under MIG, only instances give memory and processes xids       CODE,... each
+ * code added to the list fires once, whichever process listens channels   how many times each of
+ * those Xids is posted (default 1) unavailable, recovery    the same lists for events 0x4000 (an
+ * Xid) and 0x8000 (an action) event_types    the mask of those that can be registered (default
+ * 0xc008) storm      an Xid that fires without end */
 #pragma once
 
 #include "backends/nvidia/api.h"
@@ -54,6 +69,8 @@ bool sim_item(nv_device gpu, const char *key, size_t nth, double *numbers, size_
 bool sim_override(nv_device gpu, const char *kind, unsigned id, nv_result *result, double *value);
 /* False for an empty slot. */
 bool sim_instance(nv_device gpu, unsigned slot, struct nvmlDevice_st *instance);
+/* The MiB that the graphics and MPS processes hold. */
+double sim_other_processes_mib(nv_device gpu);
 double sim_sampled_mw(nv_device gpu);
 double sim_energy_mj(nv_device gpu);
 

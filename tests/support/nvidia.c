@@ -19,6 +19,18 @@ const struct sample *nvidia_next(const char *words) {
     return probe_sample(0);
 }
 
+const struct sample *nvidia_first_of_many(const char *words) {
+    settings.interval_ns = MILLISECOND_NS;
+    return nvidia_first("", words);
+}
+
+const struct sample *nvidia_refresh(const char *words) {
+    script("nvidia=1 %s", words);
+    const struct answer *answer = probe_refresh();
+    REQUIRE(answer->count);
+    return answer->samples;
+}
+
 void nvidia_let_gpm_refresh(void) {
     uint64_t since_ns = now_ns();
     WAIT_UNTIL(now_ns() - since_ns > 100 * MILLISECOND_NS);
@@ -35,4 +47,27 @@ char *nvidia_take_calls(void) {
     char *made = calls();
     unlink(scratch("calls"));
     return made;
+}
+
+const struct nvidia_demand nvidia_demand_limit = {130, 260, 12};
+
+struct nvidia_demand nvidia_next_minute(bool first) {
+    const int reads = 6;
+    if (first) {
+        settings.interval_ns = 10 * SECOND_NS;
+        probe_open(VENDOR_nvidia, "");
+        script("nvidia=8 compute=11:100:50 tally=1");
+        probe_read();
+    }
+    const char *entries = format("%s.entries", getenv("SIM_SCRIPT"));
+    unlink(entries);
+    nvidia_take_calls();
+    for (int i = 0; i < reads; i++)
+        probe_read();
+    const char *made = nvidia_take_calls();
+    return (struct nvidia_demand){
+        .calls = (double)occurrences(made, "\n") / reads,
+        .field_entries =
+            strtod(run("awk '{ sum += $1 } END { print sum }' %s", entries), NULL) / reads,
+        .process_lists = (double)occurrences(made, "RunningProcesses") / reads};
 }

@@ -119,6 +119,7 @@ static uint32_t check_gpu(const struct sample *gpu) {
     uint32_t lost = check_readings(gpu, &truth);
     EXPECT(!*gpu->info[INFO_MODEL] || strcmp(gpu->info[INFO_MODEL], truth.info[INFO_MODEL]) == 0);
     EXPECT(gpu->state == STATE_OK || *gpu->reason);
+    EXPECT(!gpu->links.down && !(gpu->links.up & ~truth.links.up));
     for (const struct sample *part = gpu->parts; part < gpu->parts + gpu->part_count; part++) {
         const struct sample *right = &true_parts[strcmp(part->part, true_parts[0].part) != 0];
         EXPECT(strcmp(part->part, right->part) == 0 && part->share == right->share);

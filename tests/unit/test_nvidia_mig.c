@@ -113,6 +113,25 @@ static void a_new_instance_under_an_old_id_starts_afresh(void **state) {
     assert_int_equal(occurrences(calls(), "SampleFree"), occurrences(calls(), "SampleAlloc"));
 }
 
+static void a_part_has_the_profile_of_its_gpu_instance(void **state) {
+    (void)state;
+    const struct sample *gpu = nvidia_first("", "mig=1:3,1:3,9:1");
+    assert_string_equal(gpu->parts[0].info[INFO_PROFILE], "3g.30gb");
+    assert_string_equal(gpu->parts[1].info[INFO_PROFILE], "1g.10gb");
+    assert_string_equal(gpu->info[INFO_PROFILE], "");
+    assert_string_equal(nvidia_next("mig=1:2")->parts[0].info[INFO_PROFILE], "2g.20gb");
+}
+
+static void missing_row_remapping_under_mig_is_not_called_denied(void **state) {
+    (void)state;
+    const struct sample *gpu =
+        nvidia_first("", "mig=1:7 field142=!3 field143=!3 field144=!3 field145=!3");
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        assert_int_not_equal(gpu->readings[id].status, STATUS_DENIED);
+    assert_status(gpu, REMAPPED_ROWS, UNSUPPORTED);
+    assert_int_equal(gpu->state, STATE_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_instance_has_its_own_memory_and_the_gpu_no_false_load),
@@ -123,6 +142,8 @@ int main(void) {
         TEST(a_gpu_without_gpm_is_asked_once),
         TEST(gpm_gives_instances_and_their_gpu_a_load),
         TEST(a_new_instance_under_an_old_id_starts_afresh),
+        TEST(a_part_has_the_profile_of_its_gpu_instance),
+        TEST(missing_row_remapping_under_mig_is_not_called_denied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

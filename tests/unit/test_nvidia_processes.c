@@ -53,9 +53,9 @@ static void an_mps_client_without_a_sample_is_not_called_idle(void **state) {
     assert_string_equal(listing(nvidia_next("compute=10:30:0")), "10 30 0;");
 }
 
-static void samples_of_dead_processes_and_of_nonsense_are_ignored(void **state) {
+static void samples_of_nonsense_are_ignored(void **state) {
     (void)state;
-    const char *words = "compute=11:1:60,12:1:2619 ghosts=99:0:50,98:0:4000,11:0:101,11:0:40";
+    const char *words = "compute=11:1:60,12:1:2619 ghosts=0:0:50,98:0:4000,11:0:101,11:0:40";
     assert_string_equal(listing(nvidia_first("", words)), "11 1 50;12 1 nan;");
 }
 
@@ -109,18 +109,33 @@ static void no_probe_counts_on_a_gpu_or_in_an_instance(void **state) {
     assert_status(gpu, PROCESSES, FAILED);
 }
 
+static void a_bystander_does_not_get_the_work_of_an_unlisted_process(void **state) {
+    (void)state;
+    const struct sample *gpu = nvidia_first("", "compute=11:100:0 ghosts=99:0:99");
+    assert_string_equal(listing(gpu), "11 100 0;99 nan 99;");
+    assert_reading(gpu, PROCESSES, 1);
+}
+
+static void a_process_is_as_busy_as_its_busiest_engine(void **state) {
+    (void)state;
+    assert_string_equal(listing(nvidia_first("", "compute=11:1:0:-:15,12:1:60:-:5")),
+                        "11 1 15;12 1 60;");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(entries_of_all_three_sizes_are_read),
         TEST(entries_of_unknown_size_are_not_guessed_at),
         TEST(a_process_in_two_lists_counts_once),
         TEST(an_mps_client_without_a_sample_is_not_called_idle),
-        TEST(samples_of_dead_processes_and_of_nonsense_are_ignored),
+        TEST(samples_of_nonsense_are_ignored),
         TEST(a_load_that_cannot_be_read_is_unknown),
         TEST(one_failed_list_spoils_the_count),
         TEST(under_mig_each_process_is_in_its_instance),
         TEST(an_instance_that_cannot_be_listed_spoils_the_count),
         TEST(no_probe_counts_on_a_gpu_or_in_an_instance),
+        TEST(a_bystander_does_not_get_the_work_of_an_unlisted_process),
+        TEST(a_process_is_as_busy_as_its_busiest_engine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

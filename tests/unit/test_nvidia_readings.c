@@ -46,6 +46,10 @@ static const struct {
     {SERIES_PCIE_GENERATION, 5, 5},
     {SERIES_PCIE_WIDTH, 16, 16},
     {SERIES_PROCESSES, 0, 0},
+    {SERIES_PCIE_WIDTH_MAX, 16, 16},
+    {SERIES_PCIE_GENERATION_MAX, 5, 5},
+    {SERIES_THERMAL_MARGIN, 32, NAN},
+    {SERIES_TIME_HARDWARE, 0, NAN},
 };
 
 static void check_all(const struct sample *gpu, bool old_driver) {
@@ -91,14 +95,15 @@ static void what_a_gpu_lacks_is_no_reading(void **state) {
         assert_int_equal(gpu->readings[absent[i]].status, STATUS_UNSUPPORTED);
 }
 
-static void nvlink_5_is_summed_link_by_link(void **state) {
+static void nvlink_5_is_asked_for_all_links_at_once_and_apart_from_ecc(void **state) {
     (void)state;
     const char *blackwell = "links=36 field138=!3 field139=!3 field161=!3 field162=!3 field163=!3 "
-                            "field202=100 field204=300 field208=2";
+                            "field202=100 field204=300 field208=2 gb200=1 field144=1";
     const struct sample *gpu = nvidia_first("", format("%s field215=1", blackwell));
     assert_reading(gpu, LINK_TX, 3600);
     assert_reading(gpu, LINK_RX, 10800);
     assert_reading(gpu, LINK_ERRORS, 108);
+    assert_int_equal(gpu->state, STATE_WARNING);
     assert_status(nvidia_next(format("%s field215=!999", blackwell)), LINK_ERRORS, FAILED);
 }
 
@@ -189,6 +194,7 @@ static void a_suspended_gpu_gets_no_call(void **state) {
         assert_string_equal(answer->samples[1].key, "0000:3c:00.0");
         assert_reading(&answer->samples[0], POWER, 380);
         assert_lacks(calls(), " 1 ");
+        assert_int_equal(occurrences(calls(), "EventSetWait"), round);
         nvidia_set_power(1, "active");
         assert_reading(probe_sample(1), POWER, 380);
     }
@@ -198,7 +204,7 @@ static void a_skipped_group_makes_no_calls(void **state) {
     (void)state;
     const char *const made_for[GROUP_COUNT][3] = {
         [GROUP_INFO] = {"NumGpuCores"},
-        [GROUP_UTILIZATION] = {"UtilizationRates"},
+        [GROUP_UTILIZATION] = {"UtilizationRates", "GetSamples"},
         [GROUP_ENGINES] = {"coderUtilization", "Jpg", "Ofa"},
         [GROUP_MEMORY] = {"MemoryInfo"},
         [GROUP_POWER] = {"Energy", "PowerUsage", "PowerLimit"},
@@ -228,7 +234,9 @@ static void with_every_group_skipped_only_health_is_asked(void **state) {
     nvidia_take_calls();
     probe_read();
     assert_string_equal(run("cut -d' ' -f3 %s", scratch("calls")),
-                        "DeviceGetCount_v2\nDeviceGetFieldValues\n");
+                        "DeviceGetCount_v2\nDeviceGetMigMode\nDeviceGetFieldValues\n"
+                        "DeviceGetSramEccErrorStatus\nDeviceGetUnrepairableMemoryFlag_v1\n"
+                        "DeviceGetRepairStatus\nDeviceGetGpuFabricInfoV\n");
 }
 
 static void facts_are_read_once_and_missing_features_asked_for_seldom(void **state) {
@@ -240,12 +248,70 @@ static void facts_are_read_once_and_missing_features_asked_for_seldom(void **sta
     assert_reading(gpu, BAR1_USED, 4 * MIB);
     assert_reading(gpu, TEMP_MEMORY, 60);
     const char *const once[] = {"Init",  "HandleByIndex", "PciInfo",       "Name",          "UUID",
-                                "Cores", "MaxClock",      "DriverVersion", "RegisterEvents"};
+                                "Cores", "MaxClock",      "DriverVersion", "EventSetCreate"};
     for (size_t i = 0; i < COUNT_OF(once); i++)
         assert_int_equal(occurrences(calls(), once[i]), 1);
+    assert_int_equal(occurrences(calls(), "RegisterEvents"), 3);
     assert_int_equal(occurrences(calls(), "FanSpeedRPM"), 2);
     assert_lacks(calls(), "Gpm"); /* these two are opt-in */
     assert_lacks(calls(), "PcieThroughput");
+}
+
+static void utilization_is_the_mean_of_the_intervals_samples(void **state) {
+    (void)state;
+    const char *burst = "utilization=0 samples=0,0,0,0,0,0,0,100,100,100";
+    settings.interval_ns = 10 * SECOND_NS;
+    assert_reading(nvidia_first("", burst), UTILIZATION, 30);
+    settings.interval_ns = SECOND_NS / 2;
+    assert_reading(nvidia_first("", burst), UTILIZATION, 0);
+    const char *const without[] = {"samples=10,101", "DeviceGetSamples=6", "DeviceGetSamples=3"};
+    for (size_t i = 0; i < COUNT_OF(without); i++)
+        assert_reading(nvidia_next(without[i]), UTILIZATION, 50);
+}
+
+static void a_modules_energy_is_not_passed_off_as_the_gpus(void **state) {
+    (void)state;
+    const struct sample *gpu = nvidia_first("", "module=620");
+    assert_reading(gpu, POWER_MODULE, 620);
+    assert_reading(gpu, POWER, 380);
+    assert_status(gpu, ENERGY, UNSUPPORTED);
+    assert_status(nvidia_next("module=620 DeviceGetFieldValues=999 DeviceGetPowerUsage=999"),
+                  ENERGY, UNSUPPORTED);
+    assert_status(nvidia_first("", "module=620 field185=!3 field186=!3 DeviceGetPowerUsage=3"),
+                  ENERGY, COUNT);
+    gpu = nvidia_first("", "module=0");
+    assert_status(gpu, POWER_MODULE, UNSUPPORTED);
+    assert_status(gpu, ENERGY, COUNT);
+}
+
+static void a_field_without_its_type_is_still_an_integer(void **state) {
+    (void)state;
+    check_all(nvidia_first("", STEADY "untyped=1"), false);
+    assert_reading(nvidia_next("untyped=1 field4=2"), ECC_UNCORRECTED, 2);
+}
+
+static void hardware_slowdowns_are_timed_by_the_fields_of_that_driver(void **state) {
+    (void)state;
+    const struct {
+        const char *driver;
+        double time_ms;
+    } cases[] = {{"570.172.08", NAN}, {"575.51.03", 3},   {"580.65.06", 3},
+                 {"580.82.07", 30},   {"580.105.08", 30}, {"590.48.01", 30}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *words = format("driver=%s field252=1e6 field253=2e6 field270=1e7 field271=2e7",
+                                   cases[i].driver);
+        assert_reading(nvidia_first("", words), TIME_HARDWARE, cases[i].time_ms);
+    }
+}
+
+static void no_degrees_and_no_watts_together_are_no_reading(void **state) {
+    (void)state;
+    const struct sample *gpu = nvidia_first("", "temperature=0 sampled=0");
+    assert_status(gpu, TEMP_CORE, FAILED);
+    assert_status(gpu, POWER, FAILED);
+    assert_status(gpu, THERMAL_MARGIN, FAILED);
+    assert_reading(nvidia_next("temperature=0"), TEMP_CORE, 0);
+    assert_reading(nvidia_next("sampled=0"), POWER, 0);
 }
 
 int main(void) {
@@ -253,7 +319,7 @@ int main(void) {
         TEST(every_reading_comes_in_its_unit_from_old_and_new_drivers),
         TEST(getters_stand_in_for_missing_fields),
         TEST(what_a_gpu_lacks_is_no_reading),
-        TEST(nvlink_5_is_summed_link_by_link),
+        TEST(nvlink_5_is_asked_for_all_links_at_once_and_apart_from_ecc),
         TEST(a_sum_that_loses_a_link_has_another_basis),
         TEST(throttle_reasons_fall_into_three_kinds),
         TEST(the_drivers_verdict_is_the_state),
@@ -263,6 +329,11 @@ int main(void) {
         TEST(a_skipped_group_makes_no_calls),
         TEST(with_every_group_skipped_only_health_is_asked),
         TEST(facts_are_read_once_and_missing_features_asked_for_seldom),
+        TEST(utilization_is_the_mean_of_the_intervals_samples),
+        TEST(a_modules_energy_is_not_passed_off_as_the_gpus),
+        TEST(a_field_without_its_type_is_still_an_integer),
+        TEST(hardware_slowdowns_are_timed_by_the_fields_of_that_driver),
+        TEST(no_degrees_and_no_watts_together_are_no_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
