@@ -42,29 +42,46 @@ static bool translate(const nv_event *posted, struct event *event) {
     return true;
 }
 
+/* The events that one look into a set has already reported. */
+struct told {
+    size_t count;
+    struct {
+        uint32_t code;
+        bool needs_reset;
+    } events[32];
+};
+
 /* The driver posts an Xid once for each channel that it ends. */
-static bool is_repeat(const struct event *event, const struct event *before) {
-    return event->code == before->code && event->needs_reset == before->needs_reset;
+static bool is_news(struct told *told, const struct event *event) {
+    for (size_t i = 0; i < told->count; i++)
+        if (told->events[i].code == event->code &&
+            told->events[i].needs_reset == event->needs_reset)
+            return false;
+    if (told->count < COUNT_OF(told->events)) {
+        told->events[told->count].code = event->code;
+        told->events[told->count++].needs_reset = event->needs_reset;
+    }
+    return true;
 }
 
 void gpu_drain_events(struct nvidia_gpu *gpu) {
     struct listener *listener = &gpu->listener;
-    struct event event, before = {.code = 0};
+    struct told told = {0};
     for (int i = 0; listener->set && i < EVENTS_PER_READ; i++) {
         nv_event posted = {0};
+        struct event event;
         nv_result result = next_event(listener->set, &posted);
         listener->wait_result = result == NV_TIMEOUT ? NV_SUCCESS : result;
         if (result)
             return;
         gpu->kept_stale = true;
-        if (!translate(&posted, &event) || is_repeat(&event, &before))
+        if (!translate(&posted, &event) || !is_news(&told, &event))
             continue;
         /* The recovery action follows the Xid that tells the cause. */
         if (event.type == EVENT_XID && event.code != RECOVERY_XID)
             listener->last_xid = event.code;
         text_copy(event.key, KEY_SIZE, gpu->key);
         report_event(event);
-        before = event;
     }
 }
 

@@ -36,6 +36,7 @@ struct mig_device {
 
 struct mig {
     bool enabled;
+    uint32_t changes; /* of the mode */
     unsigned slots;
     /* Of the read under way: handles go stale when an instance is destroyed. */
     bool whole;

@@ -66,8 +66,8 @@ static void ask(struct nvidia_gpu *gpu, struct sample *sample) {
 
 void gpu_read_links(struct nvidia_gpu *gpu, struct sample *sample) {
     struct nvlinks *links = &gpu->links;
+    sample->links.basis = gpu->mig.changes;
     /* MIG takes the links out of use, which is no fault. */
-    sample->links.basis = gpu->mig.enabled;
     if (gpu->mig.enabled || !links->count || gpu->plan.no_link_states)
         return;
     if (sample->slow_due || links->doubtful)

@@ -15,7 +15,7 @@ static void read_mode(struct nvidia_gpu *gpu, struct sample *sample) {
     gpu->plan.no_mig = status == STATUS_UNSUPPORTED && !gpu->mig.enabled;
     if (status != STATUS_VALUE || mode > NV_MIG_ENABLED || mode == gpu->mig.enabled)
         return;
-    gpu->mig = (struct mig){.enabled = mode};
+    gpu->mig = (struct mig){.enabled = mode, .changes = gpu->mig.changes + 1};
     gpu->plan = (struct gpu_plan){0};
     gpu->gpm.earlier_ns = 0;
     memset(gpu->kept, 0, sizeof gpu->kept);

@@ -7,31 +7,35 @@
  *   watts      the energy counter's true rate     sampled     what the power calls say
  *   joules     added to the counter               frozen      the counter stays at this
  *   limit, utilization, temperature, pstate, reasons, links, fans
- *   bandwidth, encoder, decoder, jpeg, ofa, fan   in percent  margin      in degrees
- *   clock, memory_clock, max_clock                in MHz      module      its watts, as on GH200
+ *   bandwidth, encoder, decoder, jpeg, ofa, fan   in percent
+ *   clock, memory_clock, max_clock                in MHz
  *   total, reserved, used, bar1_total, bar1_used  in MiB
  *   generation, width, max_generation, max_width  of the PCIe link
+ *   margin     in degrees                         module      its watts, as on GH200
  *   samples    PERCENT,...  the load at every sixth of a second, newest first
  *   links_down, links_asleep    masks of NVLinks
- *   switched   the mask of those that end at an NVSwitch (default: all); the others end at a GPU
+ *   switched   the mask of those that end at an NVSwitch (default: all); the rest end at a GPU
  *   fabric     STATE:STATUS:HEALTH_MASK (default 3:0:170, which is healthy)
  *   sram_exceeded, channel_repair, tpc_repair, unrepairable    flags
  *   versioned  the unrepairable flag comes in the layout of DCGM's nvml.h
+ *   fieldN, metricN    a field's or a GPM metric's value, or !CODE to fail it
  *   untyped    fields are given without their type
  *   gb200      ECC and NVLink 5 fields in one batch spoil it all
  *   tally      each batch adds its number of entries to the file SIM_SCRIPT.entries
- *   fieldN, metricN    a field's or a GPM metric's value, or !CODE to fail it
  *   gpm        0 for a GPU without it
  *   compute, graphics, mps    PID[:MIB[:PERCENT[:INSTANCE[:ENCODER]]]],...  with - for no figure
  *   ghosts     the same, for utilization samples of processes that are in no list
  *   stride     the size of an entry in the _v3 process lists
  *   mig        ID:SLICES[:SERIAL[:USED:TOTAL:BAR1_USED:BAR1_TOTAL]],...  turns MIG on. An ID given
  *              twice has two compute instances, a new SERIAL is a new instance, and - is an empty
- * slot unprivileged    under MIG, only instances give memory and processes xids       CODE,... each
- * code added to the list fires once, whichever process listens channels   how many times each of
- * those Xids is posted (default 1) unavailable, recovery    the same lists for events 0x4000 (an
- * Xid) and 0x8000 (an action) event_types    the mask of those that can be registered (default
- * 0xc008) storm      an Xid that fires without end */
+ *              slot
+ *   unprivileged    under MIG, only instances give memory and processes
+ *   xids       CODE,...  each code added to the list fires once, whichever process listens
+ *   channels   how many times each of those Xids is posted (default 1)
+ *   unavailable, recovery    the same lists for the data of events 0x4000 and 0x8000. nvml.h says
+ *              that it is 0; the kernel gives NVML an Xid and an action
+ *   event_types    the mask of those that can be registered (default 0xc008)
+ *   storm      an Xid that fires without end */
 #pragma once
 
 #include "backends/nvidia/api.h"

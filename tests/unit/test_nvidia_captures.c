@@ -90,7 +90,7 @@ static void real_instances_have_their_memory_and_processes(void **state) {
     assert_int_equal(gpu->part_count, occurrences(text, "\nmig.") - 1);
     for (size_t i = 0; i < gpu->part_count; i++) {
         const struct sample *part = &gpu->parts[i];
-        assert_contains(text, format("=%s 0 %g %g %g %g %g\n", part->part + strlen("mig"),
+        assert_contains(text, format("=%s 0 %.3g %g %g %g %g\n", part->part + strlen("mig"),
                                      part->share * 7, reading_of(part, SERIES_MEMORY_USED) / MIB,
                                      reading_of(part, SERIES_MEMORY_TOTAL) / MIB,
                                      reading_of(part, SERIES_BAR1_USED) / MIB,

@@ -211,7 +211,7 @@ static void a_skipped_group_makes_no_calls(void **state) {
         [GROUP_THERMAL] = {"Temperature", "Fan"},
         [GROUP_CLOCKS] = {"ClockInfo", "PerformanceState"},
         [GROUP_THROTTLE] = {"Reasons"},
-        [GROUP_ERRORS] = {"Ecc", "Replay", "EventSet"},
+        [GROUP_ERRORS] = {"TotalEcc", "Replay", "EventSet"},
         [GROUP_LINKS] = {"PcieLink", "PcieThroughput"},
         [GROUP_PROCESSES] = {"RunningProcesses", "ProcessUtilization"},
         [GROUP_PROFILE] = {"Gpm"},

@@ -21,7 +21,7 @@ static void each_xid_is_told_once_for_its_own_gpu(void **state) {
     for (int old = 0; old <= 1; old++) {
         assert_reading(nvidia_first(old ? nvidia_old_driver() : "", "nvidia=2"), XID, 0);
         nvidia_next("nvidia=2");
-        assert_string_equal(told_after("nvidia=2 1.xids=31,48"), "xid 31;xid 48;");
+        assert_string_equal(told_after("nvidia=2 1.xids=31,48,31"), "xid 31;xid 48;");
         assert_string_equal(probe_events()->at[0].key, "0000:3c:00.0");
         assert_reading(probe_sample(1), XID, 0);
         assert_string_equal(told(), "");
