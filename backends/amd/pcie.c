@@ -1,37 +1,27 @@
 /* PCIe generations, and the best link that a card and its slot allow. */
 #include "backends/amd/card.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_BRIDGES 8
 
 void report_pcie_speed(struct sample *sample, enum series_id id, double gigatransfers) {
-    static const double generations[] = {2.5, 5, 8, 16, 32, 64};
-    for (unsigned i = 0; i < COUNT_OF(generations); i++)
-        if (gigatransfers == generations[i])
-            report_value(sample, id, i + 1);
-}
-
-/* 0 for a file that is missing or says "Unknown". */
-static double leading_number(int folder, const char *name) {
-    char text[32];
-    sysfs_text(folder, name, text, sizeof text);
-    return strtod(text, NULL);
+    if (pci_generation(gigatransfers))
+        report_value(sample, id, pci_generation(gigatransfers));
 }
 
 /* Since Vega the GPU sits behind bridges on its own board, so its own file describes an inner link.
  * This takes the least from the GPU up to the first port that is not AMD's, or else the root port.
  * It is 0 without a port above the GPU, as in many virtual machines. */
 static double least_on_path(int device, const char *name) {
-    double least = leading_number(device, name);
+    double least = pci_link_figure(device, name);
     char path[3 * MAX_BRIDGES + 1] = "", vendor[16];
     unsigned ports = 0;
     for (bool amds = true; amds && ports < MAX_BRIDGES; ports++) {
         text_copy(path + strlen(path), sizeof path - strlen(path), "../");
         int port = sysfs_subfolder(device, path);
         int error = sysfs_text(port, "vendor", vendor, sizeof vendor);
-        double allowed = leading_number(port, name);
+        double allowed = pci_link_figure(port, name);
         sysfs_close(port);
         if (error)
             break;

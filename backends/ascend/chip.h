@@ -30,7 +30,8 @@ struct chip {
     double most_lanes, best_generation; /* of PCIe; 0 if unknown */
     struct npu_ecc ecc;
     bool ecc_known, links_known, ping_lost;
-    bool codes_due; /* by npu-smi, whose next read is to ask for them again */
+    bool codes_known; /* this probe has seen which stand */
+    bool codes_due;   /* by npu-smi, whose next read is to ask for them again */
 
     /* Of this read. */
     bool answered;

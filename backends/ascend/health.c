@@ -23,6 +23,7 @@ static bool is_among(const struct npu_codes *codes, unsigned code) {
 static void report_code(const struct chip *chip, unsigned health, unsigned code) {
     struct event event = {.type = EVENT_ERROR,
                           .code = code,
+                          .standing = !chip->codes_known,
                           .severity = health == NPU_CRITICAL ? SEVERITY_FAILURE : SEVERITY_WARNING};
     text_copy(event.key, sizeof event.key, chip->key);
     text_format(event.text, sizeof event.text, "error code %04X, with health %s. " ADVICE, code,
@@ -40,6 +41,7 @@ void chip_report_codes(struct chip *chip, unsigned health, const struct npu_code
             report_code(chip, health, *code);
     }
     chip->codes = now;
+    chip->codes_known = true;
     chip->health_of_codes = health;
 }
 

@@ -2,8 +2,6 @@
  * behind it, always 2.5 GT/s x1. */
 #include "backends/intel/gpu.h"
 
-#include <stdlib.h>
-
 #define INTEL_VENDOR 0x8086
 
 static void ask_level_zero(struct intel_gpu *gpu) {
@@ -31,19 +29,9 @@ static void ask_level_zero(struct intel_gpu *gpu) {
 
 /* The most that the port in this folder can do; 0 for what it does not say. */
 static l0_pci_speed port_speed(int card, const char *folder) {
-    static const double gigatransfers[] = {2.5, 5, 8, 16, 32, 64};
-    l0_pci_speed speed = {0};
-    char text[32];
-    int64_t width = 0;
     int port = sysfs_subfolder(card, folder);
-    /* A width that the kernel does not know reads 255. */
-    if (!sysfs_number(port, "max_link_width", &width) &&
-        series_in_range(SERIES_PCIE_WIDTH_MAX, (double)width))
-        speed.width = (int32_t)width;
-    double rate = sysfs_text(port, "max_link_speed", text, sizeof text) ? 0 : strtod(text, NULL);
-    for (size_t i = 0; i < COUNT_OF(gigatransfers); i++)
-        if (rate == gigatransfers[i])
-            speed.generation = (int32_t)i + 1;
+    l0_pci_speed speed = {.generation = pci_generation(pci_link_figure(port, "max_link_speed")),
+                          .width = (int32_t)pci_link_figure(port, "max_link_width")};
     sysfs_close(port);
     return speed;
 }

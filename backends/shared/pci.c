@@ -65,3 +65,18 @@ bool pci_format(char address[BUS_SIZE], unsigned domain, unsigned bus, unsigned 
     text_format(address, BUS_SIZE, "%04x:%02x:%02x.%x", domain, bus, device, function);
     return is_bus(address) && device <= 0x1f && function <= 7;
 }
+
+int pci_generation(double gigatransfers) {
+    static const double rates[] = {2.5, 5, 8, 16, 32, 64};
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        if (gigatransfers == rates[i])
+            return (int)i + 1;
+    return 0;
+}
+
+double pci_link_figure(int folder, const char *name) {
+    char text[32];
+    sysfs_text(folder, name, text, sizeof text);
+    double figure = strtod(text, NULL);
+    return figure > 0 && figure <= 64 ? figure : 0; /* an unknown width reads 255 */
+}

@@ -24,3 +24,8 @@ bool pci_suspended(int device);
 /* Spells an address as sysfs does. False if the numbers cannot be an address. */
 bool pci_format(char address[BUS_SIZE], unsigned domain, unsigned bus, unsigned device,
                 unsigned function);
+
+/* The generation that runs at this rate, or 0. */
+int pci_generation(double gigatransfers);
+/* The number that starts a file such as max_link_speed; 0 if it is missing or says "Unknown". */
+double pci_link_figure(int folder, const char *name);

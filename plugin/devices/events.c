@@ -1,5 +1,10 @@
 #include "plugin/devices/events.h"
 
+#include "plugin/devices/kernel_text.h"
+
+/* amdgpu logs a fatal error at once, but may count it only after the reset that follows. */
+#define RESET_TAKES_NS (120 * SECOND_NS)
+
 static uint64_t distance(uint64_t a, uint64_t b) {
     return max_u64(a, b) - min_u64(a, b);
 }
@@ -11,6 +16,8 @@ static bool is_same(const struct past_event *a, const struct past_event *b, uint
         return false;
     if (a->kernel_us && b->kernel_us)
         return distance(a->kernel_us, b->kernel_us) <= SAME_EVENT_NS / 1000;
+    if (a->type == EVENT_ERROR && a->code == ERROR_FATAL_RAS && (a->kernel_us || b->kernel_us))
+        interval_ns += RESET_TAKES_NS;
     return distance(a->time_ns, b->time_ns) <= max_u64(SAME_EVENT_NS, interval_ns * 3 / 2);
 }
 

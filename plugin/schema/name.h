@@ -12,6 +12,7 @@
 #define PLUGIN_PROCESS "accel_proc"
 #define PLUGIN_USER "accel_user"
 #define PLUGIN_JOB "accel_job"
+#define PLUGIN_ACCOUNT "accel_account"
 
 #define NAME_IDLE "_idle"
 #define NAME_UNKNOWN "_unknown"

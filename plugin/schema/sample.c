@@ -39,6 +39,11 @@ struct process *sample_add_process(struct sample *device) {
                   MAX_PROCESSES);
 }
 
+struct allocation *sample_add_allocation(struct sample *device) {
+    return append(&device->allocations, &device->allocation_count, sizeof(struct allocation),
+                  MAX_ALLOCATIONS);
+}
+
 struct counter *sample_add_counter(struct sample *device) {
     return append(&device->counters, &device->counter_count, sizeof(struct counter), MAX_COUNTERS);
 }
@@ -46,6 +51,7 @@ struct counter *sample_add_counter(struct sample *device) {
 void sample_free(struct sample *sample) {
     free(sample->parts);
     free(sample->processes);
+    free(sample->allocations);
     free(sample->counters);
     *sample = (struct sample){0};
 }

@@ -12,8 +12,9 @@
 #define REASON_SIZE 160
 #define MAX_PARTS 16
 #define PART_SIZE 12
-#define MAX_PROCESSES 4096 /* on one device */
-#define MAX_COUNTERS 4096  /* on one device, in one read */
+#define MAX_PROCESSES 4096  /* on one device */
+#define MAX_COUNTERS 4096   /* on one device, in one read */
+#define MAX_ALLOCATIONS 256 /* of one device */
 #define NO_PART (-1)
 
 /* Rising by how much each says: a later status replaces an earlier one. */
@@ -48,6 +49,16 @@ struct process {
     char user[64]; /* empty if the uid has no name */
     char command[32];
     char job[64]; /* "slurm_123"; empty for none */
+};
+
+/* A job that was given a device or one of its parts. The texts are raw, and empty where unknown. */
+struct allocation {
+    int32_t part;     /* an index into the device's parts, or NO_PART */
+    uint32_t uid;     /* of the user, if `has_uid` */
+    uint64_t since_s; /* Unix time at which it was given; it tells a job's runs apart */
+    bool has_uid;
+    char job[64]; /* as its processes have it */
+    char user[64], account[64], cluster[64], partition[64], name[64];
 };
 
 /* A hardware counter's events a second, or a value derived from such counters. */
@@ -92,6 +103,9 @@ struct sample {
     size_t process_count;
     struct process *processes;
 
+    size_t allocation_count;
+    struct allocation *allocations;
+
     size_t counter_count;
     struct counter *counters;
 };
@@ -125,10 +139,11 @@ struct answer {
 
 /* A zeroed sample at the end of the answer. NULL past the limit or without memory. */
 struct sample *answer_add(struct answer *answer);
-/* The same for a part, a process or a counter. A part stays where it is; the others may move when
- * the next one is added. */
+/* The same for a part, a process, an allocation or a counter. A part stays where it is; the others
+ * may move when the next one is added. */
 struct sample *sample_add_part(struct sample *device);
 struct process *sample_add_process(struct sample *device);
+struct allocation *sample_add_allocation(struct sample *device);
 struct counter *sample_add_counter(struct sample *device);
 void sample_free(struct sample *sample);
 void answer_free(struct answer *answer);

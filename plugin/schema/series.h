@@ -138,7 +138,8 @@ enum series_kind {
     X(RESETS,            "errors",           "resets",            ERRORS,      TOTAL,    0,   1e7,  "",      "resets by the driver") \
     X(THERMAL_MARGIN,    "gauge",            "thermal_margin",    THERMAL,     GAUGE,    -100, 200,  "C",     "degrees left before the device slows down") \
     X(TIME_HARDWARE,     "total_time_in_ms", "throttle_hardware", THROTTLE,    TOTAL,    0,   2e3,  "ms",    "time held down by a hardware brake") \
-    X(POWER_MODULE,      "power",            "module",            POWER,       GAUGE,    0,   1e4,  "W",     "power of the whole module, where a meter covers more than the device")
+    X(POWER_MODULE,      "power",            "module",            POWER,       GAUGE,    0,   1e4,  "W",     "power of the whole module, where a meter covers more than the device") \
+    X(ALLOCATIONS,       "count",            "allocations",       PROCESSES,   COMPUTED, 0,   256,  "",      "jobs that it is allocated to")
 
 #define BACKEND_SERIES(X) \
     X(STATE,     "gauge",         "state",           ALWAYS, COMPUTED, 0, 6,   "",  "as for a device; 4 while its library is present but will not start") \
@@ -162,7 +163,8 @@ enum series_kind {
     X(HELD,      "total_time_in_ms", "held",      PROCESSES, TOTAL,    0, 0,    "ms", "time with a process on a device, summed over devices") \
     X(BUSY,      "total_time_in_ms", "busy",      PROCESSES, TOTAL,    0, 0,    "ms", "utilization times time, summed over devices") \
     X(MEMORY,    "memory",           "used",      PROCESSES, COMPUTED, 0, 1e14, "B",  "device memory in use") \
-    X(ENERGY_WH, "energy_wh",        "total",     PROCESSES, COMPUTED, 0, 1e12, "Wh", "jobs only: the energy so far, as a gauge")
+    X(ENERGY_WH, "energy_wh",        "total",     PROCESSES, COMPUTED, 0, 1e12, "Wh", "jobs only: the energy so far, as a gauge") \
+    X(ALLOCATED, "total_time_in_ms", "allocated", PROCESSES, TOTAL,    0, 0,    "ms", "time for which devices were allocated, summed over devices")
 // clang-format on
 
 #define AS_SERIES_ID(id, ...) SERIES_##id,

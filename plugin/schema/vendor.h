@@ -15,7 +15,8 @@
 /* Name; the backend whose devices it reads; default Timeout in seconds; what a denied reading
  * needs; its own options. */
 #define VENDORS(X) \
-    X(nvidia, nvidia, 30, "root, and access to /dev/nvidia* in collectd's device cgroup", \
+    X(nvidia, nvidia, 30, "access to /dev/nvidia*, and under MIG to /dev/nvidia-caps, in " \
+                   "collectd's device cgroup", \
       {"Library", OPTION_LIBRARY, "libnvidia-ml.so.1"}, \
       {"CudaLibrary", OPTION_LIBRARY, "libcuda.so.1"}, \
       {"CudaContext", OPTION_FLAG, "false"}, \

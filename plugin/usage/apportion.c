@@ -100,6 +100,8 @@ static void estimate_busy(struct billing *billing, const struct sample *device,
                           const struct process_list *list, int32_t part) {
     const struct sample *around = part == NO_PART ? device : &device->parts[part];
     const struct reading *load = &around->readings[SERIES_UTILIZATION];
+    if (load->status == STATUS_UNSUPPORTED) /* then a part is taken to be as busy as its device */
+        load = &device->readings[SERIES_UTILIZATION];
     double left = NAN;
     if (load->status == STATUS_VALUE && series_in_range(SERIES_UTILIZATION, load->value))
         left = load->value * (part == NO_PART ? 1 : around->share);
