@@ -4,17 +4,16 @@
 #include "plugin/options.h"
 #include "plugin/output.h"
 #include "plugin/read_cycle.h"
-#include "plugin/storage/state_file.h"
-#include "plugin/usage/apportion.h"
+#include "plugin/storage/store.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define SAVE_INTERVAL_NS (30 * SECOND_NS)
-
 static struct config config = CONFIG_DEFAULTS;
 static bool running;
-static struct state_file state_file;
+static bool has_store; /* false while another collectd has it; for the ledger's read alone */
+static pthread_t main_thread;
+static uint64_t ledger_interval_ns;
 static char probe[PATH_MAX];
 
 /* Guards the state and the readers. Nothing waits for a probe, a disk or a log while it is held. */
@@ -24,11 +23,11 @@ static struct reader readers[VENDOR_COUNT];
 
 /* Any backend's read follows the kernel log for all. This lock is taken before the other. */
 static pthread_mutex_t kernel_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kernel_log kernel_log;
+static struct kernel_log kernel_log = {.fd = -1};
 
-static void follow_kernel_log(struct reader *reader) {
+static void follow_kernel_log(void) {
     struct events events[VENDOR_COUNT] = {0};
-    if (!reader->patient || pthread_mutex_trylock(&kernel_lock) != 0)
+    if (pthread_mutex_trylock(&kernel_lock) != 0)
         return;
     kernel_log_read(&kernel_log, events, now_ns());
     pthread_mutex_lock(&lock);
@@ -43,45 +42,64 @@ static void follow_kernel_log(struct reader *reader) {
     pthread_mutex_unlock(&kernel_lock);
 }
 
+static void load_state(void) {
+    state_free(&state);
+    state_init(&state, &config, ledger_interval_ns);
+    has_store = store_open(&config, &state, hostname_g);
+    kernel_log_close(&kernel_log);
+    kernel_log_init(&kernel_log, config.sysroot, state.kernel_cursor);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (config.backends[id].enabled)
+            reader_init(&readers[id], &config, &state, id);
+}
+
+/* The other may have been a collectd -T, or one that was just stopping. */
+static void take_over_state(void) {
+    if (!store_can_open(&config))
+        return;
+    pthread_mutex_lock(&kernel_lock);
+    pthread_mutex_lock(&lock);
+    load_state();
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&kernel_lock);
+    output_log(LOG_NOTICE, "the other collectd has gone, so this one sends totals and writes");
+}
+
 /* Always 0: after a failure collectd would call less and less often, up to once a day. */
 static int read_backend(user_data_t *data) {
     struct reader *reader = data->data;
     struct outcome outcome;
-    reader->options.paused = access(config.pause_file, F_OK) == 0;
-    supervisor_exchange(reader->registry->vendor, &reader->options, reader->patient, &outcome);
-    follow_kernel_log(reader);
+    pthread_mutex_lock(&lock);
+    enum vendor_id vendor = reader->registry->vendor;
+    struct read_options options = reader->options;
+    bool patient = reader->patient;
+    pthread_mutex_unlock(&lock);
+    options.paused = access(config.pause_file, F_OK) == 0;
+    options.only_read = pthread_equal(pthread_self(), main_thread); /* as under collectd -T */
+    supervisor_exchange(vendor, &options, patient, &outcome);
+    if (patient)
+        follow_kernel_log();
 
     pthread_mutex_lock(&lock);
     read_cycle(reader, &outcome, now_ns(), clock_ns(CLOCK_REALTIME));
-    output_flush();
+    /* A host that never had a device gets no file. */
+    store_commit(&state, reader->registry->known, config.backends[vendor].interval_ns);
     pthread_mutex_unlock(&lock);
 
+    store_release(false);
     answer_free(&outcome.delivery.answer);
     return 0;
 }
 
 static int read_ledger(user_data_t *unused) {
     (void)unused;
+    if (!has_store)
+        take_over_state();
     pthread_mutex_lock(&lock);
     usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
-    output_flush();
+    store_commit(&state, false, ledger_interval_ns);
     pthread_mutex_unlock(&lock);
-    return 0;
-}
-
-/* A host that never had a device gets no file. */
-static int save_state(user_data_t *unused) {
-    static bool worth_saving;
-    struct buffer text = {0};
-    (void)unused;
-    pthread_mutex_lock(&lock);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        worth_saving |= state.registries[id].known;
-    state_encode(&state, &text);
-    pthread_mutex_unlock(&lock);
-    if (worth_saving)
-        state_file_write(&state_file, &text);
-    buffer_free(&text);
+    store_release(false);
     return 0;
 }
 
@@ -101,9 +119,10 @@ static void find_probe(void) {
 }
 
 /* collectd frees the read callbacks' data before it shuts any plugin down. So this is the last
- * moment at which the plugins that handle notifications are sure to be alive. */
+ * moment at which the plugins that take values and notifications are sure to be alive. */
 static void stop_output(void *unused) {
     (void)unused;
+    store_release(true);
     output_stop();
 }
 
@@ -131,29 +150,31 @@ static int initialize(void) {
         return -1;
     }
     running = true;
+    main_thread = pthread_self();
     /* A total that is sent more often than it grows would show spikes between zeros. */
+    ledger_interval_ns = interval_ns;
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (config.backends[id].enabled)
-            interval_ns = max_u64(interval_ns, config.backends[id].interval_ns);
-    state_init(&state, &config, interval_ns);
-    state_file_open(&state_file, config.state_file, &state);
-    kernel_log_init(&kernel_log, config.sysroot, state.kernel_cursor);
-    if (config_accounts(&config))
-        register_read("ledger", read_ledger, interval_ns, (user_data_t){0});
+            ledger_interval_ns = max_u64(ledger_interval_ns, config.backends[id].interval_ns);
+    load_state();
+    if (!has_store)
+        output_log(
+            LOG_WARNING,
+            "another collectd is using StateFile %s. While it runs, this one sends no totals "
+            "and writes nothing",
+            config.state_file);
+    register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){&state, stop_output});
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (config.backends[id].enabled) {
-            reader_init(&readers[id], &config, &state, id);
+        if (config.backends[id].enabled)
             register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
                           (user_data_t){.data = &readers[id]});
-        }
-    register_read("state", save_state, SAVE_INTERVAL_NS, (user_data_t){&state, stop_output});
     output_start();
     return 0;
 }
 
 static int shut_down(void) {
     if (running) {
-        save_state(NULL);
+        store_close(&state);
         supervisor_stop();
         kernel_log_close(&kernel_log);
     }

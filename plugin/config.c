@@ -40,7 +40,8 @@ bool config_finish(struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (vendor_is_add_on(id) && !configure_add_on(config, id))
             return false;
-    return default_to(&config->pause_file, "/run/collectd-accel.pause") &&
+    return default_to(&config->journal_dir, "accel-journal") &&
+           default_to(&config->pause_file, "/run/collectd-accel.pause") &&
            default_to(&config->state_file, "accel.state") && default_to(&config->sysroot, "/");
 }
 
@@ -55,6 +56,7 @@ void config_free(struct config *config) {
         free(selector->text);
         free(selector);
     }
+    free(config->journal_dir);
     free(config->pause_file);
     free(config->state_file);
     free(config->sysroot);
@@ -69,11 +71,6 @@ bool config_flag(const struct config *config, enum vendor_id vendor, const char 
     size_t at = vendor_option_find(&vendors[vendor], name);
     const char *value = config->backends[vendor].options[at];
     return strcmp(value ? value : vendors[vendor].options[at].fallback, "true") == 0;
-}
-
-bool config_accounts(const struct config *config) {
-    return config_groups(config) & GROUP_BIT(GROUP_PROCESSES) &&
-           (config->processes != PROCESSES_OFF || config->report_users || config->report_jobs);
 }
 
 bool selector_matches(const struct selector *selector, const char *name) {

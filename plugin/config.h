@@ -34,6 +34,8 @@ struct config {
     enum process_naming processes;
     bool report_users, report_jobs;
     uint32_t max_names; /* 0 for no cap */
+    uint32_t name_days, journal_days;
+    char *journal_dir;
     uint64_t timeout_ns;
     char *pause_file, *state_file, *sysroot;
     unsigned mistakes;
@@ -41,7 +43,7 @@ struct config {
 };
 
 #define CONFIG_DEFAULTS \
-    { .report_users = true, .max_names = 1000 }
+    { .report_users = true, .max_names = 1000, .name_days = 30, .journal_days = 400 }
 
 /* Fills in every other default. False without memory. */
 bool config_finish(struct config *config, uint64_t interval_ns);
@@ -50,8 +52,6 @@ void config_free(struct config *config);
 /* The groups that are on, as bits. */
 uint32_t config_groups(const struct config *config);
 bool config_flag(const struct config *config, enum vendor_id vendor, const char *name);
-/* Whether anything is to be sent about processes, users or jobs. */
-bool config_accounts(const struct config *config);
 bool selector_matches(const struct selector *selector, const char *name);
 /* Whether Device and IgnoreSelected let this device through. */
 bool config_selects(const struct config *config, const char *name);

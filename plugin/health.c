@@ -8,10 +8,10 @@
 void health_report(struct cycle *cycle, struct device *device, const struct event *event) {
     if (!device->id.selected || !events_admit(&device->events, event, cycle->interval_ns))
         return;
-    struct event_owner owner = {"", ""};
-    if (!event->backlog)
-        owner =
-            usage_owner(&cycle->reader->saved->usage, cycle->registry->vendor, device, event->pid);
+    uint64_t age_ns = cycle->now_ns - min_u64(event->time_ns, cycle->now_ns);
+    struct event_owner owner =
+        usage_note_event(&cycle->reader->saved->usage, cycle->registry, device, event,
+                         (cycle->unix_ns - min_u64(age_ns, cycle->unix_ns)) / SECOND_NS);
     values_count_event(&device->history, event);
     alert_of_event(&device->alerts, device->id.name, event, &owner, cycle->now_ns);
     cycle->reader->options.refresh = true;

@@ -240,15 +240,20 @@ static void read_processes(struct config *config, const oconfig_item_t *item) {
             (enum process_naming)choose(config, item, 0, words, COUNT_OF(words), false);
 }
 
-static void read_max_names(struct config *config, const oconfig_item_t *item) {
-    static const char allowed[] = "a whole number up to 100000, or 0 for no cap";
+static void read_count(struct config *config, const oconfig_item_t *item, uint32_t least,
+                       uint32_t most, const char *allowed, uint32_t *to) {
     uint64_t count;
     if (!has_values(config, item, false, allowed))
         return;
-    if (text_u64(as_text(item->values), MOST_NAMES, &count))
-        config->max_names = (uint32_t)count;
+    if (text_u64(as_text(item->values), most, &count) && count >= least)
+        *to = (uint32_t)count;
     else
         wrong_value(config, item, as_text(item->values), allowed);
+}
+
+static void read_max_names(struct config *config, const oconfig_item_t *item) {
+    read_count(config, item, 0, MOST_NAMES, "a whole number up to 100000, or 0 for no cap",
+               &config->max_names);
 }
 
 static void read_option(struct config *config, const oconfig_item_t *item) {
@@ -258,6 +263,7 @@ static void read_option(struct config *config, const oconfig_item_t *item) {
         void (*read)(struct config *config, const oconfig_item_t *item);
         bool *flag;
         uint64_t *duration_ns;
+        uint32_t *days;
         char **path;
         bool absolute;
     } options[] = {
@@ -272,6 +278,9 @@ static void read_option(struct config *config, const oconfig_item_t *item) {
         {"ReportUsers", .flag = &config->report_users},
         {"ReportJobs", .flag = &config->report_jobs},
         {"MaxNames", .read = read_max_names},
+        {"NameDays", .days = &config->name_days},
+        {"JournalDir", .path = &config->journal_dir},
+        {"JournalDays", .days = &config->journal_days},
         {"Timeout", .duration_ns = &config->timeout_ns},
         {"PauseFile", .path = &config->pause_file},
         {"StateFile", .path = &config->state_file},
@@ -287,6 +296,9 @@ static void read_option(struct config *config, const oconfig_item_t *item) {
         *options[at].flag = read_flag(config, item);
     else if (options[at].duration_ns)
         read_seconds(config, item, options[at].duration_ns);
+    else if (options[at].days)
+        read_count(config, item, 1, 36500, "a whole number of days from 1 to 36500",
+                   options[at].days);
     else if (options[at].path)
         read_path(config, item, options[at].absolute, options[at].path);
     else

@@ -6,22 +6,24 @@
 #include "plugin/schema/thread.h"
 
 #define MAX_WAITING_MESSAGES 2048
+#define GAUGES_AT_ONCE 512
 #define DRAIN_NS (300 * MILLISECOND_NS)
 
-/* collectd's writers wake for the first value that is queued, and sleep whenever they catch up. So
- * values are held back and handed over in one burst. */
-static struct held_value {
+struct held_value {
     struct source source;
     const char *type;
     value_t value;
-    char instance[DATA_MAX_NAME_LEN], type_instance[NAME_SIZE];
-} held[512];
+    char instance[NAME_SIZE], type_instance[NAME_SIZE];
+};
 
-static size_t held_count;
+/* collectd's writers wake for the first value that is queued, and sleep whenever they catch up. So
+ * values are held back and handed over in bursts. */
+static struct values_held gauges, totals;
 
-void output_flush(void) {
+void output_send(struct values_held *values) {
     value_list_t list = {.values_len = 1};
-    for (struct held_value *it = held; it < held + held_count; it++) {
+    for (size_t i = 0; i < values->count; i++) {
+        struct held_value *it = &values->at[i];
         list.time = NS_TO_CDTIME_T(it->source.time_ns);
         list.interval = NS_TO_CDTIME_T(it->source.interval_ns);
         list.values = &it->value;
@@ -31,14 +33,26 @@ void output_flush(void) {
         text_copy(list.type_instance, sizeof list.type_instance, it->type_instance);
         plugin_dispatch_values(&list);
     }
-    held_count = 0;
+    free(values->at);
+    *values = (struct values_held){0};
 }
 
-static void dispatch(const struct source *source, const char *type, const char *instance,
-                     value_t value) {
-    if (held_count == COUNT_OF(held))
-        output_flush();
-    struct held_value *it = &held[held_count++];
+struct values_held output_flush(void) {
+    struct values_held taken = totals;
+    totals = (struct values_held){0};
+    output_send(&gauges);
+    return taken;
+}
+
+static void hold(struct values_held *values, const struct source *source, const char *type,
+                 const char *instance, value_t value) {
+    if (gauges.count == GAUGES_AT_ONCE)
+        output_send(&gauges);
+    struct held_value *grown = array_grow(values->at, values->count, sizeof *grown);
+    if (!grown)
+        return;
+    values->at = grown;
+    struct held_value *it = &grown[values->count++];
     it->source = *source;
     it->type = type;
     it->value = value;
@@ -48,12 +62,12 @@ static void dispatch(const struct source *source, const char *type, const char *
 
 void output_gauge(const struct source *source, const char *type, const char *instance,
                   double value) {
-    dispatch(source, type, instance, (value_t){.gauge = value});
+    hold(&gauges, source, type, instance, (value_t){.gauge = value});
 }
 
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total) {
-    dispatch(source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
+    hold(&totals, source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
 }
 
 /* A log line, or a notification if that has a severity. */

@@ -31,7 +31,15 @@ void output_gauge(const struct source *source, const char *type, const char *ins
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total);
 
-void output_flush(void);
+struct values_held {
+    size_t count;
+    struct held_value *at;
+};
+
+/* Sends the gauges, and gives the totals, to be sent or freed. */
+struct values_held output_flush(void);
+/* Also frees them. */
+void output_send(struct values_held *values);
 
 /* Between these two calls a thread delivers the log lines and notifications, so that no read waits
  * for a blocked log or a slow handler. Stopping gives up on what cannot be delivered at once. */

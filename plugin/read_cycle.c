@@ -37,7 +37,7 @@ void reader_init(struct reader *reader, const struct config *config, struct save
     *reader = (struct reader){.config = config,
                               .saved = saved,
                               .registry = &saved->registries[vendor],
-                              .accounts = !vendor_is_add_on(vendor) && config_accounts(config),
+
                               .kernel_log_error = KERNEL_LOG_UNTRIED,
                               .patient = true};
     registry_name(reader->registry, config);
@@ -53,7 +53,7 @@ void reader_init(struct reader *reader, const struct config *config, struct save
 static void send_ledger_if_due(const struct cycle *cycle) {
     struct saved_state *saved = cycle->reader->saved;
     uint64_t due_ns = saved->usage.ledger.sent_ns + saved->usage.ledger.interval_ns;
-    if (cycle->reader->accounts && cycle->unix_ns + least_step_ns(cycle->interval_ns) / 2 >= due_ns)
+    if (!cycle->reader->owners && cycle->unix_ns + least_step_ns(cycle->interval_ns) / 2 >= due_ns)
         usage_send(&saved->usage, saved->registries, cycle->unix_ns);
 }
 
@@ -301,6 +301,7 @@ void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, ui
                           .unix_ns = unix_ns,
                           .interval_ns = backend->interval_ns,
                           .reads = reads,
+                          .context.allocating = reader->saved->usage.ledger.allocating,
                           .context.groups = config_groups(reader->config),
                           .context.longest_step_ns =
                               2 * backend->interval_ns + backend->timeout_ns};
@@ -318,7 +319,7 @@ void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, ui
     health_take_events(&cycle);
     health_judge(&cycle);
     send_devices(&cycle);
-    if (reader->accounts)
+    if (!reader->owners)
         usage_charge(&reader->saved->usage, cycle.registry, reads, &cycle.context.rejected);
     if (cycle.answer)
         review_answer(&cycle);

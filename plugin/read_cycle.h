@@ -20,7 +20,6 @@ struct reader {
     struct complaint unidentified;
     int kernel_log_error;        /* an errno value, or 0 while it is read; the caller sets it */
     unsigned peer_missing_reads; /* for so many reads more, a link may be down for a peer's sake */
-    bool accounts;               /* what the devices use is charged to users and jobs */
     bool patient;                /* there may be something here worth waiting for */
     bool was_paused;
     struct read_options options; /* for the next read; the caller sets `paused` */

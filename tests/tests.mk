@@ -6,7 +6,7 @@ LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy shellch
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 # What unit tests can link: everything but the programs' entry points and collectd's side.
-TESTED := $(filter-out %/main.c plugin/accel.c plugin/output.c,$(SCHEMA) $(PLUGIN) $(PROBE) $(TOP))
+TESTED := $(filter-out %/main.c plugin/accel.c plugin/output.c plugin/storage/store.c,$(SCHEMA) $(PLUGIN) $(PROBE) $(TOP))
 SUPPORT := $(wildcard tests/support/*.c)
 # ONLY=name picks the test programs whose path holds that text.
 PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/e2e/test_*.c tests/unit/test_*.c))

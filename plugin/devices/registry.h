@@ -25,6 +25,12 @@ struct device_id {
     char meter[KEY_SIZE]; /* as in the last sample for which it was awake */
 };
 
+/* Who is on a device. It is kept in the state file, for the rest of the boot. */
+struct occupancy {
+    uint32_t hash;     /* of its processes and allocations; 0 if they are unknown */
+    uint64_t since_ns; /* of the first sample that had just these */
+};
+
 /* Each member is written only by the module that is named beside it. */
 struct device {
     struct device_id id;          /* registry */
@@ -34,6 +40,8 @@ struct device {
     struct link_history links;    /* links */
     struct gpu_nvidia gpu_nvidia; /* gpu_nvidia */
     struct alert_state alerts;    /* alerts */
+    struct occupancy occupancy;   /* tenants */
+    enum state journal_state;     /* entries; it is kept in the state file */
 };
 
 /* What one read has for one device. The read cycle fills it in step by step, and then drops it. */
@@ -47,6 +55,11 @@ struct device_read {
     struct source source;
     struct gain gain;
 };
+
+/* The Unix time so long before the read. */
+static inline uint64_t read_time_s(const struct device_read *read, uint64_t span_ns) {
+    return (read->source.time_ns - min_u64(span_ns, read->source.time_ns)) / SECOND_NS;
+}
 
 struct registry {
     enum vendor_id vendor;

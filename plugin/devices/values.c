@@ -193,28 +193,41 @@ static void send_info(const struct sample *sample, const struct source *source) 
     }
 }
 
-/* The time that a sample covers. A quick restart of collectd is no gap. After a gap a sample covers
- * only one interval, since the processes before that are unknown. */
-static uint64_t covered_ns(const struct values *values, uint64_t since_ns, uint64_t interval_ns) {
-    uint64_t span_ns =
-        since_ns ? values->sample->time_ns - min_u64(since_ns, values->sample->time_ns) : 0;
-    return since_ns == values->previous_ns || span_ns <= 3 * interval_ns ? span_ns : interval_ns;
+/* A quick restart of collectd is no gap. */
+static uint64_t covered_ns(uint64_t span_ns, uint64_t interval_ns) {
+    return span_ns <= 3 * interval_ns ? span_ns : interval_ns;
+}
+
+/* Gives the time since `*last_ns`, and moves that on. */
+static uint64_t take_span(uint64_t *last_ns, uint64_t time_ns) {
+    uint64_t span_ns = *last_ns ? time_ns - min_u64(*last_ns, time_ns) : 0;
+    *last_ns = time_ns;
+    return span_ns;
 }
 
 static void note_time(struct values *values, uint64_t interval_ns) {
-    struct history *history = values->history;
     struct gain *gain = &values->gain;
-    uint64_t time_ns = values->sample->time_ns;
-    gain->step_ns = covered_ns(values, history->seen_ns, interval_ns);
-    history->seen_ns = time_ns;
-    if (!gain->has_energy)
-        return;
-    if (history->energy_ns && time_ns > history->energy_ns) {
-        double seen = (double)covered_ns(values, history->energy_ns, interval_ns) /
-                      (double)(time_ns - history->energy_ns);
+    gain->span_ns = take_span(&values->history->seen_ns, values->sample->time_ns);
+    gain->step_ns = covered_ns(gain->span_ns, interval_ns);
+    if (gain->has_energy)
+        gain->energy_span_ns = take_span(&values->history->energy_ns, values->sample->time_ns);
+    if (gain->energy_span_ns) {
+        double seen =
+            (double)covered_ns(gain->energy_span_ns, interval_ns) / (double)gain->energy_span_ns;
         gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
     }
-    history->energy_ns = time_ns;
+}
+
+static void count_allocations(struct values *values) {
+    const struct sample *sample = values->sample;
+    size_t jobs = 0;
+    for (size_t i = 0, first; i < sample->allocation_count; i++) {
+        for (first = 0; strcmp(sample->allocations[first].job, sample->allocations[i].job) != 0;)
+            first++;
+        jobs += first == i;
+    }
+    if (!*sample->part && (jobs || values->context->allocating))
+        set(values, SERIES_ALLOCATIONS, (double)jobs);
 }
 
 static enum series_id total_of(enum event_type type) {
@@ -269,6 +282,8 @@ struct gain values_send(struct history *history, enum state state, const struct 
             values.previous_ns = history->sample_ns;
         check_readings(&values);
         note_time(&values, source->interval_ns);
+        if (context->groups & GROUP_BIT(GROUP_PROCESSES))
+            count_allocations(&values);
         if (context->groups & GROUP_BIT(GROUP_INFO))
             send_info(sample, source);
     }

@@ -41,6 +41,7 @@ bool values_date(struct history *history, uint64_t time_ns, uint64_t unix_ns,
 struct read_context {
     uint32_t groups;
     uint64_t longest_step_ns; /* samples further apart than this have a gap between them */
+    bool allocating;          /* this host has had an allocation */
     /* Added to by each device. */
     uint64_t rejected;
     bool denied[SERIES_COUNT];
@@ -48,7 +49,9 @@ struct read_context {
 
 /* What one sample added. */
 struct gain {
-    uint64_t step_ns; /* the time that it covers */
+    uint64_t span_ns;        /* since the last sample */
+    uint64_t step_ns;        /* the same, but after a gap only one interval */
+    uint64_t energy_span_ns; /* since the last sample with energy */
     bool has_energy;
     uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
     double watts, sampled_w;       /* NaN if unknown */

@@ -14,7 +14,8 @@
 struct read_options {
     bool paused;
     bool devices_missing;
-    bool refresh;                               /* as in struct request */
+    bool only_read; /* there will be no other, as under collectd -T, so it waits for its answer */
+    bool refresh;   /* as in struct request */
     char ignored[MAX_DEVICES * (KEY_SIZE + 2)]; /* as in struct request */
 };
 

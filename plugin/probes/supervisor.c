@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define WAIT_NS (250 * MILLISECOND_NS)
+#define ONLY_READ_WAIT_NS (600 * SECOND_NS)
 #define MAX_WAITERS 2
 /* After a late answer each callback sends the one before, which leaves no gap but is an interval
  * old. Catching up costs one sample, so it is done only once answers have been quick this often. */
@@ -110,12 +111,7 @@ static void release(void) {
 }
 
 static int start_thread(void) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&self.served, &attributes);
-    pthread_condattr_destroy(&attributes);
-
+    condition_init(&self.served);
     int error = thread_start(&self.thread, supervise, NULL);
     if (!error)
         pthread_setname_np(self.thread, "accel");
@@ -150,8 +146,9 @@ void supervisor_stop(void) {
 }
 
 static void await_answer(const struct mailbox *mailbox) {
-    uint64_t until_ns = now_ns() + WAIT_NS;
-    struct timespec until = to_timespec(until_ns);
+    /* The supervisor gives up on a probe by itself, so the long wait ends too. */
+    struct timespec until =
+        to_timespec(now_ns() + (mailbox->options.only_read ? ONLY_READ_WAIT_NS : WAIT_NS));
     self.waiters++;
     while (mailbox->busy && pthread_cond_timedwait(&self.served, &self.lock, &until) == 0)
         continue;

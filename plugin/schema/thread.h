@@ -1,4 +1,4 @@
-/* Starting a thread that must not receive the program's signals. */
+/* What the plugin's threads share. */
 #pragma once
 
 #include <pthread.h>
@@ -12,4 +12,13 @@ static inline int thread_start(pthread_t *thread, void *(*run)(void *), void *co
     int error = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+/* One whose timed waits go by now_ns(). */
+static inline void condition_init(pthread_cond_t *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
 }

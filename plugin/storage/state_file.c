@@ -1,17 +1,20 @@
 #include "plugin/storage/state_file.h"
 
 #include "plugin/output.h"
+#include "plugin/storage/files.h"
+#include "plugin/storage/state_records.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_STATE_BYTES (64U << 20)
 #define MAX_DAMAGED_FILES 1000
+#define MODE 0644
 
 /* Under a name that no earlier damaged file has. */
 static void keep_damaged(struct state_file *file, size_t line) {
@@ -42,8 +45,68 @@ static void find_boot(char *boot, size_t size) {
     buffer_free(&text);
 }
 
-void state_file_open(struct state_file *file, const char *path, struct saved_state *state) {
-    *file = (struct state_file){.path = path, .writable = true};
+bool state_file_lock(const char *path) {
+    char name[PATH_MAX];
+    text_format(name, sizeof name, "%s.lock", path);
+    int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+        fd = open(name, flags | O_RDWR | O_CREAT, 0600);
+    if (fd < 0)
+        fd = open(name, flags | O_RDONLY);
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    bool taken = errno == EWOULDBLOCK;
+    close(fd);
+    return !taken;
+}
+
+static void name_files(struct state_file *file, const char *path) {
+    char folder[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(folder, sizeof folder))
+        *folder = '\0';
+    text_copy(file->path, sizeof file->path, path);
+    text_format(file->recent, sizeof file->recent, "%s.recent", path);
+    text_format(file->doubt, sizeof file->doubt, "/dev/shm/collectd-accel-unsaved-%08x%08x",
+                text_hash(folder), text_hash(path));
+}
+
+/* After a power cut the copy may be empty or old, so it holds only in its own boot. */
+static void prefer_recent(const struct state_file *file, const char *boot, struct buffer *text) {
+    char start[80];
+    struct buffer recent = {0};
+    text_format(start, sizeof start, HEADING "\nboot %s\n", boot);
+    if (!buffer_read_file(&recent, file->recent, MAX_STATE_BYTES) && recent.length &&
+        text_starts(recent.bytes, start) &&
+        strcmp(recent.bytes + recent.length - strlen("\nend\n"), "\nend\n") == 0) {
+        buffer_free(text);
+        *text = recent;
+    } else
+        buffer_free(&recent);
+}
+
+/* A state that cannot be written now may not have been written by the last collectd either. */
+static bool is_in_doubt(const struct state_file *file, const struct buffer *text) {
+    struct stat mark;
+    return (lstat(file->doubt, &mark) == 0 && mark.st_uid == geteuid()) ||
+           file_replace(file->recent, text, MODE, false);
+}
+
+static void decode(struct state_file *file, struct buffer *text, struct saved_state *state) {
+    prefer_recent(file, state->boot, text);
+    state->in_doubt = !file->writable || is_in_doubt(file, text);
+    size_t wrong_line = state_decode(text->bytes, text->length, state);
+    if (!wrong_line || !file->writable)
+        return;
+    unlink(file->recent);
+    keep_damaged(file, wrong_line);
+    text->length = 0;
+    state_encode(state, text);
+    state_file_write(file, text);
+}
+
+void state_file_open(struct state_file *file, const char *path, bool ours,
+                     struct saved_state *state) {
+    *file = (struct state_file){.writable = ours};
+    name_files(file, path);
     find_boot(state->boot, sizeof state->boot);
 
     struct stat status;
@@ -59,43 +122,28 @@ void state_file_open(struct state_file *file, const char *path, struct saved_sta
         if (error == EFBIG)
             output_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
                        MAX_STATE_BYTES >> 20);
-        size_t wrong_line = state_decode(text.bytes, text.length, state);
-        if (wrong_line) {
-            keep_damaged(file, wrong_line);
-            text.length = 0;
-            state_encode(state, &text);
-            state_file_write(file, &text);
-        }
+        decode(file, &text, state);
     }
     buffer_free(&text);
 }
 
-/* O_EXCL, so that root never writes through a link that someone has put there. */
-static int replace_file(const char *path, const struct buffer *text) {
-    char draft[PATH_MAX];
-    if (!text_format(draft, sizeof draft, "%s.new", path))
-        return ENAMETOOLONG;
-    unlink(draft);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (fd < 0)
-        return errno;
-    int error = buffer_write(text, fd) && fsync(fd) == 0 ? 0 : errno;
-    if (close(fd) != 0 && !error)
-        error = errno;
-    if (!error && rename(draft, path) != 0)
-        error = errno;
+int state_file_write(const struct state_file *file, const struct buffer *text) {
+    return file->writable ? file_replace(file->path, text, MODE, true) : 0;
+}
+
+int state_file_write_recent(const struct state_file *file, const struct buffer *text) {
+    int error = file->writable ? file_replace(file->recent, text, MODE, false) : EPERM;
     if (error)
-        unlink(draft);
+        unlink(file->recent);
+    /* The copy counts only beside the file, so that deleting the file starts afresh. */
+    else if (access(file->path, F_OK) != 0 && rename(file->recent, file->path) != 0)
+        error = errno;
     return error;
 }
 
-void state_file_write(struct state_file *file, const struct buffer *text) {
-    char problem[WHY_SIZE] = "";
-    int error = file->writable ? replace_file(file->path, text) : 0;
-    if (error)
-        text_format(problem, sizeof problem,
-                    "cannot write %s: %s. Until that is mended, names and totals will not survive "
-                    "a restart",
-                    file->path, strerror(error));
-    complain(&file->complaint, LOG_ERR, "StateFile", problem, "is being written again");
+void state_file_set_doubt(const struct state_file *file, bool in_doubt) {
+    if (in_doubt)
+        mknod(file->doubt, S_IFREG | 0600, 0);
+    else
+        unlink(file->doubt);
 }

@@ -1,15 +1,27 @@
-/* The state file on disk. Every failure is logged here, and none stops the plugin. */
+/* The state on disk. The file itself is synced, and so outlasts a power cut. A copy beside it is
+ * written at every read without waiting for the disk, and outlasts a kill. */
 #pragma once
 
 #include "plugin/storage/state_format.h"
 
-struct state_file {
-    const char *path;
-    bool writable; /* false if writing would destroy something that could not be set aside */
+#include <limits.h>
 
-    struct complaint complaint;
+struct state_file {
+    char path[PATH_MAX], recent[PATH_MAX];
+    char doubt[NAME_SIZE]; /* the path of a mark in shared memory */
+    bool writable; /* false if writing would destroy something that could not be set aside */
 };
 
-void state_file_open(struct state_file *file, const char *path, struct saved_state *state);
-/* Replaces the file in one step. */
-void state_file_write(struct state_file *file, const struct buffer *text);
+/* Takes the lock, for as long as the process lives. False if another process has it. */
+bool state_file_lock(const char *path);
+/* It logs what goes wrong, and nothing stops it. Unless the file is `ours`, it only reads. */
+void state_file_open(struct state_file *file, const char *path, bool ours,
+                     struct saved_state *state);
+
+/* These give 0 or an errno value. */
+int state_file_write(const struct state_file *file, const struct buffer *text);
+int state_file_write_recent(const struct state_file *file, const struct buffer *text);
+
+/* Tells the next start in this boot whether totals have been sent that are in neither file. It
+ * needs no disk. */
+void state_file_set_doubt(const struct state_file *file, bool in_doubt);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "plugin/devices/kernel_log.h"
-#include "plugin/usage/apportion.h"
+#include "plugin/usage/usage.h"
 
 /* All that outlives collectd. */
 struct saved_state {
     char boot[40];  /* names this boot: counters and monotonic times mean nothing in another */
     bool same_boot; /* the state file was written in this boot */
+    bool in_doubt;  /* totals may have been sent since it was written, so nothing is caught up */
     struct kernel_cursor kernel_cursor;
     struct registry registries[VENDOR_COUNT];
     struct usage usage;

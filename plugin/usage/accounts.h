@@ -1,12 +1,20 @@
-/* Accounts by name: the users, the jobs or the process names that count against MaxNames. */
+/* Accounts by name: the users, jobs, projects or process names that count against MaxNames. */
 #pragma once
 
 #include "plugin/schema/series.h"
 #include "plugin/schema/text.h"
 
-enum account_kind { ACCOUNT_USER, ACCOUNT_JOB, ACCOUNT_PROCESS, ACCOUNT_KINDS };
+/* A project is what a scheduler calls an account. */
+enum account_kind { ACCOUNT_USER, ACCOUNT_JOB, ACCOUNT_PROJECT, ACCOUNT_PROCESS, ACCOUNT_KINDS };
+#define CHARGED_KINDS ACCOUNT_PROCESS
 
-enum amount { AMOUNT_ENERGY_MJ, AMOUNT_HELD_US, AMOUNT_BUSY_US, AMOUNT_COUNT };
+enum amount { AMOUNT_ENERGY_MJ, AMOUNT_HELD_US, AMOUNT_BUSY_US, AMOUNT_ALLOCATED_US, AMOUNT_COUNT };
+
+/* How much of one device someone has in one read, from 0 to 1. A part counts once. */
+struct shares {
+    uint32_t allocated_parts, held_parts; /* a bit each */
+    double allocated, held, busy;
+};
 
 struct account {
     struct account *next; /* in its bucket */
@@ -16,6 +24,8 @@ struct account {
     uint64_t used_s;       /* Unix time at which it last had a process */
     uint32_t known;        /* a bit for each amount that some device has had a figure for */
     uint64_t amounts[AMOUNT_COUNT];
+    bool has_uid; /* a user whose name came from the directory */
+    uint32_t uid;
 
     uint32_t owned[ACCOUNT_KINDS]; /* names of which it is the owner */
     bool reserved;                 /* it does not count, and is never forgotten */
@@ -23,12 +33,8 @@ struct account {
     double memory;             /* added up for one dispatch */
     struct buffer info_series; /* a job's info series: type instances, a line each */
 
-    /* The shares of a device that it has been charged for in one read of that device. */
-    struct time_charged {
-        uint64_t device_read;
-        uint32_t parts;
-        double held, busy;
-    } time_charged;
+    uint64_t device_read; /* in which it had these: */
+    struct shares shares;
 
     char name[];
 };

@@ -1,24 +1,9 @@
 #include "plugin/usage/apportion.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* One read of one backend. */
-struct billing {
-    struct ledger *ledger;
-    size_t count;
-    const struct device_read *reads;
-    struct process_list *lists;
-    /* The processes among which something is being divided. There is room for all. */
-    struct listed_process **sharers;
-    size_t sharer_count;
-};
-
-static struct account *account_of(const struct ledger *ledger, enum account_kind kind,
-                                  const struct listed_process *process) {
-    return accounts_find(&ledger->tables[kind], process->accounts[kind]);
-}
+#define ALMOST_ALL (1 - 1e-9)
 
 /* By utilization if every sharer has a figure and their sum is positive, else by memory on the same
  * terms, else equally. */
@@ -39,14 +24,6 @@ static void set_shares(const struct billing *billing) {
     }
 }
 
-static void charge_reserved(struct ledger *ledger, const char *name, const struct device_read *read,
-                            uint64_t energy_mj) {
-    for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
-        struct account *account = ledger_open(ledger, kind, name, NULL, read->source.time_ns);
-        ledger_charge(ledger, kind, account, AMOUNT_ENERGY_MJ, energy_mj);
-    }
-}
-
 static bool is_on_meter(const struct device *device, const struct device *owner) {
     return *device->id.meter ? strcmp(device->id.meter, owner->id.key) == 0 : device == owner;
 }
@@ -55,7 +32,7 @@ static bool is_on_meter(const struct device *device, const struct device *owner)
 static bool gather_sharers(struct billing *billing, const struct device *owner) {
     billing->sharer_count = 0;
     for (size_t i = 0; i < billing->count; i++) {
-        const struct process_list *list = &billing->lists[i];
+        const struct process_list *list = &billing->tenancies[i].processes;
         if (!is_on_meter(billing->reads[i].device, owner))
             continue;
         if (!list->listed && !device_is_vacant(&billing->reads[i]))
@@ -66,33 +43,99 @@ static bool gather_sharers(struct billing *billing, const struct device *owner) 
     return true;
 }
 
-static void divide_energy(struct billing *billing, const struct device_read *read) {
-    struct ledger *ledger = billing->ledger;
-    const struct gain *gain = &read->gain;
+/* Nobody before and nobody after does not show that nobody came between. */
+static bool meter_kept_its_tenants(const struct billing *billing, const struct device_read *read) {
+    size_t tenants = 0;
+    for (size_t i = 0; i < billing->count; i++) {
+        if (!is_on_meter(billing->reads[i].device, read->device))
+            continue;
+        if (!tenants_were_there(&billing->reads[i], read->gain.energy_span_ns))
+            return false;
+        tenants += billing->tenancies[i].count;
+    }
+    return tenants;
+}
+
+static void charge(struct ledger *ledger, struct tenant *tenant, uint64_t energy_mj) {
+    figures_add(&tenant->figures, FIGURE_ENERGY_MJ, energy_mj);
+    for (enum account_kind kind = 0; kind < CHARGED_KINDS; kind++)
+        ledger_charge(ledger, kind, party_account(&tenant->party, ledger, kind), AMOUNT_ENERGY_MJ,
+                      energy_mj);
+}
+
+/* The running sum is rounded, not each piece, so that the pieces add up exactly. */
+struct division {
+    uint64_t whole_mj, given_mj;
+    double shares;
+};
+
+static uint64_t next_piece(struct division *division, double share) {
+    uint64_t before_mj = division->given_mj;
+    division->shares += share;
+    division->given_mj = (uint64_t)(division->shares * (double)division->whole_mj + 0.5);
+    if (division->shares > ALMOST_ALL || division->given_mj > division->whole_mj)
+        division->given_mj = division->whole_mj;
+    return division->given_mj - before_mj;
+}
+
+/* Jobs with the same part divide its share. Gives the sum. */
+static double set_idle_shares(struct tenancy *tenancy) {
+    unsigned jobs[1 + MAX_PARTS] = {0};
+    double sum = 0;
+    for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+        jobs[it->part - NO_PART] += it->allocated;
+    for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+        sum += it->idle_share = it->allocated ? it->room / jobs[it->part - NO_PART] : 0;
+    return sum;
+}
+
+/* Each device of the meter has an equal part, which goes to those who were given the device. */
+static void divide_idle_energy(struct billing *billing, const struct device *owner,
+                               struct division *division) {
+    unsigned devices = 0;
+    for (size_t i = 0; i < billing->count; i++)
+        devices += is_on_meter(billing->reads[i].device, owner);
+    for (size_t i = 0; i < billing->count; i++) {
+        struct tenancy *tenancy = &billing->tenancies[i];
+        if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
+            continue;
+        double sum = set_idle_shares(tenancy), scale = sum > 1 ? sum * devices : devices;
+        for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+            if (it->allocated)
+                charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
+    }
+}
+
+static void charge_reserved(struct billing *billing, size_t at, const char *name,
+                            uint64_t energy_mj) {
+    const struct device_read *read = &billing->reads[at];
+    struct tenant *tenant = tenants_reserved(&billing->tenancies[at], read, billing->ledger, name);
+    if (!tenant->holds && strcmp(name, NAME_UNKNOWN) == 0)
+        tenant->span_ns = read->gain.span_ns;
+    charge(billing->ledger, tenant, energy_mj);
+}
+
+void apportion_energy(struct billing *billing, size_t at) {
+    const struct device_read *read = &billing->reads[at];
     if (!gather_sharers(billing, read->device)) {
-        charge_reserved(ledger, NAME_UNKNOWN, read, gain->energy_mj);
+        charge_reserved(billing, at, NAME_UNKNOWN, read->gain.energy_mj);
         return;
     }
-    if (gain->unseen_mj)
-        charge_reserved(ledger, NAME_UNKNOWN, read, gain->unseen_mj);
-    uint64_t whole_mj = gain->energy_mj - gain->unseen_mj, charged_mj = 0;
-    if (!billing->sharer_count)
-        charge_reserved(ledger, NAME_IDLE, read, whole_mj);
+    uint64_t unseen_mj = meter_kept_its_tenants(billing, read) ? 0 : read->gain.unseen_mj;
+    struct division division = {.whole_mj = read->gain.energy_mj - unseen_mj};
+    if (unseen_mj)
+        charge_reserved(billing, at, NAME_UNKNOWN, unseen_mj);
     set_shares(billing);
-    /* The running sum is rounded, not each piece, so that the pieces add up exactly. */
-    double shares = 0;
     for (size_t i = 0; i < billing->sharer_count; i++) {
         struct listed_process *process = billing->sharers[i];
-        shares += process->share;
-        uint64_t due_mj = min_u64((uint64_t)(shares * (double)whole_mj + 0.5), whole_mj);
-        if (i + 1 == billing->sharer_count)
-            due_mj = whole_mj;
-        process->watts = process->share * gain->watts;
-        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
-            ledger_charge(ledger, kind, account_of(ledger, kind, process), AMOUNT_ENERGY_MJ,
-                          due_mj - charged_mj);
-        charged_mj = due_mj;
+        process->watts = process->share * read->gain.watts;
+        charge(billing->ledger, process->tenant,
+               next_piece(&division, i + 1 < billing->sharer_count ? process->share : 1));
     }
+    if (!billing->sharer_count)
+        divide_idle_energy(billing, read->device, &division);
+    if (division.shares <= ALMOST_ALL)
+        charge_reserved(billing, at, NAME_IDLE, next_piece(&division, 1));
 }
 
 /* Processes without a figure of their own share what the others leave of the load around them. */
@@ -121,145 +164,8 @@ static void estimate_busy(struct billing *billing, const struct sample *device,
         billing->sharers[i]->busy = left < 0 ? 0 : left * billing->sharers[i]->share;
 }
 
-static double least(double a, double b) {
-    return a < b ? a : b;
-}
-
-/* However many processes an owner has there, it holds a device or a part once, and is busy for no
- * longer than it holds. */
-static void charge_time(struct ledger *ledger, enum account_kind kind,
-                        const struct listed_process *process, double step_us) {
-    struct account *account = account_of(ledger, kind, process);
-    if (!account)
-        return;
-    struct time_charged *charged = &account->time_charged;
-    if (charged->device_read != ledger->device_reads)
-        *charged = (struct time_charged){.device_read = ledger->device_reads};
-    uint32_t part = UINT32_C(1) << (process->part - NO_PART);
-    double held = charged->parts & part ? 0 : least(process->room, 1 - charged->held);
-    charged->parts |= part;
-    charged->held = least(charged->held + held, 1);
-    ledger_charge(ledger, kind, account, AMOUNT_HELD_US, (uint64_t)(held * step_us));
-    if (isnan(process->busy))
-        return;
-    double busy = least(process->busy / 100, charged->held - charged->busy);
-    charged->busy = least(charged->busy + busy, charged->held);
-    ledger_charge(ledger, kind, account, AMOUNT_BUSY_US, (uint64_t)(busy * step_us));
-}
-
-static void divide_time(struct billing *billing, const struct device_read *read,
-                        const struct process_list *list) {
-    for (int32_t part = NO_PART; part < (int32_t)read->sample->part_count; part++)
-        estimate_busy(billing, read->sample, list, part);
-    billing->ledger->device_reads++;
-    for (size_t i = 0; i < list->count; i++)
-        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
-            charge_time(billing->ledger, kind, &list->at[i], (double)read->gain.step_ns / 1000);
-}
-
-/* Drops the lists of devices that are gone, and adds those of new ones. False without memory. */
-static bool follow_registry(struct process_lists *lists, const struct registry *registry) {
-    size_t kept = 0;
-    for (size_t i = 0; i < lists->count; i++)
-        if (kept < registry->count &&
-            lists->at[i].device_serial == registry->devices[kept]->id.serial)
-            lists->at[kept++] = lists->at[i];
-        else
-            processes_free(&lists->at[i]);
-    for (lists->count = kept; kept < registry->count; lists->count = ++kept) {
-        struct process_list *grown = array_grow(lists->at, kept, sizeof *grown);
-        if (!grown)
-            return false;
-        lists->at = grown;
-        grown[kept] = (struct process_list){.device_serial = registry->devices[kept]->id.serial};
-    }
-    return true;
-}
-
-void usage_charge(struct usage *usage, const struct registry *registry,
-                  const struct device_read *reads, uint64_t *rejected) {
-    struct process_lists *lists = &usage->lists[registry->vendor];
-    bool complete = follow_registry(lists, registry);
-    size_t processes = 1;
-    for (size_t i = 0; i < lists->count; i++) {
-        processes_update(&lists->at[i], &reads[i], &usage->ledger, rejected);
-        processes += lists->at[i].count;
-    }
-    struct billing billing = {&usage->ledger, lists->count, reads, lists->at,
-                              .sharers = malloc(processes * sizeof(struct listed_process *))};
-    complete &= billing.sharers != NULL;
-    for (size_t i = 0; i < registry->count; i++)
-        if (reads[i].gain.has_energy && complete)
-            divide_energy(&billing, &reads[i]);
-        else if (reads[i].gain.has_energy)
-            charge_reserved(&usage->ledger, NAME_UNKNOWN, &reads[i], reads[i].gain.energy_mj);
-    for (size_t i = 0; complete && i < lists->count; i++) {
-        if (lists->at[i].listed)
-            divide_time(&billing, &reads[i], &lists->at[i]);
-        if (reads[i].sent)
-            processes_send(&lists->at[i], &reads[i].source);
-    }
-    free(billing.sharers);
-}
-
-/* Only a current list shows that an account is still in use. An old one makes its memory unknown.
- */
-static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
-    bool current = list->listed && unix_ns <= list->until_ns;
-    for (size_t i = 0; i < list->count; i++) {
-        double memory = current ? list->at[i].memory : (double)NAN;
-        if (current && isnan(memory) && !list->has_memory)
-            memory = 0;
-        for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++)
-            ledger_add_memory(account_of(ledger, kind, &list->at[i]), memory,
-                              current ? unix_ns : 0);
-    }
-    /* _unknown gets the energy of a device without a list, and nobody knows its memory. */
-    for (enum account_kind kind = ACCOUNT_USER; list->withheld && kind <= ACCOUNT_JOB; kind++)
-        ledger_add_memory(accounts_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, 0);
-}
-
-/* Anyone may be on a device that has had no chance to give its list since collectd started. */
-static bool awaits_first_list(const struct device *device, const struct process_list *list) {
-    bool paused = history_gauge(&device->history, SERIES_STATE) == STATE_PAUSED;
-    return device->id.selected && !list->at && (!device->history.sent_ns || paused);
-}
-
-void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
-                uint64_t unix_ns) {
-    if (!ledger_is_due(&usage->ledger, unix_ns))
-        return;
-    bool memory_known = true;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        struct process_lists *lists = &usage->lists[id];
-        if (vendor_is_add_on(id))
-            continue;
-        memory_known &= follow_registry(lists, &registries[id]);
-        for (size_t i = 0; i < lists->count; i++) {
-            memory_known &= !awaits_first_list(registries[id].devices[i], &lists->at[i]);
-            add_memory(&usage->ledger, &lists->at[i], unix_ns);
-        }
-    }
-    ledger_send(&usage->ledger, unix_ns, memory_known);
-}
-
-struct event_owner usage_owner(const struct usage *usage, enum vendor_id vendor,
-                               const struct device *device, uint32_t pid) {
-    const struct process_lists *lists = &usage->lists[vendor];
-    struct event_owner owner = {"", ""};
-    for (size_t i = 0; i < lists->count; i++)
-        if (lists->at[i].device_serial == device->id.serial)
-            owner = processes_owner(&lists->at[i], pid);
-    if (!usage->ledger.config->report_users)
-        *owner.user = '\0';
-    return owner;
-}
-
-void usage_free(struct usage *usage) {
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        follow_registry(&usage->lists[id], &(struct registry){.count = 0});
-        free(usage->lists[id].at);
-        usage->lists[id].at = NULL;
-    }
-    ledger_free(&usage->ledger);
+void apportion_load(struct billing *billing, size_t at) {
+    const struct sample *device = billing->reads[at].sample;
+    for (int32_t part = NO_PART; part < (int32_t)device->part_count; part++)
+        estimate_busy(billing, device, &billing->tenancies[at].processes, part);
 }

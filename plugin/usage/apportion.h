@@ -1,24 +1,20 @@
-/* Charges what the devices have used to the processes on them. */
+/* Divides the energy and the load of one backend's devices among their tenants. */
 #pragma once
 
-#include "plugin/usage/processes.h"
+#include "plugin/usage/tenants.h"
 
-struct usage {
-    struct ledger ledger;
-    /* For each backend, a list for each device of its registry, in the same order. */
-    struct process_lists {
-        size_t count;
-        struct process_list *at;
-    } lists[VENDOR_COUNT];
+/* One read of one backend. There is a tenancy for each device's read. */
+struct billing {
+    struct ledger *ledger;
+    size_t count;
+    const struct device_read *reads;
+    struct tenancy *tenancies;
+    /* The processes among which something is being divided. There is room for all. */
+    struct listed_process **sharers;
+    size_t sharer_count;
 };
 
-/* Call it after the devices' own values have been sent. Adds to `rejected`. */
-void usage_charge(struct usage *usage, const struct registry *registry,
-                  const struct device_read *reads, uint64_t *rejected);
-/* Sends the series of users and jobs, if they are due. */
-void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
-                uint64_t unix_ns);
-/* As processes_owner, by the device's last list, and with only the names that may be shown. */
-struct event_owner usage_owner(const struct usage *usage, enum vendor_id vendor,
-                               const struct device *device, uint32_t pid);
-void usage_free(struct usage *usage);
+/* What the meter of the device at this place has gained. */
+void apportion_energy(struct billing *billing, size_t at);
+/* Sets each process's `busy`. */
+void apportion_load(struct billing *billing, size_t at);

@@ -6,18 +6,22 @@
 #include <string.h>
 
 #define JOB_LINGERS_S 600
-#define NAME_LASTS_S (UINT64_C(30) * 24 * 3600)
+#define DAY_S UINT64_C(86400)
+#define USER_LASTS_S (30 * DAY_S)
 #define MAX_INFO_BYTES 8192
 
 static const struct {
     const char *plugin, *plural;
-} kinds[ACCOUNT_KINDS] = {
-    {PLUGIN_USER, "users"}, {PLUGIN_JOB, "jobs"}, {PLUGIN_PROCESS, "process names"}};
+} kinds[ACCOUNT_KINDS] = {{PLUGIN_USER, "users"},
+                          {PLUGIN_JOB, "jobs"},
+                          {PLUGIN_ACCOUNT, "accounts"},
+                          {PLUGIN_PROCESS, "process names"}};
 
 static const struct {
     enum owner_series_id series;
     uint64_t divisor;
-} amounts[AMOUNT_COUNT] = {{OWNER_ENERGY, 1}, {OWNER_HELD, 1000}, {OWNER_BUSY, 1000}};
+} amounts[AMOUNT_COUNT] = {
+    {OWNER_ENERGY, 1}, {OWNER_HELD, 1000}, {OWNER_BUSY, 1000}, {OWNER_ALLOCATED, 1000}};
 
 void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns) {
     *ledger = (struct ledger){.config = config, .interval_ns = interval_ns};
@@ -28,6 +32,7 @@ void ledger_init(struct ledger *ledger, const struct config *config, uint64_t in
 void ledger_free(struct ledger *ledger) {
     for (enum account_kind kind = ACCOUNT_KINDS; kind--;) /* owners last */
         accounts_free(&ledger->tables[kind]);
+    runs_free(&ledger->runs);
 }
 
 static size_t cap_of(const struct ledger *ledger) {
@@ -36,9 +41,12 @@ static size_t cap_of(const struct ledger *ledger) {
 
 /* One user's churn must leave names for the others. Jobs are rationed only near the cap, since on
  * many hosts they all have one owner. */
-static bool has_room(const struct ledger *ledger, enum account_kind kind,
+static bool has_room(const struct ledger *ledger, enum account_kind kind, const char *name,
                      const struct account *owner) {
     size_t cap = cap_of(ledger), counted = ledger->tables[kind].counted;
+    /* Root in a container can run as any number of nameless uids. */
+    if (kind == ACCOUNT_USER && text_starts(name, "uid") && text_made_of(name + 3, DIGITS))
+        return counted < cap - cap / 4;
     bool had_a_quarter =
         owner && ledger->config->max_names && owner->owned[kind] >= max_u64(cap / 4, 1);
     if (had_a_quarter)
@@ -56,11 +64,12 @@ static void tell_of_cap(struct ledger *ledger, enum account_kind kind, bool reac
 
 struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const char *name,
                             struct account *owner, uint64_t unix_ns) {
-    if (kind == ACCOUNT_JOB && !ledger->config->report_jobs)
+    if ((kind == ACCOUNT_JOB && !ledger->config->report_jobs) ||
+        (kind == ACCOUNT_PROJECT && !ledger->allocating))
         return NULL;
     struct account_table *table = &ledger->tables[kind];
     struct account *account = accounts_find(table, name);
-    if (!account && !name_is_reserved(name) && !has_room(ledger, kind, owner)) {
+    if (!account && !name_is_reserved(name) && !has_room(ledger, kind, name, owner)) {
         tell_of_cap(ledger, kind, true);
         if (kind == ACCOUNT_PROCESS)
             return NULL;
@@ -75,8 +84,10 @@ struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const
 }
 
 static bool is_reported(const struct ledger *ledger, enum account_kind kind) {
-    return kind == ACCOUNT_USER ? ledger->config->report_users
-                                : kind == ACCOUNT_JOB && ledger->config->report_jobs;
+    const struct config *config = ledger->config;
+    const bool wanted[ACCOUNT_KINDS] = {config->report_users, config->report_jobs,
+                                        config->report_users || config->report_jobs};
+    return wanted[kind] && config_groups(config) & GROUP_BIT(GROUP_PROCESSES);
 }
 
 static void send_amounts(const struct account *account, uint32_t chosen,
@@ -103,6 +114,25 @@ void ledger_charge(struct ledger *ledger, enum account_kind kind, struct account
     account->sent = true;
     account->known = known;
     account->amounts[which] += amount;
+}
+
+struct uid_search {
+    uint32_t uid;
+    const struct account *found;
+};
+
+static bool match_uid(struct account *account, void *context) {
+    struct uid_search *search = context;
+    if (account->has_uid && account->uid == search->uid &&
+        (!search->found || account->used_s > search->found->used_s))
+        search->found = account;
+    return true;
+}
+
+const struct account *ledger_find_uid(struct ledger *ledger, uint32_t uid) {
+    struct uid_search search = {uid, NULL};
+    accounts_sweep(&ledger->tables[ACCOUNT_USER], match_uid, &search);
+    return search.found;
 }
 
 void ledger_add_info(struct account *job, const char *prefix, const char *text) {
@@ -156,10 +186,11 @@ static bool has_expired(const struct sweep *sweep, const struct account *account
     if (account->reserved || account->owned[ACCOUNT_JOB] || account->owned[ACCOUNT_PROCESS])
         return false;
     /* A user's totals are worth keeping for as long as nobody needs the place. */
-    if (sweep->kind == ACCOUNT_USER)
-        return sweep->full && unused_s >= NAME_LASTS_S;
+    if (sweep->kind == ACCOUNT_USER || sweep->kind == ACCOUNT_PROJECT)
+        return sweep->full && unused_s >= USER_LASTS_S;
+    uint64_t name_lasts_s = max_u64(sweep->ledger->config->name_days * DAY_S, JOB_LINGERS_S);
     bool holds_no_place = !capped && (sweep->full || sweep->kind == ACCOUNT_PROCESS);
-    return unused_s > (holds_no_place ? JOB_LINGERS_S : NAME_LASTS_S);
+    return unused_s > (holds_no_place ? JOB_LINGERS_S : name_lasts_s);
 }
 
 static bool send_or_expire(struct account *account, void *context) {
@@ -172,7 +203,7 @@ static bool send_or_expire(struct account *account, void *context) {
     if (has_expired(sweep, account, unused_s))
         return false;
     account->sent = is_reported(sweep->ledger, sweep->kind) &&
-                    (sweep->kind == ACCOUNT_USER || account->reserved || unused_s <= JOB_LINGERS_S);
+                    (sweep->kind != ACCOUNT_JOB || account->reserved || unused_s <= JOB_LINGERS_S);
     if (!sweep->memory_known)
         account->memory = (double)NAN;
     if (account->sent)
@@ -188,6 +219,8 @@ bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns) {
 }
 
 void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
+    bool goes_on = ledger->sent_ns && unix_ns > ledger->sent_ns;
+    runs_age(&ledger->runs, goes_on ? unix_ns - ledger->sent_ns : 0);
     ledger->sent_ns = unix_ns;
     for (enum account_kind kind = ACCOUNT_KINDS; kind--;) {
         struct account_table *table = &ledger->tables[kind];

@@ -4,13 +4,16 @@
 #include "plugin/alerts.h"
 #include "plugin/config.h"
 #include "plugin/usage/accounts.h"
+#include "plugin/usage/runs.h"
 
 struct ledger {
     struct account_table tables[ACCOUNT_KINDS];
+    struct runs runs;
+    bool allocating; /* this host has had an allocation */
     const struct config *config;
     uint64_t interval_ns;
     uint64_t sent_ns;      /* Unix time of the last dispatch */
-    uint64_t device_reads; /* numbers them, for struct time_charged */
+    uint64_t device_reads; /* numbers them, for struct account */
     struct complaint full[ACCOUNT_KINDS];
 };
 
@@ -18,12 +21,14 @@ void ledger_init(struct ledger *ledger, const struct config *config, uint64_t in
 void ledger_free(struct ledger *ledger);
 
 /* Finds or opens an account, and notes its use. Past the cap that is _other's, or for a process
- * name NULL. Also NULL without memory, or for a job unless jobs are reported; the functions below
+ * name NULL. Also NULL without memory, or for a kind that is not kept; the functions below
  * take that. */
 struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const char *name,
                             struct account *owner, uint64_t unix_ns);
 void ledger_charge(struct ledger *ledger, enum account_kind kind, struct account *account,
                    enum amount which, uint64_t amount);
+/* The user who last had this uid, or NULL. */
+const struct account *ledger_find_uid(struct ledger *ledger, uint32_t uid);
 /* Gives a job the series gauge-PREFIXTEXT. */
 void ledger_add_info(struct account *job, const char *prefix, const char *text);
 

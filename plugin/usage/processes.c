@@ -1,21 +1,13 @@
 #include "plugin/usage/processes.h"
 
+#include "plugin/journal/line.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ZEROS_FOR_NS (60 * SECOND_NS)
 #define NO_GROUP SIZE_MAX
-
-/* The uid keeps a user from getting a reserved name, or another's by being made safe. */
-static void name_user(char name[NAME_SIZE], const struct process *process) {
-    char text[sizeof process->user + 16];
-    name_field(name, "", process->user);
-    if (*name && *name != '_' && strcmp(name, process->user) == 0)
-        return;
-    text_format(text, sizeof text, *name ? "%s_%u" : "%suid%u", process->user, process->uid);
-    name_field(name, "", text);
-}
 
 static void name_command(char name[NAME_SIZE], const struct process *process, bool by_pid) {
     char text[sizeof process->command + 16];
@@ -59,27 +51,6 @@ static size_t group_for(struct process_list *list, const struct process *process
     return find_group(list, instance, command);
 }
 
-/* Gives the user's account. */
-static struct account *open_accounts(struct listed_process *entry, const struct process *process,
-                                     const struct source *device, struct ledger *ledger) {
-    char *user_name = entry->owner.user, *job_name = entry->owner.job;
-    entry->owner = (struct event_owner){NAME_UNKNOWN, NAME_UNKNOWN};
-    if (process->identified) {
-        name_user(user_name, process);
-        name_field(job_name, "", *process->job ? process->job : NAME_NONE);
-    }
-    struct account *user = ledger_open(ledger, ACCOUNT_USER, user_name, NULL, device->time_ns);
-    struct account *job = ledger_open(ledger, ACCOUNT_JOB, job_name, user, device->time_ns);
-    if (user) {
-        text_copy(entry->accounts[ACCOUNT_USER], NAME_SIZE, user->name);
-        ledger_add_info(job, JOB_USER_PREFIX, user->name);
-    }
-    if (job)
-        text_copy(entry->accounts[ACCOUNT_JOB], NAME_SIZE, job->name);
-    ledger_add_info(job, JOB_DEVICE_PREFIX, device->instance);
-    return user;
-}
-
 static double checked(double figure, double max, uint64_t *rejected) {
     bool impossible = figure < 0 || figure > max;
     *rejected += impossible;
@@ -93,8 +64,10 @@ static int by_pid(const void *a, const void *b) {
 }
 
 /* False without memory. */
-static bool take_list(struct process_list *list, const struct sample *sample,
-                      const struct source *device, struct ledger *ledger, uint64_t *rejected) {
+static bool take_list(struct process_list *list, const struct device_read *read,
+                      struct ledger *ledger, uint64_t *rejected) {
+    const struct sample *sample = read->sample;
+    const struct source *device = &read->source;
     struct listed_process *all = realloc(list->at, (sample->process_count + 1) * sizeof *all);
     if (!all)
         return false;
@@ -116,7 +89,10 @@ static bool take_list(struct process_list *list, const struct sample *sample,
                                          .part = process->part,
                                          .room = room,
                                          .watts = NAN};
-        struct account *user = open_accounts(&all[i], process, device, ledger);
+        all[i].party =
+            party_of_process(ledger, process, device, read_time_s(read, read->gain.step_ns));
+        text_copy(all[i].command, sizeof all[i].command, process->command);
+        struct account *user = party_account(&all[i].party, ledger, ACCOUNT_USER);
         all[i].group = group_for(list, process, user, device, ledger);
     }
     qsort(all, list->count, sizeof *all, by_pid);
@@ -131,7 +107,7 @@ void processes_update(struct process_list *list, const struct device_read *read,
                       struct ledger *ledger, uint64_t *rejected) {
     list->listed = read->answered &&
                    read->sample->readings[SERIES_PROCESSES].status == STATUS_VALUE &&
-                   take_list(list, read->sample, &read->source, ledger, rejected);
+                   take_list(list, read, ledger, rejected);
     list->withheld = read->answered && !list->listed && read->sample->state != STATE_ASLEEP;
     if (list->listed)
         list->until_ns = read->source.time_ns + 3 * read->source.interval_ns;
@@ -142,7 +118,7 @@ void processes_update(struct process_list *list, const struct device_read *read,
 struct event_owner processes_owner(const struct process_list *list, uint32_t pid) {
     const struct event_owner *found = NULL, nobody = {"", ""};
     for (size_t i = 0; i < list->count; i++) {
-        const struct event_owner *owner = &list->at[i].owner;
+        const struct event_owner *owner = &list->at[i].party.owner;
         if (pid && list->at[i].pid != pid)
             continue;
         if (found && (strcmp(found->user, owner->user) != 0 || strcmp(found->job, owner->job) != 0))
@@ -214,6 +190,65 @@ void processes_send(struct process_list *list, const struct source *device) {
         if (send_group(&list->groups[i], list->listed, device))
             list->groups[kept++] = list->groups[i];
     list->group_count = kept;
+}
+
+static int by_names(const void *a, const void *b) {
+    const struct listed_process *first = *(const struct listed_process *const *)a,
+                                *second = *(const struct listed_process *const *)b;
+    int order = strcmp(first->party.owner.user, second->party.owner.user);
+    if (!order)
+        order = strcmp(first->party.owner.job, second->party.owner.job);
+    return order ? order : strcmp(first->command, second->command);
+}
+
+static int by_names_and_pid(const void *a, const void *b) {
+    int order = by_names(a, b);
+    return order ? order : by_pid(*(const void *const *)a, *(const void *const *)b);
+}
+
+/* Prints one line for as many as belong together, and gives their number. */
+static size_t print_alike(const struct listed_process **sorted, size_t count,
+                          const struct config *config, struct buffer *out) {
+    int (*compare)(const void *, const void *) =
+        config->processes == PROCESSES_BY_PID ? by_names_and_pid : by_names;
+    const struct listed_process *largest = *sorted;
+    size_t taken = 0, processes = 0;
+    double memory = 0;
+    for (; taken < count && compare(sorted, sorted + taken) == 0; taken++) {
+        processes += !taken || !sorted[taken]->pid || sorted[taken]->pid != sorted[taken - 1]->pid;
+        memory += sorted[taken]->memory;
+        if (sorted[taken]->memory > largest->memory)
+            largest = sorted[taken];
+    }
+    if (largest->pid)
+        line_number(out, "pid", largest->pid);
+    line_text(out, "user", config->report_users ? largest->party.owner.user : "");
+    line_text(out, "job", largest->party.owner.job);
+    line_text(out, "command", largest->pid ? largest->command : NAME_UNKNOWN);
+    line_number(out, "count", processes);
+    if (!isnan(memory))
+        line_number(out, "memory", (uint64_t)memory);
+    return taken;
+}
+
+void processes_print(const struct process_list *list, const struct config *config, const char *host,
+                     const struct source *device, struct buffer *out) {
+    if (!list->listed || !list->count || config->processes == PROCESSES_OFF)
+        return;
+    const struct listed_process **sorted = calloc(list->count, sizeof(struct listed_process *));
+    if (!sorted)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        sorted[i] = &list->at[i];
+    qsort(sorted, list->count, sizeof(struct listed_process *), by_names_and_pid);
+    for (size_t i = 0; i < list->count;) {
+        line_start(out, "process", host);
+        line_number(out, "time", device->time_ns / SECOND_NS);
+        line_text(out, "device", device->instance);
+        i += print_alike(sorted + i, list->count - i, config, out);
+        buffer_add(out, LINE_END);
+    }
+    free(sorted);
 }
 
 void processes_free(struct process_list *list) {

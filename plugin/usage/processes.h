@@ -2,18 +2,19 @@
 #pragma once
 
 #include "plugin/devices/registry.h"
-#include "plugin/usage/ledger.h"
+#include "plugin/usage/party.h"
 
 struct listed_process {
-    char accounts[ACCOUNT_JOB + 1][NAME_SIZE]; /* the names of its user's and its job's */
-    struct event_owner owner;                  /* their true names, whatever MaxNames says */
-    size_t group;                              /* an index into the groups */
-    uint32_t pid;                              /* 0 if it could not be identified */
+    struct party party;
+    char command[32]; /* raw */
+    size_t group;     /* an index into the groups */
+    uint32_t pid;     /* 0 if it could not be identified */
     int32_t part;
     double room;        /* the share of the device that it runs in */
     double utilization; /* percent of the whole device; NaN if unknown */
     double memory;      /* bytes; NaN if unknown */
     /* Set by apportioning. */
+    struct tenant *tenant;
     double share, watts, busy;
 };
 
@@ -30,7 +31,6 @@ struct process_group {
 };
 
 struct process_list {
-    uint64_t device_serial;
     size_t count, group_count;
     struct listed_process *at;
     struct process_group *groups;
@@ -48,6 +48,9 @@ void processes_update(struct process_list *list, const struct device_read *read,
                       struct ledger *ledger, uint64_t *rejected);
 /* Whose that process is; for PID 0, whose all the processes are, if they have one owner. */
 struct event_owner processes_owner(const struct process_list *list, uint32_t pid);
+/* Adds its `process` lines for now.log. */
+void processes_print(const struct process_list *list, const struct config *config, const char *host,
+                     const struct source *device, struct buffer *out);
 /* Sends the accel_proc series: zeros for a minute after a process ends, and one NaN when the list
  * can no longer be had. */
 void processes_send(struct process_list *list, const struct source *device);

@@ -12,3 +12,7 @@ build/sim-obj/%.o: %.c Makefile
 build/sim-obj/%-old.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) -DOLD_DRIVER -c $< -o $@
+
+STAND_INS += build/sim/libhung_disk.so
+build/sim/libhung_disk.so: build/sim-obj/tests/sim/hung_disk.o
+	$(SIM_LIBRARY)

@@ -18,6 +18,11 @@ void fake_output_reset(void) {
     buffer_free(&notifications);
 }
 
+void fake_output_forget_times(void) {
+    for (size_t i = 0; i < used_count; i++)
+        table[used[i]].time_ns = 0;
+}
+
 static struct sent *slot_of(const char *name) {
     size_t at = text_hash(name) % COUNT_OF(table);
     while (table[at].count && strcmp(table[at].name, name) != 0)

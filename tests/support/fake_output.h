@@ -16,6 +16,8 @@ struct sent {
 extern void (*fake_output_tap)(const struct sent *series);
 
 void fake_output_reset(void);
+/* For when the clock is set. */
+void fake_output_forget_times(void);
 
 /* A count of 0 and NaNs for a series that was never sent. */
 struct sent sent(const char *series, ...) PRINTF_LIKE(1);

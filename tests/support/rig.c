@@ -1,6 +1,6 @@
 #include "tests/support/rig.h"
 
-#include "plugin/usage/apportion.h"
+#include "plugin/usage/usage.h"
 
 #include <inttypes.h>
 
@@ -16,6 +16,7 @@ static unsigned kernel_records;
 int rig_setup(void **state) {
     rig = (struct rig){.config = CONFIG_DEFAULTS, .saved.boot = "boot", .now_ns = 1000 * SECOND_NS};
     rig.config.report_jobs = true;
+    rig.epoch_ns = EPOCH_NS;
     started = false;
     kernel_records = 0;
     state_init(&rig.saved, &rig.config, INTERVAL_NS);
@@ -31,6 +32,7 @@ int rig_teardown(void **state) {
         kernel_log_close(&kernel_log);
     state_free(&rig.saved);
     config_free(&rig.config);
+    buffer_free(&rig.days);
     fake_output_reset();
     return test_teardown(state);
 }
@@ -82,6 +84,15 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
     return process;
 }
 
+struct allocation *rig_allocation(struct sample *device, const char *job, const char *user) {
+    struct allocation *allocation = sample_add_allocation(device);
+    REQUIRE(allocation);
+    *allocation = (struct allocation){NO_PART, 1000, EPOCH_NS / SECOND_NS, true, .account = "lab"};
+    text_copy(allocation->job, sizeof allocation->job, job);
+    text_copy(allocation->user, sizeof allocation->user, user);
+    return allocation;
+}
+
 struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code) {
     struct events *events = &rig.outcomes[vendor].events;
     struct event event = {
@@ -113,6 +124,7 @@ static void follow_kernel_log(void) {
 static void start_plugin(void) {
     if (kernel_log.fd > 0)
         kernel_log_close(&kernel_log);
+    journal_init(&rig.saved.usage.journal, "n1");
     kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         reader_init(&readers[id], &rig.config, &rig.saved, id);
@@ -120,7 +132,7 @@ static void start_plugin(void) {
 }
 
 static void read_ledger(void) {
-    usage_send(&rig.saved.usage, rig.saved.registries, EPOCH_NS + rig.now_ns);
+    usage_send(&rig.saved.usage, rig.saved.registries, rig.epoch_ns + rig.now_ns);
 }
 
 void rig_read(void) {
@@ -131,9 +143,14 @@ void rig_read(void) {
     if (!rig.ledger_lags)
         read_ledger();
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        read_cycle(&readers[id], &rig.outcomes[id], rig.now_ns, EPOCH_NS + rig.now_ns);
+        read_cycle(&readers[id], &rig.outcomes[id], rig.now_ns, rig.epoch_ns + rig.now_ns);
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
+    }
+    struct journal *journal = &rig.saved.usage.journal;
+    if (!rig.disk_full && journal->closed.length) {
+        buffer_add(&rig.days, journal->closed.bytes);
+        journal_confirm(journal, journal->written + journal->closed.length);
     }
     read_ledger();
     rig_wait(RIG_INTERVAL_S);
@@ -143,6 +160,20 @@ void rig_read(void) {
 
 void rig_wait(double seconds) {
     rig.now_ns += (uint64_t)(seconds * 1e9);
+}
+
+void rig_step_clock(int64_t seconds) {
+    rig.epoch_ns += (uint64_t)seconds * SECOND_NS;
+    fake_output_forget_times();
+}
+
+char *rig_journal(void) {
+    struct buffer text = {0};
+    usage_print_open(&rig.saved.usage, true, &text);
+    buffer_add(&text, rig.days.length ? rig.days.bytes : "");
+    char *copy = format("%s", text.bytes);
+    buffer_free(&text);
+    return copy;
 }
 
 char *rig_state(void) {

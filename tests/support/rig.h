@@ -13,6 +13,9 @@ extern struct rig {
     struct outcome outcomes[VENDOR_COUNT]; /* of the next read */
     uint64_t now_ns;                       /* the time of the next read */
     bool ledger_lags;                      /* its read loses the race against the backends' */
+    uint64_t epoch_ns;                     /* the Unix time less `now_ns` */
+    bool disk_full;                        /* the journal's records have to wait */
+    struct buffer days;                    /* the journal's files of the days, in one */
 } rig;
 
 /* A test with a fresh rig, in which jobs are reported. */
@@ -32,6 +35,9 @@ struct sample *rig_part(struct sample *device, const char *name, double share);
 struct process *rig_process(struct sample *device, uint32_t pid, const char *user,
                             const char *command, double memory, double utilization);
 
+/* Given at the Unix time 1800000000, in the account "lab". */
+struct allocation *rig_allocation(struct sample *device, const char *job, const char *user);
+
 /* An event of the device on that bus, as its probe sends it ahead of the next answer. */
 struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code);
 /* Adds a record of this moment to the kernel log, which the reads follow from then on. */
@@ -41,7 +47,10 @@ void rig_kernel_says(unsigned priority, const char *text);
  * no trouble is late. */
 void rig_read(void);
 void rig_wait(double seconds);
-/* Stops and starts the plugin, through the state file's text. */
+/* Kills and starts the plugin, through the state file's text. */
 void rig_restart(bool reboot);
+void rig_step_clock(int64_t seconds);
+/* The text of now.log, and then that of the days. */
+char *rig_journal(void);
 /* The state file's text. */
 char *rig_state(void);

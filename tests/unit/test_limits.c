@@ -155,7 +155,7 @@ static void a_state_file_of_a_terabyte_is_read_only_up_to_the_limit(void **state
     struct state_file store;
     write_file(scratch("state"), "accel-state 1\nuser ann . 0 1 5 0 0\n");
     REQUIRE(truncate(scratch("state"), (off_t)1 << 40) == 0);
-    state_file_open(&store, scratch("state"), &rig.saved);
+    state_file_open(&store, scratch("state"), true, &rig.saved);
     assert_contains(fake_log(), "the limit of 64 MiB");
     assert_contains(read_file(scratch("state")), "user ann . 0 1 5 0 0\nend\n");
 }

@@ -2,6 +2,7 @@
 #include "plugin/storage/state_file.h"
 #include "tests/support/rig.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
@@ -26,7 +27,8 @@ static size_t users_in(const char *path) {
     struct state_file store;
     state_free(&rig.saved);
     state_init(&rig.saved, &rig.config, SECOND_NS);
-    state_file_open(&store, path, &rig.saved);
+    state_file_open(&store, path, true, &rig.saved);
+    unlink(store.recent);
     assert_lacks(fake_log(), "damaged");
     return rig.saved.usage.ledger.tables[ACCOUNT_USER].size;
 }
@@ -46,7 +48,8 @@ static _Noreturn void write_until_killed(struct state_file *store, const struct 
 
 static void sigkill_at_any_moment_leaves_one_whole_file_or_the_other(void **state) {
     (void)state;
-    struct state_file store = {.path = scratch("state"), .writable = true};
+    struct state_file store;
+    state_file_open(&store, scratch("state"), true, &rig.saved);
     struct buffer texts[2] = {state_of(1500), state_of(1000)};
     uint64_t seed = 7;
     state_file_write(&store, &texts[1]);
@@ -70,7 +73,7 @@ static void sigkill_at_any_moment_leaves_one_whole_file_or_the_other(void **stat
 }
 
 /* A real small disk if this user may mount one, else a limit on file size. */
-static void a_full_disk_keeps_the_last_file_and_is_logged_once(void **state) {
+static void a_full_disk_keeps_the_last_file(void **state) {
     (void)state;
     const char *disk = scratch("disk");
     run("mkdir %s", disk);
@@ -78,23 +81,21 @@ static void a_full_disk_keeps_the_last_file_and_is_logged_once(void **state) {
                    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
                    mount("tmpfs", disk, "tmpfs", 0, format("size=%d", 2 * ROOM_BYTES)) == 0;
     print_message("Using %s.\n", mounted ? "a small tmpfs" : "RLIMIT_FSIZE");
-    struct state_file store = {.path = scratch("disk/state"), .writable = true};
+    struct state_file store;
+    state_file_open(&store, scratch("disk/state"), true, &rig.saved);
     struct buffer small = state_of(10), large = state_of(5000), next = state_of(11);
     struct rlimit before;
     state_file_write(&store, &small);
 
     REQUIRE(getrlimit(RLIMIT_FSIZE, &before) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     REQUIRE(mounted || setrlimit(RLIMIT_FSIZE, &(struct rlimit){ROOM_BYTES, before.rlim_max}) == 0);
-    state_file_write(&store, &large);
-    state_file_write(&store, &large);
+    assert_int_equal(state_file_write(&store, &large), mounted ? ENOSPC : EFBIG);
     REQUIRE(setrlimit(RLIMIT_FSIZE, &before) == 0);
     assert_int_equal(users_in(store.path), 10);
-    assert_int_equal(occurrences(fake_log(), mounted ? "No space left" : "File too large"), 1);
     assert_string_equal(run("ls %s", disk), "state\n");
 
     state_file_write(&store, &next);
     assert_int_equal(users_in(store.path), 11);
-    assert_contains(fake_log(), "is being written again");
     REQUIRE(!mounted || umount(disk) == 0);
     buffer_free(&small);
     buffer_free(&large);
@@ -104,7 +105,7 @@ static void a_full_disk_keeps_the_last_file_and_is_logged_once(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(sigkill_at_any_moment_leaves_one_whole_file_or_the_other),
-        RIG_TEST(a_full_disk_keeps_the_last_file_and_is_logged_once),
+        RIG_TEST(a_full_disk_keeps_the_last_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

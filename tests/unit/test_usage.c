@@ -87,7 +87,7 @@ static void a_gap_is_not_charged_to_whoever_is_there_after_it(void **state) {
         if (steps[i].wait_s > 0)
             rig_restart(false);
         rig_wait(steps[i].wait_s);
-        rig_process(device(0, 100), 7, "ann", "train", GIB, 50);
+        rig_process(device(0, 100), 7 + (uint32_t)i, "ann", "train", GIB, 50);
         rig_read();
         assert_near(joules("ann"), 100 * steps[i].ann_s, 0.002);
         assert_near(seconds("ann", "held"), steps[i].ann_s, 0);

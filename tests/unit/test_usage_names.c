@@ -17,10 +17,10 @@ static void run_job(struct sample *sample, const char *user, unsigned number) {
 
 static void a_name_that_is_changed_gets_its_uid(void **state) {
     (void)state;
-    const char *const names[][2] = {{"jo-ann", "jo-ann"},
+    const char *const names[][2] = {{"", "uid1000"},
+                                    {"jo-ann", "jo-ann"},
                                     {"jo.ann", "jo_ann_1000"},
                                     {"_idle", "_idle_1000"},
-                                    {"", "uid1000"},
                                     {"AD\\\xc3\xa9", "AD____1000"}};
     struct sample *sample = device();
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -58,7 +58,7 @@ static void ten_thousand_jobs_stay_within_the_cap_and_leave_others_a_name(void *
     }
     assert_int_equal(occurrences(rig_state(), "\n"), halfway);
     assert_int_equal(sent_series("accel-*"), 6); /* state, bus, processes and three of power */
-    assert_in_range(rig.saved.usage.lists[VENDOR_nvidia].at[0].group_count, 1, 1);
+    assert_in_range(rig.saved.usage.backends[VENDOR_nvidia].at[0].processes.group_count, 1, 1);
     rig_restart(false);
     run_job(device(), "bob", 20000);
     rig_read();

@@ -1,4 +1,6 @@
-/* Whatever happens, the users' energy and the jobs' each add up to the devices'. */
+/* Whatever happens, the energy of the users, the jobs, the accounts and the journal each adds up to
+ * the devices'. */
+#include "tests/support/books.h"
 #include "tests/support/rig.h"
 
 #define DEVICES 6
@@ -20,7 +22,7 @@ static void add_processes(struct sample *sample) {
         rig_value(rig_part(sample, format("mig%d", (int)parts), (double)parts / 7), SERIES_POWER,
                   20);
     rig_value(sample, SERIES_PROCESSES, 0);
-    for (uint64_t count = random_below(&seed, 6); count; count--) {
+    for (uint64_t count = one_in(4) ? 0 : random_below(&seed, 6); count; count--) {
         char user[8];
         text_format(user, sizeof user, "u%d", (int)random_below(&seed, 9));
         struct process *process =
@@ -30,6 +32,9 @@ static void add_processes(struct sample *sample) {
             text_format(process->job, sizeof process->job, "pbs_%d", (int)random_below(&seed, 15));
         process->part = (int32_t)random_below(&seed, sample->part_count + 1) - 1;
     }
+    for (uint64_t count = random_below(&seed, 3); count; count--)
+        rig_allocation(sample, format("pbs_%d", (int)random_below(&seed, 15)), "u1")->part =
+            (int32_t)random_below(&seed, sample->part_count + 1) - 1;
     if (one_in(12))
         sample->readings[SERIES_PROCESSES].status = (enum status)random_below(&seed, STATUS_VALUE);
 }
@@ -51,15 +56,54 @@ static void add_device(unsigned slot, uint64_t *counter_uj, bool shares) {
     add_processes(sample);
 }
 
+static void check_journal(const bool shares[DEVICES]) {
+    const char *text = rig_journal();
+    for (unsigned slot = 0; slot < DEVICES; slot++) {
+        const struct registry *registry =
+            &rig.saved.registries[slot < DEVICES / 2 ? VENDOR_nvidia : VENDOR_ascend];
+        const char *name = registry_find(registry, format("0000:%02x:00.0", slot))->id.name;
+        if (shares[slot] || (slot + 1 < DEVICES && shares[slot + 1]))
+            continue;
+        assert_near(books_sum(text, format("kind=use * device=%s *", name), "energy_mj"),
+                    sent("accel-%s/derive-energy_mj", name).last, 0);
+    }
+    assert_near(books_sum(text, "kind=use *", "energy_mj"), sent_sum("accel-*/derive-energy_mj"),
+                0);
+    for (int user = 0; user < 9 && rig.config.max_names > 9; user++)
+        assert_near(books_sum(text, format("kind=use * user=u%d *", user), "energy_mj"),
+                    sent_sum(format("accel_user-u%d/derive-energy_mj", user)), 0);
+    for (char *rest = rig_journal(), value[64]; *rest;) {
+        const char *line = text_cut(&rest, '\n');
+        time_t from = strtol(books_field(line, "from", value), NULL, 10);
+        time_t last = strtol(books_field(line, "to", value), NULL, 10) - 1;
+        struct tm start, end;
+        if (from)
+            assert_true(from <= last && last - from < 3600 && localtime_r(&from, &start) &&
+                        localtime_r(&last, &end) && start.tm_hour == end.tm_hour);
+    }
+}
+
+/* A kill may come after records are appended, and before the state knows of that. */
+static void upset(void) {
+    if (one_in(25)) {
+        if (one_in(2) && rig.saved.usage.journal.closed.length)
+            buffer_add(&rig.days, rig.saved.usage.journal.closed.bytes);
+        rig_restart(one_in(3));
+    }
+    if (one_in(15))
+        rig_wait((double)random_below(&seed, one_in(4) ? 9000000 : 900000) / 1000);
+    if (one_in(30))
+        rig_step_clock((int64_t)random_below(&seed, 9000) - 5000);
+    rig.disk_full ^= one_in(20);
+}
+
 static void live_through_a_history(void) {
     uint64_t counters_uj[DEVICES] = {0};
     bool shares[DEVICES] = {[1] = one_in(2), [4] = one_in(2)};
+    rig.saved.usage.ledger.allocating = true;
     rig.config.max_names = one_in(2) ? 5 : 1000;
     for (int reads = 0; reads < 120; reads++) {
-        if (one_in(25))
-            rig_restart(one_in(3));
-        if (one_in(15))
-            rig_wait((double)random_below(&seed, 900000) / 1000);
+        upset();
         for (unsigned slot = 0, late = one_in(12); slot < DEVICES && !late; slot++)
             add_device(slot, &counters_uj[slot], shares[slot]);
         if (one_in(20))
@@ -68,7 +112,11 @@ static void live_through_a_history(void) {
         double devices_mj = sent_sum("accel-*/derive-energy_mj");
         assert_near(sent_sum("accel_user-*/derive-energy_mj"), devices_mj, 0);
         assert_near(sent_sum("accel_job-*/derive-energy_mj"), devices_mj, 0);
+        assert_near(sent_sum("accel_account-*/derive-energy_mj"), devices_mj, 0);
     }
+    rig.disk_full = false;
+    rig_read();
+    check_journal(shares);
     assert_true(sent_sum("accel_user-u*/derive-energy_mj") > 1e8);
     assert_true(sent_sum("accel_user-*/total_time_in_ms-busy") <=
                 sent_sum("accel_user-*/total_time_in_ms-held"));
@@ -77,6 +125,9 @@ static void live_through_a_history(void) {
 static void energy_adds_up_to_the_millijoule(void **state) {
     for (uint64_t history = 1; history <= 25; history++) {
         seed = history;
+        /* Each history passes the moment at which these clocks go back, by an hour or by half. */
+        setenv("TZ", history % 2 ? "AAA-5:30BBB,J200,J15/16" : "AAA-5:30BBB-6,J200,J15/16", 1);
+        tzset();
         live_through_a_history();
         rig_teardown(state);
         rig_setup(state);

@@ -27,8 +27,8 @@ static void unsupported_and_denied_send_nothing_and_a_failure_nan(void **state) 
     assert_int_equal(series(SERIES_TEMP_CORE).count, 4);
     assert_near(series(SERIES_TEMP_CORE).last, NAN, 0);
     assert_near(rejected(), 0, 0);
-    assert_int_equal(occurrences(fake_log(), "permission denied for fanspeed-fan. This needs root"),
-                     1);
+    assert_int_equal(
+        occurrences(fake_log(), "permission denied for fanspeed-fan. This needs access"), 1);
     assert_int_equal(occurrences(fake_log(), "no reading is denied any more"), 1);
 }
 

@@ -1,0 +1,257 @@
+#include "plugin/storage/state_records.h"
+
+#include <string.h>
+
+/* The rest of the line must be exactly these numbers. */
+static bool numbers(char *line, uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!text_u64(text_cut(&line, ' '), UINT64_MAX, &values[i]))
+            return false;
+    return !*line;
+}
+
+/* Ends the line before its fields of the form NAME=VALUE, and gives those. */
+static const char *cut_named_fields(char *line) {
+    char *equals = strchr(line, '=');
+    char *space = equals ? memrchr(line, ' ', (size_t)(equals - line)) : NULL;
+    if (!space)
+        return "";
+    *space = '\0';
+    return space + 1;
+}
+
+/* The value of a named field; "" if the line lacks it. */
+static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
+    size_t length = strlen(name);
+    while (named && (!text_starts(named, name) || named[length] != '=')) {
+        const char *space = strchr(named, ' ');
+        named = space ? space + 1 : NULL;
+    }
+    named = named ? named + length + 1 : "";
+    text_copy(value, min_u64(strcspn(named, " ") + 1, NAME_SIZE), named);
+    return value;
+}
+
+/* 0 if the line lacks it, or it is above `max`. */
+static uint64_t named_number(const char *named, const char *name, uint64_t max) {
+    uint64_t number = 0;
+    text_u64(named_text(named, name, (char[NAME_SIZE]){0}), max, &number);
+    return number;
+}
+
+static bool decode_backend(char *line, struct registry *registry) {
+    uint64_t counts[2];
+    if (!numbers(line, counts, 2) || counts[0] > INT64_MAX || counts[1] > INT64_MAX)
+        return false;
+    registry->restarts = counts[0];
+    registry->rejected = counts[1];
+    return registry->known = true;
+}
+
+static bool decode_device(char *line, const char *named, struct registry *registry) {
+    const char *key = text_cut(&line, ' '), *label = text_cut(&line, ' ');
+    const char *uuid = text_cut(&line, ' ');
+    uint64_t read[3];
+    if (!numbers(line, read, 3) || read[0] > 1 || read[1] >= MAX_DEVICES || read[2] > INT64_MAX ||
+        !sample_key_is_valid(key, label) || strlen(uuid) >= NAME_SIZE ||
+        registry_find(registry, key))
+        return false;
+    struct device_id id = {
+        .on_bus = read[0], .position = (uint32_t)read[1], .lost_since_s = read[2]};
+    text_copy(id.key, KEY_SIZE, key);
+    text_copy(id.label, LABEL_SIZE, label);
+    name_dashless(id.uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
+    struct device *device = registry_add(registry, &id);
+    if (!device)
+        return false;
+    device->journal_state = (enum state)named_number(named, "state", STATE_LOST);
+    return registry->known = true;
+}
+
+static struct history *find_history(char *whose, struct registry *registry) {
+    struct device *device = registry_find(registry, text_cut(&whose, '/'));
+    if (!device || !*whose)
+        return device ? &device->history : NULL;
+    struct part *part = sample_part_is_valid(whose) ? parts_get(&device->parts, whose) : NULL;
+    return part ? &part->history : NULL;
+}
+
+static bool decode_total(char *line, struct registry *registry, bool catch_up) {
+    struct history *history = find_history(text_cut(&line, ' '), registry);
+    enum series_id id = series_find(text_cut(&line, ' '));
+    uint64_t read[5];
+    if (!history || id == SERIES_COUNT || device_series[id].kind != KIND_TOTAL ||
+        history->has_total[id] || !numbers(line, read, 5) || read[0] > INT64_MAX ||
+        read[1] > UINT32_MAX || read[4] > read[0])
+        return false;
+    history->has_total[id] = true;
+    history->totals[id] = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
+    if (catch_up)
+        history->totals[id].last = (struct mark){read[2], read[3], read[4]};
+    if (catch_up && id == SERIES_ENERGY) {
+        history->energy_ns = read[2];
+        history->seen_ns = max_u64(history->seen_ns, read[2]);
+    }
+    return true;
+}
+
+/* A process name is a plugin instance, a slash and a command. */
+static bool is_account_name(const char *name, enum account_kind kind) {
+    static const char safe[] = LETTERS DIGITS "_-";
+    size_t length = strspn(name, safe);
+    if (kind == ACCOUNT_PROCESS && length < NAME_SIZE && name[length] == '/') {
+        name += length + 1;
+        length = strspn(name, safe);
+    }
+    return length && length < NAME_SIZE && !name[length];
+}
+
+/* NULL if it cannot be. */
+static struct account *add_account(struct ledger *ledger, enum account_kind kind, const char *name,
+                                   const char *owner) {
+    struct account_table *table = &ledger->tables[kind];
+    if (!is_account_name(name, kind) || accounts_find(table, name) || table->counted > MOST_NAMES)
+        return NULL;
+    return accounts_add(table, name,
+                        kind == ACCOUNT_USER ? NULL
+                                             : accounts_find(&ledger->tables[ACCOUNT_USER], owner));
+}
+
+static void decode_named_amounts(const char *named, struct account *account, enum amount first) {
+    char text[NAME_SIZE];
+    for (enum amount which = first; which < AMOUNT_COUNT; which++)
+        if (text_u64(named_text(named, amount_fields[which], text), INT64_MAX,
+                     &account->amounts[which]))
+            account->known |= UINT32_C(1) << which;
+}
+
+static bool decode_account(char *line, const char *named, struct ledger *ledger,
+                           enum account_kind kind) {
+    const char *name = text_cut(&line, ' '), *owner = text_cut(&line, ' ');
+    uint64_t read[2 + PLACED_AMOUNTS];
+    if (!numbers(line, read, COUNT_OF(read)) || read[1] >> PLACED_AMOUNTS ||
+        (read[2] | read[3] | read[4]) > INT64_MAX)
+        return false;
+    struct account *account = add_account(ledger, kind, name, owner);
+    if (!account)
+        return false;
+    account->used_s = read[0];
+    account->known = (uint32_t)read[1];
+    memcpy(account->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
+    decode_named_amounts(named, account, PLACED_AMOUNTS);
+    account->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
+    account->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
+    return true;
+}
+
+static void decode_run(const char *named, struct runs *runs) {
+    char job[NAME_SIZE];
+    named_text(named, "job", job);
+    if (!is_account_name(job, ACCOUNT_JOB) || name_is_reserved(job) || runs_find(runs, job))
+        return;
+    struct run *run = runs_add(runs, job, named_number(named, "first", INT64_MAX));
+    if (run) {
+        run->allocated_s = named_number(named, "allocated", INT64_MAX);
+        run->unnamed = named_number(named, "unnamed", 1);
+    }
+}
+
+/* These hold only for the boot in which they were written. */
+static void decode_this_boot(const char *record, const char *named, struct saved_state *state) {
+    char text[NAME_SIZE];
+    if (strcmp(record, "kernel_log") == 0)
+        state->kernel_cursor =
+            (struct kernel_cursor){true, named_number(named, "next", UINT64_MAX)};
+    if (strcmp(record, "run") == 0)
+        decode_run(named, &state->usage.ledger.runs);
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    struct device *device = vendor == VENDOR_COUNT ? NULL
+                                                   : registry_find(&state->registries[vendor],
+                                                                   named_text(named, "key", text));
+    if (!device)
+        return;
+    struct past_event event = {named_number(named, "time", INT64_MAX),
+                               named_number(named, "stamp", INT64_MAX),
+                               (enum event_type)named_number(named, "type", EVENT_TYPES - 1),
+                               (uint32_t)named_number(named, "code", UINT32_MAX)};
+    if (strcmp(record, "event") == 0)
+        events_remember(&device->events, event);
+    else if (strcmp(record, "awaits_reset") == 0)
+        device->events.awaiting_reset = event;
+    else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
+        device->occupancy = (struct occupancy){(uint32_t)named_number(named, "hash", UINT32_MAX),
+                                               named_number(named, "since", INT64_MAX)};
+        device->history.seen_ns = named_number(named, "seen", INT64_MAX);
+    } else if (strcmp(record, "links") == 0)
+        device->links = (struct link_history){
+            named_number(named, "seen_up", UINT64_MAX), named_number(named, "down", UINT64_MAX),
+            .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
+}
+
+/* Other kinds are a later release's. */
+static void decode_named_record(const char *record, const char *named, struct saved_state *state) {
+    struct usage *usage = &state->usage;
+    if (strcmp(record, "books") == 0) {
+        usage->ledger.allocating = named_number(named, "allocating", 1);
+        usage->journal.to_s = named_number(named, "to", INT64_MAX);
+    } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
+        buffer_add(&usage->journal.closed, named);
+        buffer_add(&usage->journal.closed, "\n");
+    } else if (strcmp(record, account_records[ACCOUNT_PROJECT]) == 0) {
+        struct account *account = add_account(&usage->ledger, ACCOUNT_PROJECT,
+                                              named_text(named, "name", (char[NAME_SIZE]){0}), "");
+        if (account) {
+            account->used_s = named_number(named, "used", INT64_MAX);
+            decode_named_amounts(named, account, 0);
+        }
+    } else if (state->same_boot)
+        decode_this_boot(record, named, state);
+}
+
+static bool decode_line(char *line, struct saved_state *state) {
+    const char *named = cut_named_fields(line), *record = text_cut(&line, ' ');
+    if (*named && !*line) {
+        decode_named_record(record, named, state);
+        return true;
+    }
+    if (strcmp(record, "boot") == 0) {
+        state->same_boot = *state->boot && strcmp(line, state->boot) == 0;
+        return true;
+    }
+    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
+        if (kind != ACCOUNT_PROJECT && strcmp(record, account_records[kind]) == 0)
+            return decode_account(line, named, &state->usage.ledger, kind);
+    enum vendor_id vendor = vendor_find(text_cut(&line, ' '));
+    if (vendor == VENDOR_COUNT)
+        return false;
+    struct registry *registry = &state->registries[vendor];
+    if (strcmp(record, "backend") == 0)
+        return decode_backend(line, registry);
+    if (strcmp(record, "device") == 0)
+        return decode_device(line, named, registry);
+    return strcmp(record, "total") == 0 &&
+           decode_total(line, registry, state->same_boot && !state->in_doubt);
+}
+
+size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
+    size_t number = 0, first_wrong = 0;
+    bool ended = false;
+    char *line = bytes;
+    /* A last line without its newline may have lost digits, and is not read. */
+    for (char *end; (end = memchr(line, '\n', length - (size_t)(line - bytes))); line = end + 1) {
+        *end = '\0';
+        bool sound = line + strlen(line) == end;
+        for (char *last = end; last > line && strchr(" \t\r", last[-1]);) /* left by an editor */
+            *--last = '\0';
+        ended = strcmp(line, "end") == 0 || (ended && !*line);
+        if (++number == 1) {
+            sound = strcmp(line, HEADING) == 0;
+            if (!sound && text_starts(line, "accel-state "))
+                return 1; /* a later version's lines may mean something else */
+        } else if (*line && !ended)
+            sound = sound && decode_line(line, state);
+        if (!sound && !first_wrong)
+            first_wrong = number;
+    }
+    return first_wrong || (ended && line == bytes + length) ? first_wrong : number + 1;
+}

@@ -1,0 +1,21 @@
+/* Keeps the state and the journal on disk, and holds totals back until the state has them. So no
+ * total falls after a kill, and nothing that was sent is counted again. */
+#pragma once
+
+#include "plugin/storage/state_format.h"
+
+/* Takes the lock on the state. False while another collectd has it. */
+bool store_can_open(const struct config *config);
+/* Reads the state into an empty one, and starts the writers. False, with only the names read, while
+ * another collectd has it; then nothing is written and no total sent, until it is opened again. */
+bool store_open(const struct config *config, struct saved_state *state, const char *host);
+
+/* After a read, under the plugin's lock: sends the gauges, and sets the totals aside. If `changed`,
+ * the state goes to the writers. */
+void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns);
+/* Outside that lock: sends the totals that the state on disk has, or that have waited too long. It
+ * waits a moment for a disk that has been quick. */
+void store_release(bool all);
+
+/* Writes for the last time, but does not wait long. */
+void store_close(struct saved_state *state);

@@ -1,0 +1,83 @@
+#include "plugin/storage/writer.h"
+
+#include "plugin/schema/thread.h"
+
+#include <errno.h>
+
+void parcel_free(struct parcel *parcel) {
+    buffer_free(&parcel->text);
+    buffer_free(&parcel->second_text);
+}
+
+static void *write_parcels(void *context) {
+    struct writer *writer = context;
+    pthread_mutex_lock(&writer->lock);
+    while (writer->running || writer->has_waiting) {
+        if (!writer->has_waiting) {
+            pthread_cond_wait(&writer->changed, &writer->lock);
+            continue;
+        }
+        struct parcel parcel = writer->waiting;
+        writer->waiting = (struct parcel){0};
+        writer->has_waiting = false;
+        writer->started_ns = now_ns();
+        pthread_mutex_unlock(&writer->lock);
+        int error =
+            parcel.text.failed || parcel.second_text.failed ? ENOMEM : writer->write(&parcel);
+        parcel_free(&parcel);
+        pthread_mutex_lock(&writer->lock);
+        writer->status =
+            (struct writer_status){parcel.number, error ? writer->status.written : parcel.number,
+                                   error, now_ns() - writer->started_ns};
+        writer->started_ns = 0;
+        pthread_cond_broadcast(&writer->changed);
+    }
+    pthread_mutex_unlock(&writer->lock);
+    return NULL;
+}
+
+int writer_start(struct writer *writer, int (*write)(const struct parcel *parcel)) {
+    *writer = (struct writer){.write = write, .lock = PTHREAD_MUTEX_INITIALIZER, .running = true};
+    condition_init(&writer->changed);
+    int error = thread_start(&writer->thread, write_parcels, writer);
+    if (error)
+        writer->running = false;
+    return error;
+}
+
+void writer_post(struct writer *writer, struct parcel *parcel) {
+    pthread_mutex_lock(&writer->lock);
+    parcel_free(&writer->waiting);
+    writer->waiting = *parcel;
+    writer->has_waiting = true;
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_broadcast(&writer->changed);
+    *parcel = (struct parcel){0};
+}
+
+struct writer_status writer_await(struct writer *writer, uint64_t until_ns) {
+    struct timespec until = to_timespec(until_ns);
+    pthread_mutex_lock(&writer->lock);
+    while ((writer->has_waiting || writer->started_ns) && until_ns &&
+           pthread_cond_timedwait(&writer->changed, &writer->lock, &until) == 0)
+        continue;
+    struct writer_status status = writer->status;
+    if (writer->started_ns)
+        status.took_ns = max_u64(status.took_ns, now_ns() - writer->started_ns);
+    pthread_mutex_unlock(&writer->lock);
+    return status;
+}
+
+bool writer_stop(struct writer *writer, uint64_t until_ns) {
+    if (!writer->running)
+        return true;
+    writer_await(writer, until_ns);
+    pthread_mutex_lock(&writer->lock);
+    bool done = !writer->has_waiting && !writer->started_ns;
+    writer->running = false;
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_broadcast(&writer->changed);
+    if (done)
+        pthread_join(writer->thread, NULL);
+    return done;
+}

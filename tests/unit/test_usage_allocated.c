@@ -1,0 +1,98 @@
+/* What jobs are charged for the devices that they were given. Each device draws 100 W. */
+#include "tests/support/books.h"
+#include "tests/support/rig.h"
+
+#define ENERGY(owner) sent("accel_" owner "/derive-energy_mj").last
+#define TIME(owner, which) sent("accel_" owner "/total_time_in_ms-" which).last
+
+static struct sample *gpu(unsigned slot) {
+    struct sample *sample = rig_device(VENDOR_nvidia, slot);
+    rig_meter(sample, 100);
+    return sample;
+}
+
+static void a_job_that_uses_one_of_two_devices_pays_for_both(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        gpu(0);
+        gpu(1);
+        rig_read();
+    }
+    assert_int_equal(sent_series("*alloc*") + sent_series("accel_account*"), 0);
+    for (int reads = 0; reads < 4; reads++) {
+        struct sample *used = gpu(0);
+        text_copy(rig_process(used, 7, "ann", "a", 10, 50)->job, NAME_SIZE, "slurm_1");
+        rig_allocation(used, "slurm_1", "ann");
+        rig_allocation(gpu(1), "slurm_1", "ann");
+        rig_read();
+    }
+    assert_near(TIME("job-slurm_1", "allocated"), 80e3, 0);
+    assert_near(TIME("user-ann", "held"), 40e3, 0);
+    assert_near(TIME("account-lab", "busy"), 20e3, 0);
+    assert_near(ENERGY("account-lab"), 8e6, 0);
+    assert_near(sent("accel-nvidia1/count-allocations").last, 1, 0);
+    assert_contains(rig_journal(), "device=nvidia1 user=ann job=slurm_1 run=1800001020 account=lab "
+                                   "energy_mj=4000000 allocated_ms=40000 held_ms=0 busy_ms=0 "
+                                   "idle_since=1800001020 end=1");
+    rig_restart(true);
+    gpu(0);
+    gpu(1);
+    rig_read();
+    assert_near(sent("accel-nvidia1/count-allocations").last, 0, 0);
+    assert_near(TIME("account-lab", "allocated"), 80e3, 0);
+}
+
+static void idle_energy_goes_by_shares_and_a_device_counts_each_moment_once(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 2; reads++) {
+        struct sample *shared = gpu(0);
+        rig_allocation(shared, "a", "ann");
+        rig_allocation(shared, "b", "ann");
+        struct sample *split = gpu(1);
+        rig_part(split, "mig1", 0.25);
+        rig_allocation(split, "c", "cy")->part = 0;
+        rig_read();
+    }
+    assert_near(ENERGY("job-a"), 5e5, 0);
+    assert_near(TIME("job-b", "allocated"), 10e3, 0);
+    assert_near(TIME("user-ann", "allocated"), 10e3, 0);
+    assert_near(books_sum(rig_journal(), "kind=device *nvidia0*", "allocated_ms"), 10e3, 0);
+    assert_near(ENERGY("job-c"), 2.5e5, 0);
+    assert_near(books_sum(rig_journal(), "* part=mig1 user=cy *", "allocated_ms"), 2500, 0);
+    assert_near(ENERGY("account-_idle"), 7.5e5, 0);
+}
+
+static void a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap(void **state) {
+    (void)state;
+    for (uint64_t run = 0; run < 2; run++)
+        for (int reads = 0; reads < 2; reads++) {
+            rig_allocation(gpu(0), "slurm_1", "ann")->since_s += run * 1070;
+            rig_read();
+            rig_wait(!run && reads ? 100 : 0);
+        }
+    assert_near(books_sum(rig_journal(), "* run=1800001000 *", "allocated_ms"), 10e3, 0);
+    assert_near(books_sum(rig_journal(), "* run=1800001110 *", "allocated_ms"), 60e3, 0);
+}
+
+static void a_pod_is_charged_to_the_user_of_its_processes(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        struct sample *sample = gpu(0);
+        rig_allocation(sample, "pod_1", "")->has_uid = false;
+        if (reads < 2)
+            text_copy(rig_process(sample, 7, "ann", "a", 10, 50)->job, NAME_SIZE, "pod_1");
+        rig_read();
+    }
+    assert_near(TIME("user-ann", "allocated"), 20e3, 0);
+    assert_near(ENERGY("account-lab"), 2e6, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_job_that_uses_one_of_two_devices_pays_for_both),
+        RIG_TEST(idle_energy_goes_by_shares_and_a_device_counts_each_moment_once),
+        RIG_TEST(a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap),
+        RIG_TEST(a_pod_is_charged_to_the_user_of_its_processes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
