@@ -1,5 +1,5 @@
-/* Whose a process is. Only stat, status and cgroup are read: cmdline and environ can block, and
- * hold secrets. */
+/* Whose a process is. Only stat, status, cgroup and uid_map are read: cmdline and environ can
+ * block, and hold secrets. */
 #pragma once
 
 #include "plugin/schema/sample.h"

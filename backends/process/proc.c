@@ -56,6 +56,28 @@ bool proc_stat(int proc, uint32_t pid, struct proc_stat *stat) {
     return proc_text(proc, pid, "stat", text, sizeof text) > 0 && proc_parse_stat(text, stat);
 }
 
+bool proc_has_hosts_uids(int proc, uint32_t pid) {
+    char map[64];
+    proc_text(proc, pid, "uid_map", map, sizeof map);
+    return strstr(map, " 4294967295\n"); /* one range that holds every uid */
+}
+
+/* NSpid has a number for each namespace. A long list of groups can push it out of sight. */
+bool proc_may_be_nested(int proc, uint32_t pid) {
+    char status[SYSFS_PAGE], numbers[32];
+    ssize_t length = proc_text(proc, pid, "status", status, sizeof status);
+    if (length <= 0 || length == sizeof status - 1)
+        return true;
+    return sysfs_line(status, "NSpid:\t", numbers, sizeof numbers) && strchr(numbers, '\t');
+}
+
+bool proc_shares_our_cgroup(int proc, uint32_t pid) {
+    char ours[SYSFS_PAGE], theirs[SYSFS_PAGE];
+    ssize_t length = sysfs_bytes(proc, "self/cgroup", ours, sizeof ours);
+    return length > 0 && proc_text(proc, pid, "cgroup", theirs, sizeof theirs) == length &&
+           memcmp(ours, theirs, (size_t)length) == 0;
+}
+
 /* 1 for the host's PID namespace, 0 for another, or a negative errno. */
 static int in_hosts_namespace(int proc, const char *link) {
     char target[32] = "";
@@ -74,6 +96,12 @@ bool proc_is_hosts(int proc) {
     struct proc_stat second;
     return own == 1 || (first == -ENOENT && own == -ENOENT) ||
            (proc_stat(proc, 2, &second) && second.kernel_thread);
+}
+
+bool proc_is_containers(int proc) {
+    bool other_namespace =
+        in_hosts_namespace(proc, "1/ns/pid") == 0 || in_hosts_namespace(proc, "self/ns/pid") == 0;
+    return other_namespace && !proc_is_hosts(proc);
 }
 
 bool proc_is_ambiguous(int proc, uint32_t pid) {

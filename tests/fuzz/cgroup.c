@@ -1,27 +1,50 @@
-/* A process's cgroup, stat and status. Any user chooses a command's name, and the names of the
- * cgroups under user@UID.service. */
+/* A process's cgroup, stat and status, and etc/subuid. Any user chooses a command's name, and the
+ * names of the cgroups under user@UID.service. */
 #include "backends/process/cgroup.h"
 #include "backends/process/proc.h"
+#include "backends/process/subuid.h"
 #include "plugin/schema/name.h"
 #include "tests/fuzz/fuzz.h"
 
-static void find_job(const char *before, const uint8_t *data, size_t size, const char *after,
-                     char job[NAME_SIZE]) {
-    char *text = text_around(before, data, size, after), safe[NAME_SIZE];
-    cgroup_job(text, job, NAME_SIZE);
-    free(text);
+static void check_name(const char *job) {
+    char safe[NAME_SIZE];
     name_field(safe, "", job);
     CHECK(strcmp(safe, job) == 0 && !name_is_reserved(job));
 }
 
+static struct cgroup parse(const char *before, const uint8_t *data, size_t size,
+                           const char *after) {
+    struct cgroup cgroup;
+    char *text = text_around(before, data, size, after);
+    cgroup_parse(text, &cgroup);
+    free(text);
+    check_name(cgroup.job);
+    check_name(cgroup.fallback);
+    CHECK(!*cgroup.claimant == !*cgroup.fallback);
+    return cgroup;
+}
+
 static void check_cgroup(const uint8_t *data, size_t size, size_t line) {
-    char job[NAME_SIZE];
-    find_job("", data, size, "", job);
-    CHECK(!*job || line < size);
-    find_job("0::/system.slice/slurmstepd.scope/job_7/", data, line, "\n", job);
-    CHECK(strcmp(job, "slurm_7") == 0);
-    find_job("0::/user.slice/user-5.slice/user@5.service/", data, line, "\n", job);
-    CHECK(!*job || text_starts(job, "container_"));
+    struct cgroup found = parse("", data, size, "");
+    CHECK(!*found.job || line < size);
+    found = parse("0::/system.slice/slurmstepd.scope/job_7/", data, line, "\n");
+    CHECK(strcmp(found.job, "slurm_7") == 0 && !*found.claimant && !found.has_user);
+    found = parse("0::/lxc.payload.a/", data, line, "\n");
+    CHECK(!found.has_user && strcmp(*found.claimant ? found.fallback : found.job, "lxc_a") == 0);
+    found = parse("0::/user.slice/user-5.slice/user@5.service/", data, line, "\n");
+    CHECK(found.has_user && found.user == 5);
+    if (found.only_for_guests)
+        CHECK(text_starts(found.job, "flux_"));
+    else if (*found.job)
+        CHECK(text_starts(found.job, "container_") && strcmp(found.claimant, "5") == 0);
+}
+
+static void check_subuid(const uint8_t *data, size_t line) {
+    struct subuid_range range;
+    char *text = text_around("", data, line, "");
+    if (subuid_parse(text, &range))
+        CHECK(*range.owner && range.count <= UINT32_MAX - range.first);
+    free(text);
 }
 
 static void check_stat(const uint8_t *data, size_t size) {
@@ -55,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     while (line < size && data[line] && data[line] != '\n')
         line++;
     check_cgroup(data, size, line);
+    check_subuid(data, line);
     check_stat(data, size);
     check_status(data, size, line);
     return 0;

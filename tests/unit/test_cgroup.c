@@ -50,6 +50,40 @@ static const struct shape {
     {"/../" CID, CONTAINER},
     {"/docker/" CID "/kubepods/pod" UID "/" OTHER_CID, POD},
     {"/kubepods/pod" UID "/" CID "/system.slice/slurmstepd.scope/job_123", "slurm_123"},
+    {"/pbspro.service/jobid/170000001.server", "pbs_170000001"},
+    {"/site.service/jobid/17[2].server", "pbs_17"},
+    {"/pbs_jobs/17.server", "pbs_17"},
+    {"/pbs_jobs.slice/pbs_jobs-17.server.slice", "pbs_17"},
+    {"/torque/1100001.head.example.org", "pbs_1100001"},
+    {"/torque/1100001[3].head", "pbs_1100001"},
+    {"/system.slice/htcondor/condor_var_lib_condor_execute_slot1_23@n1.example.org",
+     "condor_slot1_23"},
+    {"/htcondor/condor_var_lib_condor_execute_slot1", "condor_slot1"},
+    {"/site/condor_scratch_slot9_execute_slot2_1@n_slot3/child", "condor_slot2_1"},
+    {"/system.slice/condor.service/htcondor/_execute_slot1_2@n1.slice/job.scope", "condor_slot1_2"},
+    {DELEGATED "/app.slice/imp-shell-12-fAbC12dEfG.service", "flux_fAbC12dEfG"},
+    {"/system.slice/vllm.service/libpod-payload-" CID, CONTAINER},
+    {DELEGATED "/app.slice/vllm.service/libpod-payload-" CID, CONTAINER},
+    {"/system.slice/nerdctl-" CID ".scope", CONTAINER},
+    {"/ecs/cluster/0123456789abcdef0123456789abcdef/" CID, CONTAINER},
+    {"/ecs/" UID "/" CID, CONTAINER},
+    {"/system.slice/containerd.service/system.slice:docker:" CID, CONTAINER},
+    {"/nomad.slice/share.slice/" UID ".train.scope", "nomad_" UID},
+    {"/nomad.slice/" UID ".train.scope", "nomad_" UID},
+    {"/nomad/" UID ".train", "nomad_" UID},
+    {"/lxc.payload.106/init.scope", "lxc_106"},
+    {"/lxc.payload/web.1/system.slice/a.service", "lxc_web_1"},
+    {"/lxc/106/ns/init.scope", "lxc_106"},
+    {"/lxc.payload.106/system.slice/docker-" CID ".scope", CONTAINER},
+    {"/ecs/" UID "/" OTHER_CID "/docker/" CID, CONTAINER},
+    {"/nomad.slice/docker-" CID ".scope", CONTAINER},
+    {"/lxc.monitor.106", ""},
+    {"/lxc.monitor/106", ""},
+    {"/nomad.slice/share.slice", ""},
+    {"/system.slice/condor.service", ""},
+    {"/system.slice/pbs.service", ""},
+    {"/system.slice/backup_slot1.service", ""},
+    {DELEGATED "/app.slice/imp-kill-12-fAbC12dEfG.service", ""},
     {"/machine.slice/libpod-conmon-" CID ".scope", ""},
     {"/system.slice/crio-conmon-" CID ".scope", ""},
     {"/system.slice/slurmstepd.scope/system", ""},
@@ -65,9 +99,9 @@ static const struct shape {
 };
 
 static const char *job_of(char *text) {
-    static char job[64];
-    cgroup_job(text, job, sizeof job);
-    return job;
+    static struct cgroup cgroup;
+    cgroup_parse(text, &cgroup);
+    return cgroup.job;
 }
 
 static void every_shape_names_its_job(void **state) {
@@ -87,8 +121,13 @@ static void hybrid_host_is_read_to_its_last_whole_line(void **state) {
 static void user_cannot_claim_a_job_or_a_pod_with_names_of_their_own(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const char *job = job_of(format("0::" DELEGATED "%s\n", shapes[i].path));
-        assert_true(!*job || text_starts(job, "container_"));
+        struct cgroup cgroup;
+        cgroup_parse(format("0::" DELEGATED "%s\n", shapes[i].path), &cgroup);
+        assert_true(cgroup.has_user && cgroup.user == 1000);
+        if (*cgroup.job && !cgroup.only_for_guests) {
+            assert_true(text_starts(cgroup.job, "container_"));
+            assert_string_equal(cgroup.claimant, "1000");
+        }
         assert_string_equal(job_of(format("0::/lsf/c/job.9.1.1%s\n", shapes[i].path)), "lsf_9");
     }
     assert_string_equal(job_of(format("0::/docker/" CID "/docker/" OTHER_CID "\n")), CONTAINER);
@@ -102,9 +141,7 @@ static void damaged_paths_give_only_safe_names(void **state) {
         for (int i = 0; i < 2 && *text; i++)
             text[random_below(&seed, strlen(text))] = (char)random_below(&seed, 256);
         const char *job = job_of(text);
-        assert_int_equal(
-            strspn(job, "abcdefghijklmnopqrstuvwxyzABCDEFGHJKMNPQRSTVWXYZ0123456789_-"),
-            strlen(job));
+        assert_int_equal(strspn(job, LETTERS DIGITS "_-"), strlen(job));
     }
 }
 
