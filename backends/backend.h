@@ -4,6 +4,9 @@
 #include "plugin/schema/event.h"
 #include "plugin/schema/vendor.h"
 
+/* `part` is one of the device's parts, or NULL for the whole of it. */
+typedef void name_visit(const struct sample *part, const char *name);
+
 /* A probe runs one backend on one thread, so a backend keeps its state in statics. Any call may
  * hang or crash; the plugin deals with that. */
 struct backend {
@@ -19,6 +22,10 @@ struct backend {
      * is dear to get is asked for when sample->slow_due says so, and else repeated from memory.
      * That is so at the first read, once a minute, and after an event. */
     void (*read)(struct sample *sample);
+    /* It may be NULL. Gives the names that schedulers have for the device and its parts, beyond its
+     * UUID, PCI address, DRM nodes and label. Follows the read, while any job has been given a
+     * device; also for a device that is lost. */
+    void (*other_names)(const struct sample *sample, name_visit *visit);
     void (*close)(void);
 };
 
@@ -32,6 +39,7 @@ struct settings {
     const char *options[MAX_OPTIONS]; /* NULL for the default */
     uint64_t interval_ns; /* between reads; 0 outside collectd, which makes every read `slow_due` */
     int event_fd;         /* where events go; 0 prints them */
+    const char *allocation_dir; /* NULL for none */
 };
 
 extern struct settings settings;

@@ -1,6 +1,6 @@
 #include "plugin/config.h"
 
-#include "plugin/schema/series.h"
+#include "plugin/schema/sample.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,8 @@ bool config_finish(struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         if (vendor_is_add_on(id) && !configure_add_on(config, id))
             return false;
-    return default_to(&config->pause_file, "/run/collectd-accel.pause") &&
+    return default_to(&config->allocation_dir, ALLOCATION_DIR) &&
+           default_to(&config->pause_file, "/run/collectd-accel.pause") &&
            default_to(&config->state_file, "accel.state") && default_to(&config->sysroot, "/");
 }
 
@@ -58,6 +59,7 @@ void config_free(struct config *config) {
     free(config->pause_file);
     free(config->state_file);
     free(config->sysroot);
+    free(config->allocation_dir);
     *config = (struct config)CONFIG_DEFAULTS;
 }
 

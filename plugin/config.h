@@ -36,6 +36,7 @@ struct config {
     uint32_t max_names; /* 0 for no cap */
     uint64_t timeout_ns;
     char *pause_file, *state_file, *sysroot;
+    char *allocation_dir;
     unsigned mistakes;
     char first_mistake[512];
 };

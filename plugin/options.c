@@ -276,6 +276,7 @@ static void read_option(struct config *config, const oconfig_item_t *item) {
         {"PauseFile", .path = &config->pause_file},
         {"StateFile", .path = &config->state_file},
         {"SysRoot", .path = &config->sysroot, .absolute = true},
+        {"AllocationDir", .path = &config->allocation_dir, .absolute = true},
     };
     char allowed[LIST_SIZE] = "";
     size_t at = 0;

@@ -1,5 +1,6 @@
 /* The amd backend: which cards there are, and whether they answer. */
 #include "backends/amd/card.h"
+#include "backends/amd/topology.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -129,9 +130,15 @@ static void read_card(struct sample *sample) {
     sysfs_close(device);
 }
 
+static void name_card(const struct sample *sample, name_visit *visit) {
+    if (sample->part_count)
+        topology_name_partitions(&cards, sample, visit);
+}
+
 const struct backend amd_backend = {
     .pci_vendor = 0x1002,
     .list = list_cards,
     .identify = identify_card,
     .read = read_card,
+    .other_names = name_card,
 };

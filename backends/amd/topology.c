@@ -1,13 +1,16 @@
 #include "backends/amd/topology.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_NODES (8 * MAX_DEVICES)
+#define NAMES_LIFE_NS (60 * SECOND_NS)
 
 static struct node {
     uint32_t gpu_id;
-    uint64_t domain, location, bytes;
+    uint64_t domain, location, bytes, render_minor;
 } nodes[MAX_NODES];
 
 static size_t count;
@@ -27,6 +30,7 @@ static void read_node(int folder, const char *name, void *denied) {
         *node = (struct node){.gpu_id = (uint32_t)id};
         error = sysfs_text(inside, "properties", text, sizeof text);
         property(text, "domain ", &node->domain); /* older kernels know only domain 0 */
+        property(text, "drm_render_minor ", &node->render_minor);
         count += property(text, "location_id ", &node->location);
         sysfs_text(inside, "mem_banks/0/properties", text, sizeof text);
         property(text, "size_in_bytes ", &node->bytes);
@@ -81,4 +85,32 @@ double topology_memory(const struct amd_cards *cards, const struct amd_card *car
         if (place_node(cards, node).card == card)
             bytes += (double)node->bytes;
     return bytes;
+}
+
+/* The device plugin for Kubernetes goes by the device behind the node, such as amdgpu_xcp_1. */
+static void name_partition(const struct node *node, const struct sample *part, name_visit *visit) {
+    char name[PATH_MAX];
+    text_format(name, sizeof name, "/dev/dri/renderD%u", (unsigned)node->render_minor);
+    visit(part, name);
+    int folder = sysfs_folder("sys/class/drm/renderD%u", (unsigned)node->render_minor);
+    ssize_t length = readlinkat(folder, "device", name, sizeof name - 1);
+    sysfs_close(folder);
+    name[length > 0 ? length : 0] = '\0';
+    visit(part, basename(name));
+}
+
+void topology_name_partitions(const struct amd_cards *cards, const struct sample *sample,
+                              name_visit *visit) {
+    static uint64_t read_ns;
+    if (!read_ns || now_ns() - read_ns > NAMES_LIFE_NS) {
+        int kfd = sysfs_folder(KFD_FOLDER);
+        topology_read(kfd);
+        sysfs_close(kfd);
+        read_ns = now_ns();
+    }
+    for (const struct node *node = nodes; node < nodes + count; node++) {
+        struct placement place = place_node(cards, node);
+        if (place.card == &cards->at[sample->position] && place.partition < sample->part_count)
+            name_partition(node, &sample->parts[place.partition], visit);
+    }
 }

@@ -19,3 +19,7 @@ bool topology_find(const struct amd_cards *cards, uint32_t gpu_id, struct placem
 /* The memory that KFD lets a card's partitions use, together. It reads the nodes afresh, and gives
  * 0 if one is closed to us. */
 double topology_memory(const struct amd_cards *cards, const struct amd_card *card);
+
+/* Gives the render node of each of the sample's parts. */
+void topology_name_partitions(const struct amd_cards *cards, const struct sample *sample,
+                              name_visit *visit);

@@ -2,6 +2,7 @@
 #include "backends/nvidia/bus.h"
 #include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
+#include "backends/nvidia/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -170,6 +171,12 @@ static void read_gpu(struct sample *sample) {
         cuda_read(sample);
 }
 
+static void name_gpu(const struct sample *sample, name_visit *visit) {
+    names_from_proc(sample, visit);
+    if (source == FROM_NVML && sample->part_count)
+        names_of_instances(&gpus[sample->position], sample, visit);
+}
+
 static void close_nvidia(void) {
     cuda_close();
     make_room(0);
@@ -183,5 +190,6 @@ const struct backend nvidia_backend = {
     .list = list_gpus,
     .identify = identify_gpu,
     .read = read_gpu,
+    .other_names = name_gpu,
     .close = close_nvidia,
 };

@@ -1,5 +1,6 @@
 #include "backends/probe/collect.h"
 
+#include "backends/allocation/allocation.h"
 #include "backends/process/identity.h"
 
 #define AS_POINTER(name, ...) &name##_backend,
@@ -30,6 +31,8 @@ void collect_list(struct progress *progress, struct answer *answer) {
     if (opened)
         answer->positions = backend->list(&answer->fault);
     progress->positions = answer->positions;
+    if (answer->positions && !vendor_is_add_on(settings.vendor))
+        allocation_next_read();
 }
 
 /* Each position has a read of its own within the minute, so that the dear calls are spread out. */
@@ -55,8 +58,11 @@ const struct sample *collect_device(struct progress *progress, const struct requ
     sample->slow_due = is_slow_due(request, position);
     text_format(sample->label, sizeof sample->label, "%u", position);
     backend->identify(sample);
-    if (*sample->key && sample->state != STATE_LOST && !request_ignores(request, sample->key))
+    bool wanted = *sample->key && !request_ignores(request, sample->key);
+    if (wanted && sample->state != STATE_LOST)
         backend->read(sample);
+    if (wanted)
+        allocation_attach(sample, backend);
     arrive(progress, AT_LIST);
     if (!sample->time_ns) /* a backend stamps the moment it reads an energy counter */
         sample->time_ns = progress->since_ns;
@@ -64,6 +70,8 @@ const struct sample *collect_device(struct progress *progress, const struct requ
         if (!sample->parts[i].time_ns)
             sample->parts[i].time_ns = sample->time_ns;
     identity_fill(sample); /* at AT_LIST, since a slow /proc is not the device's fault */
+    if (wanted)
+        allocation_claim(sample);
     return sample;
 }
 

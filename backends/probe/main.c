@@ -19,6 +19,7 @@ static const char usage[] =
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
     "  --sysroot DIR       where sys/ and proc/ are\n"
+    "  --allocations DIR   the plugin's AllocationDir, if that is not " ALLOCATION_DIR "\n"
     "  --collect GROUP     also read an opt-in group, such as sampled_links\n"
     "  --skip GROUP        leave a group out\n"
     "  --timeout SECONDS   give up on a device that takes longer\n"
@@ -83,15 +84,12 @@ static void assign(char *assignment) {
 }
 
 static void parse_options(int argc, char **argv, struct invocation *command) {
-    static const struct option options[] = {{"set", required_argument, NULL, 'o'},
-                                            {"sysroot", required_argument, NULL, 'r'},
-                                            {"collect", required_argument, NULL, 'c'},
-                                            {"skip", required_argument, NULL, 'k'},
-                                            {"timeout", required_argument, NULL, 't'},
-                                            {"serve", optional_argument, NULL, 's'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {0}};
+    static const struct option options[] = {
+        {"set", required_argument, NULL, 'o'},         {"sysroot", required_argument, NULL, 'r'},
+        {"allocations", required_argument, NULL, 'a'}, {"collect", required_argument, NULL, 'c'},
+        {"skip", required_argument, NULL, 'k'},        {"timeout", required_argument, NULL, 't'},
+        {"serve", optional_argument, NULL, 's'},       {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},           {0}};
     char *end;
     for (int flag; (flag = getopt_long(argc, argv, "h", options, NULL)) != -1;)
         switch (flag) {
@@ -102,6 +100,9 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             break;
         case 'r':
             set_sysroot(optarg);
+            break;
+        case 'a':
+            settings.allocation_dir = optarg;
             break;
         case 'c':
             settings.groups |= group_bit(optarg);
@@ -144,6 +145,7 @@ int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "plan") == 0)
         return plan_command(argc - 1, argv + 1);
     struct invocation command = {0};
+    settings.allocation_dir = ALLOCATION_DIR;
     parse_options(argc, argv, &command);
     bool chosen = optind < argc;
     if (optind + 1 < argc)

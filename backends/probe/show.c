@@ -133,6 +133,17 @@ static void show_processes(FILE *out, const struct sample *device) {
     sysfs_close(proc);
 }
 
+static void show_allocations(FILE *out, const struct sample *device) {
+    for (size_t i = 0; i < device->allocation_count; i++) {
+        const struct allocation *given = &device->allocations[i];
+        char name[NAME_BYTES], text[WHY_SIZE];
+        name_of(name, device, given->part);
+        text_format(text, sizeof text, "%s to %s (user %s, account %s)", name, given->job,
+                    *given->user ? given->user : "-", *given->account ? given->account : "-");
+        show_line(out, "allocated", text);
+    }
+}
+
 static void show_counters(FILE *out, const struct sample *sample) {
     for (size_t i = 0; i < sample->counter_count; i++) {
         const struct counter *counter = &sample->counters[i];
@@ -149,6 +160,7 @@ void show_sample(FILE *out, const struct sample *sample, const struct sample *be
     name_of(name, sample, NO_PART);
     show_readings(out, name, sample, before);
     show_counters(out, sample);
+    show_allocations(out, sample);
     show_processes(out, sample);
     for (size_t i = 0; i < sample->part_count; i++) {
         const struct sample *part = &sample->parts[i];

@@ -15,7 +15,7 @@ PLACES = $(foreach name,DESTDIR PLUGINDIR CONFDIR LIBEXECDIR BINDIR MANDIR DOCDI
 MAINTAINER ?= The collectd-accel authors <collectd-accel@example.org>
 DEB_PACKAGES = $(BUILD_PACKAGES) binutils dpkg-dev
 
-SCRIPTS += $(shell grep -rl '^\#!/bin/sh' conf/packaging)
+SCRIPTS += conf/slurm-hook $(shell grep -rl '^\#!/bin/sh' conf/packaging)
 TEST_PACKAGES += groff-base systemd util-linux
 
 .PHONY: install uninstall deb test-package

@@ -28,7 +28,8 @@ bool probe_set_init(struct probe_set *set, const struct config *config, enum ven
     char interval[24];
     text_format(interval, sizeof interval, "%" PRIu64, backend->interval_ns);
     bool built = add_argument(set, "", probe, NULL) && add_argument(set, "--serve", "", interval) &&
-                 add_argument(set, "--sysroot", "", config->sysroot);
+                 add_argument(set, "--sysroot", "", config->sysroot) &&
+                 add_argument(set, "--allocations", "", config->allocation_dir);
     uint32_t groups = config_groups(config);
     for (enum group group = 0; group < GROUP_COUNT; group++)
         if ((groups ^ DEFAULT_GROUPS) & GROUP_BIT(group))

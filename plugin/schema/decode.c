@@ -157,6 +157,27 @@ static bool decode_process(char *line, struct sample *device) {
     return process && sound;
 }
 
+static bool decode_allocation(char *line, struct sample *device) {
+    struct allocation read = {0}, *allocation;
+    int64_t part, uid;
+    if (!signed_number(&line, &part) || part < NO_PART || part >= (int64_t)device->part_count ||
+        !number(&line, INT64_MAX, &read.since_s) || !signed_number(&line, &uid) || uid < -1 ||
+        uid > UINT32_MAX)
+        return false;
+    char *const texts[] = {read.job,     read.user,      read.account,
+                           read.cluster, read.partition, read.name};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (!name(&line, texts[i], sizeof read.job))
+            return false;
+    if (*line || !*read.job || !(allocation = sample_add_allocation(device)))
+        return false;
+    read.part = (int32_t)part;
+    read.has_uid = uid >= 0;
+    read.uid = read.has_uid ? (uint32_t)uid : 0;
+    *allocation = read;
+    return true;
+}
+
 static bool decode_counter(char *line, struct sample *device) {
     struct counter read, *counter;
     uint64_t reads, bits;
@@ -173,10 +194,10 @@ static bool decode_counter(char *line, struct sample *device) {
 static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
-} device_records[] = {{"info", decode_info},     {"process", decode_process},
-                      {"part", decode_part},     {"meter", decode_meter},
-                      {"reason", decode_reason}, {"counter", decode_counter},
-                      {"links", decode_links},   {"traits", decode_traits}};
+} device_records[] = {
+    {"info", decode_info},   {"process", decode_process}, {"part", decode_part},
+    {"meter", decode_meter}, {"reason", decode_reason},   {"counter", decode_counter},
+    {"links", decode_links}, {"traits", decode_traits},   {"allocation", decode_allocation}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');

@@ -88,6 +88,19 @@ static void encode_process(uint32_t position, const struct process *process, str
     buffer_add(out, "\n");
 }
 
+static void encode_allocation(uint32_t position, const struct allocation *allocation,
+                              struct buffer *out) {
+    begin(out, "allocation", position);
+    buffer_i64(out, allocation->part);
+    buffer_u64(out, allocation->since_s);
+    buffer_i64(out, allocation->has_uid ? (int64_t)allocation->uid : -1);
+    const char *const texts[] = {allocation->job,     allocation->user,      allocation->account,
+                                 allocation->cluster, allocation->partition, allocation->name};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        add_name(out, texts[i]);
+    buffer_add(out, "\n");
+}
+
 /* Exact, since a counter's values span twenty orders of magnitude. */
 static void encode_counter(uint32_t position, const struct counter *counter, struct buffer *out) {
     uint64_t bits;
@@ -134,6 +147,8 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         encode_part(sample, i, out);
     for (size_t i = 0; i < sample->process_count; i++)
         encode_process(sample->position, &sample->processes[i], out);
+    for (size_t i = 0; i < sample->allocation_count; i++)
+        encode_allocation(sample->position, &sample->allocations[i], out);
     for (size_t i = 0; i < sample->counter_count; i++)
         encode_counter(sample->position, &sample->counters[i], out);
 }

@@ -15,6 +15,7 @@
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
  *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
+ *   allocation POSITION PART SINCE_S UID :JOB :USER :ACCOUNT :CLUSTER :PARTITION :NAME   the same
  *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
  *   end FLAGS                                               1 for bloated, plus 2 for partial
  *

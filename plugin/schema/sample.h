@@ -16,6 +16,7 @@
 #define MAX_COUNTERS 4096   /* on one device, in one read */
 #define MAX_ALLOCATIONS 256 /* of one device */
 #define NO_PART (-1)
+#define ALLOCATION_DIR "/run/collectd-accel/jobs"
 
 /* Rising by how much each says: a later status replaces an earlier one. */
 enum status {

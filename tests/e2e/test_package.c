@@ -31,6 +31,7 @@ static void a_staged_install_is_whole_and_uninstall_leaves_no_file(void **state)
     assert_contains(files, "644 usr/lib/collectd/accel.so \n");
     assert_contains(files, "644 etc/collectd/collectd.conf.d/accel.conf \n");
     assert_contains(files, "755 usr/local/bin/accel-top \n");
+    assert_contains(files, "755 usr/local/libexec/collectd-accel/slurm-hook \n");
     assert_contains(files, " usr/local/bin/accel-probe ../libexec/collectd-accel/accel-probe\n");
     assert_contains(files, "644 usr/local/share/man/man5/collectd-accel.5 \n");
     assert_string_equal(run("find %s -type d ! -perm -055", scratch("stage")), "");

@@ -15,6 +15,7 @@ build/fuzz/gpu_metrics: $(call objects,fuzz-obj,backends/amd/gpu_metrics.c)
 build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
 build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c shared/sysfs.c report.c))
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
+build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/data/rrd.c)
 build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/devices/kernel_text.c)
 

@@ -47,8 +47,9 @@ static _Noreturn void serve_reads(void) {
 void probe_open(enum vendor_id vendor, const char *options) {
     probe_close();
     stand_ins_attach();
-    settings = (struct settings){vendor, settings.groups, scratch("root"),
-                                 .interval_ns = settings.interval_ns};
+    settings =
+        (struct settings){vendor, settings.groups, scratch("root"),
+                          .interval_ns = settings.interval_ns, .allocation_dir = scratch("jobs")};
     apply(stand_in_options(vendor));
     apply(options);
     int ends[2];
