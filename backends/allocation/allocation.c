@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#define MAX_OTHER_NAMES (4 * MAX_PARTS)
+#define MAX_OTHER_NAMES 64
 
 static struct grant *grants[2 * MAX_GRANTS];
 static size_t grant_count;

@@ -39,6 +39,7 @@ static _Noreturn void show_help(void) {
 
 struct invocation {
     bool serve;
+    const char *interval; /* in nanoseconds; it may be NULL */
     double timeout_s;
     char *assignments[MAX_ASSIGNMENTS];
     size_t assignment_count;
@@ -117,8 +118,7 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             break;
         case 's':
             command->serve = true;
-            if (optarg) /* the interval */
-                text_u64(optarg, UINT64_MAX, &settings.interval_ns);
+            command->interval = optarg;
             break;
         case 'h':
             show_help();
@@ -154,6 +154,8 @@ int main(int argc, char **argv) {
         choose_backend(argv[optind], &command);
     else if (command.serve || command.assignment_count)
         refuse("%s needs a backend's name", command.serve ? "--serve" : "--set");
+    if (command.interval)
+        text_u64(command.interval, UINT64_MAX, &settings.interval_ns);
     if (command.serve)
         return serve();
 

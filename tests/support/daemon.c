@@ -29,18 +29,19 @@ void daemon_configure(struct daemon *daemon) {
     if (!(daemon->interval_s > 0))
         daemon->interval_s = 0.5;
     stand_ins_attach();
-    write_file(
-        scratch("collectd.conf"),
-        "Hostname \"" TEST_HOST "\"\nFQDNLookup false\nInterval %g\nBaseDir \"%s\"\n"
-        "LoadPlugin logfile\n<Plugin logfile>\nFile \"%s\"\nLogLevel info\n"
-        "PrintSeverity true\n</Plugin>\n"
-        "LoadPlugin load\nLoadPlugin csv\n<Plugin csv>\nDataDir \"%s\"\n</Plugin>\n%s\n"
-        "PluginDir \"%s\"\nLoadPlugin accel\n<Plugin accel>\nSysRoot \"%s\"\n"
-        "Backends %s\nPauseFile \"%s\"\n%s<Backend \"nvidia\">\n%s\n</Backend>\n%s\n</Plugin>\n",
-        daemon->interval_s, scratch("."), scratch("log"), scratch("csv"), or_empty(daemon->extra),
-        daemon->plugin_folder ? daemon->plugin_folder : absolute("build"), scratch("root"),
-        daemon->backends ? daemon->backends : "nvidia", scratch("pause"), stand_in_blocks(),
-        or_empty(daemon->nvidia), or_empty(daemon->options));
+    write_file(scratch("collectd.conf"),
+               "Hostname \"" TEST_HOST "\"\nFQDNLookup false\nInterval %g\nBaseDir \"%s\"\n"
+               "LoadPlugin logfile\n<Plugin logfile>\nFile \"%s\"\nLogLevel info\n"
+               "PrintSeverity true\n</Plugin>\n"
+               "LoadPlugin load\nLoadPlugin csv\n<Plugin csv>\nDataDir \"%s\"\n</Plugin>\n%s\n"
+               "PluginDir \"%s\"\nLoadPlugin accel\n<Plugin accel>\nSysRoot \"%s\"\n"
+               "Backends %s\nPauseFile \"%s\"\nAllocationDir \"%s\"\n"
+               "%s<Backend \"nvidia\">\n%s\n</Backend>\n%s\n</Plugin>\n",
+               daemon->interval_s, scratch("."), scratch("log"), scratch("csv"),
+               or_empty(daemon->extra),
+               daemon->plugin_folder ? daemon->plugin_folder : absolute("build"), scratch("root"),
+               daemon->backends ? daemon->backends : "nvidia", scratch("pause"), scratch("jobs"),
+               stand_in_blocks(), or_empty(daemon->nvidia), or_empty(daemon->options));
 }
 
 void daemon_start(struct daemon *daemon) {
