@@ -38,6 +38,7 @@ struct config {
     char *journal_dir;
     uint64_t timeout_ns;
     char *pause_file, *state_file, *sysroot;
+    char *allocation_dir;
     unsigned mistakes;
     char first_mistake[512];
 };
