@@ -39,6 +39,10 @@ static bool read_wanted(struct fault *fault) {
                           wanted.counters[i].name);
             break;
         }
+    for (size_t i = 0; i < wanted.count; i++)
+        if (wanted.counters[i].device != EVERY_DEVICE)
+            report_notice("\"" DEVICE_QUALIFIER
+                          "\" has no effect: every GPU samples every counter");
 
     if (!wanted.count && *option("CounterFile"))
         report_fault(fault, FAULT_BROKEN, "no counters to sample: %s",

@@ -137,6 +137,49 @@ static void blocks_keeps_sums_and_channels_and_counts_the_rest(void **state) {
     assert_int_equal(run_status, 1);
 }
 
+static void derived_counter_has_a_pass_of_its_own_and_a_note(void **state) {
+    (void)state;
+    const char *text = "pmc: WRITE_SIZE SQ_A L2CacheHit\npmc: TA_A WRITE_SIZE\npmc: L2CacheHit";
+    assert_string_equal(plan_text("--arch gfx90a", text),
+                        "pmc: SQ_A TA_A\npmc: L2CacheHit\npmc: WRITE_SIZE\n" NO_FILTERS);
+    assert_int_equal(run_status, 0);
+    assert_int_equal(occurrences(said, "WRITE_SIZE has a pass of its own"), 1);
+    assert_contains(said, "4 counters in 3 passes (lower bound 1); 1 of 3 lines whole");
+    assert_string_equal(plan_text("--arch gfx90a --blocks TA", text), "pmc: TA_A\n" NO_FILTERS);
+    assert_string_equal(plan_text("--arch gfx90a", "pmc: VALUBusy"), "pmc: VALUBusy\n" NO_FILTERS);
+}
+
+static void our_own_sets_are_planned_with_every_name(void **state) {
+    (void)state;
+    static const char names[] = "grep -h ^pmc: %s | tr ' ' '\\n' | sort -u";
+    plan(format("--arch gfx90a %s >plan", absolute("conf/counters")));
+    assert_int_equal(run_status, 0);
+    assert_string_equal(run(names, scratch("plan")), run(names, "conf/counters/*.txt"));
+}
+
+static void device_qualifier_is_kept(void **state) {
+    (void)state;
+    assert_string_equal(
+        plan_text("--arch gfx90a",
+                  "pmc: TA_A:device=2 TA_B[1]:device=0\npmc: TA_A:device=0 TA_A:device=2"),
+        "pmc: TA_A:device=0 TA_A:device=2 TA_B[1]:device=0\n" NO_FILTERS);
+}
+
+static void yaml_and_json_get_one_message(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"# mine\n\njobs:\n  - pmc: [SQ_A]\n  - pmc:\n    - TA_A\n", "YAML"},
+        {"---\njobs:\n- pmc: [SQ_A]\n", "YAML"},
+        {"\xef\xbb\xbf{\n \"jobs\": [\n  {\"pmc\": [\"SQ_A\"]}\n ]\n}\n", "JSON"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_string_equal(plan_text("--arch gfx90a", cases[i][0]), "");
+        assert_int_equal(run_status, 1);
+        assert_contains(said, format("in.txt: this is rocprofv3's %s format", cases[i][1]));
+        assert_contains(said, "give a text file");
+        assert_int_equal(occurrences(said, "\n"), 1);
+    }
+}
+
 static void folder_is_only_read_and_other_files_are_named(void **state) {
     (void)state;
     write_file(scratch("set/b.txt"), "pmc: TA_B");
@@ -151,8 +194,10 @@ static void folder_is_only_read_and_other_files_are_named(void **state) {
 static void bad_input_is_refused_with_file_line_and_counter(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"pmc: FETCH_SIZE", "FETCH_SIZE belongs to no known block"},
-        {"pmc: sq_waves", "sq_waves belongs to no known block"},
+        {"pmc: FETCH_SIZE[1]", "FETCH_SIZE[1]: FETCH_SIZE belongs to no known block"},
+        {"pmc: SQ_A:device=", "\"SQ_A:device=\" is not a counter"},
+        {"pmc: SQ_A:gpu=1", "\"SQ_A:gpu=1\" is not a counter"},
+        {"pmc: sq_waves", "sq_waves is no event"},
         {"pmc: TCC_HIT[20]", "TCC_HIT[20]: the last TCC channel of gfx906 is 15"},
         {"pmc: TCC_HIT_sum[2]", "TCC_HIT_sum[2]: TCC_HIT_sum covers every channel"},
         {"pmc: TCC_HIT[-1]", "\"TCC_HIT[-1]\" is not a counter"},
@@ -211,6 +256,10 @@ int main(void) {
         TEST(each_architecture_has_its_channels),
         TEST(filters_are_carried_over),
         TEST(blocks_keeps_sums_and_channels_and_counts_the_rest),
+        TEST(derived_counter_has_a_pass_of_its_own_and_a_note),
+        TEST(our_own_sets_are_planned_with_every_name),
+        TEST(device_qualifier_is_kept),
+        TEST(yaml_and_json_get_one_message),
         TEST(folder_is_only_read_and_other_files_are_named),
         TEST(bad_input_is_refused_with_file_line_and_counter),
         TEST(unusable_files_and_wrong_usage_say_why),

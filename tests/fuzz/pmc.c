@@ -13,6 +13,7 @@ static void check_has_all(const struct pmc *pmc, const struct pmc *of) {
     for (size_t i = 0; i < of->count; i++) {
         size_t at = 0;
         while (at < pmc->count && (pmc->counters[at].channel != of->counters[i].channel ||
+                                   pmc->counters[at].device != of->counters[i].device ||
                                    strcmp(pmc->counters[at].name, of->counters[i].name) != 0))
             at++;
         CHECK(at < pmc->count);
@@ -38,8 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             CHECK(is_printable(line, asked.errors.length));
         }
     }
-    buffer_free(&plan.text);
-    buffer_free(&again.text);
+    plan_free(&plan);
+    plan_free(&again);
     pmc_free(&asked);
     pmc_free(&planned);
     return 0;

@@ -60,6 +60,7 @@ static int show(const struct plan *plan, const struct arch *arch) {
         fprintf(stderr, PROGRAM "cannot write the plan: %s\n", strerror(errno));
         return 1;
     }
+    buffer_write(&plan->notes, STDERR_FILENO);
     fprintf(stderr, "%s: %zu counter%s in %zu pass%s (lower bound %zu); %zu of %zu line%s whole\n",
             arch->name, plan->counters, plural(plan->counters, "s"), plan->passes,
             plural(plan->passes, "es"), plan->bound, plan->whole_lines, plan->lines,
@@ -76,7 +77,7 @@ static int plan_files(char **paths, const struct arch *arch, unsigned wanted) {
     buffer_write(&pmc.unread, STDERR_FILENO);
     buffer_write(&pmc.errors, STDERR_FILENO);
     int status = made ? show(&plan, arch) : 1;
-    buffer_free(&plan.text);
+    plan_free(&plan);
     pmc_free(&pmc);
     return status;
 }

@@ -17,6 +17,17 @@ enum block name_block(const char *name) {
     return name[length] == '_' && name[length + 1] ? block_find(prefix) : BLOCK_COUNT;
 }
 
+bool name_is_derived(const char *name) {
+    return name_block(name) == BLOCK_COUNT;
+}
+
+/* Such as sq_waves, which is a slip and not a derived counter. */
+static bool has_miswritten_block(const char *name) {
+    char prefix[PMC_NAME_SIZE];
+    text_copy(prefix, strcspn(name, "_") + 1, name);
+    return name_is_derived(name) && block_find(prefix) != BLOCK_COUNT;
+}
+
 void name_event(const char *name, char event[PMC_NAME_SIZE]) {
     static const char *const reductions[] = {"_sum", "_avr", "_min", "_max"};
     text_copy(event, PMC_NAME_SIZE, name);
@@ -58,16 +69,17 @@ static void check_channel(struct pmc *pmc, const struct pmc_counter *counter,
 }
 
 void names_check(struct pmc *pmc, const struct arch *arch) {
-    char list[128];
-    block_list(list, sizeof list);
     for (size_t i = 0; i < pmc->count; i++) {
         const struct pmc_counter *counter = &pmc->counters[i];
         enum block block = name_block(counter->name);
-        if (block == BLOCK_COUNT)
+        if (has_miswritten_block(counter->name))
             pmc_error(pmc, counter->place,
-                      "%s belongs to no known block (%s); if it is a derived counter, list its "
-                      "terms instead",
-                      counter->name, list);
+                      "%s is no event; write its block in capitals, then _ and the event's name",
+                      counter->name);
+        else if (block == BLOCK_COUNT && counter->channel != NO_CHANNEL)
+            pmc_error(pmc, counter->place,
+                      "%s[%d]: %s belongs to no known block, so it has no channels", counter->name,
+                      counter->channel, counter->name);
         else if (counter->channel != NO_CHANNEL)
             check_channel(pmc, counter, arch, block);
         if (name_is_accumulator(counter->name))

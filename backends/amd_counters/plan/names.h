@@ -6,6 +6,8 @@
 
 /* Its prefix; BLOCK_COUNT if that is no block. */
 enum block name_block(const char *name);
+/* Whether it belongs to no block, like FETCH_SIZE, so that the events it needs are unknown. */
+bool name_is_derived(const char *name);
 /* The event behind it: the name without _sum, _avr, _min or _max. */
 void name_event(const char *name, char event[PMC_NAME_SIZE]);
 /* Whether it adds up the level counter before it. */

@@ -1,5 +1,6 @@
 /* Each event is an item for the packer. A level counter and its accumulator are one item, which
- * also takes the only slot of a block that stands for "one such pair a pass". */
+ * also takes the only slot of a block that stands for "one such pair a pass". A derived counter is
+ * an item with no events, which is moved to a pass of its own afterwards. */
 #include "backends/amd_counters/plan/plan.h"
 
 #include "backends/amd_counters/plan/lines.h"
@@ -31,7 +32,9 @@ struct work {
 
 static int by_name(const struct pmc_counter *a, const struct pmc_counter *b) {
     int order = strcmp(a->name, b->name);
-    return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
+    if (!order)
+        order = (a->channel > b->channel) - (a->channel < b->channel);
+    return order ? order : (a->device > b->device) - (a->device < b->device);
 }
 
 static int by_event(const void *left, const void *right) {
@@ -61,7 +64,10 @@ static void gather_requests(struct work *work, const struct pmc *pmc) {
         struct plan_request *request = &work->requests[work->count++];
         *request =
             (struct plan_request){counter, NULL, name_block(counter->name), "", NO_ITEM, false};
-        name_event(counter->name, request->event);
+        if (name_is_derived(counter->name))
+            text_copy(request->event, PMC_NAME_SIZE, counter->name);
+        else
+            name_event(counter->name, request->event);
     }
     qsort(work->requests, work->count, sizeof *work->requests, by_request);
 }
@@ -78,6 +84,8 @@ static bool new_item(struct packing *packing, struct plan_request *request,
     if (packing->item_count == PACK_MAX_ITEMS)
         return false;
     request->item = (uint16_t)packing->item_count++;
+    if (name_is_derived(request->counter->name))
+        return true;
     struct pack_item *item = &packing->items[request->item];
     return pack_item_add(item, request == first ? new_event(packing, request->block)
                                                 : packing->items[first->item].events[0]) &&
@@ -114,6 +122,11 @@ static void make_items(struct work *work, struct plan *plan, struct pmc *pmc, un
                       request->counter->name, PACK_MAX_EVENTS);
             return;
         }
+        if (request == first && name_is_derived(request->counter->name))
+            buffer_format(&plan->notes,
+                          "%s has a pass of its own, since its terms are not known; list them "
+                          "instead to save passes\n",
+                          request->counter->name);
         work->item_of[request->counter - pmc->counters] = request->item;
     }
 }
@@ -148,6 +161,14 @@ static bool has_pair(const struct packing *packing, struct pack_group line) {
     return false;
 }
 
+static void set_derived_apart(struct packing *packing) {
+    if (!packing->event_count)
+        packing->passes = 0;
+    for (size_t i = 0; i < packing->item_count; i++)
+        if (!packing->items[i].count)
+            packing->items[i].pass = (uint16_t)packing->passes++;
+}
+
 static bool pack_lines(struct work *work, struct plan *plan, size_t ratios, bool ratios_first) {
     const struct lines *lines = &work->lines;
     struct pack_group *next = work->groups + (ratios_first ? ratios : 0);
@@ -159,6 +180,7 @@ static bool pack_lines(struct work *work, struct plan *plan, size_t ratios, bool
                 *next++ = lines->groups[i];
     if (!pack(&work->packing, work->groups, lines->count + ratios))
         return false;
+    set_derived_apart(&work->packing);
     plan->passes = work->packing.passes;
     plan->bound = work->packing.bound;
     plan->lines = lines->count;
@@ -185,6 +207,8 @@ static void print_counter(struct buffer *text, const struct pmc_counter *counter
     buffer_word(text, counter->name);
     if (counter->channel != NO_CHANNEL)
         buffer_format(text, "[%d]", counter->channel);
+    if (counter->device != EVERY_DEVICE)
+        buffer_format(text, DEVICE_QUALIFIER "%d", counter->device);
 }
 
 static bool print(const struct work *work, const struct pmc *pmc, struct buffer *text) {
@@ -234,4 +258,9 @@ bool plan_make(struct plan *plan, struct pmc *pmc, const struct arch *arch, unsi
     free(requests);
     free(work);
     return made;
+}
+
+void plan_free(struct plan *plan) {
+    buffer_free(&plan->text);
+    buffer_free(&plan->notes);
 }

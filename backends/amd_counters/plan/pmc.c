@@ -26,6 +26,19 @@ void pmc_error(struct pmc *pmc, struct pmc_place place, const char *format, ...)
     buffer_format(&pmc->errors, "%s\n", text);
 }
 
+/* Cuts rocprofv3's ":device=N" off the word. */
+static bool parse_qualifier(char *word, struct pmc_counter *counter) {
+    char *qualifier = strstr(word, DEVICE_QUALIFIER);
+    uint64_t device;
+    if (!qualifier)
+        return true;
+    if (!text_u64(qualifier + strlen(DEVICE_QUALIFIER), INT32_MAX, &device))
+        return false;
+    *qualifier = '\0';
+    counter->device = (int)device;
+    return true;
+}
+
 static bool parse_counter(const char *word, struct pmc_counter *counter) {
     size_t length = strspn(word, LETTERS "0123456789_");
     if (!strspn(word, LETTERS) || length >= PMC_NAME_SIZE)
@@ -56,9 +69,11 @@ void pmc_parse_names(struct pmc *pmc, struct pmc_place place, char *names) {
     char *rest = NULL;
     for (char *word = strtok_r(names, BLANKS ",", &rest); word;
          word = strtok_r(NULL, BLANKS ",", &rest)) {
-        struct pmc_counter counter = {"", NO_CHANNEL, pmc->count == first, place};
-        if (!parse_counter(word, &counter))
-            pmc_error(pmc, place, "\"%.100s\" is not a counter; write NAME or NAME[CHANNEL]", word);
+        struct pmc_counter counter = {"", NO_CHANNEL, EVERY_DEVICE, pmc->count == first, place};
+        if (!parse_qualifier(word, &counter) || !parse_counter(word, &counter))
+            pmc_error(pmc, place,
+                      "\"%.100s\" is not a counter; write NAME, NAME[CHANNEL] or NAME:device=N",
+                      word);
         else if (!make_room(pmc))
             pmc_error(pmc, place, "%s: no room for more than %zu names", word, pmc->count);
         else
@@ -117,6 +132,19 @@ static void blank_invisibles(char *text) {
                 memset(text, ' ', strlen(invisibles[i]));
 }
 
+/* "JSON" or "YAML" if the first line that is no comment starts such a document, else NULL. */
+static const char *other_format(const char *text) {
+    text += strspn(text, BLANKS "\r\n");
+    while (*text == '#') {
+        text += strcspn(text, "\r\n");
+        text += strspn(text, BLANKS "\r\n");
+    }
+    if (*text == '{' || *text == '[')
+        return "JSON";
+    bool yaml = *text == '-' || text_starts(text, "jobs:") || text_starts(text, "%YAML");
+    return yaml ? "YAML" : NULL;
+}
+
 void pmc_parse(struct pmc *pmc, const char *file, char *text, size_t size) {
     struct pmc_place place = {file, 0};
     if (strlen(text) != size) {
@@ -124,6 +152,14 @@ void pmc_parse(struct pmc *pmc, const char *file, char *text, size_t size) {
         return;
     }
     blank_invisibles(text);
+    const char *format = other_format(text);
+    if (format) {
+        pmc_error(pmc, place,
+                  "this is rocprofv3's %s format, which is not read; give a text file with a line "
+                  "such as \"pmc: SQ_WAVES GRBM_COUNT\" for each job",
+                  format);
+        return;
+    }
     while (*text) {
         char *line = text, *end = text + strcspn(text, "\r\n");
         text = end + (text_starts(end, "\r\n") ? 2 : *end != '\0');

@@ -6,6 +6,8 @@
 #define PMC_NAME_SIZE 80
 #define PMC_FILTER_SIZE 1024
 #define NO_CHANNEL (-1)
+#define EVERY_DEVICE (-1)
+#define DEVICE_QUALIFIER ":device="
 
 enum filter { FILTER_GPU, FILTER_RANGE, FILTER_KERNEL, FILTER_COUNT };
 extern const char *const filter_names[FILTER_COUNT];
@@ -16,8 +18,8 @@ struct pmc_place {
 };
 
 struct pmc_counter {
-    char name[PMC_NAME_SIZE]; /* without its [n] */
-    int channel;
+    char name[PMC_NAME_SIZE]; /* without its [n] and its qualifier */
+    int channel, device;
     bool starts_line;
     struct pmc_place place;
 };
