@@ -47,7 +47,7 @@ static void find_model(const struct amd_card *card, int device, char model[INFO_
 /* The driver shows the northbridge's voltage on every APU but the MI300A, and on nothing else. */
 static bool is_apu(const struct amd_card *card, int device) {
     int hwmon = hwmon_open(device);
-    bool has_northbridge = hwmon >= 0 && faccessat(hwmon, "in1_input", F_OK, 0) == 0;
+    bool has_northbridge = sysfs_exists(hwmon, "in1_input");
     sysfs_close(hwmon);
     return has_northbridge || card->sysfs.pci.id == MI300A_ID;
 }

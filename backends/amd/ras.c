@@ -38,7 +38,7 @@ static bool is_block(int ras, const char *name) {
         return suffix && strcmp(suffix, "_err_count") == 0;
     }
     text_format(twin, sizeof twin, "%s_err_count", name + 4);
-    return faccessat(ras, twin, F_OK, 0) != 0;
+    return !sysfs_exists(ras, twin);
 }
 
 /* Deferred errors are beyond repair too, only nothing has used the data yet. The driver retires
@@ -110,10 +110,10 @@ struct bad_pages {
 /* Lines read "0x00000001 : 0x00001000 : R": reserved, P for pending or F for failed. The list can
  * be longer than one read, and is empty on a sound card. */
 static int count_bad_pages(int device, struct bad_pages *pages) {
-    if (device < 0)
-        return device;
-    int fd = openat(device, "ras/gpu_vram_bad_pages", O_RDONLY | O_CLOEXEC);
-    FILE *list = fd < 0 ? NULL : fdopen(fd, "r");
+    int fd = sysfs_open(device, "ras/gpu_vram_bad_pages");
+    if (fd < 0)
+        return fd;
+    FILE *list = fdopen(fd, "r");
     int error = list ? 0 : -errno;
     if (!list) {
         sysfs_close(fd);
@@ -182,7 +182,7 @@ static bool read_events(struct ras_memory *ras, int device) {
  * whose own errors rose. Those cannot be counted until the reset is over. */
 static void place_fatal_event(struct amd_card *card, int device, bool errors_rose) {
     struct ras_memory *ras = &card->ras;
-    bool ours = errors_rose || faccessat(device, "xgmi_hive_info", F_OK, 0) != 0;
+    bool ours = errors_rose || !sysfs_exists(device, "xgmi_hive_info");
     ras->fatal_unplaced = !ours && ras->uncorrected.status == STATUS_FAILED;
     if (!ours)
         return;

@@ -3,6 +3,7 @@
 
 #include "backends/ascend/api.h"
 #include "backends/ascend/chip.h"
+#include "backends/shared/timing.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
 #define AS_NPU_PAIR(name, symbol, symbol_v2, ...) \
@@ -20,7 +21,7 @@ struct dcmi {
 
 extern struct dcmi dcmi;
 
-#define NPU_TRY(function, ...) ((function) ? (function)(__VA_ARGS__) : NPU_NOT_SUPPORTED)
+#define NPU_TRY(function, ...) ((function) ? TIMED(int, function, __VA_ARGS__) : NPU_NOT_SUPPORTED)
 #define DCMI_V1(name, ...) (dcmi.v2 ? NPU_NOT_SUPPORTED : NPU_TRY(dcmi.name, __VA_ARGS__))
 #define DCMI(chip, name, ...)                                     \
     (dcmi.v2 ? NPU_TRY(dcmi.name##_v2, (chip)->card, __VA_ARGS__) \

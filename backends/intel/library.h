@@ -3,6 +3,7 @@
 
 #include "backends/backend.h"
 #include "backends/intel/api.h"
+#include "backends/shared/timing.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define AS_L0_POINTER(name, parameters) l0_result(*name) parameters;
@@ -13,7 +14,8 @@ struct level_zero {
 
 extern struct level_zero level_zero;
 
-#define L0(name, ...) (level_zero.name ? level_zero.name(__VA_ARGS__) : L0_UNSUPPORTED)
+#define L0(name, ...) \
+    (level_zero.name ? TIMED(l0_result, level_zero.name, __VA_ARGS__) : L0_UNSUPPORTED)
 
 /* The most handles of one kind that we take from a driver. */
 #define MAX_HANDLES 256

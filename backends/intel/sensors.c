@@ -58,7 +58,7 @@ static void note_hwmon(int folder, const char *entry, void *context) {
 }
 
 static bool exists(const struct intel_gpu *gpu, const char *path) {
-    return faccessat(gpu->card, path, F_OK, 0) == 0;
+    return sysfs_exists(gpu->card, path);
 }
 
 /* On xe a tile's first GT is its main one. On i915 a further GT is a tile only if it has a hwmon;

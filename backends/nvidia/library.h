@@ -3,6 +3,7 @@
 
 #include "backends/backend.h"
 #include "backends/nvidia/api.h"
+#include "backends/shared/timing.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define AS_NV_POINTER(name, parameters) nv_result(*name) parameters;
@@ -13,7 +14,8 @@ struct nvml {
 
 extern struct nvml nvml;
 
-#define NV_TRY(function, ...) ((function) ? (function)(__VA_ARGS__) : NV_FUNCTION_NOT_FOUND)
+#define NV_TRY(function, ...) \
+    ((function) ? TIMED(nv_result, function, __VA_ARGS__) : NV_FUNCTION_NOT_FOUND)
 #define NVML(name, ...) NV_TRY(nvml.name, __VA_ARGS__)
 
 void nvml_open(struct fault *fault);

@@ -1,7 +1,16 @@
+/* Reads each device twice, and has it printed. */
 #pragma once
 
-#include <stdbool.h>
+#include "backends/probe/isolate.h"
 
-/* Prints what the backend that `settings` names sees now. It runs in a child process, so a device
- * that hangs or crashes is named and the rest still follow. True if any device answered. */
-bool inspect(double timeout_s);
+/* `before` is the device's previous sample, or NULL. */
+typedef void sample_printer(FILE *out, const struct sample *sample, const struct sample *before);
+typedef void fault_printer(FILE *out, const struct fault *fault);
+
+/* The body of a task. `print_fault` is called if the backend sees nothing. */
+void inspect(struct isolation *shared, FILE *out, sample_printer *print_sample,
+             fault_printer *print_fault);
+void inspect_accident(int32_t at, const char *text);
+
+/* Prints what the backend sees now, for a person. */
+extern const struct task inspect_task;

@@ -2,7 +2,10 @@
 #include "backends/amd_counters/plan/plan.h"
 #include "backends/backend.h"
 #include "backends/probe/inspect.h"
+#include "backends/probe/record/record.h"
 #include "backends/probe/serve.h"
+#include "backends/probe/show_json.h"
+#include "backends/probe/verify/verify.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -11,20 +14,32 @@
 #include <sys/stat.h>
 
 #define MAX_ASSIGNMENTS 32
+#define DEFAULT_PAUSE_FILE "/run/collectd-accel.pause"
+#define EXIT_PAUSED 3
 
 static const char usage[] =
     "Usage: accel-probe [OPTION]... [BACKEND]\n"
+    "       accel-probe verify [OPTION]... [BACKEND]\n"
+    "       accel-probe record DIR [OPTION]... [BACKEND]\n"
     "       accel-probe plan --arch ARCH [--blocks LIST] FILE|DIR...   (see plan --help)\n"
     "Show the devices and processes that the accel plugin sees now, or why it sees none.\n"
+    "verify compares the readings with those of the vendor's own tool. record copies the files\n"
+    "that the backends read, as a tree for --sysroot. Both leave out names and serial numbers.\n"
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
     "  --sysroot DIR       where sys/ and proc/ are\n"
     "  --collect GROUP     also read an opt-in group, such as sampled_links\n"
     "  --skip GROUP        leave a group out\n"
     "  --timeout SECONDS   give up on a device that takes longer\n"
+    "  --pause-file PATH   do nothing while it exists (" DEFAULT_PAUSE_FILE ")\n"
+    "  --json              show the same as JSON\n"
+    "  --tool PATH         for verify: BACKEND's nvidia-smi, amd-smi, rocm-smi or npu-smi, or "
+    "none\n"
+    "  --seconds SECONDS   for verify: how long to watch the energy counter (5)\n"
     "  --help, --version\n"
     "\n"
-    "Exit status: 0 if a device answered, 1 if none did, 2 for wrong usage.\n";
+    "Exit status: 0 if a device answered (verify: if all agree), 1 if not, 2 for wrong usage,\n"
+    "3 during a pause.\n";
 
 static _Noreturn void show_help(void) {
     printf("%s\nBackends, and their options:\n", usage);
@@ -36,8 +51,14 @@ static _Noreturn void show_help(void) {
     exit(0);
 }
 
+enum probe_action { ACTION_SHOW, ACTION_VERIFY, ACTION_RECORD };
+
 struct invocation {
-    bool serve;
+    enum probe_action action;
+    bool serve, json;
+    bool chosen; /* a backend is named */
+    const char *pause_file, *record_folder;
+    struct verify_options verify;
     double timeout_s;
     char *assignments[MAX_ASSIGNMENTS];
     size_t assignment_count;
@@ -82,17 +103,28 @@ static void assign(char *assignment) {
     settings.options[at] = assignment;
 }
 
+static double parse_seconds(const char *flag, const char *text) {
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds > 0))
+        refuse("%s takes a number of seconds above 0, not \"%s\"", flag, text);
+    return seconds;
+}
+
 static void parse_options(int argc, char **argv, struct invocation *command) {
     static const struct option options[] = {{"set", required_argument, NULL, 'o'},
                                             {"sysroot", required_argument, NULL, 'r'},
                                             {"collect", required_argument, NULL, 'c'},
                                             {"skip", required_argument, NULL, 'k'},
                                             {"timeout", required_argument, NULL, 't'},
+                                            {"pause-file", required_argument, NULL, 'p'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"tool", required_argument, NULL, 'T'},
+                                            {"seconds", required_argument, NULL, 'S'},
                                             {"serve", optional_argument, NULL, 's'},
                                             {"help", no_argument, NULL, 'h'},
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
-    char *end;
     for (int flag; (flag = getopt_long(argc, argv, "h", options, NULL)) != -1;)
         switch (flag) {
         case 'o':
@@ -110,9 +142,19 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             settings.groups &= ~group_bit(optarg);
             break;
         case 't':
-            command->timeout_s = strtod(optarg, &end);
-            if (*end || !(command->timeout_s > 0))
-                refuse("--timeout takes a number of seconds above 0, not \"%s\"", optarg);
+            command->timeout_s = parse_seconds("--timeout", optarg);
+            break;
+        case 'p':
+            command->pause_file = optarg;
+            break;
+        case 'j':
+            command->json = true;
+            break;
+        case 'T':
+            command->verify.tool = optarg;
+            break;
+        case 'S':
+            command->verify.seconds = parse_seconds("--seconds", optarg);
             break;
         case 's':
             command->serve = true;
@@ -140,29 +182,90 @@ static void choose_backend(const char *name, struct invocation *command) {
         assign(command->assignments[i]);
 }
 
-int main(int argc, char **argv) {
-    if (argc > 1 && strcmp(argv[1], "plan") == 0)
-        return plan_command(argc - 1, argv + 1);
-    struct invocation command = {0};
-    parse_options(argc, argv, &command);
-    bool chosen = optind < argc;
-    if (optind + 1 < argc)
+/* `words` are what is left after the options. */
+static void parse_words(char **words, struct invocation *command) {
+    if (*words && strcmp(*words, "verify") == 0) {
+        command->action = ACTION_VERIFY;
+        words++;
+    } else if (*words && strcmp(*words, "record") == 0) {
+        if (!words[1])
+            refuse("record needs a folder to write to");
+        command->action = ACTION_RECORD;
+        command->record_folder = words[1];
+        words += 2;
+    }
+    command->chosen = *words;
+    if (command->chosen && words[1])
         refuse("name one backend, or none for all");
-    if (chosen)
-        choose_backend(argv[optind], &command);
-    else if (command.serve || command.assignment_count)
-        refuse("%s needs a backend's name", command.serve ? "--serve" : "--set");
-    if (command.serve)
-        return serve();
+    if (command->chosen)
+        choose_backend(*words, command);
+    else if (command->serve || command->assignment_count)
+        refuse("%s needs a backend's name", command->serve ? "--serve" : "--set");
+}
 
+static void check_usage(const struct invocation *command) {
+    const char *tool = command->verify.tool;
     struct stat root;
     if (*settings.sysroot && (stat(settings.sysroot, &root) != 0 || !S_ISDIR(root.st_mode)))
         refuse("--sysroot %s is not a folder", settings.sysroot);
-    bool answered = false;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (chosen ? id == settings.vendor : !vendor_is_add_on(id)) {
-            settings.vendor = id;
-            answered |= inspect(command.timeout_s > 0 ? command.timeout_s : vendors[id].timeout_s);
-        }
-    return answered ? 0 : 1;
+    if (command->json && command->action != ACTION_SHOW)
+        refuse("--json does not go with verify or record");
+    if ((tool || command->verify.seconds > 0) && command->action != ACTION_VERIFY)
+        refuse("--tool and --seconds are for verify");
+    if (!tool || strcmp(tool, NO_TOOL) == 0)
+        return;
+    if (!command->chosen)
+        refuse("--tool needs a backend's name");
+    if (!tool_at(tool))
+        refuse("--tool takes the path of nvidia-smi for nvidia, of amd-smi or rocm-smi for amd, of "
+               "npu-smi for ascend, or " NO_TOOL);
+}
+
+static int say_paused(const struct invocation *command) {
+    fprintf(stderr,
+            "accel-probe: the plugin is paused, since %s exists. Opening a driver now could spoil "
+            "a reset or an upgrade; remove that file when the work is done\n",
+            command->pause_file);
+    return EXIT_PAUSED;
+}
+
+/* Gives the exit status. */
+static int run(const struct invocation *command, const struct task *task) {
+    enum vendor_id chosen = settings.vendor;
+    bool answered = false, paused = false;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT && !paused; id++) {
+        if (command->chosen ? id != chosen : vendor_is_add_on(id))
+            continue;
+        settings.vendor = id;
+        double timeout_s = command->timeout_s > 0 ? command->timeout_s : vendors[id].timeout_s;
+        enum ending ending = isolate(task, timeout_s, command->pause_file);
+        answered |= ending == ENDING_ANSWERED;
+        paused = ending == ENDING_PAUSED;
+    }
+    if (paused)
+        return say_paused(command);
+    bool succeeded = (!task->conclude || task->conclude()) && answered;
+    return fflush(stdout) == 0 && succeeded ? 0 : 1;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "plan") == 0)
+        return plan_command(argc - 1, argv + 1);
+    struct invocation command = {.pause_file = DEFAULT_PAUSE_FILE};
+    parse_options(argc, argv, &command);
+    parse_words(argv + optind, &command);
+    if (command.serve) /* the plugin heeds its own PauseFile */
+        return serve();
+    check_usage(&command);
+    if (is_paused(command.pause_file))
+        return say_paused(&command);
+
+    const struct task *task = &inspect_task;
+    if (command.action == ACTION_VERIFY)
+        task = verify_begin(&command.verify);
+    else if (command.action == ACTION_RECORD)
+        task = record_begin(command.record_folder);
+    else if (command.json)
+        task = show_json_begin();
+    return task ? run(&command, task) : 1;
 }

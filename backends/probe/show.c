@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_BYTES 64
 #define PROCESS_ROW "  %-13s %7s  %-12s %-14s %10s %5s  %s\n"
 
 static void show_line(FILE *out, const char *name, const char *text) {
@@ -49,8 +48,7 @@ static void show_reading(FILE *out, enum series_id id, const struct reading *rea
     show_line(out, series->name, text);
 }
 
-/* Some drivers give energy, but no watts. */
-static struct reading power_of(const struct sample *now, const struct sample *before) {
+struct reading power_of(const struct sample *now, const struct sample *before) {
     const struct reading *to = &now->readings[SERIES_ENERGY];
     const struct reading *from = before ? &before->readings[SERIES_ENERGY] : to;
     if (!before || now->readings[SERIES_POWER].status != STATUS_UNSUPPORTED ||
@@ -85,8 +83,7 @@ static void show_readings(FILE *out, const char *name, const struct sample *samp
     }
 }
 
-/* "nvidia0", or "nvidia0_mig3" for a part. */
-static void name_of(char name[NAME_BYTES], const struct sample *device, int32_t part) {
+void name_of(char name[NAME_BYTES], const struct sample *device, int32_t part) {
     text_format(name, NAME_BYTES, "%s%s%s%s", vendors[settings.vendor].name, device->label,
                 part == NO_PART ? "" : "_", part == NO_PART ? "" : device->parts[part].part);
 }
@@ -144,6 +141,13 @@ static void show_counters(FILE *out, const struct sample *sample) {
     }
 }
 
+const struct sample *part_before(const struct sample *now, const struct sample *before,
+                                 size_t part) {
+    bool same = before && part < before->part_count &&
+                strcmp(before->parts[part].part, now->parts[part].part) == 0;
+    return same ? &before->parts[part] : NULL;
+}
+
 void show_sample(FILE *out, const struct sample *sample, const struct sample *before) {
     char name[NAME_BYTES];
     name_of(name, sample, NO_PART);
@@ -151,11 +155,8 @@ void show_sample(FILE *out, const struct sample *sample, const struct sample *be
     show_counters(out, sample);
     show_processes(out, sample);
     for (size_t i = 0; i < sample->part_count; i++) {
-        const struct sample *part = &sample->parts[i];
-        bool same =
-            before && i < before->part_count && strcmp(before->parts[i].part, part->part) == 0;
         name_of(name, sample, (int32_t)i);
-        show_readings(out, name, part, same ? &before->parts[i] : NULL);
+        show_readings(out, name, &sample->parts[i], part_before(sample, before, i));
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -95,7 +96,8 @@ static _Noreturn void become(const char *path, char **argv, char **environment, 
 }
 
 static void launch(const char *path, struct command *command) {
-    char name[] = "npu-smi", words[sizeof command->arguments], *argv[MAX_WORDS + 2] = {name};
+    char name[PATH_MAX], words[sizeof command->arguments], *argv[MAX_WORDS + 2] = {name};
+    text_copy(name, sizeof name, path);
     char *rest = memcpy(words, command->arguments, sizeof words);
     for (size_t i = 1; *rest && i <= MAX_WORDS; i++)
         argv[i] = text_cut(&rest, ' ');

@@ -9,7 +9,7 @@
 #define COMMAND_MAX_OUTPUT (1 << 20)
 
 struct command {
-    char arguments[64];   /* separated by spaces */
+    char arguments[400];  /* separated by spaces */
     struct buffer output; /* standard output and error; the caller frees it */
     /* Empty if it ran to its end; else what happened, to follow the program's name. */
     char mishap[96];

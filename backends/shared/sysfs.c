@@ -1,6 +1,7 @@
 #include "backends/shared/sysfs.h"
 
 #include "backends/backend.h"
+#include "backends/shared/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
+void (*sysfs_observer)(int folder, const char *name, int flags);
+
 static int open_in(int folder, const char *name, int flags) {
     if (folder < 0 && folder != AT_FDCWD)
         return folder;
+    if (sysfs_observer)
+        sysfs_observer(folder, name, flags);
     int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | flags);
     return fd < 0 ? -errno : fd;
 }
@@ -50,13 +55,25 @@ int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context) 
     return error;
 }
 
+bool sysfs_exists(int folder, const char *name) {
+    int fd = open_in(folder, name, O_PATH);
+    sysfs_close(fd);
+    return fd >= 0;
+}
+
+int sysfs_open(int folder, const char *name) {
+    return open_in(folder, name, 0);
+}
+
 ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size) {
     int fd = open_in(folder, name, 0);
     if (fd < 0)
         return fd;
+    timing_start();
     ssize_t length = read(fd, bytes, size);
     if (length < 0)
         length = -errno;
+    timing_end_file(name);
     close(fd);
     return length;
 }

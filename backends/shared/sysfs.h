@@ -9,6 +9,9 @@
 
 #define SYSFS_PAGE 4096
 
+/* If set, it is told of each name before that is opened with these flags of open(). */
+extern void (*sysfs_observer)(int folder, const char *name, int flags);
+
 /* Opens a folder, named from the root: "sys/class/drm/%s". */
 int sysfs_folder(const char *format, ...) PRINTF_LIKE(1);
 int sysfs_subfolder(int folder, const char *name);
@@ -17,6 +20,10 @@ void sysfs_close(int folder);
 /* Calls `visit` for each entry that is not hidden. */
 typedef void sysfs_visit(int folder, const char *name, void *context);
 int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context);
+
+bool sysfs_exists(int folder, const char *name);
+/* For a file that takes more than one read(). The caller closes it. */
+int sysfs_open(int folder, const char *name);
 
 /* One read(), since each takes a new sample in the driver. */
 ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size);

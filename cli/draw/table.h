@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/draw/grid.h"
-#include "cli/draw/json.h"
+#include "plugin/schema/json.h"
 
 #define MAX_COLUMNS 16
 

@@ -119,6 +119,85 @@ static void device_that_crashes_or_hangs_is_named_and_the_others_are_shown(void 
     assert_int_equal(run_status, 1);
 }
 
+static char *query(const char *arguments, const char *filter) {
+    return run("%s --json | jq -c '%s'", command(arguments), filter);
+}
+
+static void json_has_plain_numbers_and_says_why_one_is_missing(void **state) {
+    (void)state;
+    fake_user(1000, "al\"ice\033");
+    fake_process(10, 1000, "py\\thon", "/system.slice/slurmstepd.scope/job_7/step_0");
+    write_file(scratch("root/proc/10/cmdline"), "run\n\xff");
+    REQUIRE(
+        sim_card_write(scratch("root"),
+                       &(struct sim_card){.load = 0.5, .watts = 400, .joules = 2, .kfd = "10,11"}));
+    write_file(amd_file(1, "gpu_busy_percent"), "2619\n");
+    assert_string_equal(
+        query("amd", ".faults, (.devices[] | [.name, .state, .bus], .problems, (.readings | "
+                     "[.[\"power-draw\", \"derive-energy_mj\", \"frequency-memory\", "
+                     "\"percent-utilization\"]]), (.processes | sort_by(.pid)[] | [.pid, .memory, "
+                     ".utilization, .user, .job, .command, .command_line]))"),
+        "[]\n[\"amd0\",\"ok\",\"0000:80:00.0\"]\n{\"percent-utilization\":\"rejected\"}\n[400,2000,"
+        "1300000000,null]\n"
+        "[10,42949672960,null,\"al\\\"ice?\",\"slurm_7\",\"py\\\\thon\",\"run??\"]\n[11,"
+        "42949672960,null,null,null,null,null]\n");
+}
+
+static void json_stays_whole_around_a_crash_and_without_devices(void **state) {
+    (void)state;
+    script("nvidia=3 1.*=segv 2.mig=1:3");
+    assert_string_equal(
+        query(nvidia(""), "[.devices[] | .name, .parts[].name], [.faults[] | .backend, .position]"),
+        "[\"nvidia0\",\"nvidia2\",\"nvidia2_mig1\"]\n[\"nvidia\",1]\n");
+    probe("amd --json");
+    assert_int_equal(run_status, 1);
+    assert_contains(run("jq -c '[.devices, .faults[].reason]' %s", scratch("out")),
+                    "[[],\"no amdgpu card");
+}
+
+static void pause_is_refused_before_any_driver_is_opened(void **state) {
+    (void)state;
+    const char *const actions[] = {"", "--json", "verify --tool none",
+                                   format("record %s", scratch("tree"))};
+    write_file(scratch("pause"), "%s", "");
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        const char *out =
+            probe(format("%s %s --pause-file %s", actions[i], nvidia(""), scratch("pause")));
+        assert_int_equal(run_status, 3);
+        assert_contains(out, format("paused, since %s exists", scratch("pause")));
+        assert_int_equal(occurrences(out, "\n"), 1);
+    }
+    assert_string_equal(calls(), "");
+    assert_int_not_equal(access(scratch("tree"), F_OK), 0);
+}
+
+static void pause_that_begins_meanwhile_lets_the_driver_go(void **state) {
+    (void)state;
+    script("1.*=hang");
+    start("%s --timeout 600 --pause-file %s 2>/dev/null; echo $? >%s", command(nvidia("")),
+          scratch("pause"), scratch("status"));
+    WAIT_UNTIL(strstr(calls(), " 1 "));
+    const char *child = format("/proc/%ld/fd/0", strtol(calls(), NULL, 10));
+    write_file(scratch("pause"), "%s", "");
+    WAIT_UNTIL(strcmp(read_file(scratch("status")), "3\n") == 0);
+    WAIT_UNTIL(access(child, F_OK) != 0);
+}
+
+/* In a /run of its own, which no collectd sees. */
+static void default_pause_file_is_the_plugins_and_spares_its_probes(void **state) {
+    (void)state;
+    try_run("unshare -rm true 2>&1");
+    if (run_status)
+        skip();
+    const char *paused =
+        format("unshare -rm sh -c 'mount -t tmpfs none /run && touch %s && exec \"$@\"' sh",
+               run("sed -n 's/.*#PauseFile //p' conf/accel.conf | tr -d '\\n'"));
+    try_run("%s %s 2>&1", paused, command("amd"));
+    assert_int_equal(run_status, 3);
+    assert_contains(try_run("%s %s 2>&1 3<&- 4<&-", paused, command("--serve amd")),
+                    "--serve is for the collectd plugin");
+}
+
 static void output_that_cannot_be_written_is_a_failure(void **state) {
     (void)state;
     amd_sim_card(0);
@@ -138,6 +217,12 @@ static void wrong_usage_names_what_is_allowed(void **state) {
         {"nvidia --set Lib=x", "it has Library"},
         {"nvidia --set Library=lib/x.so", "an absolute path"},
         {"--sysroot README.none", "is not a folder"},
+        {"record", "needs a folder"},
+        {"verify --json", "does not go with"},
+        {"verify --seconds x", "seconds above 0"},
+        {"amd --tool none", "are for verify"},
+        {"verify --tool /none/amd-smi", "needs a backend's name"},
+        {"verify amd --tool /none/nvidia-smi", "amd-smi or rocm-smi for amd"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_contains(probe(cases[i][0]), cases[i][1]);
@@ -162,6 +247,11 @@ int main(void) {
         TEST(container_is_told_why_no_process_is_identified),
         TEST(backend_that_sees_nothing_says_why_and_what_to_do),
         TEST(device_that_crashes_or_hangs_is_named_and_the_others_are_shown),
+        TEST(json_has_plain_numbers_and_says_why_one_is_missing),
+        TEST(json_stays_whole_around_a_crash_and_without_devices),
+        TEST(pause_is_refused_before_any_driver_is_opened),
+        TEST(pause_that_begins_meanwhile_lets_the_driver_go),
+        TEST(default_pause_file_is_the_plugins_and_spares_its_probes),
         TEST(output_that_cannot_be_written_is_a_failure),
         TEST(wrong_usage_names_what_is_allowed),
         TEST(help_and_version_succeed),

@@ -147,7 +147,7 @@ static void damaged_files_give_a_plan_or_an_error(void **state) {
             REQUIRE(text_starts(pmc.errors.bytes, "input:"));
             refused++;
         }
-        buffer_free(&plan.text);
+        plan_free(&plan);
         pmc_free(&pmc);
     }
     assert_in_range(refused, 1, ROUNDS - 1);

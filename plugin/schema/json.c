@@ -1,37 +1,41 @@
-#include "cli/draw/json.h"
+#include "plugin/schema/json.h"
 
-#include <stdio.h>
+#include <math.h>
 
-static void quote(const char *text) {
-    putchar('"');
+static FILE *out(const struct json *json) {
+    return json->out ? json->out : stdout;
+}
+
+static void quote(const struct json *json, const char *text) {
+    fputc('"', out(json));
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
-            putchar('\\');
-        putchar(*text);
+            fputc('\\', out(json));
+        fputc(*text, out(json));
     }
-    putchar('"');
+    fputc('"', out(json));
 }
 
 static void begin_member(struct json *json, const char *key) {
     if (json->follows)
-        fputs(json->break_at ? "," : ", ", stdout);
+        fputs(json->break_at ? "," : ", ", out(json));
     if (json->break_at)
-        printf("\n%*s", json->break_at - 1, "");
+        fprintf(out(json), "\n%*s", json->break_at - 1, "");
     if (key) {
-        quote(key);
-        fputs(": ", stdout);
+        quote(json, key);
+        fputs(": ", out(json));
     }
-    *json = (struct json){.follows = true};
+    *json = (struct json){.follows = true, .out = json->out};
 }
 
 void json_open(struct json *json, const char *key, char bracket) {
     begin_member(json, key);
-    putchar(bracket);
+    fputc(bracket, out(json));
     json->follows = false;
 }
 
 void json_close(struct json *json, char bracket) {
-    putchar(bracket);
+    fputc(bracket, out(json));
     json->follows = true;
 }
 
@@ -41,18 +45,18 @@ void json_break(struct json *json, int indent) {
 
 void json_text(struct json *json, const char *key, const char *text) {
     begin_member(json, key);
-    quote(text);
+    quote(json, text);
 }
 
 void json_number(struct json *json, const char *key, double number) {
     begin_member(json, key);
     if (isfinite(number))
-        printf("%.15g", number);
+        fprintf(out(json), "%.15g", number);
     else
-        fputs("null", stdout);
+        fputs("null", out(json));
 }
 
 void json_bool(struct json *json, const char *key, bool value) {
     begin_member(json, key);
-    fputs(value ? "true" : "false", stdout);
+    fputs(value ? "true" : "false", out(json));
 }

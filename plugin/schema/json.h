@@ -1,11 +1,13 @@
-/* Writes JSON to standard output. Texts must be printable ASCII. A key is NULL inside an array. */
+/* Writes JSON. Texts must be printable ASCII. A key is NULL inside an array. */
 #pragma once
 
-#include "cli/common.h"
+#include <stdbool.h>
+#include <stdio.h>
 
 struct json {
     bool follows; /* the open object or array has a member already */
     int break_at; /* the next member's indent, plus 1, if it starts a line */
+    FILE *out;    /* NULL for standard output */
 };
 
 /* The bracket is one of "{[" or of "}]". */

@@ -1,0 +1,2 @@
+# accel-probe verify is also run beside the real rocm-smi.
+TEST_PACKAGES += rocm-smi
