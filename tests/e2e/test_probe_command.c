@@ -133,14 +133,17 @@ static void json_has_plain_numbers_and_says_why_one_is_missing(void **state) {
                        &(struct sim_card){.load = 0.5, .watts = 400, .joules = 2, .kfd = "10,11"}));
     write_file(amd_file(1, "gpu_busy_percent"), "2619\n");
     assert_string_equal(
-        query("amd", ".faults, (.devices[] | [.name, .state, .bus], .problems, (.readings | "
-                     "[.[\"power-draw\", \"derive-energy_mj\", \"frequency-memory\", "
-                     "\"percent-utilization\"]]), (.processes | sort_by(.pid)[] | [.pid, .memory, "
-                     ".utilization, .user, .job, .command, .command_line]))"),
-        "[]\n[\"amd0\",\"ok\",\"0000:80:00.0\"]\n{\"percent-utilization\":\"rejected\"}\n[400,2000,"
-        "1300000000,null]\n"
-        "[10,42949672960,null,\"al\\\"ice?\",\"slurm_7\",\"py\\\\thon\",\"run??\"]\n[11,"
-        "42949672960,null,null,null,null,null]\n");
+        query("amd",
+              ".faults, (.devices[] | [.name, .state, .bus, .problems[\"percent-utilization\"]])"),
+        "[]\n[\"amd0\",\"ok\",\"0000:80:00.0\",\"rejected\"]\n");
+    assert_string_equal(query("amd", "[.devices[].readings[\"power-draw\", \"derive-energy_mj\", "
+                                     "\"frequency-memory\", \"percent-utilization\"]]"),
+                        "[400,2000,1300000000,null]\n");
+    assert_string_equal(
+        query("amd", ".devices[].processes | sort_by(.pid)[] | [.pid, .memory, .utilization, "
+                     ".user, .job, .command, .command_line]"),
+        "[10,42949672960,null,\"al\\\"ice?\",\"slurm_7\",\"py\\\\thon\",\"run??\"]\n"
+        "[11,42949672960,null,null,null,null,null]\n");
 }
 
 static void json_stays_whole_around_a_crash_and_without_devices(void **state) {

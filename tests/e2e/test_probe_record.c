@@ -90,7 +90,7 @@ static void dies_of_one_board_keep_one_serial_number(void **state) {
 static void links_are_kept_and_stay_inside_the_tree(void **state) {
     (void)state;
     amd_sim_card(0);
-    write_file(amd_file(1, "max_link_width"), "16\n");
+    write_file(amd_file(1, "max_link_width"), "32\n");
     write_file(amd_file(1, "uevent"), "damaged");
     run("cd %s && port=devices/pci0000:00/0000:00:01.0 card=$port/0000:80:00.0 && mkdir -p $port "
         "bus/pci/drivers/amdgpu && "
@@ -98,12 +98,12 @@ static void links_are_kept_and_stay_inside_the_tree(void **state) {
         "ln -s ../../../0000:80:00.0 $card/drm/card1/device && ln -s $PWD/$card/drm/card1 "
         "class/drm && "
         "ln -s ../../../../bus/pci/drivers/amdgpu $card/driver && echo 0x8086 >$port/vendor && "
-        "echo 8 >$port/max_link_width",
+        "echo 16 >$port/max_link_width",
         scratch("root/sys"));
     assert_reads_the_same(scratch("root"));
     run("rm -r %s && mv %s %s", scratch("root"), scratch("tree"), scratch("moved"));
     assert_string_equal(shown(scratch("moved"), ".devices[].readings[\"gauge-pcie_width_max\"]"),
-                        "8\n");
+                        "16\n");
 }
 
 static void real_cards_read_the_same(void **state) {

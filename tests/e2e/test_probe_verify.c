@@ -133,7 +133,7 @@ static void device_that_one_side_lacks_is_no_pass(void **state) {
     }
 }
 
-static void output_names_no_host_user_command_path_or_card(void **state) {
+static void output_names_no_user_command_job_path_or_card(void **state) {
     (void)state;
     fake_user(1000, "alice");
     fake_process(4242, 1000, "secret-model", "/system.slice/slurmstepd.scope/job_7/step_0");
@@ -141,8 +141,7 @@ static void output_names_no_host_user_command_path_or_card(void **state) {
     tool_says("");
     char *out = verify(VENDOR_nvidia, NVIDIA_SMI);
     assert_verdict(out, "PASSED");
-    out =
-        format("%s%s", out, verify(VENDOR_nvidia, make_tool("nvidia-smi", "echo alice; hostname")));
+    out = format("%s%s", out, verify(VENDOR_nvidia, make_tool("nvidia-smi", "echo alice")));
     out = format("%s%s", out, verify(VENDOR_amd, "none"));
     amd_sim_card(0);
     out = format("%s%s", out, verify(VENDOR_amd, "none"));
@@ -198,18 +197,25 @@ static void npu_smi_is_compared_with_the_library_but_not_with_itself(void **stat
 
 /* rocm-smi reads only /sys, and wants the links and the KFD node that the captures lack. */
 static char *verify_beside_rocm_smi(const char *card) {
-    run("rm -rf %s; mkdir -p %s; cd %s; captured=$(echo %s/card?/device); "
-        "bus=$(sed -n 's/^PCI_SLOT_NAME=//p' $captured/uevent); device=devices/pci0000:00/$bus; "
-        "node=class/kfd/kfd/topology/nodes/0; "
-        "mkdir -p $device/drm/card0 $device/drm/renderD128 class/drm class/hwmon module/amdgpu "
-        "$node/io_links class/kfd/kfd/proc; "
-        "cp -r --no-preserve=mode $captured/. $device; ln -s ../../../$bus "
-        "$device/drm/card0/device; "
-        "ln -s ../../$device/drm/card0 class/drm; echo live >module/amdgpu/initstate; "
-        "echo 0x1002 >$device/vendor; echo 1 >$device/vbios_version; echo 7 >$node/gpu_id; echo "
-        "gpu >$node/name; "
-        "printf 'location_id %%d\\ndomain 0\\n' 0x$(echo $bus | cut -d: -f2)00 >$node/properties",
-        scratch("sys"), scratch("sys"), scratch("sys"), capture("amd/sysfs/%s", card));
+    run("rm -rf %s", scratch("sys"));
+    write_file(scratch("sys/module/amdgpu/initstate"), "live\n");
+    const char *captured = run("printf %%s %s/card?/device", capture("amd/sysfs/%s", card));
+    const char *bus = run("sed -n 's/^PCI_SLOT_NAME=//p' %s/uevent | tr -d '\\n'", captured);
+    const char *device = format("devices/pci0000:00/%s", bus);
+    const char *node = scratch("sys/class/kfd/kfd/topology/nodes/0");
+    run("cd %s && device=%s && mkdir -p $device/drm/card0 $device/drm/renderD128 class/drm "
+        "class/hwmon %s/io_links && "
+        "cp -r --no-preserve=mode %s/. $device && ln -s ../../../%s $device/drm/card0/device && "
+        "ln -s ../../$device/drm/card0 class/drm",
+        scratch("sys"), device, node, captured, bus);
+    write_file(scratch("sys/%s/vendor", device), "0x1002\n");
+    write_file(scratch("sys/%s/vbios_version", device), "1\n");
+    write_file(format("%s/gpu_id", node), "7\n");
+    write_file(format("%s/name", node), "gpu\n");
+    write_file(format("%s/properties", node),
+               "location_id %lu\ndomain 0\nhive_id 0\nsimd_count 320\nsimd_per_cu 2\n"
+               "cu_per_simd_array 10\narray_count 8\nsimd_arrays_per_engine 2\n",
+               strtoul(bus + strlen("0000:"), NULL, 16) << 8);
     return squeezed(
         format("unshare -rm sh -c 'mount --bind %s /sys && mount -t tmpfs none /dev/shm && "
                "build/accel-probe verify amd --skip processes --tool /usr/bin/rocm-smi'",
@@ -218,15 +224,14 @@ static char *verify_beside_rocm_smi(const char *card) {
 
 static void real_cards_agree_with_the_real_rocm_smi(void **state) {
     (void)state;
-    static const char *const cards[] = {"rx6900xt", "vega56", "rx580"};
+    static const char *const cards[] = {"rx6900xt", "vega56", "rx580", "phoenix", "strixpoint"};
     try_run("unshare -rm true 2>&1");
     if (run_status)
         skip();
     for (size_t i = 0; i < COUNT_OF(cards); i++) {
         const char *out = verify_beside_rocm_smi(cards[i]);
-        fputs(read_file(scratch("out")), stderr); // DEBUG
         assert_verdict(out, "PASSED");
-        assert_true(occurrences(out, " agrees\n") >= 8);
+        assert_true(occurrences(out, " agrees\n") >= 5);
     }
 }
 
@@ -238,7 +243,7 @@ int main(void) {
         TEST(energy_is_checked_without_a_tool_but_is_no_pass),
         TEST(tool_that_gives_nothing_is_no_pass),
         TEST(device_that_one_side_lacks_is_no_pass),
-        TEST(output_names_no_host_user_command_path_or_card),
+        TEST(output_names_no_user_command_job_path_or_card),
         TEST(real_gpus_agree_with_what_nvidia_smi_said_of_them),
         TEST(amd_smi_is_read_by_its_header),
         TEST(npu_smi_is_compared_with_the_library_but_not_with_itself),

@@ -12,24 +12,13 @@
 #define FIRST_UID 1000
 #define KERNEL_THREAD 0x200000U
 #define PATH_BYTES 64
-#define TEN_ZEROS "0000000000"
+#define JOB_BYTES 64
+#define CGROUP_LINE_BYTES (2 * SYSFS_PAGE)
 
 /* Any other descriptor's target may name a user's file. */
 static const char *const device_nodes[] = {"/dev/dri/",         "/dev/accel/", "/dev/neuron",
                                            "/dev/nvidia",       "/dev/kfd",    "/dev/davinci",
                                            "/dev/tenstorrent/", "/dev/rknpu"};
-
-/* A real cgroup's path can hold the host's name. These give the same job without it. */
-static const struct {
-    const char *kind, *before, *after;
-} cgroups[] = {
-    {"slurm_s", "system.slice/slurmstepd.scope/s", ""},
-    {"slurm_", "system.slice/slurmstepd.scope/job_", ""},
-    {"pbs_", "pbspro/", ""},
-    {"lsf_", "lsf/cluster/job.", ""},
-    {"pod_", "kubepods/pod", ""},
-    {"container_", "docker/", TEN_ZEROS TEN_ZEROS TEN_ZEROS TEN_ZEROS TEN_ZEROS "00"},
-};
 
 static const char *path_of(char path[PATH_BYTES], uint32_t pid, const char *name) {
     text_format(path, PATH_BYTES, "proc/%u/%s", pid, name);
@@ -66,17 +55,49 @@ static void write_user(int proc, uint32_t pid) {
     copy_text(path_of(path, pid, "status"), "Uid:\t%u\t%u\t%u\t%u\n", uid, uid, uid, uid);
 }
 
+static void job_of(const char *lines, char job[JOB_BYTES]) {
+    static char text[128 << 10];
+    text_format(text, sizeof text, "%s\n", lines);
+    cgroup_job(text, job, JOB_BYTES);
+}
+
+static bool gives_job(const char *line, const char *job) {
+    char found[JOB_BYTES];
+    job_of(line, found);
+    return strcmp(found, job) == 0;
+}
+
+/* A cgroup's path can hold the names of the host, a user or a service. So each word that the job
+ * does not depend on becomes an x. */
+static void blank_needless_words(char line[CGROUP_LINE_BYTES], const char *job) {
+    char trial[CGROUP_LINE_BYTES];
+    for (size_t at = 0; line[at];) {
+        size_t length = strspn(line + at, LETTERS DIGITS);
+        text_format(trial, sizeof trial, "%.*sx%s", (int)at, line, line + at + length);
+        if (length && gives_job(trial, job)) {
+            text_copy(line, CGROUP_LINE_BYTES, trial);
+            length = 1;
+        }
+        at += max_u64(length, 1);
+    }
+}
+
 static void write_cgroup(int proc, uint32_t pid) {
     static char text[128 << 10];
-    char path[PATH_BYTES], job[64];
+    char path[PATH_BYTES], job[JOB_BYTES], line[CGROUP_LINE_BYTES];
     proc_text(proc, pid, "cgroup", text, sizeof text);
-    cgroup_job(text, job, sizeof job);
-    for (size_t i = 0; i < COUNT_OF(cgroups); i++)
-        if (text_starts(job, cgroups[i].kind)) {
-            copy_text(path_of(path, pid, "cgroup"), "0::/%s%s%s\n", cgroups[i].before,
-                      job + strlen(cgroups[i].kind), cgroups[i].after);
+    job_of(text, job);
+    if (!*job || text_starts(job, "lxc_")) /* such a container goes by its host name */
+        return;
+    for (char *rest = text; *rest;) {
+        text_copy(line, sizeof line, text_cut(&rest, '\n'));
+        if (gives_job(line, job)) {
+            blank_needless_words(line, job);
+            copy_file(path_of(path, pid, "cgroup"), line, strlen(line));
+            copy_text(path, "\n");
             return;
         }
+    }
 }
 
 static bool is_device_node(const char *target) {

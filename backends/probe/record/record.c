@@ -119,12 +119,24 @@ static bool follow(char real[PATH_MAX], const char *name) {
     return true;
 }
 
+/* Backends learn a device's address and driver from these links, without opening them. */
+static void record_telling_links(const char *folder) {
+    static const char *const names[] = {"device", "driver"};
+    char real[PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        text_copy(real, sizeof real, folder);
+        follow(real, names[i]);
+    }
+}
+
 static void record_entry(int folder, const char *name, void *parent) {
     (void)folder;
     char real[PATH_MAX];
     text_copy(real, sizeof real, parent);
-    if (follow(real, name))
-        record_node(real, false);
+    if (!follow(real, name))
+        return;
+    record_node(real, false);
+    record_telling_links(real);
 }
 
 static void record_opening(int folder, const char *name, int flags) {
@@ -140,9 +152,8 @@ static void record_opening(int folder, const char *name, int flags) {
     const char *path = inside(real);
     if (!(flags & O_DIRECTORY) || !path || !is_recorded(path) || strcmp(path, "proc") == 0)
         return;
-    if (flags & O_PATH) /* backends ask a device's link for its driver without opening it */
-        record_entry(folder, "driver", real);
-    else
+    record_telling_links(real);
+    if (!(flags & O_PATH))
         sysfs_each(AT_FDCWD, real, record_entry, real);
 }
 
