@@ -6,7 +6,7 @@
 /* Loads, and watts from an energy counter, need two reads. */
 #define BETWEEN_READS_MS 500
 
-void inspect(struct isolation *shared, FILE *out, sample_printer *print_sample,
+void inspect(struct inspection *shared, FILE *out, sample_printer *print_sample,
              fault_printer *print_fault) {
     struct answer first = {0}, second = {0};
     isolate_read_all(shared, &first);
@@ -35,7 +35,7 @@ void inspect_accident(int32_t at, const char *text) {
     printf("%s: %s\n", vendors[settings.vendor].name, text);
 }
 
-static void show(struct isolation *shared, FILE *out) {
+static void show(struct inspection *shared, FILE *out) {
     inspect(shared, out, show_sample, show_fault);
 }
 

@@ -8,7 +8,7 @@ typedef void sample_printer(FILE *out, const struct sample *sample, const struct
 typedef void fault_printer(FILE *out, const struct fault *fault);
 
 /* The body of a task. `print_fault` is called if the backend sees nothing. */
-void inspect(struct isolation *shared, FILE *out, sample_printer *print_sample,
+void inspect(struct inspection *shared, FILE *out, sample_printer *print_sample,
              fault_printer *print_fault);
 void inspect_accident(int32_t at, const char *text);
 

@@ -27,18 +27,18 @@ void *isolate_share(size_t size) {
     return shared;
 }
 
-void isolate_waiting(struct isolation *shared, bool waiting) {
+void isolate_waiting(struct inspection *shared, bool waiting) {
     shared->progress.since_ns = now_ns();
     shared->waiting = waiting;
 }
 
-void isolate_sleep(struct isolation *shared, int milliseconds) {
+void isolate_sleep(struct inspection *shared, int milliseconds) {
     isolate_waiting(shared, true);
     poll(NULL, 0, milliseconds);
     isolate_waiting(shared, false);
 }
 
-const struct sample *isolate_read(struct isolation *shared, uint32_t position,
+const struct sample *isolate_read(struct inspection *shared, uint32_t position,
                                   struct answer *answer) {
     const struct sample *sample =
         collect_device(&shared->progress, &(struct request){.ignored = ""}, position, answer);
@@ -47,14 +47,14 @@ const struct sample *isolate_read(struct isolation *shared, uint32_t position,
     return sample;
 }
 
-void isolate_read_all(struct isolation *shared, struct answer *answer) {
+void isolate_read_all(struct inspection *shared, struct answer *answer) {
     collect_list(&shared->progress, answer);
     for (uint32_t position = 0; position < answer->positions; position++)
         if (!shared->done[position])
             isolate_read(shared, position, answer);
 }
 
-void isolate_done(struct isolation *shared, FILE *out, const struct sample *sample) {
+void isolate_done(struct inspection *shared, FILE *out, const struct sample *sample) {
     if (fflush(out) != 0)
         perror("accel-probe: cannot write");
     else if (*sample->key && sample->state < STATE_UNRESPONSIVE)
@@ -69,7 +69,7 @@ const struct sample *find_sample(const struct answer *answer, const char *key) {
     return NULL;
 }
 
-static _Noreturn void be_the_child(const struct task *task, struct isolation *shared) {
+static _Noreturn void be_the_child(const struct task *task, struct inspection *shared) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     guard_crashes(&shared->progress);
     /* Vendor libraries print on stdout. */
@@ -85,7 +85,7 @@ static _Noreturn void be_the_child(const struct task *task, struct isolation *sh
 }
 
 /* A child that cannot be killed is left behind. */
-static enum child_end await(pid_t child, const struct isolation *shared, double timeout_s,
+static enum child_end await(pid_t child, const struct inspection *shared, double timeout_s,
                             const char *pause_file) {
     const struct progress *progress = &shared->progress;
     while (waitpid(child, NULL, WNOHANG) == 0) {
@@ -119,7 +119,7 @@ static void tell_accident(const struct task *task, const struct progress *progre
 }
 
 enum ending isolate(const struct task *task, double timeout_s, const char *pause_file) {
-    struct isolation *shared = isolate_share(sizeof *shared);
+    struct inspection *shared = isolate_share(sizeof *shared);
     struct progress *progress = &shared->progress;
     enum child_end end = CHILD_ENDED;
     for (;;) {

@@ -5,7 +5,7 @@
 #include "plugin/schema/record.h"
 
 /* Shared with the child, so that its successor can go on where it ended. */
-struct isolation {
+struct inspection {
     struct progress progress;
     _Atomic bool waiting; /* and not for the driver: a pager can take as long as it likes */
     _Atomic bool answered, finished;
@@ -14,7 +14,7 @@ struct isolation {
 
 struct task {
     /* In the child, for the devices that are not done. Only `out` leads to standard output. */
-    void (*run)(struct isolation *shared, FILE *out);
+    void (*run)(struct inspection *shared, FILE *out);
     /* In the parent: the child hung or crashed at a position, or at AT_START or AT_LIST. */
     void (*accident)(int32_t at, const char *text);
     /* After the last backend; it may be NULL. False if the task failed. */
@@ -32,15 +32,15 @@ void *isolate_share(size_t size);
 
 /* What follows is for the child. */
 
-void isolate_waiting(struct isolation *shared, bool waiting);
-void isolate_sleep(struct isolation *shared, int milliseconds);
+void isolate_waiting(struct inspection *shared, bool waiting);
+void isolate_sleep(struct inspection *shared, int milliseconds);
 /* Adds the device to an answer that collect_list has begun. */
-const struct sample *isolate_read(struct isolation *shared, uint32_t position,
+const struct sample *isolate_read(struct inspection *shared, uint32_t position,
                                   struct answer *answer);
 /* Replaces the answer with one of every device that is not done. */
-void isolate_read_all(struct isolation *shared, struct answer *answer);
+void isolate_read_all(struct inspection *shared, struct answer *answer);
 /* Flushes what was printed of the device, and marks it as done. */
-void isolate_done(struct isolation *shared, FILE *out, const struct sample *sample);
+void isolate_done(struct inspection *shared, FILE *out, const struct sample *sample);
 
 /* NULL if the answer has no such device. */
 const struct sample *find_sample(const struct answer *answer, const char *key);

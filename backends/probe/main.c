@@ -59,6 +59,7 @@ struct invocation {
     bool chosen; /* a backend is named */
     const char *pause_file, *record_folder;
     struct verify_options verify;
+    const char *interval; /* in nanoseconds; it may be NULL */
     double timeout_s;
     char *assignments[MAX_ASSIGNMENTS];
     size_t assignment_count;
@@ -158,8 +159,7 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             break;
         case 's':
             command->serve = true;
-            if (optarg) /* the interval */
-                text_u64(optarg, UINT64_MAX, &settings.interval_ns);
+            command->interval = optarg;
             break;
         case 'h':
             show_help();
@@ -254,6 +254,8 @@ int main(int argc, char **argv) {
     struct invocation command = {.pause_file = DEFAULT_PAUSE_FILE};
     parse_options(argc, argv, &command);
     parse_words(argv + optind, &command);
+    if (command.interval)
+        text_u64(command.interval, UINT64_MAX, &settings.interval_ns);
     if (command.serve) /* the plugin heeds its own PauseFile */
         return serve();
     check_usage(&command);

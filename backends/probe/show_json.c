@@ -175,7 +175,7 @@ static void keep_fault(FILE *out, const struct fault *fault) {
     keep_accident(AT_LIST, fault->kind ? fault->why : "the driver lists no device");
 }
 
-static void print_devices(struct isolation *shared, FILE *out) {
+static void print_devices(struct inspection *shared, FILE *out) {
     inspect(shared, out, print_device, keep_fault);
 }
 

@@ -13,7 +13,7 @@
 #define KERNEL_THREAD 0x200000U
 #define PATH_BYTES 64
 #define JOB_BYTES 64
-#define CGROUP_LINE_BYTES (2 * SYSFS_PAGE)
+#define CGROUP_LINE_BYTES 8192
 
 /* Any other descriptor's target may name a user's file. */
 static const char *const device_nodes[] = {"/dev/dri/",         "/dev/accel/", "/dev/neuron",

@@ -171,7 +171,7 @@ static void print_device(FILE *out, const struct sample *sample, const struct sa
     fprintf(out, "%s: %s\n", name, state_names[sample->state]);
 }
 
-static void record_backend(struct isolation *shared, FILE *out) {
+static void record_backend(struct inspection *shared, FILE *out) {
     sysfs_observer = observe;
     timing_enable();
     inspect(shared, out, print_device, show_fault);

@@ -72,7 +72,6 @@ static const struct tool_column rocm_columns[] = {
 /* Of a vendor's tools, the first that is installed is used. */
 static const struct tool tools[] = {
     {"nvidia-smi",
-     VENDOR_nvidia,
      {NVIDIA_QUERY "utilization.gpu,utilization.memory,memory.used,memory.total,power.draw,"
                    "enforced.power.limit,temperature.gpu,temperature.memory,fan.speed,"
                    "clocks.current.sm,clocks.max.sm,clocks.current.memory,pstate,"
@@ -80,21 +79,22 @@ static const struct tool tools[] = {
                    "pcie.link.gen.current,pcie.link.width.current",
       NVIDIA_QUERY "memory.reserved"},
      listing_parse_csv,
-     .format = {"pci.bus_id", "pci.bus_id", nvidia_columns}},
+     .format = {"pci.bus_id", "pci.bus_id", nvidia_columns},
+     .vendor = VENDOR_nvidia},
     {"amd-smi",
-     VENDOR_amd,
      {"metric --usage --power --temperature --mem-usage --csv", "list --csv"},
      listing_parse_csv,
      {"gpu", "gpu_bdf", amd_columns},
-     .shows_module_power = true},
+     .shows_module_power = true,
+     .vendor = VENDOR_amd},
     {"rocm-smi",
-     VENDOR_amd,
      {"--showbus --showuse --showpower --showmaxpower --showtemp --showvoltage --showmeminfo vram "
       "gtt"},
      listing_parse_rocm,
      {"", "PCI Bus", rocm_columns},
-     .shows_module_power = true},
-    {"npu-smi", VENDOR_ascend, {"info"}, listing_parse_npu, .may_be_our_source = true},
+     .shows_module_power = true,
+     .vendor = VENDOR_amd},
+    {"npu-smi", {"info"}, listing_parse_npu, .may_be_our_source = true, .vendor = VENDOR_ascend},
 };
 
 const struct tool *tool_at(const char *path) {

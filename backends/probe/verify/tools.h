@@ -11,10 +11,10 @@
 
 struct tool {
     const char *name;
-    enum vendor_id vendor;
     const char *queries[TOOL_QUERIES]; /* each is one run's arguments; the second may be NULL */
     void (*parse)(char *text, const struct tool_format *format, struct tool_listing *listing);
     struct tool_format format;
+    enum vendor_id vendor;
     bool shows_module_power; /* where a meter covers more than the device */
     bool may_be_our_source;  /* the backend falls back on it when it has no library */
 };

@@ -38,7 +38,7 @@ static void choose_tool(void) {
 }
 
 /* Our own read of no device is no reason to skip the first round: the tool may see some. */
-static void run_rounds(struct isolation *shared, char why[REASON_SIZE]) {
+static void run_rounds(struct inspection *shared, char why[REASON_SIZE]) {
     for (size_t round = 0; round < ROUNDS; round++) {
         isolate_waiting(shared, true);
         tool_run(tool, tool_path, &listings[round], why);
@@ -50,7 +50,7 @@ static void run_rounds(struct isolation *shared, char why[REASON_SIZE]) {
 }
 
 /* False if no device has both a counter and watts. */
-static bool watch_once(struct isolation *shared, struct answer *answer) {
+static bool watch_once(struct inspection *shared, struct answer *answer) {
     bool any = false;
     isolate_read_all(shared, answer);
     for (size_t i = 0; i < reads[0].count; i++) {
@@ -61,7 +61,7 @@ static bool watch_once(struct isolation *shared, struct answer *answer) {
     return any;
 }
 
-static void watch_energy(struct isolation *shared) {
+static void watch_energy(struct inspection *shared) {
     struct answer answer = {0};
     isolate_waiting(shared, false);
     bool any = watch_once(shared, &answer);
@@ -158,7 +158,7 @@ static void judge_missing(FILE *out) {
     totals->unverified += (unsigned)(missing - blamed);
 }
 
-static void ask_tool(struct isolation *shared, FILE *out) {
+static void ask_tool(struct inspection *shared, FILE *out) {
     char why[REASON_SIZE], names[64];
     choose_tool();
     bool is_our_source = tool && tool->may_be_our_source && !timing_saw_library();
@@ -186,7 +186,7 @@ static void judge_fault(FILE *out, const struct fault *fault) {
     totals->unverified += broken;
 }
 
-static void verify_backend(struct isolation *shared, FILE *out) {
+static void verify_backend(struct inspection *shared, FILE *out) {
     /* Notices, and what vendor libraries print, can name processes. */
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(nowhere, STDOUT_FILENO);
