@@ -56,9 +56,11 @@ static struct job_cgroup *recall(const char *job) {
 /* False if the folder is not a job's. */
 static bool note_job(const char *path) {
     char line[PATH_MAX + 8];
+    struct cgroup parsed;
     struct job_cgroup cgroup;
     text_format(line, sizeof line, "0::%s\n", path + search.root_length);
-    cgroup_job(line, cgroup.job, sizeof cgroup.job);
+    cgroup_parse(line, &parsed);
+    text_copy(cgroup.job, sizeof cgroup.job, parsed.job);
     if (!*cgroup.job || recall(cgroup.job))
         return *cgroup.job;
     struct job_cgroup *grown = array_grow(search.found, search.count, sizeof cgroup);
