@@ -30,6 +30,7 @@ static void each_mistake_is_named_with_what_is_allowed(void **state) {
         {"Device \"/[/\"", "Device must be a name or a valid /regex/"},
         {"Device 3", "Device must be a device's name, such as nvidia0, or a /regex/"},
         {"SysRoot \"host\"", "SysRoot must be an absolute path"},
+        {"JournalDays 0", "JournalDays must be a whole number of days from 1 to 36500"},
         {"StateFile \"\"", "StateFile must be a path"},
         {"PauseFile false", "PauseFile must be a path"},
         {"<Backend \"tpu\">\n</Backend>", "Backend must be one of nvidia, amd,"},
@@ -93,6 +94,14 @@ static void the_plugin_links_only_libc_and_exports_one_symbol(void **state) {
     assert_string_equal(
         run("objdump -p build/accel.so | awk '/NEEDED/ && !/ld-linux/ { print $2 }'"),
         "libc.so.6\n");
+}
+
+static void a_device_option_that_matches_nothing_lists_the_names_there_are(void **state) {
+    (void)state;
+    daemon_run_briefly((struct daemon){.options = "Device \"gpu0\" \"nvidia1\""});
+    assert_int_equal(occurrences(daemon_log(), "matches nothing"), 1);
+    assert_contains(daemon_log(),
+                    "Device \"gpu0\" matches nothing; the devices here are nvidia0, nvidia1");
 }
 
 static void devices_can_be_chosen_and_left_out(void **state) {
@@ -203,6 +212,7 @@ static void the_probe_is_found_under_a_relative_plugin_folder(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_device_option_that_matches_nothing_lists_the_names_there_are),
         TEST(each_mistake_is_named_with_what_is_allowed),
         TEST(a_mistake_disables_only_this_plugin),
         TEST(missing_hardware_and_loose_spelling_are_no_mistakes),

@@ -60,6 +60,29 @@ static void each_xid_is_counted_shown_and_announced_once(void **state) {
     assert_contains(daemon_log(), "nvidia0 is lost: after Xid 79");
 }
 
+static void an_xid_in_the_kernel_log_arrives_while_the_library_hangs(void **state) {
+    (void)state;
+    struct daemon daemon = {0};
+    const char *kmsg = scratch("root/dev/kmsg");
+    write_file(kmsg, "6,0,1,-;Linux version 6.12\n");
+    daemon_start(&daemon);
+    WAIT_UNTIL(count_of(GPU "errors-xid") >= 2);
+    script("*=hang");
+    daemon_wait_reads(2);
+    for (int sequence = 1; sequence <= 2; sequence++) /* the first is from user space */
+        run("cd %s && echo \"%d,%d,9,-;NVRM: Xid (PCI:$(echo gauge-info-bus-* | cut -c16-25 | "
+            "tr _ :)): %d, Timeout waiting for RPC from GSP0!\" >>%s",
+            scratch("csv/" TEST_HOST "/accel-nvidia0"), sequence == 1 ? 12 : 4, sequence,
+            sequence == 1 ? 79 : 119, kmsg);
+    WAIT_UNTIL(last_of(GPU "gauge-state") >= 4 && last_of(GPU "errors-xid") >= 1);
+    daemon_stop(&daemon);
+    assert_near(last_of(GPU "errors-xid"), 1, 0);
+    assert_contains(daemon_log(), "[error] accel plugin: nvidia0 had Xid 119 (GSP timeout)");
+    assert_contains(daemon_log(), "type = xid, type_instance = 119, message = nvidia0 had Xid 119");
+    assert_contains(run("cat %s/2*.log", scratch("accel-journal/" TEST_HOST)),
+                    " device=nvidia0 type=xid code=119 severity=failure ");
+}
+
 static void profile_gives_gpm_figures_for_gpus_and_instances(void **state) {
     (void)state;
     struct daemon daemon = {.options = "Collect \"profile\""};
@@ -98,6 +121,7 @@ static void eight_busy_gpus_take_at_most_0_45_calls_a_value(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(an_xid_in_the_kernel_log_arrives_while_the_library_hangs),
         TEST(parts_follow_a_change_of_layout_without_a_restart),
         TEST(each_xid_is_counted_shown_and_announced_once),
         TEST(profile_gives_gpm_figures_for_gpus_and_instances),

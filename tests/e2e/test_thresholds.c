@@ -7,7 +7,7 @@
 #define AMD0 "accel, plugin_instance = amd0"
 #define BACKEND "accel_backend, plugin_instance = nvidia"
 
-/* The severities so far, as in "OKAY FAILURE ". The plugin's own notifications have no type. */
+/* The severities so far, as in "OKAY FAILURE ". */
 static char *severities(const char *source, const char *type, const char *instance) {
     return run("sed -n 's/.*severity = \\([A-Z]*\\),.* plugin = %s, type = %s, "
                "type_instance = %s,.*/\\1/p' %s | tr '\\n' ' '",
@@ -97,6 +97,20 @@ static void an_uncorrected_error_stays_raised_while_a_hotspot_clears(void **stat
     assert_string_equal(severities(AMD0, "count", "ecc_uncorrected"), "OKAY FAILURE ");
 }
 
+static void a_link_that_goes_down_and_a_thin_thermal_margin_warn(void **state) {
+    (void)state;
+    struct daemon daemon = {0};
+    script("links=4");
+    start_with_thresholds(&daemon, 20);
+    wait_for(NVIDIA0, "count", "links_down", "OKAY ");
+    script("links=4 0.links_down=2 0.margin=1 0.recovery=0");
+    wait_for(NVIDIA0, "count", "links_down", "OKAY WARNING ");
+    wait_for(NVIDIA0, "gauge", "state", "OKAY WARNING ");
+    wait_for(NVIDIA0, "gauge", "thermal_margin", "OKAY WARNING ");
+    wait_for(NVIDIA0, "link", "1", "WARNING ");
+    assert_string_equal(severities(NVIDIA1, "gauge", "state"), "OKAY ");
+}
+
 static void a_slow_read_or_a_pause_raises_nothing(void **state) {
     (void)state;
     struct daemon daemon = {0};
@@ -112,6 +126,7 @@ static void a_slow_read_or_a_pause_raises_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_link_that_goes_down_and_a_thin_thermal_margin_warn),
         TEST(a_lost_device_raises_a_failure_that_clears_when_it_is_back),
         TEST(a_hung_device_raises_a_failure_that_clears_when_it_answers),
         TEST(a_driver_that_will_not_start_raises_a_failure),

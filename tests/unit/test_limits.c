@@ -1,4 +1,5 @@
 /* Up to each limit of docs/limits.md all is taken; past it, the cause is named. */
+#include "backends/probe/collect.h"
 #include "plugin/storage/state_file.h"
 #include "tests/support/amd_tree.h"
 #include "tests/support/fake_proc.h"
@@ -160,8 +161,34 @@ static void a_state_file_of_a_terabyte_is_read_only_up_to_the_limit(void **state
     assert_contains(read_file(scratch("state")), "user ann . 0 1 5 0 0\nend\n");
 }
 
+static void an_answer_past_the_limit_loses_only_its_longest_lists(void **state) {
+    (void)state;
+    struct answer *answer = &rig.outcomes[VENDOR_nvidia].delivery.answer;
+    struct buffer records = {0};
+    const char *name = format("%063d", 0);
+    for (unsigned slot = 0; slot < 16; slot++) {
+        struct sample *sample = rig_device(VENDOR_nvidia, slot);
+        sample->time_ns = now_ns();
+        rig_value(sample, SERIES_TEMP_CORE, 50);
+        for (uint32_t pid = 1; pid <= (slot ? MAX_PROCESSES : 1); pid++)
+            text_copy(rig_process(sample, pid, name, name, 1, 1)->job, NAME_SIZE, name);
+    }
+    collect_encode(answer, &records);
+    answer_free(answer);
+    assert_in_range(records.length, MAX_ANSWER_BYTES / 2, MAX_ANSWER_BYTES);
+    assert_true(answer_decode(records.bytes, records.length, answer));
+    buffer_free(&records);
+    rig.now_ns = now_ns();
+    rig_read();
+    assert_near(sent_sum("accel-*/temperature-core"), 16 * 50, 0);
+    assert_near(sent("accel-nvidia0/count-processes").last, 1, 0);
+    assert_near(sent("accel-nvidia1/count-processes").last, NAN, 0);
+    assert_contains(fake_log(), "the longest are left out");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(an_answer_past_the_limit_loses_only_its_longest_lists),
         TEST(amd_cards_past_the_limit_are_named_once),
         TEST(intel_cards_past_the_limit_are_named_once),
         TEST(a_library_that_lists_too_much_is_told_the_limit),
