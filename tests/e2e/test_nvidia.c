@@ -69,11 +69,8 @@ static void an_xid_in_the_kernel_log_arrives_while_the_library_hangs(void **stat
     WAIT_UNTIL(count_of(GPU "errors-xid") >= 2);
     script("*=hang");
     daemon_wait_reads(2);
-    for (int sequence = 1; sequence <= 2; sequence++) /* the first is from user space */
-        run("cd %s && echo \"%d,%d,9,-;NVRM: Xid (PCI:$(echo gauge-info-bus-* | cut -c16-25 | "
-            "tr _ :)): %d, Timeout waiting for RPC from GSP0!\" >>%s",
-            scratch("csv/" TEST_HOST "/accel-nvidia0"), sequence == 1 ? 12 : 4, sequence,
-            sequence == 1 ? 79 : 119, kmsg);
+    run("printf '%%s\\n' '12,1,9,-;NVRM: Xid (PCI:0000:3b:00): 79, from user space' "
+        "'4,2,9,-;NVRM: Xid (PCI:0000:3b:00): 119, Timeout waiting for RPC' >>%s", kmsg);
     WAIT_UNTIL(last_of(GPU "gauge-state") >= 4 && last_of(GPU "errors-xid") >= 1);
     daemon_stop(&daemon);
     assert_near(last_of(GPU "errors-xid"), 1, 0);
