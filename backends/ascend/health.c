@@ -58,6 +58,7 @@ static void report_sickness(const struct chip *chip, struct sample *sample, unsi
 void chip_report_health(struct chip *chip, struct sample *sample, unsigned health) {
     if (health == NPU_HEALTHY) {
         chip->codes.count = 0;
+        chip->codes_known = true;
         chip->health_of_codes = health;
     } else if (health_has_codes(health))
         report_sickness(chip, sample, health);

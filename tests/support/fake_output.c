@@ -101,9 +101,13 @@ struct sent sent(const char *series, ...) {
 }
 
 static size_t add_up(const char *pattern, double *sum) {
-    size_t count = 0;
-    for (size_t i = 0; i < used_count; i++)
-        if (fnmatch(pattern, table[used[i]].name, 0) == 0) {
+    size_t count = 0, plain = strcspn(pattern, "*?[");
+    const char *tail = strrchr(pattern, '/');
+    if (!tail || strpbrk(tail, "*?[]"))
+        tail = "";
+    for (size_t i = 0; i < used_count; i++) /* fnmatch is slow under ASan */
+        if (strncmp(pattern, table[used[i]].name, plain) == 0 &&
+            strstr(table[used[i]].name, tail) && fnmatch(pattern, table[used[i]].name, 0) == 0) {
             count++;
             *sum += table[used[i]].last;
         }

@@ -152,8 +152,12 @@ static void what_cannot_wait_for_the_disk_is_dropped_and_told(void **state) {
     (void)state;
     rig.disk_full = true;
     rig.config.report_jobs = false;
-    for (unsigned job = 0; job < 30000; job++)
-        read_job(job, "ann", job % 2, 1);
+    for (unsigned reads = 0; reads < 600; reads++) {
+        struct sample *sample = gpu();
+        for (unsigned pid = 1; pid <= 50; pid++)
+            add_job(sample, pid, "ann", 2 * pid + reads % 2);
+        rig_read();
+    }
     assert_in_range(rig.saved.usage.journal.closed.length, 4U << 20, (4U << 20) + 1000);
     assert_int_equal(occurrences(fake_log(), "Further records are dropped"), 1);
     rig.disk_full = false;
