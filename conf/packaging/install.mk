@@ -16,7 +16,7 @@ MAINTAINER ?= The collectd-accel authors <collectd-accel@example.org>
 DEB_PACKAGES = $(BUILD_PACKAGES) binutils dpkg-dev
 
 SCRIPTS += conf/slurm-hook $(shell grep -rl '^\#!/bin/sh' conf/packaging)
-TEST_PACKAGES += groff-base systemd util-linux
+TEST_PACKAGES += git groff-base systemd util-linux
 
 .PHONY: install uninstall deb test-package
 
