@@ -59,6 +59,20 @@ static void carbon_gets_every_series_and_thins_each_by_its_own_rule(void **state
         const char *series;
         double of_minute, of_hour;
     } rules[] = {
+        {"accel-v3d0/count-links_down", 6, 6},
+        {"accel-v3d0/gauge-pcie_generation", 6, 6},
+        {"accel-v3d0/count-links_up", 0, 0},
+        {"accel-v3d0/gauge-thermal_margin", 0, 0},
+        {"accel-v3d0/gauge-pcie_width", 0, 0},
+        {"accel-v3d0/gauge-pcie_width_max", 2, 2},
+        {"accel-v3d0/gauge-pcie_generation_max", 2, 2},
+        {"accel-v3d0/errors-resets", 8.0 / 6, 8.0 / 360},
+        {"accel-v3d0/total_time_in_ms-throttle_hardware", 8.0 / 6, 8.0 / 360},
+        {"accel-v3d0/power-module", 8.0 / 3, 8.0 / 3},
+        {"accel-v3d0/count-allocations", 8.0 / 3, 8.0 / 3},
+        {"accel_part-nvidia0_mig1/gauge-info-profile-1g_10gb", 8.0 / 3, 8.0 / 3},
+        {"accel_account-bio/total_time_in_ms-allocated", 8.0 / 6, 8.0 / 360},
+        {"accel_account-bio/memory-used", 8.0 / 3, 8.0 / 3},
         {"accel-nvidia0/gauge-state", 6, 6},
         {"accel_backend-nvidia/gauge-state", 6, 6},
         {"accel_backend-nvidia/count-devices_missing", 6, 6},
@@ -87,6 +101,9 @@ static void carbon_gets_every_series_and_thins_each_by_its_own_rule(void **state
     write_file(scratch("lines"), "%s", lines);
     run("bash -c 'cat %s >/dev/tcp/127.0.0.1/%d'", scratch("lines"), carbon.port);
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        /* carbon makes a file at its full size, and only then writes to it. */
+        WAIT_UNTIL(*try_run("find %s -size +60k 2>/dev/null",
+                            scratch(WHISPER "/%s.wsp", rules[i].series)));
         WAIT_UNTIL(fabs(stored_at(rules[i].series, hour_s, 3600) - rules[i].of_hour) < 1e-5);
         assert_near(stored_at(rules[i].series, hour_s, 60), rules[i].of_minute, 1e-5);
     }

@@ -3,14 +3,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-char *replaced(const char *text, const char *old, const char *with) {
-    const char *at = strstr(text, old);
-    char *done = format("%s", "");
-    for (; at; text = at + strlen(old), at = strstr(text, old))
-        done = format("%s%.*s%s", done, (int)(at - text), text, with);
-    return format("%s%s", done, text);
-}
-
 /* A file that no longer has `old` must not be run: it would name some other address or folder. */
 static char *swapped(const char *text, const char *old, const char *with) {
     assert_contains(text, old);
@@ -35,6 +27,22 @@ struct receiver receiver_influxdb(void) {
                                    "/usr/share/collectd", absolute("."));
     return (struct receiver){shipped("influxdb", "sender.conf", "25826", port), port,
                              influxd_start(listener, port)};
+}
+
+struct receiver receiver_prometheus(const char *interval) {
+    int port = free_port();
+    const char *const files[][2] = {
+        {"scrape.yml", "prometheus.yml"}, {"rules.yml", "rules.yml"}, {"alerts.yml", "alerts.yml"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *text = read_file(format("conf/prometheus/%s", files[i][0]));
+        if (i == 0)
+            text = swapped(text, "node1.example.com:9103", format("127.0.0.1:%d", port));
+        write_file(scratch("prometheus/%s", files[i][1]), "%s",
+                   swapped(text, "interval: 10s", format("interval: %s", interval)));
+    }
+    const char *sender = read_file("conf/prometheus/sender.conf");
+    sender = swapped(sender, "node1.example.com", "127.0.0.1");
+    return (struct receiver){swapped(sender, "9103", format("%d", port)), port, 0};
 }
 
 struct receiver receiver_central(void) {

@@ -12,6 +12,9 @@ struct receiver {
 
 struct receiver receiver_graphite(void);
 struct receiver receiver_influxdb(void);
+/* Here the port is the node's, and nothing is started. The scrape block and both rule files are in
+ * scratch("prometheus"), for prometheus_start(), with `interval` in place of their 10 s. */
+struct receiver receiver_prometheus(const char *interval);
 /* It writes to scratch("rrd") and scratch("central.log"), and listens on scratch("central.sock").
  */
 struct receiver receiver_central(void);
@@ -28,6 +31,3 @@ void collectd_command(int socket, const char *format, ...) PRINTF_LIKE(2);
 
 /* graphite-web, on carbon's files. Gives its port, on which it will listen shortly. */
 int graphite_web_start(void);
-
-/* With every `old` in the text replaced. */
-char *replaced(const char *text, const char *old, const char *with);

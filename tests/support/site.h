@@ -1,5 +1,5 @@
 /* Twenty minutes in the life of three hosts, as the plugin's own code names and computes it, sent
- * through a real collectd and the files in conf/ to Graphite and InfluxDB.
+ * through a real collectd and the files in conf/ to Graphite, InfluxDB and Prometheus.
  *
  * Reads are numbered 0 to 120, and are 10 s apart.
  *
@@ -12,7 +12,12 @@
  *
  * Every device runs at 1.5 GHz and receives 1 MB/s over PCIe. n2's nvidia0 is throttled by heat,
  * has 2 uncorrected errors, and is in the state warning at read 80 alone. n2's nvidia1 is lost from
- * read 105. What n2 says of its devices and processes in reads 42 to 53 never arrives. */
+ * read 105. What n2 says of its devices and processes in reads 42 to 53 never arrives.
+ *
+ * n2's nvidia0 also has Xid 13 at reads 70 and 75, 8 of its 16 PCIe lanes, and a MIG instance. n2's
+ * nvidia1 is at its power limit, is braked in reads 60 to 65, loses one of its four links at read
+ * 100, and has Xid 79 at read 105. n3's amd1 is reset at read 90. The allocations are in `extras`:
+ * slurm_123 was given the two devices that it uses, and slurm_125 also has n3's amd0. */
 #pragma once
 
 #include "tests/support/receivers.h"
@@ -22,7 +27,7 @@ extern struct site {
     int web_port;
 } site;
 
-/* For a group of tests. It returns once both stores hold every value. */
+/* For a group of tests. It returns once all three stores hold every value. */
 int site_setup(void **state);
 int site_teardown(void **state);
 

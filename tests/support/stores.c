@@ -1,6 +1,16 @@
 #include "tests/support/stores.h"
 
-static int influx_port;
+#include <signal.h>
+
+static int influx_port, prometheus_port;
+
+char *replaced(const char *text, const char *old, const char *with) {
+    const char *at = strstr(text, old);
+    char *done = format("%s", "");
+    for (; at; text = at + strlen(old), at = strstr(text, old))
+        done = format("%s%.*s%s", done, (int)(at - text), text, with);
+    return format("%s%s", done, text);
+}
 
 static char *socket_entry(const char *protocol, int port) {
     return strstr(read_file(format("/proc/net/%s", protocol)),
@@ -113,4 +123,37 @@ size_t influx_count(void) {
     write_file(scratch("answer"), "%s", influx_query("SELECT count(value) FROM /^accel/"));
     return strtoul(run("jq '[.results[0].series[]?.values[0][1]] | add' %s", scratch("answer")),
                    NULL, 10);
+}
+
+char *http_get(int port, const char *path, const char *parameters) {
+    const char *options = "";
+    char *rest = replaced(replaced(parameters, "\\", "\\\\"), "\"", "\\\"");
+    while (*rest)
+        options = format("%sdata-urlencode = \"%s\"\n", options, text_cut(&rest, '\n'));
+    write_file(scratch("curl"), "%s", options);
+    return try_run("curl -s --noproxy '*' -G -K %s 'http://127.0.0.1:%d/%s'", scratch("curl"), port,
+                   path);
+}
+
+pid_t prometheus_start(const char *flags) {
+    prometheus_port = free_port();
+    pid_t pid = start("cd %s && exec prometheus --config.file=prometheus.yml "
+                      "--storage.tsdb.path=data --web.listen-address=127.0.0.1:%d %s >log 2>&1",
+                      scratch("prometheus"), prometheus_port, flags);
+    WAIT_UNTIL(strstr(http_get(prometheus_port, "-/ready", ""), "is Ready"));
+    return pid;
+}
+
+char *prometheus_ask(const char *path, const char *parameters) {
+    return http_get(prometheus_port, format("api/v1/%s", path), parameters);
+}
+
+pid_t prometheus_backfill(pid_t pid, const char *rules, long from_s, long to_s, const char *flags) {
+    run("no_proxy='*' promtool tsdb create-blocks-from rules -q --url=http://127.0.0.1:%d "
+        "--start=%ld --end=%ld --output-dir=%s %s 2>%s || { grep -v level=info %s >&2; false; }",
+        prometheus_port, from_s, to_s, scratch("prometheus/new"), rules, scratch("backfill.log"),
+        scratch("backfill.log"));
+    stop(pid, SIGKILL);
+    run("cd %s && mv new/* data", scratch("prometheus"));
+    return prometheus_start(flags);
 }

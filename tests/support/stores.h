@@ -1,5 +1,5 @@
-/* Real carbon-cache and influxd on loopback, in the scratch folder, and reading back from them and
- * from RRD files. Series are named as in daemon.h. */
+/* Real carbon-cache, influxd and prometheus on loopback, in the scratch folder, and reading back
+ * from them and from RRD files. Series are named as in daemon.h. */
 #pragma once
 
 #include "tests/support/daemon.h"
@@ -11,6 +11,8 @@ char *stores_start(void);
 int carbon_start(void);
 /* `listener` is a [[collectd]] block that names this port. */
 pid_t influxd_start(const char *listener, int port);
+/* It reads scratch("prometheus/prometheus.yml"), and keeps its data beside that. */
+pid_t prometheus_start(const char *flags);
 
 /* On loopback; the protocol is "tcp" or "udp". */
 bool listens(const char *protocol, int port);
@@ -28,3 +30,14 @@ struct points influx_points(const char *format, ...) PRINTF_LIKE(1);
 char *influx_query(const char *query);
 /* How many of the plugin's values InfluxDB holds. */
 size_t influx_count(void);
+
+/* The answer of /api/v1/PATH, as JSON. `parameters` has a NAME=VALUE on each line. */
+char *prometheus_ask(const char *path, const char *parameters);
+/* Adds to its data what the rules of a file give between two times, and starts it again. A rule
+ * sees what was there before the call, and not what earlier rules of the file give. */
+pid_t prometheus_backfill(pid_t pid, const char *rules, long from_s, long to_s, const char *flags);
+/* The answer to a GET on loopback, with parameters as above. */
+char *http_get(int port, const char *path, const char *parameters);
+
+/* With every `old` in the text replaced. */
+char *replaced(const char *text, const char *old, const char *with);
