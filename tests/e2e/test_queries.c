@@ -54,7 +54,7 @@ static const struct answer panels[] = {
     {"host/Core clock/A", "nvidia0=1.5G..gap..1.5G nvidia1=1.5G..gap..1.5G"},
     {"host/Share of the time slowed/A",
      "nvidia0.thermal=0.25..gap..0.25 nvidia1.hardware=0..gap..1"},
-    {"host/Jobs that a device is allocated to/A", "nvidia0=1..gap..1"},
+    {"host/Jobs that a device is allocated to/A", "nvidia0=1..gap..1 nvidia1=0..gap..0"},
     {"host/Xids and resets a minute/A", "nvidia0.xids=0..gap..3 nvidia1.xids=0..gap..3"},
     {"host/Xids and resets a minute/B", ""},
     {"host/Code of the latest Xid/A", "nvidia0=13 nvidia1=79"},
@@ -70,23 +70,24 @@ static const struct answer panels[] = {
     {"host/Memory of MIG instances and tiles/A", "nvidia0_mig1=15G"},
     {"host/Memory by process/A", "nvidia0-ann.python3=30G..gap..30G nvidia1-cy.gmx=0..20G"},
 
-    /* _idle has n3's 400 W for 900 s, and n2's 200 W for 450 s. */
-    {"users/Energy/A", "_idle=0.125 ann=0.175 bob=0.025 cy=0.01667"},
-    {"users/Device-hours allocated/A", "ann=0.5 bob=0.5"},
+    /* _idle has n3's 350 W for 900 s, and n2's 200 W for 450 s. cy's job was allocated nothing, so
+       its account is _none. */
+    {"users/Energy/A", "_idle=0.1125 ann=0.175 bob=0.0375 cy=0.01667"},
+    {"users/Device-hours allocated/A", "ann=0.5 bob=0.5 cy=0"},
     {"users/Device-hours held/A", "ann=0.5 bob=0.25 cy=0.08333"},
     {"users/Device-hours busy/A", "ann=0.4 bob=0 cy=0.04167"},
-    {"users/Power/A", "_idle=400..600 ann=700 bob=100 cy=0..200"},
+    {"users/Power/A", "_idle=350..550 ann=700 bob=150 cy=0..200"},
     {"users/Memory used/A", "_idle=0 ann=70G bob=10G cy=0..20G"},
-    {"users/Devices allocated/A", "ann=2 bob=2"},
+    {"users/Devices allocated/A", "ann=2 bob=2 cy=0"},
     {"users/Devices held/A", "ann=2 bob=1 cy=0..1"},
     {"users/Devices busy/A", "ann=1.6 bob=0 cy=0..0.5"},
-    {"users/Energy by account/A", "bio=0.125"},
-    {"users/Device-hours allocated by account/A", "bio=0.75"},
-    {"users/Device-hours busy by account/A", "bio=0.225"},
+    {"users/Energy by account/A", "_idle=0.1125 _none=0.01667 lab=0.2125"},
+    {"users/Device-hours allocated by account/A", "_none=0 lab=1"},
+    {"users/Device-hours busy by account/A", "_none=0.04167 lab=0.4"},
 
     /* The totals that are sent at read 120 go up to read 119: 1190 s. */
     {"jobs/$job", "slurm_123 slurm_124 slurm_125"},
-    {"jobs/Twenty jobs with the most energy/A", "slurm_123=231.4 slurm_124=16.67 slurm_125=33.06"},
+    {"jobs/Twenty jobs with the most energy/A", "slurm_123=231.4 slurm_124=16.67 slurm_125=49.58"},
     {"jobs/Energy of $job/A", "energy=231.4"},
     {"jobs/User/A", "ann=1"},
     {"jobs/Devices/A", "n1.nvidia0=1 n2.nvidia0=1"},
@@ -99,9 +100,11 @@ static const struct answer panels[] = {
 
 /* Prometheus stretches what a total gained to the edges of the range. */
 static const struct answer extrapolated[] = {
-    {"users/Energy/A", "_idle=0.1247 ann=0.175 bob=0.025 cy=0.01692"},
+    {"users/Energy/A", "_idle=0.1122 ann=0.175 bob=0.0375 cy=0.01692"},
     {"users/Device-hours held/A", "ann=0.5 bob=0.25 cy=0.08461"},
     {"users/Device-hours busy/A", "ann=0.4 bob=0 cy=0.0423"},
+    {"users/Energy by account/A", "_idle=0.1122 _none=0.01692 lab=0.2125"},
+    {"users/Device-hours busy by account/A", "_none=0.0423 lab=0.4"},
 };
 
 /* Graphite is asked for steps of 30 s, and the others for steps of 20 s. */
@@ -143,17 +146,18 @@ static const struct answer recorded[] = {
      "ipykernel.nvidia1.n1.bob=1 python3.nvidia0.n1.ann=1 python3.nvidia0.n2.ann=1"},
     {"accel:job_energy_joules_total", "n1.slurm_123=476000 n1.slurm_125=119000 n2._idle=148000 "
                                       "n2.slurm_123=357000 n2.slurm_124=60000"},
-    {"accel:job_allocated_seconds_total", "n1.slurm_123=1200 n1.slurm_125=1200 n2.slurm_123=1200"},
+    {"accel:job_allocated_seconds_total",
+     "n1.slurm_123=1190 n1.slurm_125=1190 n2.slurm_123=1190 n2.slurm_124=0"},
     {"accel:job_held_seconds_total",
      "n1.slurm_123=1190 n1.slurm_125=1190 n2.slurm_123=1190 n2.slurm_124=300"},
     {"accel:job_busy_seconds_total",
      "n1.slurm_123=1071 n1.slurm_125=0 n2.slurm_123=833 n2.slurm_124=150"},
-    {"accel:account_power_watts", "bio.n1=500"},
-    {"accel:account_allocated_devices", "bio.n1=2"},
-    {"accel:account_held_seconds_total", "bio.n1=2400"},
-    {"accel:account_held_devices", "bio.n1=2"},
-    {"accel:account_busy_devices", "bio.n1=0.9"},
-    {"accel:account_memory_used_bytes", "bio.n1=50G"},
+    {"accel:account_power_watts", "_idle.n2=0 _none.n2=0 lab.n1=500 lab.n2=300"},
+    {"accel:account_allocated_devices", "_none.n2=0 lab.n1=2 lab.n2=1"},
+    {"accel:account_held_seconds_total", "_none.n2=300 lab.n1=2380 lab.n2=1190"},
+    {"accel:account_held_devices", "_none.n2=0 lab.n1=2 lab.n2=1"},
+    {"accel:account_busy_devices", "_none.n2=0 lab.n1=0.9 lab.n2=0.7"},
+    {"accel:account_memory_used_bytes", "_idle.n2=0 _none.n2=0 lab.n1=50G lab.n2=30G"},
 };
 
 /* Whatever met an alert's condition in the last 15 minutes, and its highest value. */
@@ -179,9 +183,9 @@ static const struct answer alerts[] = {
  * interval at each end of a series. */
 static const struct answer manual[] = {
     {"Energy of each user/1",
-     "accel_user-_idle=0.1733 accel_user-ann=0.2314 accel_user-bob=0.03306 accel_user-cy=0.01667"},
-    {"Energy of each user/2", "_idle=0.1733 ann=0.2314 bob=0.03306 cy=0.01667"},
-    {"Energy of each user/3", "_idle=0.1745 ann=0.233 bob=0.03328 cy=0.01692"},
+     "accel_user-_idle=0.1568 accel_user-ann=0.2314 accel_user-bob=0.04958 accel_user-cy=0.01667"},
+    {"Energy of each user/2", "_idle=0.1568 ann=0.2314 bob=0.04958 cy=0.01667"},
+    {"Energy of each user/3", "_idle=0.1579 ann=0.233 bob=0.04992 cy=0.01692"},
     {"Energy of one job/1", "kWh=0.2314"},
     {"Energy of one job/2", "kWh=0.2314"},
     {"Energy of one job/3", "slurm_123=0.2314"},
@@ -192,9 +196,14 @@ static const struct answer manual[] = {
     {"Devices that are allocated and have no process/2", "n3.amd0=1"},
     {"Devices that are allocated and have no process/3", "amd0.n3=1"},
     {"Allocated and busy hours of each account/1",
-     "accel_account-bio.total_time_in_ms-allocated=1 accel_account-bio.total_time_in_ms-busy=0.3"},
-    {"Allocated and busy hours of each account/2", "bio.allocated=1 bio.busy=0.3"},
-    {"Allocated and busy hours of each account/3", "bio.allocated=1.007 bio.busy=0.3021"},
+     "accel_account-_none.total_time_in_ms-allocated=0 "
+     "accel_account-_none.total_time_in_ms-busy=0.04167 "
+     "accel_account-lab.total_time_in_ms-allocated=1.322 "
+     "accel_account-lab.total_time_in_ms-busy=0.5289"},
+    {"Allocated and busy hours of each account/2",
+     "_none.allocated=0 _none.busy=0.04167 lab.allocated=1.322 lab.busy=0.5289"},
+    {"Allocated and busy hours of each account/3",
+     "_none.allocated=0 _none.busy=0.0423 lab.allocated=1.331 lab.busy=0.5325"},
     {"What is running/1",
      "n1.accel_proc-nvidia0-ann.count-python3=1 n1.accel_proc-nvidia1-bob.count-ipykernel=1 "
      "n2.accel_proc-nvidia0-ann.count-python3=1"},

@@ -26,35 +26,6 @@ static const struct card {
     {"n3", "MI210", VENDOR_amd, 8, 50, 10, 40, 1e9, NULL, NULL, NULL, 0, 0, 0, false},
 };
 
-/* Series that are sent as they stand here, beside the plugin's. A total gains its value each read.
- */
-static const struct extra {
-    const char *host, *name;
-    double value;
-    bool total;
-} extras[] = {
-    {"n1", "accel-nvidia0/count-allocations", 1, false},
-    {"n1", "accel-nvidia1/count-allocations", 1, false},
-    {"n2", "accel-nvidia0/count-allocations", 1, false},
-    {"n3", "accel-amd0/count-allocations", 1, false},
-    {"n1", "accel_user-ann/total_time_in_ms-allocated", 10000, true},
-    {"n2", "accel_user-ann/total_time_in_ms-allocated", 10000, true},
-    {"n1", "accel_user-bob/total_time_in_ms-allocated", 10000, true},
-    {"n3", "accel_user-bob/total_time_in_ms-allocated", 10000, true},
-    {"n1", "accel_job-slurm_123/total_time_in_ms-allocated", 10000, true},
-    {"n2", "accel_job-slurm_123/total_time_in_ms-allocated", 10000, true},
-    {"n1", "accel_job-slurm_125/total_time_in_ms-allocated", 10000, true},
-    {"n3", "accel_job-slurm_125/total_time_in_ms-allocated", 10000, true},
-    {"n1", "accel_account-bio/derive-energy_mj", 5000000, true},
-    {"n1", "accel_account-bio/total_time_in_ms-allocated", 20000, true},
-    {"n3", "accel_account-bio/total_time_in_ms-allocated", 10000, true},
-    {"n1", "accel_account-bio/total_time_in_ms-held", 20000, true},
-    {"n1", "accel_account-bio/total_time_in_ms-busy", 9000, true},
-    {"n1", "accel_account-bio/memory-used", 50e9, false},
-    {"n3", "accel_backend-amd_counters/count-devices", 8, false},
-    {"n3", "accel_backend-amd_counters/gauge-state", STATE_CRITICAL, false},
-};
-
 struct site site;
 static struct {
     const char *host;
@@ -89,16 +60,13 @@ static void forward(const struct sent *series) {
     feed.totals += series->total && series->count == 1;
 }
 
-static void send_extras(int read) {
-    for (const struct extra *extra = extras; extra < extras + COUNT_OF(extras); extra++) {
-        struct sent series = {.last = extra->total ? extra->value * read : extra->value,
-                              .count = (size_t)read + 1,
-                              .time_ns = feed.first_ns + read * SECOND_NS * RIG_INTERVAL_S,
-                              .total = extra->total};
-        text_copy(series.name, sizeof series.name, extra->name);
-        if (strcmp(extra->host, feed.host) == 0)
-            forward(&series);
-    }
+/* The rig runs no add-on backend, so its two series are sent as they stand here. */
+static void send_add_on(int read) {
+    uint64_t time_ns = feed.first_ns + read * SECOND_NS * RIG_INTERVAL_S;
+    forward(
+        &(struct sent){"accel_backend-amd_counters/count-devices", .last = 8, .time_ns = time_ns});
+    forward(&(struct sent){"accel_backend-amd_counters/gauge-state", .last = STATE_CRITICAL,
+                           .time_ns = time_ns});
 }
 
 /* The readings that only n2's cards have. */
@@ -150,6 +118,10 @@ static void add_card(const struct card *card, unsigned copy, int read) {
     rig_count(sample, SERIES_PCIE_RX, rig.now_ns / 1000);
     if (strcmp(card->host, "n2") == 0)
         add_details(sample, card, read);
+    if (card->user && card->job_until == LAST_READ)
+        rig_allocation(sample, card->job, card->user);
+    if (!card->user && copy == 0)
+        rig_allocation(sample, "slurm_125", "bob");
     if (card->user && read >= card->job_from && read <= card->job_until) {
         struct process *process =
             rig_process(sample, 4242, card->user, card->command, card->memory, card->utilization);
@@ -171,7 +143,8 @@ static void play_host(const char *host, int influx_port) {
                     add_card(card, copy, read);
         add_events(host, read);
         rig_read();
-        send_extras(read);
+        if (strcmp(host, "n3") == 0)
+            send_add_on(read);
         /* This is far faster than life, and UDP does not wait. */
         WAIT_UNTIL(udp_queue(influx_port).waiting_bytes < 50000);
     }

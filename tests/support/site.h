@@ -16,8 +16,10 @@
  *
  * n2's nvidia0 also has Xid 13 at reads 70 and 75, 8 of its 16 PCIe lanes, and a MIG instance. n2's
  * nvidia1 is at its power limit, is braked in reads 60 to 65, loses one of its four links at read
- * 100, and has Xid 79 at read 105. n3's amd1 is reset at read 90. The allocations are in `extras`:
- * slurm_123 was given the two devices that it uses, and slurm_125 also has n3's amd0. */
+ * 100, and has Xid 79 at read 105. n3's amd1 is reset at read 90.
+ *
+ * slurm_123 and slurm_125 were allocated their devices, in the account lab. slurm_125 also has n3's
+ * amd0, which it does not use. On n3, the add-on backend amd_counters is critical. */
 #pragma once
 
 #include "tests/support/receivers.h"
