@@ -57,7 +57,6 @@ static void follow_kernel_log(struct cycle *cycle, struct device *device) {
 /* A pause is for resets and changes of layout, so it starts everything afresh. */
 static void judge_reset(const struct cycle *cycle, struct device_read *read) {
     struct device *device = read->device;
-    events_note_reset(&device->events, values_restarted_ns(&device->history));
     if (cycle->status->trouble == TROUBLE_PAUSED || cycle->reader->was_paused) {
         events_note_reset(&device->events, UINT64_MAX);
         links_forget(&device->links);

@@ -70,6 +70,10 @@ void output_derive(const struct source *source, const char *type, const char *in
     hold(&totals, source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
 }
 
+void output_sum(const struct source *source, const char *type, const char *instance, double sum) {
+    hold(&totals, source, type, instance, (value_t){.gauge = sum});
+}
+
 /* A log line, or a notification if that has a severity. */
 struct message {
     struct message *next;

@@ -31,6 +31,9 @@ void output_gauge(const struct source *source, const char *type, const char *ins
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total);
 
+/* A total that is stored as a gauge. */
+void output_sum(const struct source *source, const char *type, const char *instance, double sum);
+
 struct values_held {
     size_t count;
     struct held_value *at;

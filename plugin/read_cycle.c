@@ -134,6 +134,7 @@ static void judge_state(struct cycle *cycle, struct device_read *read) {
     const char *reason = read->sample ? read->sample->reason : "";
     read->state = read->sample ? read->sample->state : judge_missing(cycle, &device->id, &reason);
     text_copy(read->reason, sizeof read->reason, reason);
+    read->late = read->state == STATE_UNKNOWN && !cycle->status->trouble;
     if (read->state == STATE_LOST && cycle->answer)
         registry_mark_lost(device, cycle->unix_ns / SECOND_NS);
     if (!device->id.selected)
@@ -149,11 +150,9 @@ static void judge_state(struct cycle *cycle, struct device_read *read) {
 static void date_read(const struct cycle *cycle, struct device_read *read) {
     struct device *device = read->device;
     bool answers = read->sample && read->state != STATE_LOST;
-    /* An answer that is only late will come with its own time. */
-    bool late = read->state == STATE_UNKNOWN && !cycle->status->trouble;
     uint64_t time_ns = answers ? read->sample->time_ns : cycle->now_ns;
     read->source = (struct source){PLUGIN_DEVICE, device->id.name, 0, cycle->interval_ns};
-    read->sent = device->id.selected && !late &&
+    read->sent = device->id.selected && !read->late &&
                  values_date(&device->history, time_ns, cycle->unix_ns - (cycle->now_ns - time_ns),
                              &read->source);
     read->answered = read->sent && answers;
@@ -173,6 +172,7 @@ static void send_device(struct cycle *cycle, struct device_read *read) {
         values_send(&device->history, read->state, read->sample, &read->source, &cycle->context);
     parts_send(&device->parts, read->state, read->answered ? read->sample : NULL, &read->source,
                &cycle->context);
+    events_note_reset(&device->events, values_restarted_ns(&device->history));
     gpu_nvidia_send(cycle->reader->config, cycle->registry, read);
     if (cycle->context.groups & GROUP_BIT(GROUP_LINKS))
         links_send(&device->links, read->answered ? &read->sample->links : NULL, &read->source);

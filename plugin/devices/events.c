@@ -1,9 +1,8 @@
 #include "plugin/devices/events.h"
 
-#include "plugin/devices/kernel_text.h"
-
-/* amdgpu logs a fatal error at once, but may count it only after the reset that follows. */
-#define RESET_TAKES_NS (120 * SECOND_NS)
+/* The kernel logs an event at once, but a stalled driver may tell its library much later. A new
+ * event is not lost by this, since the kernel logs that one too. */
+#define LIBRARY_LAGS_NS (200 * SECOND_NS)
 
 static uint64_t distance(uint64_t a, uint64_t b) {
     return max_u64(a, b) - min_u64(a, b);
@@ -16,8 +15,8 @@ static bool is_same(const struct past_event *a, const struct past_event *b, uint
         return false;
     if (a->kernel_us && b->kernel_us)
         return distance(a->kernel_us, b->kernel_us) <= SAME_EVENT_NS / 1000;
-    if (a->type == EVENT_ERROR && a->code == ERROR_FATAL_RAS && (a->kernel_us || b->kernel_us))
-        interval_ns += RESET_TAKES_NS;
+    if (a->kernel_us)
+        interval_ns += LIBRARY_LAGS_NS;
     return distance(a->time_ns, b->time_ns) <= max_u64(SAME_EVENT_NS, interval_ns * 3 / 2);
 }
 

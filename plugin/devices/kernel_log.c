@@ -66,6 +66,7 @@ static bool take_line(struct kernel_log *log, const char *text, size_t length,
          * look. */
         event->time_ns = min_u64(max_u64(event->kernel_us * 1000, log->read_ns), log->now_ns);
         event->backlog = !log->cursor.started;
+        event->sequence = record.sequence;
         if (!events_add(&events[record.vendor], event))
             return false;
     }

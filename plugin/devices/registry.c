@@ -174,10 +174,13 @@ static void match_by_uuid(struct matching *matching) {
     }
 }
 
-/* When one card moves into another's slot, it has replaced that one. When several have moved, the
- * bus was numbered anew, and a card that is missing is lost. */
+/* When one card moves into another's slot, it has replaced that one. When several have moved, or
+ * one has not answered, the bus may have been numbered anew, and a card that is missing is lost. */
 static void tell_displaced_apart(const struct matching *matching) {
     struct registry *registry = matching->registry;
+    size_t identified = 0;
+    for (size_t at = 0; at < matching->answer->count; at++)
+        identified += *matching->answer->samples[at].key != '\0';
     for (size_t i = registry->count; i--;) {
         struct device_id *id = &registry->devices[i]->id;
         bool displaced = false;
@@ -185,7 +188,7 @@ static void tell_displaced_apart(const struct matching *matching) {
             displaced |= matching->found[at] && strcmp(matching->found[at]->id.key, id->key) == 0;
         if (!displaced || sample_of(matching, registry->devices[i]))
             continue;
-        if (matching->moved > 1)
+        if (matching->moved > 1 || identified < matching->answer->positions)
             text_format(id->key, KEY_SIZE, "displaced-%s", id->label);
         else
             remove_device(registry, i);
@@ -235,6 +238,8 @@ static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
         output_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->id.name);
         remove_device(matching->registry, i);
         matching->changed = true;
+        for (size_t peer = 0; peer < matching->registry->count; peer++)
+            links_forget(&matching->registry->devices[peer]->links); /* some may have led to it */
     }
 }
 

@@ -50,6 +50,7 @@ struct device_read {
     const struct sample *sample; /* NULL if the answer does not have the device */
     char reason[WHY_SIZE];
     enum state state;
+    bool late;     /* its answer will come later, with its own time */
     bool sent;     /* the read sends series for it, as `source` */
     bool answered; /* and they come from the sample */
     struct source source;

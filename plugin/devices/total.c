@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#define DIP_READINGS 5
 /* Counters move in steps of about 100 ms, so a shorter time gives no usable rate. */
 #define SHORTEST_NS (500 * MILLISECOND_NS)
 
@@ -14,6 +13,16 @@ static bool follows(const struct mark *mark, uint64_t raw, uint64_t time_ns, dou
 
 static uint64_t sum_by(const struct mark *mark, uint64_t raw) {
     return mark->sum + (raw - mark->raw);
+}
+
+/* When the counter was 0, had it always run at its present rate. */
+static uint64_t date_restart(const struct total *total, uint64_t raw, uint64_t time_ns) {
+    const struct mark *last = &total->last;
+    double age_ns =
+        (double)last->raw / (double)max_u64(raw - last->raw, 1) * (double)(time_ns - last->time_ns);
+    return age_ns < (double)(last->time_ns - total->before.time_ns)
+               ? last->time_ns - (uint64_t)age_ns
+               : total->before.time_ns;
 }
 
 static enum counter_step advance(struct total *total, uint64_t raw, uint64_t time_ns,
@@ -33,7 +42,7 @@ static enum counter_step advance(struct total *total, uint64_t raw, uint64_t tim
             return STEP_BEHIND;
         total->sum = sum_by(&total->last, raw);
         if (total->before_left == DIP_READINGS - 1 && raw < total->before.raw)
-            total->restarted_ns = total->last.time_ns;
+            total->restarted_ns = date_restart(total, raw, time_ns);
         return STEP_STEADY;
     }
     if (!total->before_left) {

@@ -3,6 +3,8 @@
 
 #include "plugin/schema/sample.h"
 
+#define DIP_READINGS 5
+
 /* A reading of the counter, and what the total stood at then. */
 struct mark {
     uint64_t time_ns; /* 0 for no mark */
@@ -17,7 +19,7 @@ struct total {
     /* The last reading before the counter jumped, kept a while in case it comes back from a dip. */
     struct mark before;
     unsigned before_left;
-    uint64_t restarted_ns; /* when the counter last fell, and then went on from there */
+    uint64_t restarted_ns; /* when the counter last started again from 0 */
 };
 
 enum counter_step {

@@ -262,11 +262,12 @@ static void add_event_totals(struct values *values) {
         set(values, SERIES_XID_LAST, values->history->last_xid);
 }
 
-/* Other counters can be cleared without a reset. */
+/* Other counters can be cleared without a reset. Energy tells the time best, as it always runs. */
 uint64_t values_restarted_ns(const struct history *history) {
-    return max_u64(history->totals[SERIES_ENERGY].restarted_ns,
-                   max_u64(history->totals[SERIES_TIME_POWER].restarted_ns,
-                           history->totals[SERIES_TIME_THERMAL].restarted_ns));
+    if (history->totals[SERIES_ENERGY].last.time_ns)
+        return history->totals[SERIES_ENERGY].restarted_ns;
+    return max_u64(history->totals[SERIES_TIME_POWER].restarted_ns,
+                   history->totals[SERIES_TIME_THERMAL].restarted_ns);
 }
 
 struct gain values_send(struct history *history, enum state state, const struct sample *sample,

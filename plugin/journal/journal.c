@@ -29,7 +29,19 @@ void journal_init(struct journal *journal, const char *host) {
             *at = '_';
 }
 
+static void tell_of_dropped(struct journal *journal) {
+    if (!journal->dropped.records)
+        return;
+    output_log(LOG_ERR,
+               "JournalDir: %" PRIu64 " records with %.3f kWh were dropped, between the Unix times "
+               "%" PRIu64 " and %" PRIu64,
+               journal->dropped.records, (double)journal->dropped.energy_mj / 3.6e9,
+               journal->dropped.from_s, journal->dropped.to_s);
+    memset(&journal->dropped, 0, sizeof journal->dropped);
+}
+
 void journal_free(struct journal *journal) {
+    tell_of_dropped(journal);
     buffer_free(&journal->closed);
     *journal = (struct journal){.to_s = 0};
 }
@@ -46,7 +58,7 @@ static void print_record(const struct journal *journal, const struct record *rec
         line_number(out, "to", record->to_s);
     buffer_add(out, text_of(&record->names));
     buffer_add(out, text_of(&record->details));
-    for (enum figure which = 0; which < FIGURES; which++)
+    for (enum record_figure which = 0; which < FIGURES; which++)
         if (record->figures.known >> which & 1)
             line_number(out, figure_keys[which].key,
                         record->figures.at[which] / figure_keys[which].divisor);
@@ -88,14 +100,8 @@ void journal_confirm(struct journal *journal, uint64_t written) {
     closed->length -= bytes;
     memmove(closed->bytes, closed->bytes + bytes, closed->length + 1);
     journal->written = written;
-    if (!journal->dropped.records || closed->length >= MAX_WAITING_BYTES)
-        return;
-    output_log(LOG_ERR,
-               "JournalDir: %" PRIu64 " records with %.3f kWh were dropped, between the Unix times "
-               "%" PRIu64 " and %" PRIu64,
-               journal->dropped.records, (double)journal->dropped.energy_mj / 3.6e9,
-               journal->dropped.from_s, journal->dropped.to_s);
-    memset(&journal->dropped, 0, sizeof journal->dropped);
+    if (closed->length < MAX_WAITING_BYTES)
+        tell_of_dropped(journal);
 }
 
 static uint64_t end_of_hour(uint64_t time_s) {
@@ -124,7 +130,7 @@ static struct record *find_record(struct page *page, const struct record *additi
 
 /* Moves that share of what is left into the record. */
 static void move_figures(struct figures *to, struct figures *left, double share) {
-    for (enum figure which = 0; which < FIGURES; which++) {
+    for (enum record_figure which = 0; which < FIGURES; which++) {
         uint64_t amount = left->at[which];
         if (which != FIGURE_PEAK_MEMORY) {
             amount = share < 1 ? (uint64_t)((double)amount * share) : amount;

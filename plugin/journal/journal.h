@@ -6,7 +6,7 @@
 
 enum record_kind { RECORD_USE, RECORD_DEVICE, RECORD_EVENT };
 
-enum figure {
+enum record_figure {
     FIGURE_SEEN_US,
     FIGURE_ENERGY_MJ,
     FIGURE_ALLOCATED_US,
@@ -22,7 +22,7 @@ struct figures {
     uint64_t at[FIGURES];
 };
 
-static inline void figures_add(struct figures *figures, enum figure which, uint64_t amount) {
+static inline void figures_add(struct figures *figures, enum record_figure which, uint64_t amount) {
     figures->known |= UINT32_C(1) << which;
     figures->at[which] = which == FIGURE_PEAK_MEMORY ? max_u64(figures->at[which], amount)
                                                      : figures->at[which] + amount;

@@ -36,6 +36,7 @@ struct event {
     char text[REASON_SIZE];
     uint64_t time_ns;   /* monotonic; at or soon after the moment */
     uint64_t kernel_us; /* the kernel log's own stamp; 0 from a source that gives no time */
+    uint64_t sequence;  /* of its record in the kernel log */
 };
 
 /* Whose process it was; empty where that is not known. */

@@ -76,7 +76,7 @@ static struct history *find_history(char *whose, struct registry *registry) {
     return part ? &part->history : NULL;
 }
 
-static bool decode_total(char *line, struct registry *registry, bool catch_up) {
+static bool decode_total(char *line, const char *named, struct registry *registry, bool catch_up) {
     struct history *history = find_history(text_cut(&line, ' '), registry);
     enum series_id id = series_find(text_cut(&line, ' '));
     uint64_t read[5];
@@ -85,10 +85,16 @@ static bool decode_total(char *line, struct registry *registry, bool catch_up) {
         read[1] > UINT32_MAX || read[4] > read[0])
         return false;
     history->has_total[id] = true;
-    history->totals[id] = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
-    if (catch_up)
-        history->totals[id].last = (struct mark){read[2], read[3], read[4]};
-    if (catch_up && id == SERIES_ENERGY) {
+    struct total *total = &history->totals[id];
+    *total = (struct total){.sum = read[0], .basis = (uint32_t)read[1]};
+    if (!catch_up)
+        return true;
+    total->last = (struct mark){read[2], read[3], read[4]};
+    total->before_left = (unsigned)named_number(named, "left", DIP_READINGS);
+    total->before = (struct mark){named_number(named, "time", INT64_MAX),
+                                  named_number(named, "counter", UINT64_MAX),
+                                  named_number(named, "sum", read[0])};
+    if (id == SERIES_ENERGY) {
         history->energy_ns = read[2];
         history->seen_ns = max_u64(history->seen_ns, read[2]);
     }
@@ -230,7 +236,7 @@ static bool decode_line(char *line, struct saved_state *state) {
     if (strcmp(record, "device") == 0)
         return decode_device(line, named, registry);
     return strcmp(record, "total") == 0 &&
-           decode_total(line, registry, state->same_boot && !state->in_doubt);
+           decode_total(line, named, registry, state->same_boot && !state->in_doubt);
 }
 
 size_t state_decode(char *bytes, size_t length, struct saved_state *state) {

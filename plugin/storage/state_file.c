@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -52,7 +53,10 @@ bool state_file_lock(const char *path) {
         fd = open(name, flags | O_RDWR | O_CREAT, 0600);
     if (fd < 0)
         fd = open(name, flags | O_RDONLY);
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
+    /* An ordinary user's collectd -T can open neither the daemon's lock nor write beside it. */
+    if (fd < 0)
+        return errno != EACCES || access(name, F_OK) != 0 || access(dirname(name), W_OK) == 0;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     bool taken = errno == EWOULDBLOCK;
     close(fd);
@@ -69,14 +73,22 @@ static void name_files(struct state_file *file, const char *path) {
                 text_hash(folder), text_hash(path));
 }
 
-/* After a power cut the copy may be empty or old, so it holds only in its own boot. */
+static uint64_t modified_ns(const char *path) {
+    struct stat status = {0};
+    stat(path, &status);
+    return (uint64_t)status.st_mtim.tv_sec * SECOND_NS + (uint64_t)status.st_mtim.tv_nsec;
+}
+
+/* After a power cut the copy may be empty, have holes, or be older than the file. */
 static void prefer_recent(const struct state_file *file, const char *boot, struct buffer *text) {
     char start[80];
     struct buffer recent = {0};
     text_format(start, sizeof start, HEADING "\nboot %s\n", boot);
-    if (!buffer_read_file(&recent, file->recent, MAX_STATE_BYTES) && recent.length &&
-        text_starts(recent.bytes, start) &&
-        strcmp(recent.bytes + recent.length - strlen("\nend\n"), "\nend\n") == 0) {
+    bool whole = !buffer_read_file(&recent, file->recent, MAX_STATE_BYTES) && recent.length &&
+                 strlen(recent.bytes) == recent.length && text_starts(recent.bytes, HEADING "\n") &&
+                 strcmp(recent.bytes + recent.length - strlen("\nend\n"), "\nend\n") == 0;
+    if (whole &&
+        (text_starts(recent.bytes, start) || modified_ns(file->recent) > modified_ns(file->path))) {
         buffer_free(text);
         *text = recent;
     } else
@@ -85,8 +97,7 @@ static void prefer_recent(const struct state_file *file, const char *boot, struc
 
 /* A state that cannot be written now may not have been written by the last collectd either. */
 static bool is_in_doubt(const struct state_file *file, const struct buffer *text) {
-    struct stat mark;
-    return (lstat(file->doubt, &mark) == 0 && mark.st_uid == geteuid()) ||
+    return lstat(file->doubt, &(struct stat){0}) == 0 ||
            file_replace(file->recent, text, MODE, false);
 }
 

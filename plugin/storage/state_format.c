@@ -16,12 +16,6 @@ void state_free(struct saved_state *state) {
     usage_free(&state->usage);
 }
 
-static void finish(struct buffer *out, const uint64_t *numbers, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        buffer_u64(out, numbers[i]);
-    buffer_add(out, "\n");
-}
-
 static void encode_totals(const struct registry *registry, const char *whose,
                           const struct history *history, struct buffer *out) {
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
@@ -30,10 +24,15 @@ static void encode_totals(const struct registry *registry, const char *whose,
             continue;
         buffer_format(out, "total %s %s %s", vendors[registry->vendor].name, whose,
                       device_series[id].name);
-        finish(out,
-               (uint64_t[]){total->sum, total->basis, total->last.time_ns, total->last.raw,
-                            total->last.sum},
-               5);
+        const uint64_t numbers[] = {total->sum, total->basis, total->last.time_ns, total->last.raw,
+                                    total->last.sum};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            buffer_u64(out, numbers[i]);
+        if (total->before_left)
+            buffer_format(out, " left=%u time=%" PRIu64 " counter=%" PRIu64 " sum=%" PRIu64,
+                          total->before_left, total->before.time_ns, total->before.raw,
+                          total->before.sum);
+        buffer_add(out, "\n");
     }
 }
 
@@ -132,16 +131,29 @@ static void encode_usage(const struct usage *usage, struct buffer *out) {
     buffer_free(&lines);
 }
 
+/* Events that have not reached their devices yet are to be read again. */
+static void encode_kernel_cursor(const struct saved_state *state, struct buffer *out) {
+    struct kernel_cursor cursor = state->kernel_cursor;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        for (size_t i = 0; i < state->registries[id].pending.count; i++) {
+            const struct event *event = &state->registries[id].pending.at[i];
+            cursor.started &= !event->backlog;
+            if (event->kernel_us)
+                cursor.next_sequence = min_u64(cursor.next_sequence, event->sequence);
+        }
+    if (cursor.started)
+        buffer_format(out, "kernel_log next=%" PRIu64 "\n", cursor.next_sequence);
+}
+
 void state_encode(struct saved_state *state, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
-    if (state->kernel_cursor.started)
-        buffer_format(out, "kernel_log next=%" PRIu64 "\n", state->kernel_cursor.next_sequence);
+    encode_kernel_cursor(state, out);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct registry *registry = &state->registries[id];
         if (!registry->known && !registry->count)
             continue;
-        buffer_format(out, "backend %s", vendors[id].name);
-        finish(out, (uint64_t[]){registry->restarts, registry->rejected}, 2);
+        buffer_format(out, "backend %s %" PRIu64 " %" PRIu64 "\n", vendors[id].name,
+                      registry->restarts, registry->rejected);
         for (size_t i = 0; i < registry->count; i++)
             encode_device(registry, registry->devices[i], out);
     }

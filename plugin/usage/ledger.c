@@ -154,18 +154,17 @@ void ledger_add_memory(struct account *account, double memory, uint64_t used_ns)
     account->used_s = max_u64(account->used_s, used_ns / SECOND_NS);
 }
 
-static void send_gauge(const struct source *source, enum owner_series_id id, double value) {
-    output_gauge(source, owner_series[id].type, owner_series[id].instance, value);
-}
-
 static void send_account(const struct ledger *ledger, enum account_kind kind,
                          const struct account *account) {
     struct source source = {kinds[kind].plugin, account->name, ledger->sent_ns,
                             ledger->interval_ns};
     send_amounts(account, account->known, &source);
-    send_gauge(&source, OWNER_MEMORY, account->memory);
+    const struct series *memory = &owner_series[OWNER_MEMORY],
+                        *sum = &owner_series[OWNER_ENERGY_WH];
+    output_gauge(&source, memory->type, memory->instance, account->memory);
     if (kind == ACCOUNT_JOB && account->known >> AMOUNT_ENERGY_MJ & 1)
-        send_gauge(&source, OWNER_ENERGY_WH, (double)account->amounts[AMOUNT_ENERGY_MJ] / 3.6e6);
+        output_sum(&source, sum->type, sum->instance,
+                   (double)account->amounts[AMOUNT_ENERGY_MJ] / 3.6e6);
     for (const char *line = account->info_series.bytes, *end; line && (end = strchr(line, '\n'));
          line = end + 1) {
         char name[NAME_SIZE];

@@ -124,7 +124,7 @@ static void a_second_collectd_sends_no_totals_until_the_first_has_gone(void **st
     pid_t second = start("exec /usr/sbin/collectd -f -C %s 2>/dev/null", scratch("second.conf"));
     WAIT_UNTIL(occurrences(try_run("cat %s/csv2/*/accel-*/power-draw* 2>&1", scratch(".")), "\n") >
                4);
-    assert_string_equal(run("find %s -name 'derive*' -o -name 'errors*'", scratch("csv2")), "");
+    assert_string_equal(run("find %s -name 'derive*' -o -name 'e[rn]*'", scratch("csv2")), "");
 
     stop(first.pid, SIGTERM);
     double sent_mj = last_of(ANN);

@@ -72,6 +72,10 @@ void output_derive(const struct source *source, const char *type, const char *in
     record(source, type, instance, (double)total, true);
 }
 
+void output_sum(const struct source *source, const char *type, const char *instance, double sum) {
+    record(source, type, instance, sum, false);
+}
+
 void output_log(int level, const char *format, ...) {
     char line[1000];
     va_list arguments;

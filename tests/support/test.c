@@ -201,8 +201,8 @@ int test_teardown(void **state) {
 
 size_t occurrences(const char *text, const char *part) {
     size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
+    for (; *text; text++) /* under ASan each strstr would measure the whole text */
+        count += *text == *part && text_starts(text, part);
     return count;
 }
 

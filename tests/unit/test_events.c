@@ -87,10 +87,59 @@ static void an_xid_arrives_while_the_library_hangs_and_stands_until_a_reset(void
     assert_contains(fake_notifications(), "nvidia1 is critical: Xid 119: reset the GPU");
 
     meter_started_ns = rig.now_ns - SECOND_NS;
-    for (int reads = 0; reads < 3; reads++) /* one low reading may be a glitch */
+    for (int reads = 0; reads < 3; reads++) { /* one low reading may be a glitch */
         read_two();
+        rig_restart(false);
+    }
     assert_near(STATE(1), STATE_OK, 0);
     assert_near(XIDS(1), 1, 0);
+}
+
+static void an_xid_that_follows_a_reset_is_not_cleared_by_it(void **state) {
+    (void)state;
+    start_healthy();
+    rig_restart(false);
+    meter_started_ns = rig.now_ns;
+    rig_wait(6);
+    kernel_xid(4, 48);
+    for (int reads = 0; reads < 5; reads++) {
+        rig_wait(1);
+        read_two();
+        assert_near(STATE(1), STATE_CRITICAL, 0);
+    }
+}
+
+static void a_slow_driver_neither_doubles_an_xid_nor_costs_its_device_the_readings(void **state) {
+    (void)state;
+    start_healthy();
+    kernel_xid(4, 119);
+    for (int answers = 0; answers < 3; answers++) {
+        uint64_t asked_ns = rig.now_ns;
+        read_with(TROUBLE_NONE);
+        read_with(TROUBLE_NONE);
+        rig_event(VENDOR_nvidia, 1, EVENT_XID, 119);
+        for (unsigned slot = 0; slot < 2; slot++) {
+            struct sample *sample = rig_device(VENDOR_nvidia, slot);
+            sample->time_ns = asked_ns;
+            rig_value(sample, SERIES_TEMP_CORE, 50 + answers);
+        }
+        rig_read();
+    }
+    assert_near(XIDS(1), 1, 0);
+    assert_near(STATE(1), STATE_CRITICAL, 0);
+    assert_near(sent("accel-nvidia1/temperature-core").last, 52, 0);
+}
+
+static void an_event_that_still_waits_for_its_device_outlives_a_restart(void **state) {
+    (void)state;
+    rig_kernel_says(6, "Linux version 6.12");
+    read_with(TROUBLE_NONE);
+    kernel_xid(4, 119);
+    read_with(TROUBLE_NONE);
+    rig_restart(false);
+    meter_started_ns = 0;
+    read_two();
+    assert_near(STATE(1), STATE_CRITICAL, 0);
 }
 
 static void a_pause_or_a_reboot_ends_the_wait_for_a_reset(void **state) {
@@ -153,6 +202,9 @@ static void a_code_that_each_new_probe_finds_active_is_told_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(an_xid_that_follows_a_reset_is_not_cleared_by_it),
+        RIG_TEST(a_slow_driver_neither_doubles_an_xid_nor_costs_its_device_the_readings),
+        RIG_TEST(an_event_that_still_waits_for_its_device_outlives_a_restart),
         RIG_TEST(an_xid_from_both_sources_on_many_channels_across_a_restart_is_one),
         RIG_TEST(records_from_before_the_first_look_are_only_counted),
         RIG_TEST(an_xid_arrives_while_the_library_hangs_and_stands_until_a_reset),

@@ -41,6 +41,18 @@ static void a_link_to_a_lost_peer_sets_no_state_but_one_to_a_switch_does(void **
     assert_near(LAST("gauge-state"), STATE_WARNING, 0);
 }
 
+static void a_link_to_a_peer_that_has_been_forgotten_sets_no_state(void **state) {
+    (void)state;
+    read_links((struct links){.up = 0x3}, STATE_OK);
+    for (int days = 0; days < 14; days++) {
+        rig_device(VENDOR_nvidia, 0)->links = (struct links){.up = 0x2, .down = 0x1};
+        rig_read();
+        rig_wait(86400);
+        assert_near(LAST("gauge-state"), STATE_OK, 0);
+    }
+    assert_contains(fake_log(), "forgotten");
+}
+
 static void a_pause_or_a_change_of_mode_starts_afresh(void **state) {
     (void)state;
     read_links((struct links){.up = 0x7}, STATE_OK);
@@ -55,6 +67,7 @@ static void a_pause_or_a_change_of_mode_starts_afresh(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_link_to_a_peer_that_has_been_forgotten_sets_no_state),
         RIG_TEST(a_link_is_down_once_it_was_seen_up_even_across_a_restart),
         RIG_TEST(a_link_to_a_lost_peer_sets_no_state_but_one_to_a_switch_does),
         RIG_TEST(a_pause_or_a_change_of_mode_starts_afresh),

@@ -150,6 +150,17 @@ static void names_follow_their_cards_when_every_address_shifts_by_one(void **sta
     assert_near(sent("accel-nvidia1/gauge-state").last, STATE_LOST, 0);
 }
 
+static void a_card_that_is_slow_to_answer_after_a_shift_is_not_taken_for_replaced(void **state) {
+    (void)state;
+    names_of("1a 2b");
+    rig_restart(true);
+    text_copy(rig_device(VENDOR_nvidia, 2)->info[INFO_UUID], INFO_SIZE, "a");
+    rig.outcomes[VENDOR_nvidia].delivery.answer.positions = 2;
+    rig_read();
+    assert_int_equal(rig.saved.registries[VENDOR_nvidia].count, 2);
+    assert_string_equal(names_of("2a 3b"), "nvidia0, nvidia1");
+}
+
 static void the_totals_under_a_name_go_on_when_its_card_is_replaced(void **state) {
     (void)state;
     const struct {
@@ -171,6 +182,7 @@ static void the_totals_under_a_name_go_on_when_its_card_is_replaced(void **state
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_card_that_is_slow_to_answer_after_a_shift_is_not_taken_for_replaced),
         RIG_TEST(names_follow_their_cards_when_every_address_shifts_by_one),
         RIG_TEST(the_totals_under_a_name_go_on_when_its_card_is_replaced),
         RIG_TEST(a_newcomer_never_inherits_a_lost_devices_name),

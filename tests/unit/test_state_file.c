@@ -102,8 +102,27 @@ static void a_full_disk_keeps_the_last_file(void **state) {
     buffer_free(&next);
 }
 
+static void after_a_reboot_the_recent_copy_counts_if_it_is_whole_and_newer(void **state) {
+    (void)state;
+    const char *path = scratch("state"), *recent = scratch("state.recent");
+    struct buffer synced = state_of(1), copy = state_of(2);
+    write_bytes(path, synced.bytes, synced.length);
+    run("touch -d '1 hour ago' %s", path);
+    write_bytes(recent, copy.bytes, copy.length);
+    assert_int_equal(users_in(path), 2);
+    write_bytes(recent, copy.bytes, copy.length);
+    run("touch -d '2 hours ago' %s", recent);
+    assert_int_equal(users_in(path), 1);
+    copy.bytes[30] = '\0';
+    write_bytes(recent, copy.bytes, copy.length);
+    assert_int_equal(users_in(path), 1);
+    buffer_free(&synced);
+    buffer_free(&copy);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(after_a_reboot_the_recent_copy_counts_if_it_is_whole_and_newer),
         RIG_TEST(sigkill_at_any_moment_leaves_one_whole_file_or_the_other),
         RIG_TEST(a_full_disk_keeps_the_last_file),
     };
