@@ -4,6 +4,7 @@
 #include "backends/ascend/figure.h"
 #include "backends/ascend/refusal.h"
 #include "backends/backend.h"
+#include "backends/shared/pcie.h"
 
 #define MIB 0x1p20
 
@@ -27,7 +28,7 @@ struct chip {
     /* What is repeated from memory until it is `slow_due`. */
     enum status ecc_status;
     struct links links;
-    double most_lanes, best_generation; /* of PCIe; 0 if unknown */
+    struct pcie_best best_link;
     struct npu_ecc ecc;
     bool ecc_known, links_known, ping_lost;
     bool codes_known; /* this probe has seen which stand */

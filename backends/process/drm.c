@@ -337,6 +337,14 @@ void drm_report(struct sample *sample, const char *bus, bool engines) {
         report_engines(sample, device, gathering.status);
 }
 
+bool drm_times_engines(const char *bus) {
+    const struct drm_device *device = find_device(bus);
+    for (size_t i = 0; device && i < ENGINE_CLASSES; i++)
+        if (device->capacities[i])
+            return true;
+    return false;
+}
+
 bool drm_has_worked(const char *bus, uint32_t pid) {
     const struct drm_device *device = find_device(bus);
     for (size_t i = 0; device && i < device->clients.count; i++)

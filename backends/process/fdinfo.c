@@ -10,7 +10,7 @@ static const struct {
     const char *names[3];
 } classes[ENGINE_CLASSES] = {
     {SERIES_ENGINE_RENDER, {"gfx", "render", "rcs"}},
-    {SERIES_ENGINE_COMPUTE, {"compute", "ccs"}},
+    {SERIES_ENGINE_COMPUTE, {"compute", "ccs", "csd"}},
     {SERIES_ENGINE_COPY, {"dma", "copy", "bcs"}},
     {SERIES_ENGINE_MEDIA, {"video", "vcs"}},
     {SERIES_ENGINE_MEDIA, {"video-enhance", "vecs"}},
@@ -19,6 +19,10 @@ static const struct {
     {SERIES_ENGINE_ENCODE, {"enc"}},
     {SERIES_ENGINE_ENCODE, {"enc_1"}},
     {SERIES_ENGINE_JPEG, {"jpeg"}},
+    {SERIES_UTILIZATION, {"bin", "vertex-tiler"}},
+    {SERIES_UTILIZATION, {"tfu"}},
+    {SERIES_UTILIZATION, {"fragment", "panthor", "gpu"}},
+    {SERIES_UTILIZATION, {"npu", "npu-amdxdna", "amdxdna_accel_driver"}},
 };
 
 /* The best first. A kernel may give the same memory under several of them. */
@@ -30,16 +34,18 @@ enum pool { OWN_POOL, HOST_POOL, POOLS };
 static const struct {
     const char *name;
     enum pool pool;
-} regions[] = {{"vram", OWN_POOL},
-               {"local", OWN_POOL},
-               {"gtt", HOST_POOL},
-               {"system", HOST_POOL},
-               {"cpu", HOST_POOL}};
+} regions[] = {{"vram", OWN_POOL},    {"local", OWN_POOL}, {"gtt", HOST_POOL},
+               {"system", HOST_POOL}, {"cpu", HOST_POOL},  {"memory", HOST_POOL}};
 
 struct parse {
     struct fdinfo *info;
     uint32_t capacities[ENGINE_CLASSES];
     double memory[POOLS][COUNT_OF(memory_keys)];
+    double allocated; /* by amdxdna's own count; its standard total has some buffers twice */
+    struct {
+        bool given;
+        uint64_t count;
+    } cycles[ENGINE_CLASSES];
 };
 
 enum series_id fdinfo_series(size_t engine) {
@@ -95,17 +101,33 @@ static void take_number(struct parse *parse, const char *key, uint64_t number, c
         parse->capacities[at] = number <= UINT16_MAX ? (uint32_t)number : 0;
     else if (names_engine(key, "total-cycles-", &at))
         info->engines[at].total_cycles = number;
-    else if (names_engine(key, "cycles-", &at) ||
-             (names_engine(key, "engine-", &at) && strcmp(unit, "ns") == 0)) {
+    else if (names_engine(key, "cycles-", &at)) {
+        parse->cycles[at].given = true;
+        parse->cycles[at].count = number;
+    } else if (names_engine(key, "engine-", &at) && strcmp(unit, "ns") == 0) {
         info->engines[at].busy = number;
-        info->engines[at].in_cycles = *key == 'c';
         info->engines[at].capacity = 1;
     } else
         take_memory(parse, key, number, unit);
 }
 
+static bool is_allocation(const char *key) {
+    return strcmp(key, "amdxdna_accel_driver-internal-alloc") == 0 ||
+           strcmp(key, "amdxdna_accel_driver-external-alloc") == 0;
+}
+
+/* msm, panfrost and panthor give cycles beside the time, but no total to divide them by. */
+static void finish_engine(const struct parse *parse, size_t at) {
+    struct fdinfo_engine *engine = &parse->info->engines[at];
+    if (parse->cycles[at].given && (engine->total_cycles || !engine->capacity))
+        *engine = (struct fdinfo_engine){1, parse->cycles[at].count, engine->total_cycles, true};
+    if (engine->capacity && parse->capacities[at])
+        engine->capacity = parse->capacities[at];
+}
+
 void fdinfo_parse(char *text, struct fdinfo *info) {
-    struct parse parse = {.info = info, .memory = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+    struct parse parse = {
+        .info = info, .memory = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}, .allocated = NAN};
     *info = (struct fdinfo){.memory = NAN, .host_memory = NAN};
     while (*text) {
         char *rest = text_cut(&text, '\n');
@@ -119,10 +141,12 @@ void fdinfo_parse(char *text, struct fdinfo *info) {
             info->omits_idle_engines = strcmp(value, "amdgpu") == 0;
         else if (text_starts(key, "drm-") && text_u64(value, UINT64_MAX, &number))
             take_number(&parse, key + 4, number, rest);
+        else if (is_allocation(key) && text_u64(value, UINT64_MAX, &number) && bytes_in(rest) > 0)
+            parse.allocated = fdinfo_add_bytes(parse.allocated, (double)number * bytes_in(rest));
     }
     for (size_t i = 0; i < ENGINE_CLASSES; i++)
-        if (info->engines[i].capacity && parse.capacities[i])
-            info->engines[i].capacity = parse.capacities[i];
+        finish_engine(&parse, i);
+    info->host_memory = parse.allocated;
     for (size_t i = 0; i < COUNT_OF(memory_keys) && isnan(info->memory); i++)
         info->memory = parse.memory[OWN_POOL][i];
     for (size_t i = 0; i < COUNT_OF(memory_keys) && isnan(info->host_memory); i++)

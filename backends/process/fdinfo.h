@@ -1,11 +1,12 @@
-/* What amdgpu, i915 and xe say of one client in /proc/PID/fdinfo/FD. */
+/* What a DRM or accel driver says of one client in /proc/PID/fdinfo/FD. */
 #pragma once
 
 #include "plugin/schema/series.h"
 
-#define ENGINE_CLASSES 10
+#define ENGINE_CLASSES 14
 
-/* The series that each class of engines belongs to. Several classes can share one. */
+/* The series that each class of engines belongs to. Several classes can share one. That of a
+ * class which only counts towards the load of the whole device is SERIES_UTILIZATION. */
 enum series_id fdinfo_series(size_t engine);
 
 struct fdinfo_engine {

@@ -13,7 +13,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define DRM_MAJOR 226
 #define MAX_HANDLES 1024 /* in one process */
 #define CHECK_EVERY 3
 #define CHECK_EVERY_BY_STAT 5 /* which costs more */
@@ -43,34 +42,69 @@ static int by_pid(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* 0 for a DRM node, else a negative errno. */
+static const struct {
+    const char *path; /* how it starts */
+    uint32_t major;   /* 0 if the kernel picks it */
+} nodes[NODE_KINDS] = {
+    [NODE_DRM] = {"/dev/dri/", 226},
+    [NODE_ACCEL] = {"/dev/accel/", 261},
+    [NODE_NEURON] = {"/dev/neuron", 0},
+};
+
+/* 0 for a device's node, else a negative errno. Gaudi's control nodes are for monitors. */
 static int read_node(int folder, const char *link, struct handle *handle) {
     char target[64] = "";
     if (readlinkat(folder, link, target, sizeof target - 1) < 0)
         return -errno;
-    if (!text_starts(target, "/dev/dri/"))
+    handle->kind = 0;
+    while (handle->kind < NODE_KINDS && !text_starts(target, nodes[handle->kind].path))
+        handle->kind++;
+    if (handle->kind == NODE_KINDS || text_starts(target, "/dev/accel/accel_control"))
         return -ENOENT;
     /* A container can give a node any name. DONT_SYNC keeps a user's FUSE mount from holding us. */
     struct statx node;
     if (statx(folder, link, AT_STATX_DONT_SYNC, STATX_TYPE, &node) == 0) {
+        uint32_t major = nodes[handle->kind].major;
+        handle->major = node.stx_rdev_major;
         handle->minor = node.stx_rdev_minor;
-        return S_ISCHR(node.stx_mode) && node.stx_rdev_major == DRM_MAJOR ? 0 : -ENOENT;
+        return S_ISCHR(node.stx_mode) && (!major || handle->major == major) ? 0 : -ENOENT;
     }
     const char *digits = strpbrk(target, DIGITS);
     handle->minor = digits ? (uint32_t)strtoul(digits, NULL, 10) : 0;
     return digits ? 0 : -ENOENT;
 }
 
-/* From sysfs, since fdinfo would wake the device. */
-static void find_bus(struct handle *handle) {
+/* A Neuron chip has no parent in sysfs, so it goes by its node's name. */
+static void find_neuron(struct handle *handle) {
+    char numbers[32];
+    int chip = sysfs_folder("sys/class/neuron_device/neuron%u", handle->minor);
+    sysfs_text(chip, "dev", numbers, sizeof numbers);
+    sysfs_close(chip);
+    if (handle->major && handle->major != strtoul(numbers, NULL, 10))
+        text_copy(handle->bus, BUS_SIZE, "none");
+    else
+        text_format(handle->bus, BUS_SIZE, "neuron%u", handle->minor);
+}
+
+static int open_node_folder(struct handle *handle) {
+    if (handle->kind == NODE_ACCEL)
+        return sysfs_folder("sys/class/accel/accel%u", handle->minor);
     int node = sysfs_folder("sys/class/drm/renderD%u", handle->minor);
     if (node < 0) {
         node = sysfs_folder("sys/class/drm/card%u", handle->minor);
         handle->primary = node >= 0;
     }
+    return node;
+}
+
+/* From sysfs, since fdinfo would wake the device. No driver holds a partition's device. */
+static void find_bus(struct handle *handle) {
+    int node = open_node_folder(handle);
     struct pci_device pci;
     pci_read(node, "device", &pci);
     text_copy(handle->bus, BUS_SIZE, pci.bus);
+    if (!*pci.bus && *pci.driver)
+        sysfs_link(node, "device", handle->bus, BUS_SIZE);
     sysfs_close(node);
 }
 
@@ -102,7 +136,10 @@ static void consider_descriptor(int folder, const char *name, void *context) {
         return;
     }
     handle.fd = (uint32_t)fd;
-    find_bus(&handle);
+    if (handle.kind == NODE_NEURON)
+        find_neuron(&handle);
+    else
+        find_bus(&handle);
     holder->handles = grown;
     grown[holder->handle_count++] = handle;
 }
@@ -259,7 +296,8 @@ void holders_each(int proc, const char *bus, handle_visit *visit, void *context)
             handle->history = holder->history;
             /* The number may by now stand for another device, and that one asleep. */
             text_format(link, sizeof link, "%u/fd/%u", holder->pid, handle->fd);
-            if (read_node(proc, link, &now) == 0 && now.minor == handle->minor)
+            if (read_node(proc, link, &now) == 0 && now.kind == handle->kind &&
+                now.minor == handle->minor)
                 visit(proc, holder->pid, handle, context);
             else
                 holder->changed = true;
@@ -270,8 +308,14 @@ bool holders_has_several(uint32_t pid) {
     struct holder wanted = {.pid = pid};
     const struct holder *holder =
         sorted ? bsearch(&wanted, holders, sorted, sizeof wanted, by_pid) : NULL;
-    for (size_t i = 1; holder && i < holder->handle_count; i++)
-        if (strcmp(holder->handles[i].bus, holder->handles[0].bus) != 0)
+    const char *first = NULL;
+    for (size_t i = 0; holder && i < holder->handle_count; i++) {
+        if (holder->handles[i].kind != NODE_DRM)
+            continue;
+        if (!first)
+            first = holder->handles[i].bus;
+        if (strcmp(holder->handles[i].bus, first) != 0)
             return true;
+    }
     return false;
 }

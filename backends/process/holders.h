@@ -1,4 +1,5 @@
-/* Finds the descriptors that are open on /dev/dri, without looking at all of the host's each time.
+/* Finds the descriptors that are open on DRM, accel and Neuron nodes, without looking at all of the
+ * host's each time.
  *
  * A refresh lists the PIDs and searches the new ones. Of the others, a third are checked for a
  * change in their number of descriptors (before Linux 6.2, a fifth for one in their CPU time), and
@@ -17,11 +18,16 @@ enum process_history {
     HISTORY_UNBORN,   /* that it did not exist yet */
 };
 
+enum node_kind { NODE_DRM, NODE_ACCEL, NODE_NEURON, NODE_KINDS };
+
 struct handle {
-    uint32_t fd, minor;
+    enum node_kind kind;
+    uint32_t fd, major, minor;
     enum process_history history; /* of its process */
     bool primary;                 /* cardN, not renderDN */
-    char bus[BUS_SIZE];           /* empty where sysfs does not say, as for a partition's node */
+    /* Off PCI, as much of the device's name as fits. Empty where sysfs does not say, as for a
+     * partition's node. */
+    char bus[BUS_SIZE];
 };
 
 /* VALUE if the list is whole. */
@@ -31,5 +37,5 @@ enum status holders_refresh(int proc);
 typedef void handle_visit(int proc, uint32_t pid, struct handle *handle, void *context);
 void holders_each(int proc, const char *bus, handle_visit *visit, void *context);
 
-/* Whether the process has nodes of more than one device open. */
+/* Whether the process has DRM nodes of more than one device open. */
 bool holders_has_several(uint32_t pid);

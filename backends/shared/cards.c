@@ -1,5 +1,6 @@
 #include "backends/shared/cards.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -69,4 +70,50 @@ int cards_open(const struct card_list *list, uint32_t position) {
 void cards_identify(const struct card_list *list, struct sample *sample) {
     text_copy(sample->key, KEY_SIZE, list->at[sample->position].pci.bus);
     text_copy(sample->info[INFO_BUS], INFO_SIZE, sample->key);
+}
+
+const char *cards_number(const struct card_list *list, uint32_t position) {
+    return list->at[position].node + strlen(list->prefix);
+}
+
+bool cards_same(const struct card_list *list, uint32_t position, const struct sysfs_card *known) {
+    const struct sysfs_card *card = &list->at[position];
+    return card->inode == known->inode && strcmp(card->pci.bus, known->pci.bus) == 0;
+}
+
+struct bound_search {
+    const char *driver;
+    struct bound_device *found;
+    size_t count, room;
+};
+
+/* A driver's folder also holds its own files, and a link to its module. */
+static void consider_bound(int folder, const char *name, void *context) {
+    struct bound_search *search = context;
+    struct bound_device device;
+    pci_read(folder, name, &device.pci);
+    if (strcmp(device.pci.driver, search->driver) == 0 && search->count < search->room &&
+        text_format(device.name, sizeof device.name, "%s", name))
+        search->found[search->count++] = device;
+}
+
+static int by_name(const void *left, const void *right) {
+    const struct bound_device *a = left, *b = right;
+    return pci_order(a->name, b->name);
+}
+
+size_t bound_list(const char *bus, const char *driver, struct bound_device *found, size_t room) {
+    struct bound_search search = {driver, found, .room = room};
+    int drivers = sysfs_folder("sys/bus/%s/drivers", bus);
+    sysfs_each(drivers, driver, consider_bound, &search);
+    sysfs_close(drivers);
+    qsort(found, search.count, sizeof *found, by_name);
+    return search.count;
+}
+
+void bound_identify(const struct bound_device *device, struct sample *sample) {
+    text_copy(sample->key, KEY_SIZE, device->name);
+    for (char *at = sample->key; *at; at++)
+        *at = (char)(strchr(LETTERS DIGITS ":.-", *at) ? tolower(*at) : '_');
+    text_copy(sample->info[INFO_BUS], INFO_SIZE, device->pci.bus);
 }

@@ -30,6 +30,8 @@ void sensors_read(int folder, const struct sensor_file *files, struct sample *sa
             continue;
         int64_t raw = 0;
         int error = sysfs_number(folder, file->name, &raw);
+        if (!error && raw < 0 && file->flags & NEGATIVE_IS_ERROR)
+            error = -EBADMSG;
         enum status status = liveness_note(file->flags & CACHED ? NULL : liveness, error);
         if (status == STATUS_UNSUPPORTED ||
             (status == STATUS_VALUE && !raw && file->flags & ZERO_IS_ABSENT))

@@ -17,9 +17,10 @@ enum status liveness_note(struct liveness *liveness, int error);
 void liveness_judge(const struct liveness *liveness, const char *driver, struct sample *sample);
 
 enum {
-    ZERO_IS_ABSENT = 1, /* the driver writes 0 where there is no such sensor */
-    OTHER_QUANTITY = 2, /* it stands in for a row above that is missing, not one that fails */
-    CACHED = 4,         /* the driver may answer from memory, so it says nothing of the device */
+    ZERO_IS_ABSENT = 1,    /* the driver writes 0 where there is no such sensor */
+    OTHER_QUANTITY = 2,    /* it stands in for a row above that is missing, not one that fails */
+    CACHED = 4,            /* the driver may answer from memory, so it says nothing of the device */
+    NEGATIVE_IS_ERROR = 8, /* the driver prints its errno as the value */
 };
 
 struct sensor_file {

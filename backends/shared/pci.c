@@ -1,16 +1,7 @@
 #include "backends/shared/pci.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static void link_name(int folder, const char *name, char *target, size_t size) {
-    char path[PATH_MAX];
-    ssize_t length = readlinkat(folder, name, path, sizeof path - 1);
-    path[length > 0 ? length : 0] = '\0';
-    text_copy(target, size, basename(path));
-}
 
 static bool is_bus(const char *text) {
     size_t domain = strspn(text, HEX_DIGITS);
@@ -32,9 +23,9 @@ void pci_read(int folder, const char *name, struct pci_device *device) {
     sysfs_text(inside, "uevent", uevent, sizeof uevent);
 
     if (!sysfs_line(uevent, "DRIVER=", device->driver, sizeof device->driver))
-        link_name(inside, "driver", device->driver, sizeof device->driver);
+        sysfs_link(inside, "driver", device->driver, sizeof device->driver);
     if (!sysfs_line(uevent, "PCI_SLOT_NAME=", device->bus, BUS_SIZE) || !is_bus(device->bus))
-        link_name(folder, name, device->bus, BUS_SIZE);
+        sysfs_link(folder, name, device->bus, BUS_SIZE);
     if (!is_bus(device->bus))
         device->bus[0] = '\0';
     if (sysfs_line(uevent, "PCI_CLASS=", value, sizeof value))

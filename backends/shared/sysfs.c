@@ -95,6 +95,19 @@ int sysfs_number(int folder, const char *name, int64_t *value) {
     return error || text_i64(text, value) ? error : -EBADMSG;
 }
 
+void sysfs_link(int folder, const char *name, char *target, size_t size) {
+    char path[PATH_MAX];
+    ssize_t length = readlinkat(folder, name, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    text_copy(target, size, basename(path));
+}
+
+void sysfs_module_version(const char *module, char version[INFO_SIZE]) {
+    int folder = sysfs_folder("sys/module/%s", module);
+    sysfs_text(folder, "version", version, INFO_SIZE);
+    sysfs_close(folder);
+}
+
 enum status sysfs_status(int error) {
     switch (-error) {
     case 0:

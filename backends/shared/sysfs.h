@@ -31,6 +31,10 @@ ssize_t sysfs_bytes(int folder, const char *name, void *bytes, size_t size);
 int sysfs_text(int folder, const char *name, char *text, size_t size);
 /* A decimal number and nothing else. */
 int sysfs_number(int folder, const char *name, int64_t *value);
+/* The last part of a link's target; empty if it is no link. */
+void sysfs_link(int folder, const char *name, char *target, size_t size);
+/* What a kernel module gives as its version; empty if nothing. */
+void sysfs_module_version(const char *module, char version[INFO_SIZE]);
 
 enum status sysfs_status(int error);
 
