@@ -13,7 +13,8 @@ void backend_log_status(struct backend_log *log, enum vendor_id vendor,
                         const struct backend_status *status, bool expected) {
     const char *who = vendors[vendor].name;
     int level = status->trouble == TROUBLE_PAUSED ? LOG_NOTICE : LOG_ERR;
-    if (status->trouble == TROUBLE_ABSENT && !expected)
+    bool may_lack_driver = status->trouble == TROUBLE_PAUSED && vendor_signs[vendor];
+    if ((status->trouble == TROUBLE_ABSENT || may_lack_driver) && !expected)
         level = LOG_INFO;
     bool nothing_to_pause = status->trouble == TROUBLE_PAUSED && !expected && log->trouble.said;
     if (status->trouble && !nothing_to_pause)

@@ -3,6 +3,7 @@
 #include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
 #include "backends/nvidia/names.h"
+#include "backends/shared/cards.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,11 +17,21 @@ static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
 static struct nvidia_gpu *gpus;
 static unsigned gpu_count, bound_at_start;
 
+/* Both libraries list the GPU of an Orin, with next to no readings. */
+static bool has_only_a_jetson(const struct bus_list *bound) {
+    struct bound_device gpu;
+    return !bound->count && bound_list("platform", "gk20a", &gpu, 1);
+}
+
 /* CUDA stands in only for an NVML that is missing. One that is broken is a fault to be told. */
 static void choose_source(struct fault *fault) {
     const struct bus_list *bound = bus_list();
     if (source == FROM_SYSFS && bound->count && bound->suspended == bound->count)
         return;
+    if (has_only_a_jetson(bound)) {
+        report_fault(fault, FAULT_ABSENT, "this host's GPU is read by the jetson backend");
+        return;
+    }
     nvml_open(fault);
     if (!fault->kind) {
         cuda_close();

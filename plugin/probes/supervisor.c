@@ -3,6 +3,7 @@
 #include "plugin/schema/thread.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -21,6 +22,9 @@ struct mailbox {
     bool busy; /* the last request has had no answer or refusal yet */
     struct outcome outcome;
     unsigned quick;
+    /* Only the backend's read callback touches these. */
+    const char *const *awaited_signs; /* NULL once its driver may be there */
+    const char *sysroot;
 };
 
 static struct {
@@ -128,6 +132,10 @@ int supervisor_start(const struct config *config, const char *probe) {
         self.mailboxes[id] = calloc(1, sizeof(struct mailbox));
         if (!self.mailboxes[id] || !probe_set_init(&self.mailboxes[id]->set, config, id, probe))
             error = ENOMEM;
+        else {
+            self.mailboxes[id]->awaited_signs = vendor_signs[id];
+            self.mailboxes[id]->sysroot = config->sysroot;
+        }
     }
     if (!error)
         error = start_thread();
@@ -165,10 +173,26 @@ static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
     mailbox->outcome.delivered = false;
 }
 
+/* A host that has never had the driver pays for no probe, and does not wake the thread. */
+static bool driver_is_absent(struct mailbox *mailbox) {
+    for (const char *const *sign = mailbox->awaited_signs; sign && *sign; sign++) {
+        char path[PATH_MAX];
+        text_join(path, sizeof path, mailbox->sysroot, '/', *sign);
+        if (access(path, F_OK) == 0 || errno != ENOENT)
+            mailbox->awaited_signs = NULL;
+    }
+    return mailbox->awaited_signs;
+}
+
 void supervisor_exchange(enum vendor_id vendor, const struct read_options *options, bool patient,
                          struct outcome *outcome) {
     struct mailbox *mailbox = self.mailboxes[vendor];
     *outcome = (struct outcome){0};
+    if (!options->paused && driver_is_absent(mailbox)) {
+        outcome->status.trouble = TROUBLE_ABSENT;
+        text_copy(outcome->status.why, WHY_SIZE, "its kernel driver is not loaded");
+        return;
+    }
     pthread_mutex_lock(&self.lock);
     take_outcome(mailbox, outcome);
     /* A pause is granted at once, whatever the probe is doing. */

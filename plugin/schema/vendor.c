@@ -9,6 +9,14 @@
     {#name, VENDOR_##owner, timeout_s, privilege, {__VA_ARGS__}},
 const struct vendor vendors[VENDOR_COUNT] = {VENDORS(AS_ROW)};
 
+#define SIGNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define PCI "sys/bus/pci/drivers/"
+#define PLATFORM "sys/bus/platform/drivers/"
+
+const char *const *const vendor_signs[VENDOR_COUNT] = {
+    [VENDOR_jetson] = SIGNS(PLATFORM "gk20a"),
+};
+
 enum vendor_id vendor_find(const char *name) {
     enum vendor_id id = 0;
     while (id < VENDOR_COUNT && strcasecmp(vendors[id].name, name) != 0)

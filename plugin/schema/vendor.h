@@ -12,8 +12,10 @@
 
 #define NO_OPTIONS {0}
 
+#define OTHERS_PROCESSES "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH for other users' processes"
+
 /* Name; the backend whose devices it reads; default Timeout in seconds; what a denied reading
- * needs; its own options. */
+ * needs; its own options. New rows go last, since backends are shown in this order. */
 #define VENDORS(X) \
     X(nvidia, nvidia, 30, "access to /dev/nvidia*, and under MIG to /dev/nvidia-caps, in " \
                    "collectd's device cgroup", \
@@ -32,7 +34,8 @@
     X(ascend, ascend, 75, "root, or membership of the driver's group (usually HwHiAiUser)", \
       {"Library", OPTION_LIBRARY, ""}, \
       {"Command", OPTION_PATH, ""}) \
-    X(amd_counters, amd, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS)
+    X(amd_counters, amd, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS) \
+    X(jetson, jetson, 30, "root, for debugfs and on L4T 32 for the power rails", NO_OPTIONS)
 // clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,
@@ -62,6 +65,10 @@ struct vendor {
 };
 
 extern const struct vendor vendors[VENDOR_COUNT];
+
+/* Paths under SysRoot, with NULL after the last, of which a loaded driver makes at least one. No
+ * probe is started until one is there. NULL for a backend of which only a probe can tell. */
+extern const char *const *const vendor_signs[VENDOR_COUNT];
 
 /* An add-on has no devices and no <Backend> block of its own. It is a second probe that its owner's
  * block switches on, and it adds series to its owner's devices. */

@@ -47,7 +47,7 @@ static void every_option_of_a_backend_has_an_entry_with_its_default(void **state
             .options = format("<Backend \"%s\">\nUnknown 1\n</Backend>", vendor->name)});
         char *listed = format("%s%s", entries(PLUGIN_PAGE, "Every backend"),
                               entries(PLUGIN_PAGE, vendor->name));
-        assert_true(assert_each_listed(listed, options) >= 3);
+        assert_true(assert_each_listed(listed, options) >= (vendor->options->name ? 3 : 2));
         for (size_t i = 0; i < MAX_OPTIONS && vendor->options[i].name; i++)
             if (*vendor->options[i].fallback)
                 assert_contains(page, format(" is %s.", vendor->options[i].fallback));

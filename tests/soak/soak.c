@@ -12,6 +12,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+/* The backends that the world has devices for come first. */
+#define SOAKED_COUNT (VENDOR_amd_counters + 1)
 #define STEP_MS 50
 #define LEDGER_EVERY 5 /* reads */
 #define LOOKS 60
@@ -39,7 +41,7 @@ struct size {
 
 /* The probes, and then collectd. */
 struct sizes {
-    struct size of[VENDOR_COUNT + 1];
+    struct size of[SOAKED_COUNT + 1];
 };
 
 static void start_collectd(void) {
@@ -48,7 +50,7 @@ static void start_collectd(void) {
     witness = mmap(NULL, sizeof *witness, PROT_READ, MAP_SHARED, fd, 0);
     REQUIRE(witness != MAP_FAILED && close(fd) == 0);
     collectd.options = format("%sTimeout %d", collectd.options, *wrapper ? 20 : 5);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         if (!vendor_is_add_on(id))
             collectd.options = format("%s\n<Backend %s>\nInterval %g\n</Backend>", collectd.options,
                                       vendors[id].name, collectd.interval_s);
@@ -67,7 +69,7 @@ static void start_collectd(void) {
 
 static uint64_t reads(void) {
     uint64_t sum = 0;
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         sum += witness->reads[id];
     return sum;
 }
@@ -82,7 +84,7 @@ static void live_until(uint64_t count, enum weather weather) {
 /* Backends and devices that were set aside come back within their back-off. */
 static void await_every_backend(void) {
     world_step(&world, CALM);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++) {
         uint64_t before = witness->reads[id];
         WAIT_UNTIL(witness->reads[id] > before + 10);
     }
@@ -110,7 +112,7 @@ static struct size least_size(long pid) {
 static struct size check_ledger(void) {
     _Atomic uint64_t *energy_mj = witness->energy_mj;
     write_file(scratch("pause"), "%s", "");
-    WAIT_UNTIL(witness->paused == VENDOR_COUNT);
+    WAIT_UNTIL(witness->paused == SOAKED_COUNT);
     WAIT_UNTIL(energy_mj[PAYER_USERS] == energy_mj[PAYER_DEVICES] &&
                energy_mj[PAYER_JOBS] == energy_mj[PAYER_DEVICES]);
     print_message("after %" PRIu64 " reads, devices, users and jobs each have %" PRIu64 " mJ\n",
@@ -123,9 +125,9 @@ static struct size check_ledger(void) {
 static struct sizes measure(void) {
     struct sizes sizes;
     await_every_backend();
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         sizes.of[id] = least_size(strtol(daemon_probes(&collectd, vendors[id].name), NULL, 10));
-    sizes.of[VENDOR_COUNT] = least_size(collectd.pid);
+    sizes.of[SOAKED_COUNT] = least_size(collectd.pid);
     return sizes;
 }
 
@@ -155,8 +157,8 @@ static void check_flatness(void) {
     struct sizes middle = measure();
     live_until(wanted_reads, ROUGH);
     struct sizes late = measure();
-    bool flat = is_flat("collectd", early.of[VENDOR_COUNT], late.of[VENDOR_COUNT], BUSY_SLACK_KIB);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    bool flat = is_flat("collectd", early.of[SOAKED_COUNT], late.of[SOAKED_COUNT], BUSY_SLACK_KIB);
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         flat &=
             is_flat(format("%s probe", vendors[id].name), middle.of[id], late.of[id], SLACK_KIB);
     flat &= is_flat("collectd paused", paused, check_ledger(), SLACK_KIB);
@@ -175,7 +177,7 @@ static void nothing_grows_and_the_ledger_adds_up(void **state) {
     } else
         check_flatness();
     assert_int_equal(stop(collectd.pid, SIGTERM), 0);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+    for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         print_message("%s: %" PRIu64 " reads\n", vendors[id].name, witness->reads[id]);
     print_message("%" PRIu64 " values of %" PRIu64 " series; %" PRIu64 " processes, %" PRIu64
                   " faults, %" PRIu64 " probes replaced\n",
