@@ -84,7 +84,9 @@ static void show_readings(FILE *out, const char *name, const struct sample *samp
 }
 
 void name_of(char name[NAME_BYTES], const struct sample *device, int32_t part) {
-    text_format(name, NAME_BYTES, "%s%s%s%s", vendors[settings.vendor].name, device->label,
+    char family[LABEL_SIZE];
+    label_family(family, device->label, vendors[settings.vendor].name);
+    text_format(name, NAME_BYTES, "%s%s%s%s", family, label_index(device->label),
                 part == NO_PART ? "" : "_", part == NO_PART ? "" : device->parts[part].part);
 }
 

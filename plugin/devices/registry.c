@@ -63,18 +63,18 @@ static bool shares_uuid(const struct registry *registry, const struct device *de
 }
 
 void registry_name(struct registry *registry, const struct config *config) {
-    const char *vendor = vendors[registry->vendor].name;
-    char prefix[NAME_SIZE];
-    text_format(prefix, sizeof prefix, "%s_", vendor);
     for (size_t i = 0; i < registry->count; i++) {
         struct device *device = registry->devices[i];
+        char family[LABEL_SIZE], prefix[NAME_SIZE];
+        label_family(family, device->id.label, vendors[registry->vendor].name);
+        text_join(prefix, sizeof prefix, family, '_', "");
         if (config->name_by == NAME_BY_BUS && device->id.on_bus)
             name_dashless(device->id.name, prefix, device->id.key);
         else if (config->name_by == NAME_BY_UUID && *device->id.uuid &&
                  !shares_uuid(registry, device))
             name_dashless(device->id.name, prefix, device->id.uuid);
         else
-            name_dashless(device->id.name, vendor, device->id.label);
+            name_dashless(device->id.name, family, label_index(device->id.label));
         device->id.selected = config_selects(config, device->id.name);
     }
 }
@@ -208,9 +208,11 @@ static void add_new_devices(struct matching *matching, bool next_free) {
         struct device_id id = {0};
         char *rest;
         text_copy(id.label, LABEL_SIZE, sample->label);
-        unsigned long number = strtoul(sample->label, &rest, 10) % UINT32_MAX;
+        const char *index = label_index(sample->label);
+        unsigned long number = strtoul(index, &rest, 10) % UINT32_MAX;
         while (next_free && label_taken(matching->registry, id.label))
-            text_format(id.label, LABEL_SIZE, "%lu%s", ++number, rest);
+            text_format(id.label, LABEL_SIZE, "%.*s%lu%s", (int)(index - sample->label),
+                        sample->label, ++number, rest);
         struct device *device = registry_add(matching->registry, &id);
         if (device)
             bind(matching, at, device);
@@ -254,7 +256,7 @@ static void rename_devices(const struct matching *matching, const struct config 
     registry_name(matching->registry, config);
     for (size_t at = 0; at < matching->answer->count; at++) {
         struct device *device = matching->found[at];
-        if (matching->other_card[at])
+        if (device && matching->other_card[at])
             take_totals(device, strcmp(names[at], device->id.name) == 0 ? device : NULL);
         for (size_t i = 0; device && i < replaced->count; i++)
             if (strcmp(replaced->devices[i]->id.name, device->id.name) == 0)

@@ -3,9 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *label_index(const char *label) {
+    size_t length = strspn(label, LOWER_CASE DIGITS);
+    return length && label[length] == '-' ? label + length + 1 : label;
+}
+
+void label_family(char family[LABEL_SIZE], const char *label, const char *backend) {
+    size_t with_dash = (size_t)(label_index(label) - label);
+    if (with_dash)
+        text_copy(family, min_u64(with_dash, LABEL_SIZE), label);
+    else
+        text_copy(family, LABEL_SIZE, backend);
+}
+
 bool sample_key_is_valid(const char *key, const char *label) {
     return text_made_of(key, DIGITS LOWER_CASE ":._-") && strlen(key) < KEY_SIZE &&
-           text_made_of(label, DIGITS "_") && strlen(label) < LABEL_SIZE - 8;
+           text_made_of(label_index(label), DIGITS "_") && strlen(label) < LABEL_SIZE - 8;
 }
 
 bool sample_part_is_valid(const char *name) {

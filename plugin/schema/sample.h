@@ -83,7 +83,7 @@ struct sample {
     enum state state;
     uint64_t time_ns;
     char key[KEY_SIZE];     /* the slot, stable across boots; empty if it could not be identified */
-    char label[LABEL_SIZE]; /* the vendor's index, "0" or "4_0", from which its first name comes */
+    char label[LABEL_SIZE]; /* the vendor's index, "0", "4_0" or "v3d-0", for its first name */
     char info[INFO_COUNT][INFO_SIZE];
     char reason[REASON_SIZE]; /* why the state is not ok */
     struct reading readings[SERIES_COUNT];
@@ -111,8 +111,13 @@ struct sample {
     struct counter *counters;
 };
 
-/* A key is made of a-z0-9:._- and a label of 0-9_, with room to count upwards. */
+/* A key is made of a-z0-9:._- and a label of 0-9_, with room to count upwards. A family of a-z0-9
+ * and a dash may start a label. The family then takes the backend's place in the device's name. */
 bool sample_key_is_valid(const char *key, const char *label);
+/* What follows the family, if there is one. */
+const char *label_index(const char *label);
+/* The label's family, or else `backend`. */
+void label_family(char family[LABEL_SIZE], const char *label, const char *backend);
 bool sample_part_is_valid(const char *name);
 
 enum fault_kind {

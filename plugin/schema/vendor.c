@@ -15,6 +15,9 @@ const struct vendor vendors[VENDOR_COUNT] = {VENDORS(AS_ROW)};
 
 const char *const *const vendor_signs[VENDOR_COUNT] = {
     [VENDOR_jetson] = SIGNS(PLATFORM "gk20a"),
+    [VENDOR_drm] =
+        SIGNS(PCI "intel_vpu", PCI "amdxdna", PCI "nouveau", PLATFORM "v3d", PLATFORM "panfrost",
+              PLATFORM "panthor", PLATFORM "adreno", PLATFORM "RKNPU"),
 };
 
 enum vendor_id vendor_find(const char *name) {
