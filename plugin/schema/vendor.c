@@ -18,6 +18,7 @@ const char *const *const vendor_signs[VENDOR_COUNT] = {
     [VENDOR_drm] =
         SIGNS(PCI "intel_vpu", PCI "amdxdna", PCI "nouveau", PLATFORM "v3d", PLATFORM "panfrost",
               PLATFORM "panthor", PLATFORM "adreno", PLATFORM "RKNPU"),
+    [VENDOR_tenstorrent] = SIGNS("sys/class/tenstorrent"),
 };
 
 enum vendor_id vendor_find(const char *name) {
