@@ -19,6 +19,7 @@ const char *const *const vendor_signs[VENDOR_COUNT] = {
         SIGNS(PCI "intel_vpu", PCI "amdxdna", PCI "nouveau", PLATFORM "v3d", PLATFORM "panfrost",
               PLATFORM "panthor", PLATFORM "adreno", PLATFORM "RKNPU"),
     [VENDOR_tenstorrent] = SIGNS("sys/class/tenstorrent"),
+    [VENDOR_neuron] = SIGNS("sys/class/neuron_device"),
 };
 
 enum vendor_id vendor_find(const char *name) {

@@ -37,7 +37,8 @@
     X(amd_counters, amd, 30, "root, with CAP_PERFMON and access to /dev/kfd", AMD_OPTIONS) \
     X(jetson, jetson, 30, "root, for debugfs and on L4T 32 for the power rails", NO_OPTIONS) \
     X(drm, drm, 30, "root for debugfs, and " OTHERS_PROCESSES, NO_OPTIONS) \
-    X(tenstorrent, tenstorrent, 30, "the host's PID namespace", NO_OPTIONS)
+    X(tenstorrent, tenstorrent, 30, "the host's PID namespace", NO_OPTIONS) \
+    X(neuron, neuron, 30, OTHERS_PROCESSES, NO_OPTIONS)
 // clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,
