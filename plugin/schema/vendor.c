@@ -20,6 +20,7 @@ const char *const *const vendor_signs[VENDOR_COUNT] = {
               PLATFORM "panthor", PLATFORM "adreno", PLATFORM "RKNPU"),
     [VENDOR_tenstorrent] = SIGNS("sys/class/tenstorrent"),
     [VENDOR_neuron] = SIGNS("sys/class/neuron_device"),
+    [VENDOR_gaudi] = SIGNS("sys/module/habanalabs"),
 };
 
 enum vendor_id vendor_find(const char *name) {

@@ -38,7 +38,9 @@
     X(jetson, jetson, 30, "root, for debugfs and on L4T 32 for the power rails", NO_OPTIONS) \
     X(drm, drm, 30, "root for debugfs, and " OTHERS_PROCESSES, NO_OPTIONS) \
     X(tenstorrent, tenstorrent, 30, "the host's PID namespace", NO_OPTIONS) \
-    X(neuron, neuron, 30, OTHERS_PROCESSES, NO_OPTIONS)
+    X(neuron, neuron, 30, OTHERS_PROCESSES, NO_OPTIONS) \
+    X(gaudi, gaudi, 30, OTHERS_PROCESSES, \
+      {"Library", OPTION_LIBRARY, "/usr/lib/habanalabs/libhlml.so"})
 // clang-format on
 
 #define AS_VENDOR_ID(name, ...) VENDOR_##name,

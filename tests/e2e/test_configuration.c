@@ -17,7 +17,8 @@ static void each_mistake_is_named_with_what_is_allowed(void **state) {
     const char *const mistakes[][2] = {
         {"Bakends \"nvidia\"", "unknown option Bakends; allowed are Backends, Backend, NameBy,"},
         {"Backends \"nvidia\" \"radeon\"",
-         "Backends must be one of nvidia, amd, intel, ascend, not"},
+         "Backends must be one of nvidia, amd, intel, ascend, jetson, drm, tenstorrent, neuron, "
+         "gaudi, not"},
         {"Backends \"nvidia amd\"", "not \"nvidia amd\""},
         {"NameBy \"serial\"", "NameBy must be one of index, bus, uuid, not \"serial\""},
         {"NameBy \"bus\" \"uuid\"", "NameBy takes one value: index, bus, uuid"},

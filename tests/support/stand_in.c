@@ -18,6 +18,8 @@ char *stand_in_options(enum vendor_id vendor) {
         return format("Library=%s/libze_loader.so.1", sim);
     case VENDOR_ascend:
         return format("Library=%s/libdcmi.so Command=%s/npu-smi", sim, sim);
+    case VENDOR_gaudi:
+        return format("Library=%s/libhlml.so", sim);
     default:
         return format("%s", "");
     }
