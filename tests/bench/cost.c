@@ -169,8 +169,49 @@ static void the_cost_is_within_its_targets(void **state) {
     assert_true(met);
 }
 
-int main(void) {
+/* All that this collectd spends counts against the absent backends, its own wakeups included. */
+static pid_t launch_absent(void) {
+    const char *base = scratch("absent");
+    run("mkdir -p %s/{class,module,bus/{pci,platform}/drivers}", scratch("root/sys"));
+    write_file(format("%s/conf", base),
+               "Hostname bench\nFQDNLookup false\nInterval %g\nBaseDir \"%s\"\nPluginDir \"%s\"\n"
+               "LoadPlugin accel\n<Plugin accel>\nBackends jetson drm tenstorrent neuron gaudi\n"
+               "SysRoot \"%s\"\nPauseFile pause\n</Plugin>\n",
+               INTERVAL_MS / 1e3, base, absolute("build"), scratch("root"));
+    pid_t collectd = start("exec /usr/sbin/collectd -f -C %s/conf >%s/log 2>&1", base, base);
+    WAIT_UNTIL(strstr(read_file(format("%s/log", base)), "gaudi"));
+    return collectd;
+}
+
+static void absent_backends_cost_under_a_tenth_of_a_present_one(void **state) {
+    (void)state;
+    double ratios[RUNS], read_us[RUNS];
+    for (unsigned pid = 1; pid <= usual.processes; pid++)
+        fake_process(pid, 1000, format("worker%u", pid), NULL);
+    pid_t absent = launch_absent();
+    launch(&usual, "");
+    for (size_t i = 0; i < RUNS; i++) {
+        double absent_us = cpu_us(absent), usual_us = cpu_us(usual.collectd) + cpu_us(usual.probe);
+        poll(NULL, 0, READS / 3 * INTERVAL_MS);
+        absent_us = cpu_us(absent) - absent_us;
+        ratios[i] = absent_us / (cpu_us(usual.collectd) + cpu_us(usual.probe) - usual_us);
+        read_us[i] = 3 * absent_us / READS;
+    }
+    assert_string_equal(try_run("pgrep -P %d", absent), "");
+    qsort(ratios, RUNS, sizeof *ratios, ascending);
+    qsort(read_us, RUNS, sizeof *read_us, ascending);
+    printf("%-48s %5.3f (%.3f to %.3f)%s\n", "CPU of five absent backends, against one present",
+           ratios[RUNS / 2], ratios[0], ratios[RUNS - 1], verdict(ratios[RUNS / 2], 0.1, 0.1));
+    printf("%-48s %5.0f\n", "  us of CPU a read, for all five", read_us[RUNS / 2]);
+    assert_true(ratios[RUNS / 2] <= 0.1);
+}
+
+/* An argument picks the tests whose names match it as a pattern. */
+int main(int argc, char **argv) {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {TEST(the_cost_is_within_its_targets),
+                                       TEST(absent_backends_cost_under_a_tenth_of_a_present_one),
                                        TEST(the_driver_is_asked_no_more_than_its_targets)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
