@@ -9,6 +9,20 @@
     {#name, VENDOR_##owner, timeout_s, privilege, {__VA_ARGS__}},
 const struct vendor vendors[VENDOR_COUNT] = {VENDORS(AS_ROW)};
 
+#define SIGNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define PCI "sys/bus/pci/drivers/"
+#define PLATFORM "sys/bus/platform/drivers/"
+
+const char *const *const vendor_signs[VENDOR_COUNT] = {
+    [VENDOR_jetson] = SIGNS(PLATFORM "gk20a"),
+    [VENDOR_drm] =
+        SIGNS(PCI "intel_vpu", PCI "amdxdna", PCI "nouveau", PLATFORM "v3d", PLATFORM "panfrost",
+              PLATFORM "panthor", PLATFORM "adreno", PLATFORM "RKNPU"),
+    [VENDOR_tenstorrent] = SIGNS("sys/class/tenstorrent"),
+    [VENDOR_neuron] = SIGNS("sys/class/neuron_device"),
+    [VENDOR_gaudi] = SIGNS("sys/module/habanalabs"),
+};
+
 enum vendor_id vendor_find(const char *name) {
     enum vendor_id id = 0;
     while (id < VENDOR_COUNT && strcasecmp(vendors[id].name, name) != 0)
