@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
     struct arguments arguments;
     struct tree tree;
     int status = arguments_parse(&arguments, views, COUNT_OF(views), argc, argv);
-    if (status < 0 && tree_open(&tree, arguments.dir, arguments.host)) {
+    if (status < 0 && tree_open(&tree, arguments.dir, arguments.journal, arguments.host)) {
         status = run_view(&tree, &arguments);
         tree_close(&tree);
     }

@@ -15,8 +15,11 @@
 static const char usage[] =
     "\n"
     "  --dir DIR       the rrdtool plugin's DataDir (default: the usual places)\n"
+    "  --journal DIR   the plugin's JournalDir, or none (default: beside the RRD folder)\n"
     "  --host GLOB     which hosts (default: this one; all for usage and fleet)\n"
     "  --user USER     only this user's processes, usage or jobs\n"
+    "  --job JOB       only this job's\n"
+    "  --month MONTH   the window is this month, such as 2025-03\n"
     "  --since TIME    start of the window (chart, usage: 1h before its end)\n"
     "  --until TIME    end of the window, and the moment shown (default: now)\n"
     "  --flush SOCKET  first ask collectd's unixsock or rrdcached to write the files\n"
@@ -33,6 +36,10 @@ static const char usage[] =
     "Exit status: 0 done, 1 no data, 2 wrong usage.\n";
 
 static const struct option known[] = {{"dir", 1, NULL, 'd'},
+                                      {"journal", 1, NULL, 'J'},
+                                      {"job", 1, NULL, 'B'},
+                                      {"month", 1, NULL, 'm'},
+                                      {"expect", 1, NULL, 'e'},
                                       {"host", 1, NULL, 'H'},
                                       {"user", 1, NULL, 'u'},
                                       {"since", 1, NULL, 's'},
@@ -72,12 +79,48 @@ static const char *take_pattern(const char *text, struct patterns *patterns) {
     return NULL;
 }
 
+static const char *take_grouping(const char *text, enum grouping *by) {
+    static const char *const names[GROUPING_COUNT] = {"user", "job", "account", "host", "day"};
+    for (*by = 0; *by < GROUPING_COUNT; (*by)++)
+        if (strcmp(text, names[*by]) == 0)
+            return NULL;
+    return "--by is user, job, account, host or day";
+}
+
+static const char *take_month(const char *text, struct arguments *it) {
+    struct tm date = {.tm_mday = 1, .tm_isdst = -1};
+    const char *rest = strspn(text, DIGITS) == 4 ? strptime(text, "%Y-%m", &date) : NULL;
+    struct tm next = date;
+    next.tm_mon++;
+    it->month = mktime(&date);
+    it->month_end = mktime(&next);
+    return rest && !*rest && it->month > 0 ? NULL : "not a month; try 2025-03";
+}
+
+static const char *take_expected(const char *text, int *count) {
+    uint64_t number;
+    if (!text_u64(text, 100000, &number) || !number)
+        return "--expect is a number of devices, from 1";
+    *count = (int)number;
+    return NULL;
+}
+
 /* NULL, or what is wrong with the option. */
 static const char *take(struct arguments *it, int option, const char *text, int64_t now) {
     switch (option) {
     case 'd':
         it->dir = text;
         return NULL;
+    case 'J':
+        it->journal = text;
+        return NULL;
+    case 'B':
+        it->job = text;
+        return NULL;
+    case 'm':
+        return take_month(text, it);
+    case 'e':
+        return take_expected(text, &it->expect);
     case 'H':
         it->host = text;
         return NULL;
@@ -100,8 +143,7 @@ static const char *take(struct arguments *it, int option, const char *text, int6
     case 'S':
         return take_pattern(text, option == 'D' ? &it->devices : &it->series);
     case 'b':
-        it->by_job = strcmp(text, "job") == 0;
-        return it->by_job || strcmp(text, "user") == 0 ? NULL : "--by is user or job";
+        return take_grouping(text, &it->by);
     case 'x':
         return take_size(text, 20, &it->width);
     case 'y':
@@ -148,7 +190,8 @@ static int take_view(struct arguments *it, const struct view *views, size_t view
         bool given;
     } special[] = {{"--device", GIVEN_DEVICE, it->devices.count},
                    {"--series", GIVEN_SERIES, it->series.count},
-                   {"--by", GIVEN_BY, it->by_job}};
+                   {"--by", GIVEN_BY, it->by != BY_USER},
+                   {"--expect", GIVEN_EXPECT, it->expect}};
     for (size_t i = 1; count && i < view_count; i++)
         if (strcmp(words[0], views[i].name) == 0)
             it->view = i;
@@ -197,6 +240,14 @@ int arguments_parse(struct arguments *it, const struct view *views, size_t view_
             return refuse(label("-%c", optopt).text, problem);
         if (problem)
             return refuse(argv[optind - 1], problem);
+    }
+    if (it->month && (it->since || it->until))
+        return refuse("--month", "it stands for --since and --until, so give neither");
+    if (it->month >= now)
+        return refuse("--month", "it has not begun");
+    if (it->month) {
+        it->since = it->month;
+        it->until = it->month_end;
     }
     if (it->until >= now)
         it->until = 0;

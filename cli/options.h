@@ -7,7 +7,9 @@
 enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
 /* The options that not every view takes. */
-enum { GIVEN_DEVICE = 1, GIVEN_SERIES = 2, GIVEN_BY = 4 };
+enum { GIVEN_DEVICE = 1, GIVEN_SERIES = 2, GIVEN_BY = 4, GIVEN_EXPECT = 8 };
+
+enum grouping { BY_USER, BY_JOB, BY_ACCOUNT, BY_HOST, BY_DAY, GROUPING_COUNT };
 
 struct view {
     const char *name, *help;
@@ -18,12 +20,15 @@ struct view {
 struct arguments {
     size_t view; /* a row of the views; the first is the one that has no name to type */
     enum output output;
-    const char *dir, *host, *user, *flush; /* NULL unless given */
+    const char *dir, *journal, *host, *user, *job, *flush; /* NULL unless given */
     char title[64];
     struct patterns devices, series;
-    int64_t since, until; /* 0 unless given; `until` is also 0 for now or later */
-    int64_t from, to;     /* the window of a chart or of usage */
-    bool by_job, live;
+    int64_t since, until;     /* 0 unless given; `until` is also 0 for now or later */
+    int64_t from, to;         /* the window of a chart or of usage */
+    int64_t month, month_end; /* 0 unless given; they also set `since` and `until` */
+    enum grouping by;
+    int expect; /* 0 unless given */
+    bool live;
     struct look look;
     int width, height; /* as given, or the terminal's, or 0 */
 };

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,9 @@ bool folder_open(struct folder *folder, const struct folder *parent, const char 
     text_format(whole, sizeof whole, "%s%s", prefix, name);
     text_format(folder->path, sizeof folder->path, "%s%s%s", parent ? parent->path : "",
                 parent ? "/" : "", whole);
+    folder->fd = -1;
+    if (parent && parent->fd < 0)
+        return false;
     folder->fd = openat(parent ? parent->fd : AT_FDCWD, whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd < 0 && errno != ENOENT && errno != ENOTDIR)
         warn_once("skipped %s: %s", folder->path, strerror(errno));
@@ -31,7 +35,9 @@ bool folder_open(struct folder *folder, const struct folder *parent, const char 
 }
 
 void folder_close(struct folder *folder) {
-    close(folder->fd);
+    if (folder->fd >= 0)
+        close(folder->fd);
+    folder->fd = -1;
 }
 
 static int natural_order(const void *a, const void *b) {
@@ -100,7 +106,6 @@ static bool has_our_files(const struct folder *root, const char *host) {
 }
 
 static bool find_hosts(struct tree *tree, const char *dir, const char *glob) {
-    *tree = (struct tree){0};
     if (!folder_open(&tree->root, NULL, "", dir))
         return false;
     struct names all = folder_list(&tree->root, "", "");
@@ -108,8 +113,6 @@ static bool find_hosts(struct tree *tree, const char *dir, const char *glob) {
         if ((glob && fnmatch(glob, all.items[i], 0) != 0) ||
             !has_our_files(&tree->root, all.items[i]))
             continue;
-        if (is_this_machine(all.items[i]))
-            tree->home = tree->hosts.count;
         text_copy(*APPEND(tree->hosts.items, tree->hosts.count), FILE_NAME_SIZE, all.items[i]);
     }
     free(all.items);
@@ -127,16 +130,78 @@ static bool find_lone_host(struct tree *tree, const char *dir) {
     return slash[1] && find_hosts(tree, *path ? path : "/", slash + 1);
 }
 
-bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
+/* The journal is in collectd's BaseDir, which is the RRD folder's parent or that folder itself. */
+static bool find_journal_beside(struct folder *journal, const char *dir) {
+    char path[PATH_MAX], parent[PATH_MAX];
+    text_copy(path, sizeof path, dir);
+    text_copy(parent, sizeof parent, dir);
+    const char *last = basename(path);
+    if (strcmp(last, ".") == 0 || strcmp(last, "..") == 0)
+        text_format(path, sizeof path, "%s/..", dir);
+    else
+        text_copy(path, sizeof path, dirname(parent));
+    return folder_open(journal, NULL, path, "/accel-journal") ||
+           folder_open(journal, NULL, dir, "/accel-journal");
+}
+
+static void find_journal(struct tree *tree, const char *dir, const char *given) {
+    if (given) {
+        if (strcmp(given, "none") != 0 && !folder_open(&tree->journal, NULL, "", given))
+            warn_once("skipped %s: %s", given, strerror(errno));
+        return;
+    }
+    const char *beside = tree->root.fd >= 0 ? tree->root.path : dir;
+    if (beside && find_journal_beside(&tree->journal, beside))
+        return;
+    for (size_t i = 0; !dir && i < COUNT_OF(usual_dirs); i++)
+        if (folder_open(&tree->journal, NULL, usual_dirs[i], "/accel-journal"))
+            return;
+}
+
+static bool has_logs(const struct folder *journal, const char *host) {
+    struct folder folder;
+    if (!folder_open(&folder, journal, "", host))
+        return false;
+    struct names logs = folder_list(&folder, "", ".log");
+    free(logs.items);
+    folder_close(&folder);
+    return logs.count > 0;
+}
+
+static void add_journal_hosts(struct tree *tree, const char *glob) {
+    struct names all = folder_list(&tree->journal, "", ""), *hosts = &tree->hosts;
+    size_t sorted = hosts->count;
+    for (size_t i = 0; i < all.count; i++) {
+        const char *name = all.items[i];
+        bool known = sorted && bsearch(name, hosts->items, sorted, FILE_NAME_SIZE, natural_order);
+        bool wanted = !glob || fnmatch(glob, name, 0) == 0;
+        if (!known && wanted && has_logs(&tree->journal, name))
+            text_copy(*APPEND(hosts->items, hosts->count), FILE_NAME_SIZE, name);
+    }
+    free(all.items);
+    if (hosts->count)
+        qsort(hosts->items, hosts->count, FILE_NAME_SIZE, natural_order);
+}
+
+bool tree_open(struct tree *tree, const char *dir, const char *journal, const char *host_glob) {
+    *tree = (struct tree){.root.fd = -1, .journal.fd = -1};
     const char *const *dirs = dir ? &dir : usual_dirs;
     char tried[400] = "";
     for (size_t i = 0; i < (dir ? 1 : COUNT_OF(usual_dirs)); i++) {
         if (find_hosts(tree, dirs[i], host_glob))
-            return true;
+            break;
         text_list_add(tried, sizeof tried, dirs[i]);
     }
-    if (dir && !host_glob && find_lone_host(tree, dir))
+    bool lone = !tree->hosts.count && dir && !host_glob && find_lone_host(tree, dir);
+    find_journal(tree, dir, journal);
+    if (tree->journal.fd >= 0 && !lone)
+        add_journal_hosts(tree, host_glob);
+    for (size_t i = 0; i < tree->hosts.count; i++)
+        if (is_this_machine(tree->hosts.items[i]))
+            tree->home = i;
+    if (tree->hosts.count)
         return true;
+    folder_close(&tree->journal);
     if (dir && access(dir, R_OK) != 0)
         warn_once("no data: %s: %s", dir, strerror(errno));
     else
@@ -149,5 +214,6 @@ bool tree_open(struct tree *tree, const char *dir, const char *host_glob) {
 
 void tree_close(struct tree *tree) {
     free(tree->hosts.items);
+    folder_close(&tree->journal);
     folder_close(&tree->root);
 }

@@ -96,7 +96,7 @@ static bool read_users(const struct folder *folder, const char *wanted, struct u
 
 static void read_host(struct usage_rows *usage, const struct folder *host,
                       const struct arguments *arguments) {
-    const char *prefix = arguments->by_job ? PLUGIN_JOB "-" : PLUGIN_USER "-";
+    const char *prefix = (arguments->by == BY_JOB) ? PLUGIN_JOB "-" : PLUGIN_USER "-";
     struct names names = folder_list(host, prefix, "");
     for (size_t i = 0; i < names.count; i++) {
         struct usage_row account = {.hosts = 1};
@@ -105,10 +105,11 @@ static void read_host(struct usage_rows *usage, const struct folder *host,
             continue;
         text_printable(account.name, sizeof account.name, names.items[i]);
         /* _idle and the like never end, so only the window's share of them means anything. */
-        bool is_job = arguments->by_job && *account.name != '_';
+        bool is_job = (arguments->by == BY_JOB) && *account.name != '_';
         if ((is_job ? read_job : sum_rows)(&folder, arguments, &account) &&
-            (arguments->by_job ? read_users(&folder, arguments->user, &account)
-                               : !arguments->user || strcmp(arguments->user, account.name) == 0))
+            ((arguments->by == BY_JOB)
+                 ? read_users(&folder, arguments->user, &account)
+                 : !arguments->user || strcmp(arguments->user, account.name) == 0))
             *APPEND(usage->accounts, usage->count) = account;
         folder_close(&folder);
     }
@@ -152,7 +153,7 @@ static void add_amounts(struct table *table, enum style style, const struct usag
 }
 
 static void print_usage(const struct usage_rows *usage, const struct arguments *arguments) {
-    bool jobs = arguments->by_job;
+    bool jobs = (arguments->by == BY_JOB);
     const struct column columns[] = {
         {jobs ? "JOB" : "USER", "name", NULL, 12}, {"kWh", "kwh", "kWh", 0},
         {"HELD h", "held_hours", "h", 0},          {"BUSY h", "busy_hours", "h", 0},
@@ -202,10 +203,10 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
     if (!usage.count) {
         warn_once("no data: no %s%s%s from %s; check --since, that the plugin has %s true, and if "
                   "collectd caches its writes, use --flush",
-                  arguments->by_job ? "job" : "usage", arguments->user ? " of " : "",
+                  (arguments->by == BY_JOB) ? "job" : "usage", arguments->user ? " of " : "",
                   arguments->user ? arguments->user : "",
                   label_window(arguments->from, arguments->to).text,
-                  arguments->by_job ? "ReportJobs" : "ReportUsers");
+                  (arguments->by == BY_JOB) ? "ReportJobs" : "ReportUsers");
         return EXIT_NO_DATA;
     }
     int64_t lag_s = INT64_MAX;

@@ -28,7 +28,7 @@ static void tight_reading_loop_costs_collectd_no_update(void **state) {
     daemon_start(&daemon);
     WAIT_UNTIL(strcmp(top_query("", UTILIZATION_QUERY), "50") == 0);
     struct tree tree;
-    REQUIRE(tree_open(&tree, scratch("rrd"), NULL));
+    REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
     for (size_t until = count_of(UTILIZATION) + 5; count_of(UTILIZATION) < until;)
         for (int i = 0; i < 100; i++) {
             struct snapshot host;

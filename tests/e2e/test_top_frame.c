@@ -221,7 +221,7 @@ static void no_data_and_wrong_usage_say_why(void **state) {
     assert_contains(top_errors(), "backend nvidia is critical");
     static const char *const mistakes[][2] = {{"--since 5", "5: not a time"},
                                               {"--since 1h --until 2h", "earlier than --until"},
-                                              {"usage --by host", "user or job"},
+                                              {"usage --by week", "host or day"},
                                               {"--json --csv", "exclude each other"},
                                               {"--width 3", "from 20"},
                                               {"charts", "the views are"},
@@ -242,7 +242,7 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
     tree_write();
     struct tree tree;
     struct snapshot host;
-    REQUIRE(tree_open(&tree, scratch("rrd"), NULL));
+    REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
     snapshot_load(&host, &tree.root, "n1", (struct snapshot_scope){0});
     for (uint64_t seed = 1, trial = 0; trial < 300; trial++) {
         bool tiny = trial % 3 == 0;
