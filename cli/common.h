@@ -9,6 +9,9 @@
 
 enum { EXIT_NO_DATA = 1, EXIT_USAGE = 2 };
 
+/* The exit statuses of `check`, which are those of a Nagios plugin. */
+enum verdict { VERDICT_OK, VERDICT_WARNING, VERDICT_CRITICAL, VERDICT_UNKNOWN };
+
 /* Zeroed. These end the program when memory runs out. */
 void *allocate(size_t count, size_t size);
 void *array_extend(void *items, size_t count, size_t size);
@@ -20,7 +23,11 @@ void *array_extend(void *items, size_t count, size_t size);
 /* Keeps a printable message, once however often it is made. The terminal may be in use, so
  * nothing is written before warnings_print. */
 void warn_once(const char *format, ...) PRINTF_LIKE(1);
-const char *warning_latest(void); /* "" if there is none */
+/* Files and folders that are skipped for the same reason share one message. */
+void warn_of_skipped(const char *path, const char *why);
+/* "" if there is none. The text lasts until the next call. */
+const char *warning_first(void);
+const char *warning_latest(void);
 void warnings_print(void);
 
 static inline int min_int(int a, int b) {
@@ -28,6 +35,14 @@ static inline int min_int(int a, int b) {
 }
 
 static inline int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t earlier(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 

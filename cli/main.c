@@ -22,13 +22,16 @@ int main(int argc, char **argv) {
     struct arguments arguments;
     struct tree tree;
     int status = arguments_parse(&arguments, views, COUNT_OF(views), argc, argv);
-    if (status < 0 && tree_open(&tree, arguments.dir, arguments.journal, arguments.host)) {
+    bool opened = status < 0 && tree_open(&tree, arguments.dir, arguments.journal, arguments.host);
+    if (opened) {
         status = run_view(&tree, &arguments);
         tree_close(&tree);
+    } else if (arguments.checks && status != EXIT_SUCCESS) {
+        status = check_print(VERDICT_UNKNOWN, warning_first());
     }
     if (!arguments.live && (fflush(stdout) != 0 || ferror(stdout))) {
         warn_once("cannot write the output: %s", strerror(errno));
-        status = EXIT_FAILURE;
+        status = arguments.checks ? VERDICT_UNKNOWN : EXIT_FAILURE;
     }
     warnings_print();
     return status < 0 ? EXIT_NO_DATA : status;

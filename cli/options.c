@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/draw/format.h"
+#include "cli/draw/terminal.h"
 #include "cli/times.h"
 
 #include <getopt.h>
@@ -15,25 +16,28 @@
 static const char usage[] =
     "\n"
     "  --dir DIR       the rrdtool plugin's DataDir (default: the usual places)\n"
-    "  --journal DIR   the plugin's JournalDir, or none (default: beside the RRD folder)\n"
-    "  --host GLOB     which hosts (default: this one; all for usage and fleet)\n"
-    "  --user USER     only this user's processes, usage or jobs\n"
+    "  --journal DIR   the plugin's JournalDir, or none (default: beside DataDir)\n"
+    "  --host HOSTS    n1, 'gpu*', n1,n2 or 'n[01-04]' (default: all hosts, but this\n"
+    "                  one for the dashboard, chart and check)\n"
+    "  --user USER     only this user's processes, events, usage or jobs\n"
     "  --job JOB       only this job's\n"
     "  --month MONTH   the window is this month, such as 2025-03\n"
-    "  --since TIME    start of the window (chart, usage: 1h before its end)\n"
+    "  --since TIME    start of the window (default: 1h before its end; events: 24h)\n"
     "  --until TIME    end of the window, and the moment shown (default: now)\n"
     "  --flush SOCKET  first ask collectd's unixsock or rrdcached to write the files\n"
-    "  --device GLOB   chart: nvidia0, 'amd*', nvidia0_mig3 (default: every device)\n"
+    "  --device GLOB   chart, events: nvidia0, 'amd*' (default: every device)\n"
     "  --series GLOB   chart: power-draw, 'temperature-*' (default: utilization)\n"
+    "  --expect N      check: fewer than N devices on a host is critical\n"
     "  --json, --csv   plain numbers for programs\n"
     "  --ascii         no other characters (default outside a UTF-8 locale)\n"
     "  --title TEXT    shown in the header\n"
     "  --width N, --height N, --once, --help, --version\n"
     "\n"
-    "--device and --series repeat. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
-    "'yesterday 22:00', 2025-03-01, '2025-03-01 22:00', or Unix time.\n"
-    "In the dashboard, ? lists the keys.\n"
-    "Exit status: 0 done, 1 no data, 2 wrong usage.\n";
+    "--host, --device and --series repeat. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
+    "midnight, monday, 'yesterday 22:00', 'last month', 2025-03, '2025-03-01 22:00',\n"
+    "what date or syslog prints, or Unix time. In the dashboard, ? lists the keys.\n"
+    "Exit status: 0 done, 1 no data, 2 wrong usage.\n"
+    "Of check: 0 ok, 1 warning, 2 critical, 3 unknown or wrong usage.\n";
 
 static const struct option known[] = {{"dir", 1, NULL, 'd'},
                                       {"journal", 1, NULL, 'J'},
@@ -105,6 +109,15 @@ static const char *take_expected(const char *text, int *count) {
     return NULL;
 }
 
+static const char *take_hosts(const char *text, struct arguments *it) {
+    size_t length = strlen(it->host_list);
+    it->host = it->host_list;
+    if (text_format(it->host_list + length, sizeof it->host_list - length, "%s%s",
+                    length ? "," : "", text))
+        return NULL;
+    return "too many hosts; a range such as 'n[01-64]' can stand for several";
+}
+
 /* NULL, or what is wrong with the option. */
 static const char *take(struct arguments *it, int option, const char *text, int64_t now) {
     switch (option) {
@@ -122,8 +135,7 @@ static const char *take(struct arguments *it, int option, const char *text, int6
     case 'e':
         return take_expected(text, &it->expect);
     case 'H':
-        it->host = text;
-        return NULL;
+        return take_hosts(text, it);
     case 'u':
         it->user = text;
         return NULL;
@@ -135,9 +147,10 @@ static const char *take(struct arguments *it, int option, const char *text, int6
         return NULL;
     case 's':
     case 'U':
+        *(option == 's' ? &it->since_text : &it->until_text) = text;
         return parse_time(text, now, option == 's' ? &it->since : &it->until)
                    ? NULL
-                   : "not a time; try 90s, 15m, 2h, 7d, 22:00, 2025-03-01 (year first), "
+                   : "not a time; try 90s, 15m, 2h, 7d, 22:00, monday, 2025-03-01 (year first), "
                      "'2025-03-01 22:00' or Unix time";
     case 'D':
     case 'S':
@@ -184,14 +197,6 @@ static struct label views_taking(const struct view *views, size_t view_count, un
 
 static int take_view(struct arguments *it, const struct view *views, size_t view_count,
                      char **words, int count) {
-    const struct {
-        const char *name;
-        unsigned option;
-        bool given;
-    } special[] = {{"--device", GIVEN_DEVICE, it->devices.count},
-                   {"--series", GIVEN_SERIES, it->series.count},
-                   {"--by", GIVEN_BY, it->by != BY_USER},
-                   {"--expect", GIVEN_EXPECT, it->expect}};
     for (size_t i = 1; count && i < view_count; i++)
         if (strcmp(words[0], views[i].name) == 0)
             it->view = i;
@@ -200,12 +205,48 @@ static int take_view(struct arguments *it, const struct view *views, size_t view
                       label("the views are %s", views_taking(views, view_count, 0).text).text);
     if (count > 1)
         return refuse(words[1], "one view at a time");
-    for (size_t i = 0; i < COUNT_OF(special); i++)
-        if (special[i].given && !(views[it->view].takes & special[i].option))
-            return refuse(
-                special[i].name,
-                label("only %s takes it", views_taking(views, view_count, special[i].option).text)
-                    .text);
+    return GO_ON;
+}
+
+/* A misplaced option is refused, unless scripts may already pass it. Then it gets a warning. */
+static int judge_options(const struct arguments *it, const struct view *views, size_t view_count) {
+    const struct {
+        const char *name;
+        unsigned option;
+        bool given, refused, only_drawn;
+    } options[] = {{"--device", GIVEN_DEVICE, it->devices.count, .refused = true},
+                   {"--series", GIVEN_SERIES, it->series.count, .refused = true},
+                   {"--by", GIVEN_BY, it->by != BY_USER, .refused = true},
+                   {"--expect", GIVEN_EXPECT, it->expect, .refused = true},
+                   {"--by", GIVEN_BY, .given = it->given['b']},
+                   {"--user", GIVEN_USER, .given = it->given['u']},
+                   {"--job", GIVEN_JOB, .given = it->given['B']},
+                   {"--since", GIVEN_SINCE, it->given['s'], .only_drawn = !it->view},
+                   {"--month", GIVEN_SINCE, .given = it->given['m'], .refused = true},
+                   {"--until", GIVEN_UNTIL, .given = it->given['U']},
+                   {"--journal", GIVEN_JOURNAL, .given = it->given['J']},
+                   {"--json", GIVEN_TABLE, .given = it->given['j']},
+                   {"--csv", GIVEN_TABLE, .given = it->given['c']},
+                   {"--title", GIVEN_TABLE, it->given['t'], .only_drawn = true},
+                   {"--width", GIVEN_TABLE, it->given['x'], .only_drawn = true},
+                   {"--height", GIVEN_HEIGHT, it->given['y'], .only_drawn = true}};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *name = options[i].name;
+        bool taken = views[it->view].takes & options[i].option;
+        if (!options[i].given)
+            continue;
+        if (!taken && options[i].refused)
+            return refuse(name, label("it is only for %s",
+                                      views_taking(views, view_count, options[i].option).text)
+                                    .text);
+        /* fleet --json lists the processes, and so has a use for their owner. */
+        taken |= options[i].option & GIVEN_OWNER && it->output == OUTPUT_JSON &&
+                 views[it->view].takes & GIVEN_OWNER_IN_JSON;
+        if (!taken)
+            warn_once("%s has no effect on %s", name, views[it->view].name);
+        else if (options[i].only_drawn && it->output)
+            warn_once("%s has no effect with --json or --csv", name);
+    }
     return GO_ON;
 }
 
@@ -213,7 +254,9 @@ static void ask_terminal(struct arguments *it) {
     const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
     bool capable = isatty(STDOUT_FILENO) && term && *term && strcmp(term, "dumb") != 0;
     it->look.ascii |= strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
-    it->look.colour = capable && !(no_colour && *no_colour);
+    int colours = capable && !(no_colour && *no_colour) ? terminal_colours() : 0;
+    it->look.colour = colours >= 8;
+    it->look.few_colours = colours < 256;
     it->live &= capable && isatty(STDIN_FILENO) && !it->view && !it->output;
     struct winsize size;
     if (it->live || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
@@ -224,10 +267,41 @@ static void ask_terminal(struct arguments *it) {
         it->height = size.ws_row - 1; /* the prompt follows */
 }
 
+static void note_given(struct arguments *it, int option) {
+    const struct option *row = known;
+    while (row->name && row->val != option)
+        row++;
+    if (row->has_arg && it->given[option] && !strchr("HDS", option))
+        warn_once("only the last --%s counts", row->name);
+    it->given[option] = true;
+}
+
+static int take_window(struct arguments *it, int64_t now) {
+    if (it->month && (it->since || it->until))
+        return refuse("--month", "it stands for --since and --until, so give neither");
+    if (it->month >= now)
+        return refuse("--month", "it has not begun");
+    if (it->since && it->until)
+        settle_window(it->since_text, it->until_text, now, &it->since, &it->until);
+    if (it->month) {
+        it->since = it->month;
+        it->until = it->month_end;
+    }
+    if (it->until >= now)
+        it->until = 0;
+    it->to = it->until ? it->until : now;
+    it->from = it->since ? it->since : it->to - 3600;
+    if (it->from >= it->to)
+        return refuse("--since", "it must be earlier than --until, and than now");
+    return GO_ON;
+}
+
 int arguments_parse(struct arguments *it, const struct view *views, size_t view_count, int argc,
                     char **argv) {
     int64_t now = time(NULL);
     *it = (struct arguments){.live = true};
+    for (int i = 1; i < argc; i++)
+        it->checks |= strcmp(argv[i], "check") == 0 || text_starts(argv[i], "--expect");
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (option == 'h')
             return show_help(views, view_count);
@@ -240,22 +314,15 @@ int arguments_parse(struct arguments *it, const struct view *views, size_t view_
             return refuse(label("-%c", optopt).text, problem);
         if (problem)
             return refuse(argv[optind - 1], problem);
+        note_given(it, option);
     }
-    if (it->month && (it->since || it->until))
-        return refuse("--month", "it stands for --since and --until, so give neither");
-    if (it->month >= now)
-        return refuse("--month", "it has not begun");
-    if (it->month) {
-        it->since = it->month;
-        it->until = it->month_end;
-    }
-    if (it->until >= now)
-        it->until = 0;
-    it->to = it->until ? it->until : now;
-    it->from = it->since ? it->since : it->to - 3600;
-    if (it->from >= it->to)
-        return refuse("--since", "it must be earlier than --until, and than now");
-    int status = take_view(it, views, view_count, argv + optind, argc - optind);
+    int status = take_window(it, now);
+    if (status == GO_ON)
+        status = take_view(it, views, view_count, argv + optind, argc - optind);
+    if (status == GO_ON)
+        status = judge_options(it, views, view_count);
+    if (status == GO_ON)
+        it->checks = views[it->view].takes & GIVEN_EXPECT;
     ask_terminal(it);
     return status;
 }

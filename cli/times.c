@@ -1,6 +1,7 @@
 #include "cli/times.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,8 @@ static bool tidy(const char *text, char *to, size_t size) {
         size_t wide =
             text_starts(text, "\u202f") ? 2 : text_starts(text, "\u00a0"); /* its further bytes */
         text += wide;
+        if (strchr("[]", *text)) /* dmesg -T puts them around its times */
+            continue;
         if (!wide && !isspace((unsigned char)*text))
             to[length++] = (char)tolower((unsigned char)*text);
         else if (length && to[length - 1] != ' ')
@@ -88,23 +91,97 @@ static bool take_first(const char **text, const char *const *patterns, struct tm
     return false;
 }
 
+/* What a text says of a moment. What it leaves out is today's, or midnight. */
+struct moment {
+    struct tm date;
+    bool has_day, has_clock, lacks_year;
+    int weekday; /* -1 if none is named */
+    bool last;   /* "last monday" is never today */
+    bool zoned;
+    long zone_s;
+};
+
+static void skip_gap(const char **text) {
+    *text += strspn(*text, ", ");
+}
+
+static void add_days(struct tm *date, int days) {
+    date->tm_mday += days;
+    timegm(date);
+}
+
+static void take_weekday(const char **text, struct moment *it) {
+    const char *rest = *text;
+    struct tm date = {0};
+    it->last = skip(&rest, "last ");
+    it->weekday = -1;
+    if (!take_first(&rest, (const char *const[]){"%a", NULL}, &date))
+        return;
+    it->weekday = date.tm_wday;
+    *text = rest;
+    skip_gap(text);
+}
+
+/* A week begins on Monday. */
+static bool take_relative_day(const char **text, struct tm *date) {
+    int since_monday = (date->tm_wday + 6) % 7;
+    struct tm last_month = *date;
+    add_days(&last_month, -date->tm_mday);
+    const struct {
+        const char *words;
+        int days_back;
+    } days[] = {{"today", 0},
+                {"yesterday", 1},
+                {"this week", since_monday},
+                {"last week", since_monday + 7},
+                {"this month", date->tm_mday - 1},
+                {"last month", date->tm_mday - 1 + last_month.tm_mday}};
+    for (size_t i = 0; i < COUNT_OF(days); i++)
+        if (skip(text, days[i].words)) {
+            add_days(date, -days[i].days_back);
+            return true;
+        }
+    return false;
+}
+
+/* Only four digits are a year: in "Mar 1 22:00" the 22 is none. */
+static bool take_year(const char **text, struct tm *date) {
+    return strspn(*text, DIGITS) == 4 && take_first(text, (const char *const[]){"%Y", NULL}, date);
+}
+
 /* Unless the month is named, the whole year must come first: 01/02/03 is three different days. */
-static bool take_day(const char **text, struct tm *date) {
-    static const char *const patterns[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL};
-    static const char *const named[] = {"%d %b %Y", "%b %d, %Y", "%b %d %Y", NULL};
-    if (skip(text, "yesterday")) {
-        date->tm_mday--;
-        timegm(date);
+static bool take_day(const char **text, struct moment *it) {
+    static const char *const numbered[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", NULL};
+    static const char *const named[] = {"%d %b", "%b %d", NULL};
+    if (take_relative_day(text, &it->date))
         return true;
+    if (fnmatch("@([0-9][0-9][0-9][0-9]-?([0-9])[0-9]|+([a-z]) [0-9][0-9][0-9][0-9])", *text,
+                FNM_EXTMATCH) == 0) {
+        it->date.tm_mday = 1;
+        return take_first(text, (const char *const[]){"%Y-%m", "%b %Y", NULL}, &it->date);
     }
-    return skip(text, "today") ||
-           take_first(text, strspn(*text, DIGITS) == 4 ? patterns : named, date);
+    if (strspn(*text, DIGITS) == 4)
+        return take_first(text, numbered, &it->date);
+    if (!take_first(text, named, &it->date))
+        return false;
+    const char *rest = *text;
+    skip_gap(&rest);
+    it->lacks_year = !take_year(&rest, &it->date);
+    if (!it->lacks_year)
+        *text = rest;
+    return true;
 }
 
 static bool take_clock(const char **text, struct tm *date) {
     static const char *const patterns[] = {"%I:%M:%S %p", "%I:%M %p", "%I %p",
                                            "%H:%M:%S",    "%H:%M",    NULL};
     const char *start = *text;
+    if (skip(text, "noon")) {
+        date->tm_hour = 12;
+        return true;
+    }
+    if (skip(text, "midnight"))
+        return true;
     if (!take_first(text, patterns, date))
         return false;
     if (**text == '.' && strchr(start, ':') != strrchr(start, ':'))
@@ -112,30 +189,72 @@ static bool take_clock(const char **text, struct tm *date) {
     return true;
 }
 
+/* Of the zones' short names only this machine's are known, since CST is three zones. */
+static void take_zone(const char **text, struct moment *it) {
+    struct tm zone = {0};
+    size_t length = strspn(*text, LOWER_CASE);
+    it->zoned = skip(text, "utc") || skip(text, "gmt") ||
+                take_first(text, (const char *const[]){"%z", NULL}, &zone) || skip(text, "z");
+    it->zone_s = zone.tm_gmtoff;
+    it->date.tm_isdst = -1;
+    for (int summer = 0; !it->zoned && summer <= 1; summer++)
+        if (strlen(tzname[summer]) == length && strncasecmp(*text, tzname[summer], length) == 0) {
+            it->date.tm_isdst = summer;
+            *text += length;
+            return;
+        }
+}
+
+/* [WEEKDAY] [DAY] [CLOCK] [ZONE] [YEAR] */
+static bool read_moment(const char *text, int64_t now, struct moment *it) {
+    *it = (struct moment){0};
+    tzset();
+    localtime_r(&(time_t){now}, &it->date);
+    it->date.tm_hour = it->date.tm_min = it->date.tm_sec = 0;
+    take_weekday(&text, it);
+    it->has_day = take_day(&text, it);
+    if (it->has_day && *text && !skip(&text, " ") && !skip(&text, "t"))
+        return false;
+    it->has_clock = take_clock(&text, &it->date);
+    skip_gap(&text);
+    take_zone(&text, it);
+    skip_gap(&text);
+    if (it->lacks_year && take_year(&text, &it->date))
+        it->lacks_year = false;
+    return !*text && (it->has_day || it->has_clock || it->weekday >= 0);
+}
+
+/* 0 for a day such as 30 February. */
+static int64_t time_of(const struct moment *it) {
+    struct tm date = it->date, checked = it->date;
+    timegm(&checked);
+    if (checked.tm_mday != date.tm_mday)
+        return 0;
+    return it->zoned ? timegm(&date) - it->zone_s : mktime(&date);
+}
+
+static void go_back(struct moment *it, int days) {
+    int summer = it->date.tm_isdst;
+    add_days(&it->date, -days);
+    it->date.tm_isdst = summer;
+}
+
+/* What the text leaves open is settled by the latest such moment. */
 static bool parse_date(const char *text, int64_t now, int64_t *time) {
-    struct tm date, zone = {0};
-    localtime_r(&(time_t){now}, &date);
-    date.tm_hour = date.tm_min = date.tm_sec = 0;
-    bool has_day = take_day(&text, &date);
-    if (has_day && *text && !skip(&text, " ") && !skip(&text, "t"))
+    struct moment it;
+    if (!read_moment(text, now, &it))
         return false;
-    if ((!has_day || *text) && !take_clock(&text, &date))
-        return false;
-    skip(&text, " ");
-    bool zoned = skip(&text, "utc") || skip(&text, "z") ||
-                 take_first(&text, (const char *const[]){"%z", NULL}, &zone);
-    int day = date.tm_mday;
-    date.tm_isdst = -1;
-    *time = zoned ? timegm(&date) - zone.tm_gmtoff : mktime(&date);
-    if (*text || date.tm_mday != day) /* 30 February */
-        return false;
-    if (!has_day && zoned) {
+    bool by_weekday = !it.has_day && it.weekday >= 0;
+    if (by_weekday)
+        go_back(&it, (it.date.tm_wday - it.weekday + 7 - it.last) % 7 + it.last);
+    *time = time_of(&it);
+    if (it.lacks_year && (*time > now || !*time))
+        it.date.tm_year--;
+    else if (!it.has_day && *time > now)
+        go_back(&it, by_weekday ? 7 : 1);
+    *time = time_of(&it);
+    if (!it.has_day && !by_weekday && it.zoned)
         *time = now - ((now - *time) % DAY_S + DAY_S) % DAY_S;
-    } else if (!has_day && *time > now) {
-        date.tm_mday--;
-        date.tm_isdst = -1;
-        *time = mktime(&date);
-    }
     return *time > 0;
 }
 
@@ -157,4 +276,24 @@ bool parse_time(const char *text, int64_t now, int64_t *time) {
     return tidy(text, clean, sizeof clean) &&
            (strcmp(clean, "now") == 0 || parse_unix(clean, time) || parse_ago(clean, now, time) ||
             parse_date(clean, now, time));
+}
+
+static bool is_time_of_day(const char *text, int64_t now) {
+    char clean[80] = "";
+    struct moment it;
+    return tidy(text, clean, sizeof clean) && read_moment(clean, now, &it) && !it.has_day &&
+           it.weekday < 0;
+}
+
+void settle_window(const char *since_text, const char *until_text, int64_t now, int64_t *since,
+                   int64_t *until) {
+    if (*since < *until || !is_time_of_day(until_text, now))
+        return;
+    struct tm today, until_day;
+    localtime_r(&(time_t){now}, &today);
+    localtime_r(&(time_t){*until}, &until_day);
+    if (until_day.tm_yday != today.tm_yday)
+        parse_time(until_text, *until + DAY_S + DAY_S / 2, until);
+    else if (is_time_of_day(since_text, now))
+        parse_time(since_text, *until, since);
 }

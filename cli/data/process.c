@@ -20,7 +20,8 @@ static bool runs_command(uint32_t pid, const char *command) {
     *to = '\0';
     name_field(name, "", from + 1);
     text_format(with_pid, sizeof with_pid, "%s-%u", name, pid);
-    return strcmp(name, command) == 0 || strcmp(with_pid, command) == 0;
+    return strcmp(name, command) == 0 || strcmp(with_pid, command) == 0 ||
+           strcmp(from + 1, command) == 0;
 }
 
 void command_line_of(double pid, const char *command, char *line, size_t size) {

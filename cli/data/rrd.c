@@ -182,14 +182,6 @@ void rrd_release(struct rrd *rrd) {
     rrd->fd = -1;
 }
 
-static int64_t earlier(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t later(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
 int64_t rrd_patience_s(const struct rrd *rrd) {
     return later(rrd->heartbeat_s, 2 * rrd->step_s) + rrd->step_s + 2;
 }
@@ -234,6 +226,7 @@ struct query {
     enum rrd_function function;
     struct window window;
     struct bucket *buckets;
+    struct stretches *stretches; /* instead of buckets */
 };
 
 static void add_row(const struct query *query, int64_t from, int64_t to, double value) {
@@ -252,6 +245,15 @@ static void add_row(const struct query *query, int64_t from, int64_t to, double 
     }
 }
 
+static void add_stretch(struct stretches *all, struct stretch stretch) {
+    struct stretch *last = all->count ? &all->items[all->count - 1] : NULL;
+    if (last && last->to == stretch.from && last->value == stretch.value &&
+        last->step_s == stretch.step_s)
+        last->to = stretch.to;
+    else
+        *APPEND(all->items, all->count) = stretch;
+}
+
 /* `from` and `to` lie within both the archive and the window. */
 static void add_rows(const struct rrd *rrd, const struct rrd_archive *archive, int64_t from,
                      int64_t to, const struct query *query) {
@@ -265,16 +267,29 @@ static void add_rows(const struct rrd *rrd, const struct rrd_archive *archive, i
             earlier(earlier(stop - row, archive->rows - slot), (int64_t)sizeof values / size);
         if (pread(rrd->fd, values, count * size, archive->offset + slot * size) != count * size)
             return;
-        for (int64_t i = 0; i < count; i++, row++)
-            if (fabs(values[i * width]) <= LARGEST)
-                add_row(query, later(from, start + row * step_s),
-                        earlier(to, start + (row + 1) * step_s), values[i * width]);
+        /* Equal rows are taken together, since most series seldom change. */
+        for (int64_t i = 0, same; i < count; i += same, row += same) {
+            double value = values[i * width];
+            for (same = 1; i + same < count && values[(i + same) * width] == value;)
+                same++;
+            struct stretch rows = {later(from, start + row * step_s),
+                                   earlier(to, start + (row + same) * step_s), step_s, value};
+            if (!(fabs(value) <= LARGEST))
+                continue;
+            if (query->stretches)
+                add_stretch(query->stretches, rows);
+            else
+                add_row(query, rows.from, rows.to, value);
+        }
     }
 }
 
 static void read_once(const struct rrd *rrd, const struct query *query) {
-    for (size_t i = 0; i < query->window.count; i++)
-        query->buckets[i] = (struct bucket){UNKNOWN, 0};
+    struct {
+        const struct rrd_archive *archive;
+        int64_t from, to;
+    } parts[RRD_MAX_ARCHIVES];
+    size_t count = 0;
     int64_t from = window_start(query->window), to = query->window.end;
     const struct rrd_archive *archive = finest_before(rrd, query->function, to);
     if (!archive)
@@ -286,21 +301,46 @@ static void read_once(const struct rrd *rrd, const struct query *query) {
         /* Hand over between two of the coarser rows, so that none has to be split. */
         if (coarser && end_of(rrd, coarser) > seam)
             seam += (end_of(rrd, coarser) - seam) % coarser->step_s;
-        add_rows(rrd, archive, later(from, seam), earlier(to, end_of(rrd, archive)), query);
+        parts[count].archive = archive;
+        parts[count].from = later(from, seam);
+        parts[count++].to = earlier(to, end_of(rrd, archive));
         to = earlier(to, seam);
         archive = coarser;
     }
+    while (count--)
+        add_rows(rrd, parts[count].archive, parts[count].from, parts[count].to, query);
+}
+
+/* False if the file was updated while it was read. */
+static bool read_whole(struct rrd *rrd, const struct query *query) {
+    struct rrd after = {.fd = rrd->fd};
+    read_once(rrd, query);
+    if (read_header(&after) || after.updated == rrd->updated)
+        return true;
+    *rrd = after;
+    return false;
 }
 
 void rrd_read(struct rrd *rrd, enum rrd_function function, struct window window,
               struct bucket *buckets) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        read_once(rrd, &(struct query){function, window, buckets});
-        struct rrd after = {.fd = rrd->fd};
-        if (read_header(&after) || after.updated == rrd->updated)
+        for (size_t i = 0; i < window.count; i++)
+            buckets[i] = (struct bucket){UNKNOWN, 0};
+        if (read_whole(rrd, &(struct query){function, window, buckets, NULL}))
             return;
-        *rrd = after;
     }
+}
+
+struct stretches rrd_stretches(struct rrd *rrd, enum rrd_function function, int64_t from,
+                               int64_t to) {
+    struct stretches all = {0};
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        free(all.items);
+        all = (struct stretches){0};
+        if (read_whole(rrd, &(struct query){function, {to, to - from, 1}, NULL, &all}))
+            break;
+    }
+    return all;
 }
 
 struct bucket rrd_span(struct rrd *rrd, enum rrd_function function, int64_t from, int64_t to) {

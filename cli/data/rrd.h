@@ -53,6 +53,21 @@ void rrd_read(struct rrd *rrd, enum rrd_function function, struct window window,
 /* The same for a single bucket. */
 struct bucket rrd_span(struct rrd *rrd, enum rrd_function function, int64_t from, int64_t to);
 
+/* Neighbouring rows of one step and one value. */
+struct stretch {
+    int64_t from, to, step_s;
+    double value;
+};
+
+struct stretches {
+    struct stretch *items;
+    size_t count;
+};
+
+/* The known rows as they are stored, oldest first, cut to these times. The caller frees `items`. */
+struct stretches rrd_stretches(struct rrd *rrd, enum rrd_function function, int64_t from,
+                               int64_t to);
+
 /* The step of the finest averages that reach back to `time`, or else of those that reach furthest.
  */
 int64_t rrd_step_at(const struct rrd *rrd, int64_t time);

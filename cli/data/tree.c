@@ -1,11 +1,11 @@
 #include "cli/data/tree.h"
 
+#include "cli/data/match.h"
 #include "plugin/schema/name.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ bool folder_open(struct folder *folder, const struct folder *parent, const char 
         return false;
     folder->fd = openat(parent ? parent->fd : AT_FDCWD, whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd < 0 && errno != ENOENT && errno != ENOTDIR)
-        warn_once("skipped %s: %s", folder->path, strerror(errno));
+        warn_of_skipped(folder->path, strerror(errno));
     return folder->fd >= 0;
 }
 
@@ -49,7 +49,7 @@ struct names folder_list(const struct folder *folder, const char *prefix, const 
     int fd = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *dir = fd < 0 ? NULL : fdopendir(fd);
     if (!dir) {
-        warn_once("skipped %s: %s", folder->path, strerror(errno));
+        warn_of_skipped(folder->path, strerror(errno));
         return names;
     }
     size_t before = strlen(prefix), after = strlen(suffix);
@@ -72,8 +72,11 @@ bool folder_rrd(const struct folder *folder, const char *prefix, const char *ser
     char name[2 * FILE_NAME_SIZE];
     text_format(name, sizeof name, "%s%s.rrd", prefix, series);
     const char *problem = rrd_open_at(rrd, folder->fd, name);
-    if (problem && *problem)
-        warn_once("skipped %s/%s: %s", folder->path, name, problem);
+    if (problem && *problem) {
+        char path[sizeof folder->path + sizeof name];
+        text_join(path, sizeof path, folder->path, '/', name);
+        warn_of_skipped(path, problem);
+    }
     return !problem;
 }
 
@@ -105,13 +108,13 @@ static bool has_our_files(const struct folder *root, const char *host) {
     return found;
 }
 
-static bool find_hosts(struct tree *tree, const char *dir, const char *glob) {
+/* `only` is NULL for every host. */
+static bool find_hosts(struct tree *tree, const char *dir, const char *only) {
     if (!folder_open(&tree->root, NULL, "", dir))
         return false;
     struct names all = folder_list(&tree->root, "", "");
     for (size_t i = 0; i < all.count; i++) {
-        if ((glob && fnmatch(glob, all.items[i], 0) != 0) ||
-            !has_our_files(&tree->root, all.items[i]))
+        if ((only && strcmp(only, all.items[i]) != 0) || !has_our_files(&tree->root, all.items[i]))
             continue;
         text_copy(*APPEND(tree->hosts.items, tree->hosts.count), FILE_NAME_SIZE, all.items[i]);
     }
@@ -168,14 +171,13 @@ static bool has_logs(const struct folder *journal, const char *host) {
     return logs.count > 0;
 }
 
-static void add_journal_hosts(struct tree *tree, const char *glob) {
+static void add_journal_hosts(struct tree *tree) {
     struct names all = folder_list(&tree->journal, "", ""), *hosts = &tree->hosts;
     size_t sorted = hosts->count;
     for (size_t i = 0; i < all.count; i++) {
         const char *name = all.items[i];
         bool known = sorted && bsearch(name, hosts->items, sorted, FILE_NAME_SIZE, natural_order);
-        bool wanted = !glob || fnmatch(glob, name, 0) == 0;
-        if (!known && wanted && has_logs(&tree->journal, name))
+        if (!known && has_logs(&tree->journal, name))
             text_copy(*APPEND(hosts->items, hosts->count), FILE_NAME_SIZE, name);
     }
     free(all.items);
@@ -183,33 +185,39 @@ static void add_journal_hosts(struct tree *tree, const char *glob) {
         qsort(hosts->items, hosts->count, FILE_NAME_SIZE, natural_order);
 }
 
-bool tree_open(struct tree *tree, const char *dir, const char *journal, const char *host_glob) {
-    *tree = (struct tree){.root.fd = -1, .journal.fd = -1};
+static bool find_all_hosts(struct tree *tree, const char *dir, const char *journal) {
     const char *const *dirs = dir ? &dir : usual_dirs;
     char tried[400] = "";
     for (size_t i = 0; i < (dir ? 1 : COUNT_OF(usual_dirs)); i++) {
-        if (find_hosts(tree, dirs[i], host_glob))
+        if (find_hosts(tree, dirs[i], NULL))
             break;
         text_list_add(tried, sizeof tried, dirs[i]);
     }
-    bool lone = !tree->hosts.count && dir && !host_glob && find_lone_host(tree, dir);
+    bool lone = !tree->hosts.count && dir && find_lone_host(tree, dir);
     find_journal(tree, dir, journal);
     if (tree->journal.fd >= 0 && !lone)
-        add_journal_hosts(tree, host_glob);
-    for (size_t i = 0; i < tree->hosts.count; i++)
-        if (is_this_machine(tree->hosts.items[i]))
-            tree->home = i;
+        add_journal_hosts(tree);
     if (tree->hosts.count)
         return true;
-    folder_close(&tree->journal);
     if (dir && access(dir, R_OK) != 0)
         warn_once("no data: %s: %s", dir, strerror(errno));
     else
-        warn_once("no data: no %s/accel-* folder in %s", host_glob ? host_glob : "HOST", tried);
-    warn_once("check %sthat collectd runs with the accel and rrdtool plugins loaded, that --dir is "
-              "rrdtool's DataDir, and that accel-probe sees a device",
-              host_glob ? "--host, " : "");
+        warn_once("no data: no HOST/accel-* folder in %s", tried);
+    warn_once("check that collectd runs with the accel and rrdtool plugins loaded, that --dir is "
+              "rrdtool's DataDir, and that accel-probe sees a device");
     return false;
+}
+
+bool tree_open(struct tree *tree, const char *dir, const char *journal, const char *host_list) {
+    *tree = (struct tree){.root.fd = -1, .journal.fd = -1};
+    if (find_all_hosts(tree, dir, journal) && host_list)
+        tree->lacks_a_host = !hosts_keep(&tree->hosts, host_list);
+    for (size_t i = 0; i < tree->hosts.count; i++)
+        if (is_this_machine(tree->hosts.items[i]))
+            tree->home = i;
+    if (!tree->hosts.count)
+        tree_close(tree);
+    return tree->hosts.count > 0;
 }
 
 void tree_close(struct tree *tree) {

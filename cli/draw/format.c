@@ -34,6 +34,10 @@ static struct label bytes_in(double value, int power) {
     return isnan(value) ? label("-") : label("%.*f", power >= 3 && scaled < 99.95, scaled);
 }
 
+bool is_whole_unit(const char *unit) {
+    return strcmp(unit, "errors") == 0 || strcmp(unit, "code") == 0;
+}
+
 struct label label_value(double value, const char *unit) {
     if (!isfinite(value))
         return label("-");
@@ -45,6 +49,8 @@ struct label label_value(double value, const char *unit) {
         return label("%.0f°C", value);
     if (strcmp(unit, "%") == 0 || strcmp(unit, "#") == 0)
         return label("%.0f%s", value, *unit == '%' ? "%" : "");
+    if (is_whole_unit(unit))
+        return label("%.0f", value);
     if (strcmp(unit, "Hz") == 0)
         return label("%.0f MHz", value / 1e6);
     if (strcmp(unit, "W") == 0 && fabs(value) < 9999.5)

@@ -14,6 +14,8 @@ struct label label(const char *format, ...) PRINTF_LIKE(1);
 /* "87%", "412 W", "56°C", "1980 MHz", "1.5 GiB"; "-" for an unknown value. The units are those of
  * the series table, "B/s", "/s", "kWh" and "h" without their names, and "#" for a whole number. */
 struct label label_value(double value, const char *unit);
+/* "errors" and "code" are whole numbers too, and each has a chart's panel to itself. */
+bool is_whole_unit(const char *unit);
 /* "41.2/80.0 GiB" */
 struct label label_memory(double used, double total);
 /* "45s", "5m", "2h30m", "7d" */

@@ -97,9 +97,11 @@ int grid_text(struct grid *grid, int x, int y, int stop, enum style style, const
     return x;
 }
 
-static void print_style(enum style style, FILE *out) {
+static void print_style(struct look look, enum style style, FILE *out) {
     fprintf(out, "\033[0%s%s", inks[style].bold ? ";1" : "", inks[style].reverse ? ";7" : "");
-    if (inks[style].rich >= 0)
+    if (look.few_colours && inks[style].basic >= 0)
+        fprintf(out, ";3%d", inks[style].basic);
+    if (!look.few_colours && inks[style].rich >= 0)
         fprintf(out, ";38;5;%d", inks[style].rich);
     putc('m', out);
 }
@@ -124,11 +126,11 @@ void grid_print(const struct grid *grid, FILE *out) {
         enum style style = STYLE_PLAIN;
         for (int x = 0; x < length; x++) {
             if (grid->look.colour && row[x].style != style)
-                print_style(style = row[x].style, out);
+                print_style(grid->look, style = row[x].style, out);
             print_glyph(row[x].glyph, out);
         }
         if (style != STYLE_PLAIN)
-            print_style(STYLE_PLAIN, out);
+            print_style(grid->look, STYLE_PLAIN, out);
         putc('\n', out);
     }
 }

@@ -39,6 +39,7 @@ struct cell {
 
 struct look {
     bool ascii, colour;
+    bool few_colours; /* the terminal has the basic eight only */
 };
 
 struct grid {

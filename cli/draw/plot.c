@@ -51,7 +51,8 @@ static double round_tick(double least, const char *unit) {
     if (*unit == 'B')
         return exp2(ceil(log2(fmax(least, 1))));
     static const double rounds[] = {1, 2, 2.5, 5, 10};
-    bool whole = strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0 || strcmp(unit, "W") == 0;
+    bool whole = strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0 || strcmp(unit, "W") == 0 ||
+                 is_whole_unit(unit);
     double decade = pow(10, floor(log10(fmax(least, whole ? 1 : 1e-9))));
     size_t i = 0;
     while (i + 1 < COUNT_OF(rounds) && (rounds[i] * decade < least || rounds[i] * decade == 2.5))

@@ -38,13 +38,57 @@ struct state_label state_label_for(enum state state, bool stale, int64_t age_s) 
 
 struct state_label state_label_of(const struct accelerator *device) {
     struct state_label shown = state_label_for(device->state, device->stale, device->age_s);
-    if (device->held_idle && !device->stale)
-        return (struct state_label){label("%s, held idle", shown.words.text),
-                                    shown.style == STYLE_GOOD ? STYLE_IDLE : shown.style};
+    if (shown.style == STYLE_GOOD && gravest_fault(device) != FLAG_COUNT)
+        shown.style = STYLE_WARN;
+    if (device->idle && !device->stale)
+        return (struct state_label){
+            label("%s, %s", shown.words.text, device->held_idle ? "held idle" : "idle"),
+            shown.style == STYLE_GOOD ? STYLE_IDLE : shown.style};
     return shown;
 }
 
+struct label flag_name(const struct accelerator *device, enum flag flag) {
+    static const char *const names[FLAG_COUNT] = {"ECC errors", "Xid",    "reset",   "link down",
+                                                  "PCIe",       "braked", "too hot", "power cap"};
+    if (flag == FLAG_XID && !isnan(device->values[SERIES_XID_LAST]))
+        return label("Xid %.0f", device->values[SERIES_XID_LAST]);
+    if (flag == FLAG_PCIE)
+        return label("PCIe x%.0f", device->values[SERIES_PCIE_WIDTH]);
+    return label("%s", names[flag]);
+}
+
+enum flag gravest_fault(const struct accelerator *device) {
+    for (enum flag flag = 0; flag < FLAG_POWER_CAP; flag++)
+        if (device->flags[flag])
+            return flag;
+    return FLAG_COUNT;
+}
+
+struct state_label flags_label(const struct accelerator *device, bool brief) {
+    struct state_label shown = {.style = device->flags[FLAG_ECC] ? STYLE_BAD : STYLE_WARN};
+    int left_out = 0;
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (device->flags[flag] && brief && *shown.words.text)
+            left_out++;
+        else if (device->flags[flag])
+            text_list_add(shown.words.text, sizeof shown.words.text, flag_name(device, flag).text);
+    if (left_out)
+        shown.words = label("%s +%d", shown.words.text, left_out);
+    return shown;
+}
+
+/* "1g_10gb" was "1g.10gb". */
+static struct label profile_of(const struct accelerator *part) {
+    struct label profile = label("%s", part->info[INFO_PROFILE]);
+    for (char *at = profile.text; (at = strchr(at, '_')); at++)
+        if (at[1] >= '0' && at[1] <= '9')
+            *at = '.';
+    return profile;
+}
+
 struct label model_of(const struct accelerator *device) {
+    if (*device->info[INFO_PROFILE])
+        return profile_of(device);
     struct label model = {""}, words = label("%s", device->info[INFO_MODEL]);
     for (char *rest = words.text; *rest;) {
         const char *word = text_cut(&rest, '_');
@@ -57,46 +101,79 @@ struct label model_of(const struct accelerator *device) {
 
 static struct label label_bar(double percent, int width) {
     struct label bar = {""};
-    const char *empty = isnan(percent) ? " " : "·";
-    for (int i = 0; i < width; i++)
-        bar = label("%s%s", bar.text, (i + 0.5) * 100 / width <= percent ? "■" : empty);
+    for (int i = 0; i < width && !isnan(percent); i++)
+        bar = label("%s%s", bar.text, (i + 0.5) * 100 / width <= percent ? "■" : "·");
     return bar;
 }
 
-struct table device_table(const struct accelerator *devices, size_t count, size_t picked,
-                          int width) {
-    static const struct column columns[] = {{"  DEVICE", NULL, NULL, 0}, {"STATE", NULL, NULL, 0},
-                                            {"MODEL", NULL, NULL, 5},    {"UTIL", NULL, "%", 0},
-                                            {"", NULL, NULL, 0},         {"MEMORY", NULL, "B", 0},
-                                            {"POWER", NULL, "W", 0},     {"LIMIT", NULL, "W", 0},
-                                            {"TEMP", NULL, "C", 0},      {"CLOCK", NULL, "Hz", 0}};
-    struct table table = TABLE_OF(columns);
-    bool wide = width >= 120;
-    for (size_t i = 0; i < count; i++) {
-        const struct accelerator *device = &devices[i];
-        const double *values = device->values;
-        struct state_label shown = state_label_of(device);
-        enum style plain = unless_stale(device->stale, STYLE_PLAIN);
-        double full = accelerator_memory_percent(device), heat = accelerator_temperature(device);
-        enum style memory_style = unless_stale(device->stale, fullness_style(full));
-        table_text(&table, i == picked ? STYLE_ACCENT : STYLE_BOLD,
-                   label("%s %s", i == picked ? "▶" : " ", device->name).text);
-        table_text(&table, shown.style, label("● %s", shown.words.text).text);
-        table_text(&table, STYLE_DIM, model_of(device).text);
-        table_number(&table, unless_stale(device->stale, STYLE_LINE), values[SERIES_UTILIZATION]);
-        table_text(&table, memory_style, label_bar(full, wide ? 10 : 0).text);
-        table_text(&table, isnan(full) ? plain : memory_style,
-                   label_memory(values[SERIES_MEMORY_USED], values[SERIES_MEMORY_TOTAL]).text);
-        table_number(&table, plain, values[SERIES_POWER]);
-        table_text(&table, STYLE_DIM,
-                   wide ? label_value(values[SERIES_POWER_LIMIT], "W").text : "");
-        table_number(&table, unless_stale(device->stale, heat_style(heat)), heat);
-        table_text(&table, plain, wide ? label_value(values[SERIES_CLOCK_CORE], "Hz").text : "");
-    }
-    return table;
+/* What a row has room for. */
+struct row_layout {
+    int bar;
+    bool extras, all_flags, model;
+};
+
+/* Empty for a series that the device lacks, so that a column which all lack takes no room. */
+static struct label reading(const struct accelerator *device, enum series_id id) {
+    return device->listed[id] ? label_value(device->values[id], device_series[id].unit)
+                              : label("%s", "");
 }
 
-static int compare_processs(const void *left, const void *right, void *order) {
+static void add_device_row(struct table *table, const struct accelerator *device, bool picked,
+                           struct row_layout layout) {
+    const double *values = device->values;
+    struct state_label shown = state_label_of(device);
+    struct state_label flags = flags_label(device, !layout.all_flags);
+    enum style plain = unless_stale(device->stale, STYLE_PLAIN);
+    enum style load = unless_stale(device->stale, STYLE_LINE);
+    double full = accelerator_memory_percent(device), heat = accelerator_temperature(device);
+    bool has_memory = device->listed[SERIES_MEMORY_USED] || device->listed[SERIES_MEMORY_TOTAL];
+    bool has_model = layout.model || *device->info[INFO_PROFILE];
+    table_text(table, picked ? STYLE_ACCENT : STYLE_BOLD,
+               label("%s %s", picked ? "▶" : " ", device->name).text);
+    table_text(table, shown.style,
+               device->state == STATE_UNKNOWN && !device->listed[SERIES_STATE] && !device->stale
+                   ? ""
+                   : label("● %s", shown.words.text).text);
+    table_text(table, flags.style, flags.words.text);
+    table_text(table, STYLE_DIM, has_model ? model_of(device).text : "");
+    table_text(table, load, reading(device, SERIES_UTILIZATION).text);
+    table_text(table, load, label_bar(values[SERIES_UTILIZATION], layout.bar).text);
+    table_text(table, full >= 70 ? unless_stale(device->stale, fullness_style(full)) : plain,
+               has_memory
+                   ? label_memory(values[SERIES_MEMORY_USED], values[SERIES_MEMORY_TOTAL]).text
+                   : "");
+    table_text(table, plain, reading(device, SERIES_POWER).text);
+    table_text(table, STYLE_DIM, layout.extras ? reading(device, SERIES_POWER_LIMIT).text : "");
+    table_text(
+        table, unless_stale(device->stale, heat_style(heat)),
+        reading(device, device->listed[SERIES_TEMP_CORE] ? SERIES_TEMP_CORE : SERIES_TEMP_HOTSPOT)
+            .text);
+    table_text(table, plain, layout.extras ? reading(device, SERIES_CLOCK_CORE).text : "");
+}
+
+struct table device_table(const struct accelerator *devices, size_t count, size_t picked,
+                          struct look look, int width) {
+    static const struct column columns[] = {
+        {"  DEVICE", NULL, NULL, 0}, {"STATE", NULL, NULL, 0}, {"FLAGS", NULL, NULL, 0},
+        {"MODEL", NULL, NULL, 9},    {"UTIL", NULL, "%", 0},   {"", NULL, NULL, 0},
+        {"MEMORY", NULL, "B", 0},    {"POWER", NULL, "W", 0},  {"LIMIT", NULL, "W", 0},
+        {"TEMP", NULL, "C", 0},      {"CLOCK", NULL, "Hz", 0}};
+    static const struct row_layout layouts[] = {{10, true, true, true},   {10, false, true, true},
+                                                {5, false, true, true},   {5, false, true, false},
+                                                {5, false, false, false}, {0, false, false, false}};
+    for (const struct row_layout *layout = layouts;; layout++) {
+        struct table table = TABLE_OF(columns);
+        for (size_t i = 0; i < count; i++)
+            add_device_row(&table, &devices[i], i == picked, *layout);
+        /* The model is cut to keep the bar, but not to make room for the extras. */
+        if (layout + 1 == layouts + COUNT_OF(layouts) ||
+            table_fits(&table, look, layout->extras ? width - 20 : width))
+            return table;
+        table_free(&table);
+    }
+}
+
+static int compare_processes(const void *left, const void *right, void *order) {
     const struct process_row *a = left, *b = right;
     int by[SORT_COUNT] = {
         [SORT_DEVICE] = strverscmp(a->device, b->device),
@@ -115,18 +192,26 @@ static int compare_processs(const void *left, const void *right, void *order) {
 
 struct table process_table(const struct snapshot *host, enum process_order order, size_t first,
                            size_t lines) {
-    static const struct column columns[] = {
-        {"DEVICE", "device", NULL, 0}, {"PID", "pid", "#", 0},          {"USER", "user", NULL, 8},
-        {NULL, "command", NULL, 0},    {NULL, "count", "#", 0},         {"COMMAND", NULL, NULL, 12},
-        {"MEMORY", "memory", "B", 0},  {"LOAD", "utilization", "%", 0}, {"POWER", "power", "W", 0},
-        {"", NULL, NULL, 0},           {"COMMAND LINE", NULL, NULL, 12}};
+    static const struct column columns[] = {{"DEVICE", "device", NULL, 0},
+                                            {"PID", "pid", "#", 0},
+                                            {"USER", "user", NULL, 8},
+                                            {"JOB", NULL, NULL, 10},
+                                            {NULL, "command", NULL, 0},
+                                            {NULL, "count", "#", 0},
+                                            {"COMMAND", NULL, NULL, 12},
+                                            {"MEMORY", "memory", "B", 0},
+                                            {"LOAD", "utilization", "%", 0},
+                                            {"POWER", "power", "W", 0},
+                                            {"", NULL, NULL, 0},
+                                            {"COMMAND LINE", NULL, NULL, 12},
+                                            {NULL, "job", NULL, 0}};
     static const char *const titles[SORT_COUNT] = {"DEVICE", "MEMORY", "LOAD",
                                                    "POWER",  "USER",   "PID"};
     struct table table = TABLE_OF(columns);
     bool here = !host->past && is_this_machine(host->folder);
     table.sorted_by = titles[order];
     if (host->process_count)
-        qsort_r(host->processes, host->process_count, sizeof *host->processes, compare_processs,
+        qsort_r(host->processes, host->process_count, sizeof *host->processes, compare_processes,
                 &order);
     for (size_t i = 0; i < host->process_count; i++) {
         const struct process_row *process = &host->processes[i];
@@ -138,6 +223,7 @@ struct table process_table(const struct snapshot *host, enum process_order order
         table_text(&table, style, process->device);
         table_number(&table, style, process->values[PROCESS_PID]);
         table_text(&table, style, process->user);
+        table_text(&table, style, process->job);
         table_text(&table, style, process->command);
         table_number(&table, style, process->values[PROCESS_NUMBER]);
         table_text(&table, style == STYLE_PLAIN ? STYLE_BOLD : style,
@@ -149,6 +235,7 @@ struct table process_table(const struct snapshot *host, enum process_order order
         table_number(&table, style, process->values[PROCESS_POWER]);
         table_text(&table, style, process->held_idle ? "idle" : "");
         table_text(&table, STYLE_DIM, line);
+        table_text(&table, style, process->job);
     }
     return table;
 }

@@ -27,11 +27,17 @@ struct state_label {
 
 struct state_label state_label_for(enum state state, bool stale, int64_t age_s);
 struct state_label state_label_of(const struct accelerator *device);
+struct label flag_name(const struct accelerator *device, enum flag flag);
+/* The gravest flag that is a fault, or FLAG_COUNT. */
+enum flag gravest_fault(const struct accelerator *device);
+/* "ECC errors, too hot"; or if `brief`, "ECC errors +1". */
+struct state_label flags_label(const struct accelerator *device, bool brief);
+/* Of a part, its profile. */
 struct label model_of(const struct accelerator *device);
 
-/* `picked` may be SIZE_MAX. A wider table has more columns. */
+/* `picked` may be SIZE_MAX. It has as many columns as fit. */
 struct table device_table(const struct accelerator *devices, size_t count, size_t picked,
-                          int width);
+                          struct look look, int width);
 /* Looks up command lines for `lines` rows from `first` on. */
 struct table process_table(const struct snapshot *host, enum process_order order, size_t first,
                            size_t lines);

@@ -62,6 +62,11 @@ static int measure(const struct table *table, struct look look, int limit,
     return total;
 }
 
+bool table_fits(const struct table *table, struct look look, int width) {
+    int widths[MAX_COLUMNS];
+    return measure(table, look, width, widths) <= width;
+}
+
 int table_draw(const struct table *table, struct grid *grid, struct box box, size_t first) {
     int widths[MAX_COLUMNS], stop = box.x + box.width, x = box.x;
     int left = (int)(table_rows(table) - first);

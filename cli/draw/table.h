@@ -4,7 +4,7 @@
 #include "cli/draw/grid.h"
 #include "cli/draw/json.h"
 
-#define MAX_COLUMNS 16
+#define MAX_COLUMNS 32
 
 struct column {
     const char *title; /* NULL: only in CSV and JSON */
@@ -35,6 +35,8 @@ void table_number(struct table *table, enum style style, double number);
 size_t table_rows(const struct table *table);
 void table_free(struct table *table);
 
+/* Whether it fits in that many columns, once those that may be cut are. */
+bool table_fits(const struct table *table, struct look look, int width);
 /* A heading, then the rows from `first` on. If they do not all fit, the last line counts the rest.
  * Gives the column after the table. */
 int table_draw(const struct table *table, struct grid *grid, struct box box, size_t first);

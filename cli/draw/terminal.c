@@ -9,6 +9,7 @@
 #define NCURSES_WIDECHAR 1
 #define NCURSES_NOMACROS
 #include <curses.h>
+#include <term.h>
 
 static SCREEN *screen;
 static bool coloured;
@@ -49,10 +50,32 @@ static void prepare_restore(void) {
     }
 }
 
+/* A terminal that is newer than this machine's terminfo is sure to understand xterm's escapes. */
+static const char *known_terminal(int *colours) {
+    const char *const names[] = {getenv("TERM"), "xterm-256color", "xterm"};
+    *colours = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        int error;
+        if (names[i] && setupterm(names[i], STDOUT_FILENO, &error) == OK) {
+            *colours = tigetnum("colors");
+            del_curterm(cur_term);
+            return names[i];
+        }
+    }
+    return NULL;
+}
+
+int terminal_colours(void) {
+    int colours;
+    known_terminal(&colours);
+    return colours;
+}
+
 bool terminal_open(struct look look) {
     tcgetattr(STDIN_FILENO, &first_modes);
     catch_signals();
-    screen = newterm(NULL, stdout, stdin);
+    int colours;
+    screen = newterm(known_terminal(&colours), stdout, stdin);
     if (!screen) {
         warn_once("ncurses does not know TERM=%s, so this is one frame", getenv("TERM"));
         return false;

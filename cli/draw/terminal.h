@@ -16,6 +16,9 @@ enum {
     PRESS_PAGE_DOWN
 };
 
+/* How many colours the terminal has; less than 1 for none. */
+int terminal_colours(void);
+
 /* False, with a warning, if ncurses cannot drive this terminal. */
 bool terminal_open(struct look look);
 void terminal_close(void);

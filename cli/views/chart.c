@@ -21,6 +21,8 @@ struct curve {
     struct scale scale;
     struct trace trace;
     double least, mean, greatest;
+    bool known;
+    double errors; /* in the whole window, if it counts them */
     int64_t lag_s;
 };
 
@@ -45,6 +47,45 @@ static struct window window_for(const struct arguments *arguments, struct select
                        arguments->to - arguments->to % step_s, step_s, columns);
 }
 
+/* One error can lie in two columns, so each gets the whole errors that end in it. */
+static void show_as_counts(struct curve *curve, struct window window) {
+    double sum = 0;
+    curve->scale.unit = "errors";
+    curve->least = curve->mean = curve->greatest = UNKNOWN;
+    for (size_t i = 0; i < window.count; i++) {
+        struct bucket *bucket = &curve->trace.means[i];
+        double before = round(sum);
+        curve->trace.peaks[i].value = UNKNOWN;
+        if (isnan(bucket->value))
+            continue;
+        sum += bucket->value * bucket->known_s;
+        bucket->value = round(sum) - before;
+        curve->errors = round(sum);
+    }
+}
+
+/* A mean of codes is another code. A column shows its greatest, and a blend of two the next. */
+static void show_as_codes(struct curve *curve, struct window window) {
+    double next = UNKNOWN;
+    curve->scale.unit = "code";
+    curve->mean = UNKNOWN;
+    for (size_t i = window.count; i-- > 0;) {
+        double code = curve->trace.peaks[i].value;
+        double before = i ? curve->trace.peaks[i - 1].value : UNKNOWN;
+        bool blend = fabs(code - round(code)) > 1e-6 || (code - before) * (next - code) > 0;
+        next = curve->trace.means[i].value = blend ? next : code;
+        curve->trace.peaks[i].value = UNKNOWN;
+    }
+}
+
+static void show_for_people(struct curve *curve, struct window window) {
+    enum series_id id = series_find(curve->choice->series);
+    if (text_starts(curve->choice->series, "errors-"))
+        show_as_counts(curve, window);
+    else if (id == SERIES_XID_LAST || id == SERIES_STATE)
+        show_as_codes(curve, window);
+}
+
 static void add_curve(struct chart *chart, const struct tree *tree,
                       const struct chosen_file *choice, bool name_host) {
     struct rrd rrd;
@@ -54,6 +95,7 @@ static void add_curve(struct chart *chart, const struct tree *tree,
     struct curve *curve = APPEND(chart->curves, chart->count);
     *curve = (struct curve){.choice = choice,
                             .scale = scale_of_file(choice->series),
+                            .errors = UNKNOWN,
                             .lag_s = rrd_lag_s(&rrd, arguments->to)};
     text_format(curve->name, sizeof curve->name, "%s%s%s/%s", name_host ? choice->host : "",
                 name_host ? "/" : "", choice->device, choice->series);
@@ -64,7 +106,10 @@ static void add_curve(struct chart *chart, const struct tree *tree,
     curve->least = rrd_span(&rrd, RRD_MIN, arguments->from, arguments->to).value * factor;
     curve->mean = rrd_span(&rrd, RRD_AVERAGE, arguments->from, arguments->to).value * factor;
     curve->greatest = rrd_span(&rrd, RRD_MAX, arguments->from, arguments->to).value * factor;
+    curve->known = !isnan(curve->mean);
     rrd_release(&rrd);
+    if (!arguments->output)
+        show_for_people(curve, chart->window);
 }
 
 static long long time_of(const struct chart *chart, size_t bucket) {
@@ -151,19 +196,20 @@ static void print_panel(const struct chart *chart, size_t first, int height) {
 }
 
 static void print_legend(const struct chart *chart) {
-    static const struct column columns[] = {{"", NULL, NULL, 0},
-                                            {"SERIES", NULL, NULL, 12},
-                                            {"MIN", NULL, "", 0},
-                                            {"MEAN", NULL, "", 0},
-                                            {"MAX ▴", NULL, "", 0}};
+    static const struct column columns[] = {{"", NULL, NULL, 0},    {"SERIES", NULL, NULL, 12},
+                                            {"MIN", NULL, "", 0},   {"MEAN", NULL, "", 0},
+                                            {"MAX ▴", NULL, "", 0}, {"COUNT", NULL, "", 0}};
     struct look look = chart->arguments->look;
     struct table table = TABLE_OF(columns);
     for (const struct curve *it = chart->curves; it < chart->curves + chart->count; it++) {
         table_text(&table, pen_style(it->trace.pen), pen_sample(look, it->trace.pen));
         table_text(&table, pen_style(it->trace.pen), it->name);
-        table_text(&table, STYLE_PLAIN, label_value(it->least, it->scale.unit).text);
-        table_text(&table, STYLE_BOLD, label_value(it->mean, it->scale.unit).text);
-        table_text(&table, STYLE_PLAIN, label_value(it->greatest, it->scale.unit).text);
+        const double figures[] = {it->least, it->mean, it->greatest};
+        bool counts = !isnan(it->errors);
+        for (size_t i = 0; i < COUNT_OF(figures); i++)
+            table_text(&table, i == 1 ? STYLE_BOLD : STYLE_PLAIN,
+                       counts ? "" : label_value(figures[i], it->scale.unit).text);
+        table_text(&table, STYLE_BOLD, counts ? label_value(it->errors, "#").text : "");
     }
     table_print(&table, look, width_of(chart->arguments));
     table_free(&table);
@@ -194,7 +240,7 @@ int view_chart(const struct tree *tree, const struct arguments *arguments, struc
     for (size_t i = 0; i < selection.count; i++)
         add_curve(&chart, tree, &selection.items[i], hosts.count > 1);
     for (size_t c = 0; c < chart.count; c++) {
-        any |= !isnan(chart.curves[c].mean);
+        any |= chart.curves[c].known;
         lag_s = (int64_t)min_u64(lag_s, chart.curves[c].lag_s);
     }
     warn_of_lag(arguments, chart.count ? lag_s : 0);

@@ -5,117 +5,199 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEVERITY_STALE = 4 };
-
 struct summary {
     char name[FILE_NAME_SIZE], folder[FILE_NAME_SIZE];
     enum state state; /* the worst */
     struct label culprit;
-    int devices, unwell;
+    enum flag fault; /* the gravest */
+    struct label faulty;
+    int devices, unwell, flagged, idle, measured;
     bool stale;
-    double age_s, utilization, used, total, power, heat;
+    double age_s, free, load_sum, used, total, power, heat;
 };
 
-static int severity_of(enum state state) {
-    static const int severities[] = {
-        [STATE_ASLEEP] = 0,  [STATE_OK] = 0,       [STATE_PAUSED] = 1,       [STATE_UNKNOWN] = 2,
-        [STATE_WARNING] = 3, [STATE_CRITICAL] = 5, [STATE_UNRESPONSIVE] = 6, [STATE_LOST] = 7};
-    return severities[state];
-}
+static const struct summary nothing = {.fault = FLAG_COUNT,
+                                       .age_s = UNKNOWN,
+                                       .free = UNKNOWN,
+                                       .load_sum = UNKNOWN,
+                                       .used = UNKNOWN,
+                                       .total = UNKNOWN,
+                                       .power = UNKNOWN,
+                                       .heat = UNKNOWN};
 
 static void blame(struct summary *sum, enum state state, const char *kind, const char *name) {
-    if (severity_of(state) > severity_of(sum->state)) {
+    if (state_gravity(state) > state_gravity(sum->state)) {
         sum->state = state;
         sum->culprit = label("%s%s %s", kind, name, state_names[state]);
     }
 }
 
+static void note_faults(struct summary *sum, const struct accelerator *device) {
+    enum flag fault = gravest_fault(device);
+    sum->flagged += fault != FLAG_COUNT;
+    if (fault < sum->fault) {
+        sum->fault = fault;
+        sum->faulty = label("%s %s", device->name, flags_label(device, false).words.text);
+    }
+}
+
+static void add_device(struct summary *sum, const struct accelerator *device) {
+    const double *values = device->values;
+    /* One silent device's old values must not pass as part of a current sum. */
+    bool left_behind = device->stale && !sum->stale;
+    enum state state = left_behind && !device->state_is_fresh ? STATE_UNKNOWN : device->state;
+    blame(sum, state, "", device->name);
+    sum->unwell += state_gravity(state) > 0;
+    if (left_behind)
+        return;
+    note_faults(sum, device);
+    if (!sum->stale)
+        sum->free = add_known(sum->free, accelerator_free(device));
+    sum->idle += device->idle && !sum->stale;
+    sum->age_s = fmax(sum->age_s, (double)device->age_s);
+    sum->measured += !isnan(values[SERIES_UTILIZATION]);
+    sum->load_sum = add_known(sum->load_sum, values[SERIES_UTILIZATION]);
+    sum->power = add_known(sum->power, values[SERIES_POWER]);
+    sum->heat = fmax(sum->heat, accelerator_temperature(device));
+    if (!isnan(values[SERIES_MEMORY_USED] + values[SERIES_MEMORY_TOTAL])) {
+        sum->used = add_known(sum->used, values[SERIES_MEMORY_USED]);
+        sum->total = add_known(sum->total, values[SERIES_MEMORY_TOTAL]);
+    }
+}
+
 static struct summary summarise(const struct snapshot *host) {
-    struct summary sum = {.devices = (int)host->device_count};
-    sum.age_s = sum.utilization = sum.used = sum.total = sum.power = sum.heat = UNKNOWN;
+    struct summary sum = nothing;
     text_copy(sum.name, sizeof sum.name, host->name);
     text_copy(sum.folder, sizeof sum.folder, host->folder);
+    sum.devices = (int)host->device_count;
     sum.stale = host->device_count > 0;
     for (size_t i = 0; i < host->device_count; i++)
         sum.stale &= host->devices[i].stale;
-    int measured = 0;
-    for (size_t i = 0; i < host->device_count; i++) {
-        const struct accelerator *device = &host->devices[i];
-        const double *values = device->values;
-        /* One silent device's old values must not pass as part of a current sum. */
-        bool left_behind = device->stale && !sum.stale;
-        enum state state = left_behind ? STATE_UNKNOWN : device->state;
-        blame(&sum, state, "", device->name);
-        sum.unwell += severity_of(state) > 0;
-        if (left_behind)
-            continue;
-        sum.age_s = fmax(sum.age_s, (double)device->age_s);
-        measured += !isnan(values[SERIES_UTILIZATION]);
-        sum.utilization = add_known(sum.utilization, values[SERIES_UTILIZATION]);
-        sum.power = add_known(sum.power, values[SERIES_POWER]);
-        sum.heat = fmax(sum.heat, accelerator_temperature(device));
-        if (!isnan(values[SERIES_MEMORY_USED] + values[SERIES_MEMORY_TOTAL])) {
-            sum.used = add_known(sum.used, values[SERIES_MEMORY_USED]);
-            sum.total = add_known(sum.total, values[SERIES_MEMORY_TOTAL]);
-        }
-    }
-    sum.utilization /= max_int(1, measured);
+    for (size_t i = 0; i < host->device_count; i++)
+        add_device(&sum, &host->devices[i]);
     for (size_t i = 0; i < host->backend_count; i++)
-        blame(&sum, host->backends[i].state, "backend ", host->backends[i].name);
+        if (host->backends[i].state != STATE_UNKNOWN)
+            blame(&sum, host->backends[i].state, "backend ", host->backends[i].name);
     if (!host->device_count)
         blame(&sum, STATE_UNKNOWN, "", "devices");
     return sum;
 }
 
-static int worst_first(const void *left, const void *right) {
-    const struct summary *a = left, *b = right;
-    int order = max_int(severity_of(b->state), b->stale * SEVERITY_STALE) -
-                max_int(severity_of(a->state), a->stale * SEVERITY_STALE);
-    order = order ? order : b->unwell - a->unwell;
-    return order ? order : strverscmp(a->name, b->name);
+/* A host with old data adds only its number of devices. */
+static struct summary total_of(const struct summary *sums, size_t count) {
+    struct summary total = nothing;
+    for (const struct summary *it = sums; it < sums + count; it++) {
+        total.devices += it->devices;
+        total.unwell += it->stale ? it->devices : it->unwell;
+        if (it->stale)
+            continue;
+        total.idle += it->idle;
+        total.measured += it->measured;
+        total.free = add_known(total.free, it->free);
+        total.load_sum = add_known(total.load_sum, it->load_sum);
+        total.used = add_known(total.used, it->used);
+        total.total = add_known(total.total, it->total);
+        total.power = add_known(total.power, it->power);
+        total.heat = fmax(total.heat, it->heat);
+    }
+    return total;
 }
 
-static void add_row(struct table *table, const struct summary *sum) {
-    enum style plain = unless_stale(sum->stale, STYLE_PLAIN);
+/* Old data ranks just above a warning, and a fault just below. */
+static int rank_of(const struct summary *sum) {
+    int warning = 3 * state_gravity(STATE_WARNING), rank = 3 * state_gravity(sum->state);
+    if (sum->stale)
+        return max_int(rank, warning + 1);
+    return sum->flagged ? max_int(rank, warning - 1) : rank;
+}
+
+static int worst_first(const void *left, const void *right) {
+    const struct summary *a = left, *b = right;
+    const int orders[] = {rank_of(b) - rank_of(a), b->unwell - a->unwell,
+                          (int)a->fault - (int)b->fault, b->flagged - a->flagged};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strverscmp(a->name, b->name);
+}
+
+static struct label trouble_of(const struct summary *sum) {
+    struct label trouble = sum->culprit;
+    if (sum->flagged)
+        text_list_add(trouble.text, sizeof trouble.text, sum->faulty.text);
+    return sum->flagged > 1 ? label("%s; %d more", trouble.text, sum->flagged - 1) : trouble;
+}
+
+/* The totals have no name. */
+static void add_row(struct table *table, const struct summary *sum, bool memory) {
+    enum style plain = *sum->name ? unless_stale(sum->stale, STYLE_PLAIN) : STYLE_ACCENT;
     struct state_label shown =
         state_label_for(sum->state, sum->stale, sum->stale ? (int64_t)sum->age_s : 0);
-    table_text(table, STYLE_BOLD, sum->name);
-    table_text(table, shown.style, label("● %s", shown.words.text).text);
+    double idle = sum->stale ? UNKNOWN : sum->idle;
+    if (sum->flagged && shown.style != STYLE_BAD)
+        shown.style = STYLE_WARN;
+    table_text(table, *sum->name ? STYLE_BOLD : plain, *sum->name ? sum->name : "total");
+    table_text(table, shown.style, *sum->name ? label("● %s", shown.words.text).text : "");
     table_text(table, plain, state_names[sum->state]);
     table_number(table, plain, sum->age_s);
     table_number(table, plain, sum->stale);
     table_text(table, plain, label("%d/%d", sum->devices - sum->unwell, sum->devices).text);
     table_number(table, plain, sum->devices);
     table_number(table, plain, sum->devices - sum->unwell);
-    table_number(table, unless_stale(sum->stale, STYLE_LINE), sum->utilization);
-    table_text(table, plain, label_memory(sum->used, sum->total).text);
+    table_number(table, sum->free > 0 ? STYLE_GOOD : plain, sum->free);
+    table_number(table, idle > 0 ? STYLE_IDLE : plain, idle);
+    table_number(table, unless_stale(sum->stale, STYLE_LINE),
+                 sum->load_sum / max_int(1, sum->measured));
+    table_text(table, plain, memory ? label_memory(sum->used, sum->total).text : "");
     table_number(table, plain, sum->used);
     table_number(table, plain, sum->total);
     table_number(table, plain, sum->power);
     table_number(table, unless_stale(sum->stale, heat_style(sum->heat)), sum->heat);
-    table_text(table, shown.style, sum->culprit.text);
+    table_text(table, shown.style, trouble_of(sum).text);
+    table_text(table, plain, sum->culprit.text);
+    table_number(table, plain, sum->free);
+    table_number(table, plain, idle);
+    table_number(table, plain, sum->flagged);
+    table_text(table, plain, sum->faulty.text);
 }
 
 static void print_rows(const struct arguments *arguments, const struct summary *sums,
                        size_t count) {
-    static const struct column columns[] = {
-        {"HOST", "host", NULL, 12},      {"STATE", NULL, NULL, 0},
-        {NULL, "state", NULL, 0},        {NULL, "age", "s", 0},
-        {NULL, "stale", "#", 0},         {"OK", NULL, "#", 0},
-        {NULL, "devices", "#", 0},       {NULL, "devices_ok", "#", 0},
-        {"UTIL", "utilization", "%", 0}, {"MEMORY", NULL, "B", 0},
-        {NULL, "memory_used", "B", 0},   {NULL, "memory_total", "B", 0},
-        {"POWER", "power", "W", 0},      {"TEMP", "temperature", "C", 0},
-        {"WORST", "worst", NULL, 8}};
+    static const struct column columns[] = {{"HOST", "host", NULL, 12},
+                                            {"STATE", NULL, NULL, 0},
+                                            {NULL, "state", NULL, 0},
+                                            {NULL, "age", "s", 0},
+                                            {NULL, "stale", "#", 0},
+                                            {"OK", NULL, "#", 0},
+                                            {NULL, "devices", "#", 0},
+                                            {NULL, "devices_ok", "#", 0},
+                                            {"FREE", NULL, "#", 0},
+                                            {"IDLE", NULL, "#", 0},
+                                            {"UTIL", "utilization", "%", 0},
+                                            {"MEMORY", NULL, "B", 0},
+                                            {NULL, "memory_used", "B", 0},
+                                            {NULL, "memory_total", "B", 0},
+                                            {"POWER", "power", "W", 0},
+                                            {"TEMP", "temperature", "C", 0},
+                                            {"WORST", NULL, NULL, 20},
+                                            {NULL, "worst", NULL, 0},
+                                            {NULL, "devices_free", "#", 0},
+                                            {NULL, "devices_idle", "#", 0},
+                                            {NULL, "devices_flagged", "#", 0},
+                                            {NULL, "flags", NULL, 0}};
     struct table table = TABLE_OF(columns);
+    bool memory = !arguments->width || arguments->width >= 100;
     double lag_s = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
-        add_row(&table, &sums[i]);
+        add_row(&table, &sums[i], memory);
         lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
     }
     if (arguments->output == OUTPUT_CSV) {
         table_csv(&table);
     } else {
+        struct summary total = total_of(sums, count);
+        if (count > 1)
+            add_row(&table, &total, memory);
         print_heading(arguments, label("%zu host%s", count, count == 1 ? "" : "s").text,
                       label_time(arguments->to, "%F %T").text);
         table_print(&table, arguments->look, arguments->width);
@@ -132,7 +214,8 @@ int view_fleet(const struct tree *tree, const struct arguments *arguments, struc
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
         snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct snapshot_scope){.until = arguments->until, .summary = true});
+                      (struct snapshot_scope){
+                          .until = arguments->until, .depth = DEPTH_SUMMARY, .journal = tree});
         sums[i] = summarise(&host);
         any |= snapshot_has_data(&host) || (host.backend_count && !host.past);
         if (!any && i + 1 == hosts.count)

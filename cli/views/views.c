@@ -19,7 +19,7 @@ void warn_of_no_data(const struct snapshot *host) {
             "if collectd caches its writes (CacheTimeout, rrdcached), use --flush",
             host->name);
     for (size_t i = 0; i < host->backend_count; i++)
-        if (host->backends[i].state != STATE_OK)
+        if (host->backends[i].state != STATE_OK && host->backends[i].state != STATE_UNKNOWN)
             warn_once("%s: backend %s is %s; collectd's log says why", host->name,
                       host->backends[i].name, state_names[host->backends[i].state]);
 }

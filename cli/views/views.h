@@ -8,11 +8,14 @@
 /* Name; its line of --help; the options that it takes, of those that not every view does; whether
  * it shows all hosts unless --host is given. */
 // clang-format off
+#define GIVEN_REPORT (GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_OWNER | GIVEN_WINDOW)
 #define VIEWS(X) \
-    X(dashboard, "[OPTIONS]            dashboard; one frame if piped or --once", 0, false) \
-    X(chart,     "chart                one large chart of --device and --series", GIVEN_DEVICE | GIVEN_SERIES, false) \
-    X(usage,     "usage --by user|job  kWh, device-hours held and busy", GIVEN_BY, true) \
-    X(fleet,     "fleet                one row per host, worst first", 0, true)
+    X(dashboard, "[OPTIONS]            dashboard; one frame if piped or --once", GIVEN_REPORT | GIVEN_HEIGHT, false) \
+    X(chart,     "chart                one large chart of --device and --series", GIVEN_TABLE | GIVEN_WINDOW | GIVEN_HEIGHT | GIVEN_DEVICE | GIVEN_SERIES, false) \
+    X(fleet,     "fleet                one row per host, worst first", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_OWNER_IN_JSON, true) \
+    X(events,    "events               what went wrong, and when", GIVEN_REPORT | GIVEN_DEVICE, true) \
+    X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_EXPECT, false) \
+    X(usage,     "usage --by user|job  kWh, device-hours held and busy", GIVEN_REPORT | GIVEN_BY, true)
 // clang-format on
 
 /* Gives the exit status. */
@@ -20,6 +23,9 @@ typedef int view_function(const struct tree *tree, const struct arguments *argum
                           struct names hosts);
 #define AS_VIEW_DECLARATION(name, ...) view_function view_##name;
 VIEWS(AS_VIEW_DECLARATION)
+
+/* Prints the line of `check`, and gives its exit status. */
+int check_print(enum verdict verdict, const char *text);
 
 /* Honours --flush for the FOLDER/SERIES that match an extended glob. Each file costs a round trip.
  */

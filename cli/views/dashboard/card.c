@@ -1,5 +1,6 @@
 #include "cli/views/dashboard/card.h"
 
+#include "cli/data/flags.h"
 #include "cli/draw/plot.h"
 #include "cli/draw/rows.h"
 
@@ -59,20 +60,42 @@ static void flow_add(struct flow *flow, const char *name, enum style style, cons
     flow->x += columns + (room ? 1 : 2);
 }
 
+static void flow_end_line(struct flow *flow) {
+    flow->line += flow->x > 0;
+    flow->x = 0;
+}
+
+static bool flags_fit_border(const struct accelerator *device, int width) {
+    size_t needed = strlen(device->name) + strlen(flags_label(device, false).words.text) +
+                    strlen(state_label_of(device).words.text);
+    return (int)needed + 11 <= width;
+}
+
+/* A series that the device lacks is left out, and one without a value is a dash. */
 static void flow_vitals(struct flow *flow, const struct accelerator *device) {
     const double *values = device->values;
+    const bool *listed = device->listed;
     double heat = accelerator_temperature(device), limit = values[SERIES_POWER_LIMIT];
     struct label power = label_value(values[SERIES_POWER], "W");
     if (!isnan(limit))
         power = label("%.*s/%s", (int)strcspn(power.text, " "), power.text,
                       label_value(limit, "W").text);
     struct label clock = label_value(values[SERIES_CLOCK_CORE], "Hz");
-    flow_add(flow, "", STYLE_PLAIN, *clock.text == '-' ? "- MHz" : clock.text, 9);
-    flow_add(flow, "", isnan(heat) || heat >= 75 ? heat_style(heat) : STYLE_GOOD,
-             isnan(heat) ? "-°C" : label_value(heat, "C").text, 5);
-    flow_add(flow, "", values[SERIES_POWER] >= 0.95 * limit ? STYLE_WARN : STYLE_BOLD,
-             strcmp(power.text, "-") == 0 ? "- W" : power.text, 10);
-    flow_add(flow, "util", pen_style(0), label_value(values[SERIES_UTILIZATION], "%").text, 4);
+    struct state_label flags = flags_label(device, false);
+    if (*flags.words.text && !flags_fit_border(device, flow->box.width + 2 * PADDING))
+        flow_add(flow, "", flags.style,
+                 flags_label(device, (int)strlen(flags.words.text) > flow->box.width).words.text,
+                 0);
+    if (listed[SERIES_CLOCK_CORE])
+        flow_add(flow, "", STYLE_PLAIN, *clock.text == '-' ? "- MHz" : clock.text, 9);
+    if (listed[SERIES_TEMP_CORE] || listed[SERIES_TEMP_HOTSPOT])
+        flow_add(flow, "", isnan(heat) || heat >= 75 ? heat_style(heat) : STYLE_GOOD,
+                 isnan(heat) ? "-°C" : label_value(heat, "C").text, 5);
+    if (listed[SERIES_POWER])
+        flow_add(flow, "", values[SERIES_POWER] >= 0.95 * limit ? STYLE_WARN : STYLE_BOLD,
+                 strcmp(power.text, "-") == 0 ? "- W" : power.text, 10);
+    if (listed[SERIES_UTILIZATION])
+        flow_add(flow, "util", pen_style(0), label_value(values[SERIES_UTILIZATION], "%").text, 4);
     for (size_t i = 0; i < COUNT_OF(loads); i++)
         if (device->has[loads[i].id])
             flow_add(flow, loads[i].name, STYLE_PLAIN, label_value(values[loads[i].id], "%").text,
@@ -81,23 +104,51 @@ static void flow_vitals(struct flow *flow, const struct accelerator *device) {
         flow_add(flow, "parts", STYLE_PLAIN, label("%zu", device->part_count).text, 0);
 }
 
-/* Everything else, under the names that `chart --series` takes. */
+static bool tells_of_trouble(const struct accelerator *device, enum series_id id) {
+    if (counts_errors(id))
+        return device->errors[id] > 0;
+    if (id == SERIES_PCIE_WIDTH || id == SERIES_PCIE_WIDTH_MAX)
+        return device->flags[FLAG_PCIE];
+    bool is_error = device_series[id].group == GROUP_ERRORS || id == SERIES_LINKS_DOWN;
+    return is_error && device->values[id] > 0;
+}
+
+/* Under the name that `chart --series` takes. */
+static void flow_series(struct flow *flow, const struct accelerator *device, enum series_id id,
+                        enum style style) {
+    struct scale scale = scale_of(id);
+    struct label value = label_value(device->values[id] * scale.factor, scale.unit);
+    if (counts_errors(id))
+        value = label("%s in %s", label_value(device->errors[id], "#").text,
+                      label_duration(RECENT_S).text);
+    flow_add(flow, device_series[id].name, style, value.text, 0);
+}
+
+static void flow_faults(struct flow *flow, const struct accelerator *device) {
+    if (*device->reason)
+        flow_add(flow, "", state_label_of(device).style, device->reason, 0);
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        if (device->has[id] && tells_of_trouble(device, id))
+            flow_series(flow, device, id, STYLE_WARN);
+    flow_end_line(flow);
+}
+
+/* Everything else. What never changes comes last, and is the first to be left out. */
 static void flow_details(struct flow *flow, const struct accelerator *device) {
-    for (enum info kind = INFO_MODEL + 1; kind < INFO_COUNT; kind++)
-        if (*device->info[kind])
-            flow_add(flow, info_names[kind], STYLE_PLAIN, device->info[kind], 0);
     for (enum series_id id = SERIES_DDR_USED; id < SERIES_COUNT; id++) {
-        struct scale scale = scale_of(id);
-        bool dull = device_series[id].group == GROUP_POWER ||
-                    (device->values[id] == 0 && (device_series[id].group == GROUP_ERRORS ||
-                                                 device_series[id].group == GROUP_THROTTLE));
-        if (device->has[id] && !dull)
-            flow_add(flow, device_series[id].name, STYLE_PLAIN,
-                     label_value(device->values[id] * scale.factor, scale.unit).text, 0);
+        enum group group = device_series[id].group;
+        bool dull = (group == GROUP_POWER && id != SERIES_POWER_MODULE) || group == GROUP_ERRORS ||
+                    (group == GROUP_THROTTLE && device->values[id] == 0);
+        if (device->has[id] && !dull && !tells_of_trouble(device, id))
+            flow_series(flow, device, id, STYLE_PLAIN);
     }
     for (size_t i = 0; i < device->counter_count; i++)
         flow_add(flow, device->counters[i].series, STYLE_PLAIN,
                  label_value(device->counters[i].value, "").text, 0);
+    for (enum info kind = INFO_MODEL + 1; kind < INFO_COUNT; kind++)
+        if (*device->info[kind])
+            flow_add(flow, info_names[kind], STYLE_PLAIN, device->info[kind], 0);
+    flow_end_line(flow);
 }
 
 int card_text_lines(const struct accelerator *device, int width) {
@@ -119,18 +170,6 @@ int card_chart_columns(const struct preset *preset, int width) {
     return max_int(1, width - 2 * PADDING - margin_of(preset));
 }
 
-/* The gravest thing that its state does not say; empty if nothing. */
-static const char *caution_of(const struct accelerator *device) {
-    static const struct named cautions[] = {{SERIES_ECC_SINCE_LOAD, " ECC errors"},
-                                            {SERIES_THROTTLE_HARDWARE, " braked"},
-                                            {SERIES_THROTTLE_THERMAL, " too hot"},
-                                            {SERIES_THROTTLE_POWER, " power cap"}};
-    for (size_t i = 0; i < COUNT_OF(cautions) && !device->stale; i++)
-        if (device->values[cautions[i].id] >= 0.5)
-            return cautions[i].name;
-    return "";
-}
-
 static void draw_border(const struct card *card, struct grid *grid, struct box box) {
     struct state_label shown = state_label_of(card->device);
     enum style style = shown.style == STYLE_BAD ? STYLE_BAD : STYLE_FAINT;
@@ -141,10 +180,10 @@ static void draw_border(const struct card *card, struct grid *grid, struct box b
     struct label state = label(" ● %s ", shown.words.text);
     int stop = max_int(box.x + 1, right - 1 - text_columns(grid->look, state.text));
     grid_text(grid, stop, box.y, right, shown.style, state.text);
-    const char *caution = caution_of(card->device);
-    if (stop - box.x > (int)(strlen(caution) + strlen(card->device->name)) + 3) {
-        stop -= (int)strlen(caution);
-        grid_text(grid, stop, box.y, right, STYLE_WARN, caution);
+    struct state_label flags = flags_label(card->device, false);
+    if (*flags.words.text && flags_fit_border(card->device, box.width)) {
+        stop -= (int)strlen(flags.words.text) + 1;
+        grid_text(grid, stop, box.y, right, flags.style, label(" %s", flags.words.text).text);
     }
     int x = grid_text(grid, box.x + 1, box.y, stop, card->picked ? STYLE_ACCENT : STYLE_BOLD,
                       label("%s%s ", card->picked ? "▶" : " ", card->device->name).text);
@@ -158,6 +197,10 @@ static void draw_memory(const struct accelerator *device, struct grid *grid, str
         label_memory(device->values[SERIES_MEMORY_USED], device->values[SERIES_MEMORY_TOTAL]);
     double full = accelerator_memory_percent(device);
     struct flow share = {.grid = grid, .box = line, .stale = device->stale};
+    if (!device->listed[SERIES_MEMORY_TOTAL] && !device->listed[SERIES_MEMORY_PERCENT]) {
+        flow_add(&share, "mem", STYLE_PLAIN, amount.text, 0);
+        return;
+    }
     flow_add(&share, "mem", pen_style(1), label_value(full, "%").text, 4);
     int x = line.x + share.x,
         width = line.width - share.x - 1 - max_int(13, (int)strlen(amount.text));
@@ -169,14 +212,29 @@ static void draw_memory(const struct accelerator *device, struct grid *grid, str
               unless_stale(device->stale, STYLE_PLAIN), amount.text);
 }
 
+static bool has_any_of(const struct accelerator *device, const struct preset *preset) {
+    for (size_t i = 0; i < CARD_LINES && preset->names[i]; i++)
+        if (device->listed[preset->series[i]])
+            return true;
+    return false;
+}
+
+/* A device with neither load nor memory charts the first thing that it has. */
+static const struct preset *preset_for(const struct card *card) {
+    for (size_t i = 0; card->preset == presets && i < preset_count; i++)
+        if (has_any_of(card->device, &presets[i]))
+            return &presets[i];
+    return card->preset;
+}
+
 static void draw_chart(const struct card *card, struct grid *grid, struct box box) {
-    const struct preset *preset = card->preset;
+    const struct preset *preset = preset_for(card);
     struct scale scale = scale_of(preset->series[0]);
     struct window window = plot_window(card->end - card->span_s, card->end, card->device->step_s,
                                        card_chart_columns(preset, box.width + 2 * PADDING));
     /* Buckets on round times keep their shape as they scroll. */
     window.end += (window.step_s - window.end % window.step_s) % window.step_s;
-    struct trace traces[CARD_LINES];
+    struct trace traces[CARD_LINES] = {0};
     struct plot plot = {window, scale.unit, traces, 0, margin_of(preset), *scale.unit == '%'};
     struct folder folder;
     if (folder_open(&folder, card->host, "", card->device->folder)) {
@@ -191,6 +249,9 @@ static void draw_chart(const struct card *card, struct grid *grid, struct box bo
     }
     plot_draw(&plot, grid, box);
     plot_times(&plot, grid, box, box.y + box.height);
+    if (preset != card->preset) /* the footer's legend is not this chart's */
+        grid_text(grid, box.x + plot.margin, box.y, box.x + box.width, STYLE_DIM,
+                  label(" %s ", preset->names[traces[0].pen]).text);
     for (size_t i = 0; i < plot.trace_count; i++)
         free(traces[i].means);
 }
@@ -206,14 +267,19 @@ static struct box take_lines(struct box *rest, int lines) {
 
 static void draw_details(const struct accelerator *device, struct grid *grid, struct box *rest) {
     struct flow flow = {.grid = grid, .box = *rest, .stale = device->stale};
-    flow.box.height = rest->height / 3;
+    flow.box.height = rest->height - CHART_MIN_HEIGHT;
+    flow_faults(&flow, device);
+    take_lines(rest, flow.line);
+    if (device->part_count && rest->height >= 2 * CHART_MIN_HEIGHT) {
+        struct table parts =
+            device_table(device->parts, device->part_count, SIZE_MAX, grid->look, rest->width);
+        table_draw(&parts, grid, take_lines(rest, (int)device->part_count + 1), 0);
+        table_free(&parts);
+    }
+    flow = (struct flow){.grid = grid, .box = *rest, .stale = device->stale};
+    flow.box.height = min_int(rest->height / 3, rest->height - CHART_MIN_HEIGHT);
     flow_details(&flow, device);
-    take_lines(rest, min_int(flow.box.height, flow.line + (flow.x > 0)));
-    if (!device->part_count || rest->height < 2 * CHART_MIN_HEIGHT)
-        return;
-    struct table parts = device_table(device->parts, device->part_count, SIZE_MAX, rest->width);
-    table_draw(&parts, grid, take_lines(rest, (int)device->part_count + 1), 0);
-    table_free(&parts);
+    take_lines(rest, min_int(flow.box.height, flow.line));
 }
 
 void card_draw(const struct card *card, struct grid *grid, struct box box) {
@@ -224,7 +290,8 @@ void card_draw(const struct card *card, struct grid *grid, struct box box) {
     flow_vitals(
         &(struct flow){.grid = grid, .box = take_lines(&rest, lines), .stale = device->stale},
         device);
-    draw_memory(device, grid, take_lines(&rest, 1));
+    if (device->listed[SERIES_MEMORY_USED] || device->listed[SERIES_MEMORY_TOTAL])
+        draw_memory(device, grid, take_lines(&rest, 1));
     if (card->enlarged)
         draw_details(device, grid, &rest);
     draw_chart(card, grid, rest);

@@ -3,6 +3,8 @@
 #include "cli/views/dashboard/banner.h"
 #include "cli/views/dashboard/card.h"
 
+#include <stdlib.h>
+
 #define USUAL_WIDTH 100
 #define USUAL_CARD_HEIGHT 13
 #define DECENT_CARD_HEIGHT 10
@@ -57,9 +59,8 @@ static int64_t chart_end(const struct snapshot *host) {
 static int draw_cards(struct frame *frame, struct grid *grid, int y, struct tiling tiling,
                       size_t first, int count) {
     const struct snapshot *host = frame->host;
-    struct folder folder;
-    if (!folder_open(&folder, &frame->tree->root, "", host->folder))
-        return 0;
+    struct folder folder; /* a host that has only a journal has none, and empty charts */
+    folder_open(&folder, &frame->tree->root, "", host->folder);
     struct card card = {.host = &folder,
                         .preset = &presets[frame->preset],
                         .end = chart_end(host),
@@ -97,8 +98,9 @@ static int draw_rows(struct frame *frame, struct grid *grid, struct box box, int
     const struct snapshot *host = frame->host;
     int count = (int)host->device_count, lines = min_int(count + 1, box.height);
     int first = lines > count ? 0 : min_int((int)frame->picked - lines + 3, count - lines + 1);
-    struct table table = device_table(host->devices, host->device_count,
-                                      frame->arguments->live ? frame->picked : SIZE_MAX, box.width);
+    struct table table =
+        device_table(host->devices, host->device_count,
+                     frame->arguments->live ? frame->picked : SIZE_MAX, grid->look, box.width);
     table_draw(&table, grid, (struct box){0, box.y, box.width, lines}, max_int(0, first));
     table_free(&table);
     return lines + draw_picked(frame, grid, box.y + lines, min_int(spare - lines, TALLEST_CARD));
@@ -127,7 +129,7 @@ static int draw_devices(struct frame *frame, struct grid *grid, struct box box) 
     return draw_rows(frame, grid, (struct box){0, box.y, box.width, most}, fair);
 }
 
-static void draw_processs(struct frame *frame, struct grid *grid, struct box box) {
+static void draw_processes(struct frame *frame, struct grid *grid, struct box box) {
     int count = (int)frame->host->process_count;
     frame->process_lines = box.height - 1;
     if (!count || box.height < 2)
@@ -144,7 +146,7 @@ static struct tiling unbounded_tiling(int count, int width) {
     return (struct tiling){across, width / across, USUAL_CARD_HEIGHT};
 }
 
-struct grid frame_draw(struct frame *frame, int width, int height) {
+static struct grid draw(struct frame *frame, int width, int height) {
     const struct snapshot *host = frame->host;
     int top = 1 + (*banner_notice(frame).text != '\0'), count = (int)host->device_count;
     width = width ? width : USUAL_WIDTH;
@@ -155,14 +157,32 @@ struct grid frame_draw(struct frame *frame, int width, int height) {
                  (host->process_count ? (int)host->process_count + 1 : 0) + 1;
     struct grid grid = grid_new(width, height, frame->arguments->look);
     struct box box = {0, top, width, height - top - 1};
-    frame->picked = min_u64(frame->picked, max_int(0, count - 1));
     frame->shown_span_s = 0;
     banner_header(frame, &grid);
     if (box.height < 2)
         return grid;
     int lines =
         cards ? draw_cards(frame, &grid, top, tiling, 0, count) : draw_devices(frame, &grid, box);
-    draw_processs(frame, &grid, (struct box){0, top + lines, width, box.height - lines});
+    draw_processes(frame, &grid, (struct box){0, top + lines, width, box.height - lines});
     banner_footer(frame, &grid);
+    return grid;
+}
+
+/* An enlarged card has only its own processes under it. */
+struct grid frame_draw(struct frame *frame, int width, int height) {
+    const struct snapshot *host = frame->host;
+    frame->picked = min_u64(frame->picked, max_int(0, (int)host->device_count - 1));
+    if (!frame->enlarged)
+        return draw(frame, width, height);
+    struct snapshot narrowed = *host;
+    narrowed.processes = NULL;
+    narrowed.process_count = 0;
+    for (size_t i = 0; i < host->process_count; i++)
+        if (snapshot_device(host, host->processes[i].device) == &host->devices[frame->picked])
+            *APPEND(narrowed.processes, narrowed.process_count) = host->processes[i];
+    frame->host = &narrowed;
+    struct grid grid = draw(frame, width, height);
+    frame->host = host;
+    free(narrowed.processes);
     return grid;
 }

@@ -54,8 +54,10 @@ static void reload(struct session *it) {
         it->flushed = time(NULL);
     }
     snapshot_free(&it->host);
-    snapshot_load(&it->host, &tree->root, *host.items,
-                  (struct snapshot_scope){.until = it->until, .user = arguments->user});
+    snapshot_load(
+        &it->host, &tree->root, *host.items,
+        (struct snapshot_scope){
+            .until = it->until, .user = arguments->user, .job = arguments->job, .journal = tree});
 }
 
 static int64_t span_of(const struct frame *frame) {

@@ -15,6 +15,15 @@ static void json_device(struct json *json, const struct accelerator *device, int
     json_number(json, "age", (double)device->age_s);
     json_bool(json, "stale", device->stale);
     json_bool(json, "held_idle", device->held_idle);
+    json_bool(json, "idle", device->idle);
+    json_bool(json, "free", accelerator_free(device) == 1);
+    if (*device->reason)
+        json_text(json, "reason", device->reason);
+    json_open(json, "flags", '[');
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (device->flags[flag])
+            json_text(json, NULL, flag_name(device, flag).text);
+    json_close(json, ']');
     json_open(json, "info", '{');
     for (enum info kind = 0; kind < INFO_COUNT; kind++)
         if (*device->info[kind])
@@ -111,7 +120,10 @@ int status_print(const struct tree *tree, const struct arguments *arguments, str
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
         snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct snapshot_scope){.until = arguments->until, .user = arguments->user});
+                      (struct snapshot_scope){.until = arguments->until,
+                                              .user = arguments->user,
+                                              .job = arguments->job,
+                                              .journal = tree});
         if (snapshot_has_data(&host) || (backends_suffice && host.backend_count))
             print_host(tree, arguments, &host, printed++ == 0);
         else

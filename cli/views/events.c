@@ -1,0 +1,178 @@
+/* What went wrong: a row for each event or episode, oldest first. */
+#include "cli/data/incidents.h"
+#include "cli/draw/format.h"
+#include "cli/draw/table.h"
+#include "cli/views/views.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define USUAL_WINDOW_S 86400
+/* A time from longer rows than this is marked as rough. */
+#define EXACT_ENOUGH_S 120
+#define HOSTS_NAMED 5
+
+static const char flushed_files[] =
+    "@(" PLUGIN_DEVICE "|" PLUGIN_BACKEND
+    ")-*/@(gauge-@(state|xid_last|pcie_width*)|*-throttle_@(thermal|hardware)|"
+    "errors-@(xid|ecc_uncorrected|resets)|count-links_down|percent-utilization|frequency-core|"
+    "temperature-@(core|hotspot))";
+
+static int oldest_first(const void *left, const void *right) {
+    const struct incident *a = left, *b = right;
+    const int orders[] = {(a->from > b->from) - (a->from < b->from), strverscmp(a->host, b->host),
+                          strverscmp(a->device, b->device), strcmp(b->type, a->type),
+                          descending(b->code, a->code)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+static void keep_devices(struct incidents *all, const struct patterns *devices) {
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        bool chosen = !devices->count;
+        for (size_t j = 0; j < devices->count; j++)
+            chosen |= fnmatch(devices->items[j], all->items[i].device, FNM_CASEFOLD) == 0;
+        if (chosen)
+            all->items[kept++] = all->items[i];
+    }
+    all->count = kept;
+}
+
+static bool is_type(const struct incident *it, enum event_type type) {
+    return strcmp(it->type, event_type_names[type]) == 0;
+}
+
+/* "xid 79". Only these two have codes that their text does not give. */
+static struct label what_of(const struct incident *it) {
+    bool coded = is_type(it, EVENT_XID) || is_type(it, EVENT_ERROR);
+    return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
+}
+
+/* Errors happen in a moment, however long the row is that holds them. */
+static struct label length_of(const struct incident *it) {
+    bool errors = is_type(it, EVENT_XID) || is_type(it, EVENT_ECC) || is_type(it, EVENT_RESET);
+    int64_t seconds = it->to - it->from;
+    if (seconds <= (errors ? 2 * it->step_s : 0))
+        return (struct label){""};
+    return label_duration(seconds < 120 ? seconds : (seconds + 30) / 60 * 60);
+}
+
+static void add_row(struct table *table, const struct incident *it, const char *pattern,
+                    bool owners) {
+    static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
+    char text[sizeof it->text + 40];
+    text_format(text, sizeof text, "%s%s", it->text,
+                it->count > 1 && !it->step_s ? label(" (%.0f times)", it->count).text : "");
+    table_text(
+        table, STYLE_PLAIN,
+        label("%s%s", label_time(it->from, pattern).text, it->step_s > EXACT_ENOUGH_S ? "~" : "")
+            .text);
+    table_text(table, STYLE_PLAIN, length_of(it).text);
+    table_text(table, STYLE_BOLD, it->host);
+    table_text(table, STYLE_PLAIN, it->device);
+    table_text(table, styles[it->severity], what_of(it).text);
+    table_text(table, STYLE_PLAIN, owners ? it->job : "");
+    table_text(table, STYLE_PLAIN, owners ? it->user : "");
+    table_text(table, STYLE_PLAIN, text);
+    table_number(table, STYLE_PLAIN, (double)it->from);
+    table_number(table, STYLE_PLAIN, (double)it->to);
+    table_text(table, STYLE_PLAIN, it->type);
+    table_number(table, STYLE_PLAIN, it->code);
+    table_text(table, STYLE_PLAIN, severity_names[it->severity]);
+    table_text(table, STYLE_PLAIN, it->job);
+    table_text(table, STYLE_PLAIN, it->user);
+    table_text(table, STYLE_PLAIN, it->text);
+    table_number(table, STYLE_PLAIN, it->count);
+    table_number(table, STYLE_PLAIN, it->pid);
+    table_number(table, STYLE_PLAIN, (double)it->step_s);
+}
+
+static void print_incidents(const struct arguments *arguments, const struct incidents *all,
+                            struct incident_scope scope, size_t host_count) {
+    static const struct column columns[] = {
+        {"TIME", NULL, NULL, 0},       {"FOR", NULL, "", 0},        {"HOST", "host", NULL, 12},
+        {"DEVICE", "device", NULL, 0}, {"EVENT", NULL, NULL, 0},    {"JOB", NULL, NULL, 12},
+        {"USER", NULL, NULL, 8},       {"DETAILS", NULL, NULL, 24}, {NULL, "from", "#", 0},
+        {NULL, "to", "#", 0},          {NULL, "type", NULL, 0},     {NULL, "code", "#", 0},
+        {NULL, "severity", NULL, 0},   {NULL, "job", NULL, 0},      {NULL, "user", NULL, 0},
+        {NULL, "text", NULL, 0},       {NULL, "count", "#", 0},     {NULL, "pid", "#", 0},
+        {NULL, "resolution", "#", 0}};
+    struct table table = TABLE_OF(columns);
+    bool wide = !arguments->width || arguments->width >= 100;
+    for (size_t i = 0; i < all->count; i++)
+        add_row(&table, &all->items[i], wide ? "%b %d %T" : "%b %d %R", wide);
+    if (arguments->output == OUTPUT_JSON) {
+        struct json json = {0};
+        json_open(&json, NULL, '{');
+        json_number(&json, "from", (double)scope.from);
+        json_number(&json, "to", (double)scope.to);
+        table_json(&table, &json, "events");
+        puts("}");
+    } else if (arguments->output == OUTPUT_CSV) {
+        table_csv(&table);
+    } else {
+        print_heading(arguments,
+                      label("events on %zu host%s", host_count, host_count == 1 ? "" : "s").text,
+                      label_window(scope.from, scope.to).text);
+        if (all->count)
+            table_print(&table, arguments->look, arguments->width);
+        else
+            puts("No events.");
+    }
+    table_free(&table);
+}
+
+/* Hosts that lack something, so that "no events" does not pass for good health. */
+struct lacking {
+    char names[300];
+    size_t count;
+};
+
+static void note_lacking(struct lacking *hosts, bool lacks, const char *name) {
+    if (lacks && hosts->count++ < HOSTS_NAMED)
+        text_list_add(hosts->names, sizeof hosts->names, name);
+}
+
+static void warn_of_lacking(const struct lacking *hosts, const char *what, const char *effect) {
+    if (hosts->count)
+        warn_once("%s for %s%s: %s", what, hosts->names,
+                  hosts->count > HOSTS_NAMED
+                      ? label(" and %zu more", hosts->count - HOSTS_NAMED).text
+                      : "",
+                  effect);
+}
+
+int view_events(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+    struct incident_scope scope = {arguments->since ? arguments->from
+                                                    : later(1, arguments->to - USUAL_WINDOW_S),
+                                   arguments->to, arguments->user, arguments->job};
+    struct incidents all = {0};
+    struct lacking unseen = {0}, no_journal = {0}, no_series = {0}, ended = {0};
+    flush_first(tree, arguments, hosts, flushed_files);
+    for (size_t i = 0; i < hosts.count; i++) {
+        struct incident_sources had = incidents_find(&all, tree, hosts.items[i], scope);
+        note_lacking(&unseen, !had.journal && !had.series_until, hosts.items[i]);
+        note_lacking(&no_journal, !had.journal && had.series_until, hosts.items[i]);
+        note_lacking(&no_series, had.journal && !had.series_until, hosts.items[i]);
+        note_lacking(&ended,
+                     had.series_until && had.series_until < scope.to - CACHE_SPREAD_S - had.step_s,
+                     hosts.items[i]);
+    }
+    bool any = all.count || unseen.count < hosts.count;
+    keep_devices(&all, &arguments->devices);
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, oldest_first);
+    if (any)
+        print_incidents(arguments, &all, scope, hosts.count);
+    warn_of_lacking(&unseen, "no data in this window", "check --since and --until");
+    warn_of_lacking(&no_journal, "no journal", "reasons, jobs and exact times are missing");
+    warn_of_lacking(&no_series, "no series", "throttling, PCIe widths and stragglers are missing");
+    warn_of_lacking(&ended, "the series end early",
+                    "collectd stopped, or a cache delays them (see --flush)");
+    free(all.items);
+    return any ? EXIT_SUCCESS : EXIT_NO_DATA;
+}
