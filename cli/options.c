@@ -319,10 +319,10 @@ int arguments_parse(struct arguments *it, const struct view *views, size_t view_
     int status = take_window(it, now);
     if (status == GO_ON)
         status = take_view(it, views, view_count, argv + optind, argc - optind);
-    if (status == GO_ON)
+    if (status == GO_ON) {
+        it->checks = views[it->view].takes & GIVEN_EXPECT || it->expect;
         status = judge_options(it, views, view_count);
-    if (status == GO_ON)
-        it->checks = views[it->view].takes & GIVEN_EXPECT;
+    }
     ask_terminal(it);
     return status;
 }

@@ -39,7 +39,7 @@ struct arguments {
     char title[64], host_list[8192];                       /* `host` points here */
     const char *since_text, *until_text;
     bool given[128]; /* by the option's letter in options.c */
-    bool checks;     /* `check` was asked for, however wrongly */
+    bool checks;     /* `check` or its --expect was given, however wrongly */
     struct patterns devices, series;
     int64_t since, until;     /* 0 unless given; `until` is also 0 for now or later */
     int64_t from, to;         /* the window of a chart or of usage */

@@ -115,7 +115,8 @@ static void take_weekday(const char **text, struct moment *it) {
     struct tm date = {0};
     it->last = skip(&rest, "last ");
     it->weekday = -1;
-    if (!take_first(&rest, (const char *const[]){"%a", NULL}, &date))
+    if (!take_first(&rest, (const char *const[]){"%a", NULL}, &date) ||
+        isalpha((unsigned char)*rest))
         return;
     it->weekday = date.tm_wday;
     *text = rest;
@@ -221,6 +222,8 @@ static bool read_moment(const char *text, int64_t now, struct moment *it) {
     skip_gap(&text);
     if (it->lacks_year && take_year(&text, &it->date))
         it->lacks_year = false;
+    if (it->last && it->weekday < 0 && !it->has_day)
+        return false;
     return !*text && (it->has_day || it->has_clock || it->weekday >= 0);
 }
 

@@ -62,13 +62,16 @@ static bool short_name_matches(const char *glob, const char *host) {
 }
 
 static bool mark_hosts(const struct names *hosts, const char *term, bool *marks) {
-    static bool (*const tests[])(const char *, const char *) = {glob_matches, short_name_matches};
     struct buffer glob = glob_of(term);
-    bool any = false;
-    for (size_t test = 0; glob.bytes && !any && test < COUNT_OF(tests); test++)
-        for (size_t i = 0; i < hosts->count; i++)
-            if (tests[test](glob.bytes, hosts->items[i]))
-                any = marks[i] = true;
+    bool any = false, exact = false;
+    for (size_t i = 0; i < hosts->count; i++)
+        exact |= strcmp(term, hosts->items[i]) == 0;
+    for (size_t i = 0; glob.bytes && i < hosts->count; i++) {
+        const char *host = hosts->items[i];
+        if (exact ? strcmp(term, host) == 0
+                  : glob_matches(glob.bytes, host) || short_name_matches(glob.bytes, host))
+            any = marks[i] = true;
+    }
     buffer_free(&glob);
     return any;
 }

@@ -3,9 +3,9 @@
 
 #include "cli/data/tree.h"
 
-/* Keeps the hosts that `list` names: globs and ranges such as n[01-04,9], between commas. A term
- * that matches no whole name is tried on short names. Warns of each term that matches nothing, and
- * then gives false. */
+/* Keeps the hosts that `list` names: globs and ranges such as n[01-04,9], between commas. Unless a
+ * term is some host's very name, the domain may be left out. Warns of each term that matches
+ * nothing, and then gives false. */
 bool hosts_keep(struct names *hosts, const char *list);
 
 /* `given` is NULL for any. The plugin stores jo.ann as jo_ann_UID. */

@@ -55,7 +55,7 @@ static void json_and_csv_hold_plain_numbers(void **state) {
     assert_string_equal(
         top_query("--user alice", ".hosts[0].processes"),
         "[{\"device\":\"nvidia0\",\"pid\":4242,\"user\":\"alice\",\"command\":\"python3\","
-        "\"count\":1,\"memory\":1073741824,\"utilization\":40,\"power\":200}]");
+        "\"count\":1,\"memory\":1073741824,\"utilization\":40,\"power\":200,\"job\":null}]");
     assert_contains(top("--csv"), "\nn1,nvidia0,ok,0,0,Model_X1,,,,,87,");
     assert_contains(top(""), "-°C");
 }

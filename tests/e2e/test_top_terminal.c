@@ -142,6 +142,45 @@ static void no_color_and_a_plain_locale_are_honoured(void **state) {
     quit();
 }
 
+static void an_enlarged_card_has_its_faults_parts_and_processes(void **state) {
+    (void)state;
+    static const char *const series[] = {
+        "accel-amd0/gauge-info-uuid-5fd4d3a1", "accel-amd0/gauge-xid_last",
+        "accel_part-amd0_mig3/gauge-info-profile-1g_10gb", "accel_part-amd0_mig3/memory-used"};
+    make_devices(2);
+    for (size_t i = 0; i < COUNT_OF(series); i++)
+        tree_series(format("n1/%s", series[i]), (struct samples){.end = fresh_end(), .value = 79});
+    open_dashboard(80, 24, "");
+    press("Enter");
+    WAIT_UNTIL(comes_before("xid_last 79", "1g.10gb") && comes_before("1g.10gb", "uuid") &&
+               comes_before("uuid", "small"));
+    assert_lacks(screen(), "big");
+    quit();
+}
+
+static void an_unknown_terminal_is_taken_for_an_xterm(void **state) {
+    (void)state;
+    make_devices(2);
+    open_dashboard(80, 24, "TERM=not-invented-yet");
+    WAIT_FOR("? keys");
+    quit();
+}
+
+static char *printed_on(const char *terminal) {
+    return run("env -u NO_COLOR TERM=%s script -qec '" TOP " fleet --dir %s' /dev/null </dev/null",
+               terminal, scratch("rrd"));
+}
+
+static void a_terminal_gets_only_the_colours_that_it_has(void **state) {
+    (void)state;
+    make_devices(2);
+    tree_write();
+    assert_contains(printed_on("xterm-256color"), ";38;5;");
+    assert_contains(printed_on("xterm"), ";32m");
+    assert_lacks(printed_on("xterm"), ";38;5;");
+    assert_lacks(printed_on("vt100"), "\033");
+}
+
 static void check_restored_after(int signal, int status) {
     make_devices(2);
     open_dashboard(80, 24, "");
@@ -167,6 +206,9 @@ int main(void) {
                                        TEST(sixteen_cards_at_200x50_become_rows_on_resize),
                                        TEST(long_process_table_scrolls),
                                        TEST(no_color_and_a_plain_locale_are_honoured),
+                                       TEST(an_enlarged_card_has_its_faults_parts_and_processes),
+                                       TEST(an_unknown_terminal_is_taken_for_an_xterm),
+                                       TEST(a_terminal_gets_only_the_colours_that_it_has),
                                        TEST(terminal_is_restored_after_sigterm),
                                        TEST(terminal_is_restored_after_a_crash)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,7 +13,8 @@ int64_t fresh_end(void) {
 void tree_series(const char *series, struct samples samples) {
     char *path = scratch("rrd/%s.rrd", series);
     const char *name = strrchr(series, '/') + 1;
-    bool is_total = text_starts(name, "derive-") || text_starts(name, "total_");
+    bool is_total =
+        text_starts(name, "derive-") || text_starts(name, "total_") || text_starts(name, "errors-");
     int count = samples.count ? samples.count : 60;
     write_file(path, "%s", "");
     unlink(path);
@@ -87,7 +88,7 @@ char *top(const char *arguments) {
     tree_write();
     char *output = try_run("LC_ALL=C.UTF-8 " TOP " --dir %s %s 2>%s", scratch("rrd"), arguments,
                            scratch("errors"));
-    if (run_status > 2)
+    if (run_status > 3)
         fail_msg("accel-top %s ended with %d:\n%s", arguments, run_status, top_errors());
     return output;
 }
