@@ -112,8 +112,7 @@ static void take_event(const struct journal_record *record, void *context) {
         return;
     }
     it->severity = severity_of_state(state_of(it->code));
-    text_format(it->text, sizeof it->text, "%s%s%s", state_names[state_of(it->code)],
-                *text ? ": " : "", text);
+    text_copy(it->text, sizeof it->text, *text ? text : state_names[state_of(it->code)]);
 }
 
 /* Each kind in the order of time. What is equal here was written twice. */

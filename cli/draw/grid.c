@@ -2,26 +2,27 @@
 
 #include <stdlib.h>
 
+/* Middle tones, which can be read on a dark and on a light background. */
 const struct ink inks[STYLE_COUNT] = {[STYLE_PLAIN] = {-1, -1, false, false},
                                       [STYLE_BOLD] = {-1, -1, true, false},
                                       [STYLE_DIM] = {245, -1, false, false},
                                       [STYLE_FAINT] = {239, 4, false, false},
                                       [STYLE_GOOD] = {71, 2, false, false},
-                                      [STYLE_WARN] = {214, 3, true, false},
+                                      [STYLE_WARN] = {172, 3, true, false},
                                       [STYLE_BAD] = {203, 1, true, false},
                                       [STYLE_IDLE] = {170, 5, true, false},
                                       [STYLE_ACCENT] = {38, 6, true, false},
                                       [STYLE_BADGE] = {38, 6, true, true},
-                                      [STYLE_ALERT] = {214, 3, true, true},
+                                      [STYLE_ALERT] = {172, 3, true, true},
                                       [STYLE_HEADING] = {71, 2, false, true},
                                       [STYLE_LINE] = {38, 6, false, false},
-                                      {178, 3, false, false},
+                                      {136, 3, false, false},
                                       {170, 5, false, false},
                                       {71, 2, false, false},
                                       {203, 1, false, false},
                                       {69, 4, false, false},
                                       {208, 3, true, false},
-                                      {250, -1, false, false}};
+                                      {244, -1, false, false}};
 
 static unsigned ascii_for(unsigned glyph) {
     static const uint16_t rich[] = u"─│╌━═┈·●…■▼▴▶";

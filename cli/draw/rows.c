@@ -109,7 +109,7 @@ static struct label label_bar(double percent, int width) {
 /* What a row has room for. */
 struct row_layout {
     int bar;
-    bool extras, all_flags, model;
+    bool extras, model, all_flags, bytes;
 };
 
 /* Empty for a series that the device lacks, so that a column which all lack takes no room. */
@@ -127,6 +127,9 @@ static void add_device_row(struct table *table, const struct accelerator *device
     enum style load = unless_stale(device->stale, STYLE_LINE);
     double full = accelerator_memory_percent(device), heat = accelerator_temperature(device);
     bool has_memory = device->listed[SERIES_MEMORY_USED] || device->listed[SERIES_MEMORY_TOTAL];
+    struct label memory = label_value(full, "%");
+    if (layout.bytes || isnan(full))
+        memory = label_memory(values[SERIES_MEMORY_USED], values[SERIES_MEMORY_TOTAL]);
     bool has_model = layout.model || *device->info[INFO_PROFILE];
     table_text(table, picked ? STYLE_ACCENT : STYLE_BOLD,
                label("%s %s", picked ? "▶" : " ", device->name).text);
@@ -139,9 +142,7 @@ static void add_device_row(struct table *table, const struct accelerator *device
     table_text(table, load, reading(device, SERIES_UTILIZATION).text);
     table_text(table, load, label_bar(values[SERIES_UTILIZATION], layout.bar).text);
     table_text(table, full >= 70 ? unless_stale(device->stale, fullness_style(full)) : plain,
-               has_memory
-                   ? label_memory(values[SERIES_MEMORY_USED], values[SERIES_MEMORY_TOTAL]).text
-                   : "");
+               has_memory ? memory.text : "");
     table_text(table, plain, reading(device, SERIES_POWER).text);
     table_text(table, STYLE_DIM, layout.extras ? reading(device, SERIES_POWER_LIMIT).text : "");
     table_text(
@@ -158,9 +159,11 @@ struct table device_table(const struct accelerator *devices, size_t count, size_
         {"MODEL", NULL, NULL, 9},    {"UTIL", NULL, "%", 0},   {"", NULL, NULL, 0},
         {"MEMORY", NULL, "B", 0},    {"POWER", NULL, "W", 0},  {"LIMIT", NULL, "W", 0},
         {"TEMP", NULL, "C", 0},      {"CLOCK", NULL, "Hz", 0}};
-    static const struct row_layout layouts[] = {{10, true, true, true},   {10, false, true, true},
-                                                {5, false, true, true},   {5, false, true, false},
-                                                {5, false, false, false}, {0, false, false, false}};
+    static const struct row_layout layouts[] = {
+        {10, true, true, true, true},   {10, false, true, true, true},
+        {5, false, true, true, true},   {5, false, false, true, true},
+        {5, false, false, false, true}, {5, false, false, false, false},
+        {0, false, false, false, false}};
     for (const struct row_layout *layout = layouts;; layout++) {
         struct table table = TABLE_OF(columns);
         for (size_t i = 0; i < count; i++)

@@ -39,6 +39,8 @@ static void keep_devices(struct incidents *all, const struct patterns *devices) 
         if (chosen)
             all->items[kept++] = all->items[i];
     }
+    if (all->count && !kept)
+        warn_once("--device leaves out every event, such as one of %s", all->items->device);
     all->count = kept;
 }
 
@@ -46,8 +48,10 @@ static bool is_type(const struct incident *it, enum event_type type) {
     return strcmp(it->type, event_type_names[type]) == 0;
 }
 
-/* "xid 79". Only these two have codes that their text does not give. */
+/* "lost", "xid 79". The other types have codes that their text gives. */
 static struct label what_of(const struct incident *it) {
+    if (is_type(it, EVENT_STATE))
+        return label("%s", state_names[state_of(it->code)]);
     bool coded = is_type(it, EVENT_XID) || is_type(it, EVENT_ERROR);
     return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
 }
@@ -65,7 +69,7 @@ static void add_row(struct table *table, const struct incident *it, const char *
                     bool owners) {
     static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
     char text[sizeof it->text + 40];
-    text_format(text, sizeof text, "%s%s", it->text,
+    text_format(text, sizeof text, "%s%s", strcmp(it->text, what_of(it).text) != 0 ? it->text : "",
                 it->count > 1 && !it->step_s ? label(" (%.0f times)", it->count).text : "");
     table_text(
         table, STYLE_PLAIN,

@@ -123,13 +123,16 @@ static int worst_first(const void *left, const void *right) {
 
 static struct label trouble_of(const struct summary *sum) {
     struct label trouble = sum->culprit;
+    size_t name_length = strcspn(sum->faulty.text, " ") + 1;
+    bool same_device = strncmp(trouble.text, sum->faulty.text, name_length) == 0;
     if (sum->flagged)
-        text_list_add(trouble.text, sizeof trouble.text, sum->faulty.text);
+        text_list_add(trouble.text, sizeof trouble.text,
+                      sum->faulty.text + (same_device ? name_length : 0));
     return sum->flagged > 1 ? label("%s; %d more", trouble.text, sum->flagged - 1) : trouble;
 }
 
 /* The totals have no name. */
-static void add_row(struct table *table, const struct summary *sum, bool memory) {
+static void add_row(struct table *table, const struct summary *sum, bool wide) {
     enum style plain = *sum->name ? unless_stale(sum->stale, STYLE_PLAIN) : STYLE_ACCENT;
     struct state_label shown =
         state_label_for(sum->state, sum->stale, sum->stale ? (int64_t)sum->age_s : 0);
@@ -148,9 +151,10 @@ static void add_row(struct table *table, const struct summary *sum, bool memory)
     table_number(table, idle > 0 ? STYLE_IDLE : plain, idle);
     table_number(table, unless_stale(sum->stale, STYLE_LINE),
                  sum->load_sum / max_int(1, sum->measured));
-    table_text(table, plain, memory ? label_memory(sum->used, sum->total).text : "");
+    table_text(table, plain, wide ? label_memory(sum->used, sum->total).text : "");
     table_number(table, plain, sum->used);
     table_number(table, plain, sum->total);
+    table_text(table, plain, wide ? label_value(sum->power, "W").text : "");
     table_number(table, plain, sum->power);
     table_number(table, unless_stale(sum->stale, heat_style(sum->heat)), sum->heat);
     table_text(table, shown.style, trouble_of(sum).text);
@@ -163,33 +167,24 @@ static void add_row(struct table *table, const struct summary *sum, bool memory)
 
 static void print_rows(const struct arguments *arguments, const struct summary *sums,
                        size_t count) {
-    static const struct column columns[] = {{"HOST", "host", NULL, 12},
-                                            {"STATE", NULL, NULL, 0},
-                                            {NULL, "state", NULL, 0},
-                                            {NULL, "age", "s", 0},
-                                            {NULL, "stale", "#", 0},
-                                            {"OK", NULL, "#", 0},
-                                            {NULL, "devices", "#", 0},
-                                            {NULL, "devices_ok", "#", 0},
-                                            {"FREE", NULL, "#", 0},
-                                            {"IDLE", NULL, "#", 0},
-                                            {"UTIL", "utilization", "%", 0},
-                                            {"MEMORY", NULL, "B", 0},
-                                            {NULL, "memory_used", "B", 0},
-                                            {NULL, "memory_total", "B", 0},
-                                            {"POWER", "power", "W", 0},
-                                            {"TEMP", "temperature", "C", 0},
-                                            {"WORST", NULL, NULL, 20},
-                                            {NULL, "worst", NULL, 0},
-                                            {NULL, "devices_free", "#", 0},
-                                            {NULL, "devices_idle", "#", 0},
-                                            {NULL, "devices_flagged", "#", 0},
-                                            {NULL, "flags", NULL, 0}};
+    static const struct column columns[] = {
+        {"HOST", "host", NULL, 12},      {"STATE", NULL, NULL, 0},
+        {NULL, "state", NULL, 0},        {NULL, "age", "s", 0},
+        {NULL, "stale", "#", 0},         {"OK", NULL, "#", 0},
+        {NULL, "devices", "#", 0},       {NULL, "devices_ok", "#", 0},
+        {"FREE", NULL, "#", 0},          {"IDLE", NULL, "#", 0},
+        {"UTIL", "utilization", "%", 0}, {"MEMORY", NULL, "B", 0},
+        {NULL, "memory_used", "B", 0},   {NULL, "memory_total", "B", 0},
+        {"POWER", NULL, "W", 0},         {NULL, "power", "W", 0},
+        {"TEMP", "temperature", "C", 0}, {"WORST", NULL, NULL, 20},
+        {NULL, "worst", NULL, 0},        {NULL, "devices_free", "#", 0},
+        {NULL, "devices_idle", "#", 0},  {NULL, "devices_flagged", "#", 0},
+        {NULL, "flags", NULL, 0}};
     struct table table = TABLE_OF(columns);
-    bool memory = !arguments->width || arguments->width >= 100;
+    bool wide = !arguments->width || arguments->width >= 100;
     double lag_s = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
-        add_row(&table, &sums[i], memory);
+        add_row(&table, &sums[i], wide);
         lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
     }
     if (arguments->output == OUTPUT_CSV) {
@@ -197,7 +192,7 @@ static void print_rows(const struct arguments *arguments, const struct summary *
     } else {
         struct summary total = total_of(sums, count);
         if (count > 1)
-            add_row(&table, &total, memory);
+            add_row(&table, &total, wide);
         print_heading(arguments, label("%zu host%s", count, count == 1 ? "" : "s").text,
                       label_time(arguments->to, "%F %T").text);
         table_print(&table, arguments->look, arguments->width);

@@ -38,8 +38,7 @@ static void check_night(int64_t night, const char *since, int64_t row_s) {
 static void six_faults_of_last_night_are_named_and_no_healthy_device(void **state) {
     (void)state;
     check_night(LONG_AGO - 20 * 3600L, "", 70);
-    assert_contains(top(AT_THE_END " --width 80"),
-                    "Nov 14 07:59  12m  n6    nvidia2  state       lost\n");
+    assert_contains(top(AT_THE_END " --width 80"), "Nov 14 07:59  12m  n6    nvidia2  lost\n");
     assert_string_equal(
         top_query(AT_THE_END " --host 'n[1-3]' --device '*[13]'", "[.events[].host]"),
         "[\"n1\",\"n3\"]");
@@ -100,7 +99,7 @@ static void what_both_sources_have_is_listed_once(void **state) {
     journal("2023-11-14", "kind=event host=n1 time=1699999000 device=gpu0 type=xid code=1\n");
     assert_string_equal(top_query(AT_THE_END, ROWS),
                         "[[\"gpu0\",\"xid\",null,-3010,-3000,\"1 Xid\"],"
-                        "[\"gpu0\",\"state\",3,-1795,-1195,\"warning: link 2 is down\"],"
+                        "[\"gpu0\",\"state\",3,-1795,-1195,\"link 2 is down\"],"
                         "[\"gpu0\",\"xid\",79,-1198,-1198,\"fell off\"],"
                         "[\"gpu0\",\"state\",6,-1195,-595,\"lost\"]]");
     assert_string_equal(top_errors(), "");
@@ -131,7 +130,7 @@ static void a_state_that_the_journal_never_ends_stops_with_its_series(void **sta
     series("gauge-state", critical_until_a_reboot);
     journal("2023-11-13", event(-90000, "type=state code=4 severity=failure text=why"));
     assert_string_equal(top_query(AT_THE_END, ROWS),
-                        "[[\"gpu0\",\"state\",4,-90000,-1800,\"critical: why\"]]");
+                        "[[\"gpu0\",\"state\",4,-90000,-1800,\"why\"]]");
     assert_string_equal(top_query(AT_THE_END " --since '2023-11-14 21:40'", ROWS), "[]");
 }
 
@@ -142,8 +141,7 @@ static void a_state_older_than_the_journals_files_is_found_in_the_series(void **
     journal(
         "now",
         "kind=state host=n1 time=1699999200 interval=10 device=gpu0 state=4 reason=why end=1\n");
-    assert_string_equal(top_query(AT_THE_END, ROWS),
-                        "[[\"gpu0\",\"state\",4,-600,0,\"critical: why\"]]");
+    assert_string_equal(top_query(AT_THE_END, ROWS), "[[\"gpu0\",\"state\",4,-600,0,\"why\"]]");
 }
 
 static void a_journal_alone_is_enough(void **state) {

@@ -75,8 +75,9 @@ static void fleet_ranks_by_faults_and_counts_free_and_idle_devices(void **state)
     char *table = top("fleet --width 80");
     assert_contains(table, "amd0 PCIe x4\n");
     assert_contains(table, "amd0 Xid 48\n");
-    assert_contains(table, "a_fine    ● ok       4/4     1     2   22%  1650 W  56°C\n");
-    assert_contains(table, "total                7/8     1     2   54%  3300 W  56°C\n");
+    assert_contains(table, "a_fine    ● ok       4/4     1     2   22%  56°C\n");
+    assert_contains(table, "total                7/8     1     2   54%  56°C\n");
+    assert_contains(top("fleet"), "160/640 GiB  3300 W");
     assert_contains(top("fleet --csv"), ",56,,0,0,1,amd0 ECC errors\n");
 }
 
