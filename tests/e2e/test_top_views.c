@@ -146,7 +146,7 @@ static void fleet_puts_the_worst_first(void **state) {
         table,
         "hurt      ● lost        1/2     0     0   87%  20.0/80.0 GiB   412 W  56°C  amd1 lost");
     assert_contains(table,
-                    "0/0     -     0     -               -       -     -  backend nvidia critical");
+                    "0/0     -     0     -              -       -     -  backend nvidia critical");
     assert_contains(table, "silent    ● ok 12h ago");
     assert_contains(top("fleet --csv --host 'f*'"),
                     "\nfine,ok,0,0,2,2,87,42949672960,171798691840,825,56,,0,0,0,\n");
