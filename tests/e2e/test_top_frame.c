@@ -55,7 +55,7 @@ static void json_and_csv_hold_plain_numbers(void **state) {
     assert_string_equal(
         top_query("--user alice", ".hosts[0].processes"),
         "[{\"device\":\"nvidia0\",\"pid\":4242,\"user\":\"alice\",\"command\":\"python3\","
-        "\"count\":1,\"memory\":1073741824,\"utilization\":40,\"power\":200}]");
+        "\"count\":1,\"memory\":1073741824,\"utilization\":40,\"power\":200,\"job\":null}]");
     assert_contains(top("--csv"), "\nn1,nvidia0,ok,0,0,Model_X1,,,,,87,");
     assert_contains(top(""), "-°C");
 }
@@ -221,7 +221,7 @@ static void no_data_and_wrong_usage_say_why(void **state) {
     assert_contains(top_errors(), "backend nvidia is critical");
     static const char *const mistakes[][2] = {{"--since 5", "5: not a time"},
                                               {"--since 1h --until 2h", "earlier than --until"},
-                                              {"usage --by host", "user or job"},
+                                              {"usage --by week", "host or day"},
                                               {"--json --csv", "exclude each other"},
                                               {"--width 3", "from 20"},
                                               {"charts", "the views are"},
@@ -242,7 +242,7 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
     tree_write();
     struct tree tree;
     struct snapshot host;
-    REQUIRE(tree_open(&tree, scratch("rrd"), NULL));
+    REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
     snapshot_load(&host, &tree.root, "n1", (struct snapshot_scope){0});
     for (uint64_t seed = 1, trial = 0; trial < 300; trial++) {
         bool tiny = trial % 3 == 0;
