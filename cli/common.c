@@ -1,5 +1,6 @@
 #include "cli/common.h"
 
+#include <pthread.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@ struct warning {
 
 static struct warning *warnings;
 static size_t warning_count;
+/* The journals of several hosts are read at once. */
+static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 static void *skipped_paths; /* a search tree, since the dashboard meets them again each second */
 
 static void *checked(void *memory) {
@@ -37,23 +40,29 @@ void *array_extend(void *items, size_t count, size_t size) {
     return items;
 }
 
-void warn_once(const char *format, ...) {
-    char message[MESSAGE_SIZE];
-    FORMAT_ARGUMENTS(message, format);
-    text_printable(message, sizeof message, message);
+static void add_warning(const char *message) {
     if (warning_count >= MOST_WARNINGS)
-        text_copy(message, sizeof message, "more problems are left out");
+        message = "more problems are left out";
     for (size_t i = 0; i < warning_count; i++)
         if (strcmp(warnings[i].text, message) == 0)
             return;
     text_copy(APPEND(warnings, warning_count)->text, MESSAGE_SIZE, message);
 }
 
+void warn_once(const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    FORMAT_ARGUMENTS(message, format);
+    text_printable(message, sizeof message, message);
+    pthread_mutex_lock(&adding);
+    add_warning(message);
+    pthread_mutex_unlock(&adding);
+}
+
 static int by_text(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-void warn_of_skipped(const char *path, const char *why) {
+static void add_skipped(const char *path, const char *why) {
     if (tfind(path, &skipped_paths, by_text))
         return;
     checked(tsearch(checked(strdup(path)), &skipped_paths, by_text));
@@ -65,6 +74,12 @@ void warn_of_skipped(const char *path, const char *why) {
     struct warning *warning = APPEND(warnings, warning_count);
     text_printable(warning->text, sizeof warning->text, path);
     text_copy(warning->why, sizeof warning->why, why);
+}
+
+void warn_of_skipped(const char *path, const char *why) {
+    pthread_mutex_lock(&adding);
+    add_skipped(path, why);
+    pthread_mutex_unlock(&adding);
 }
 
 static const char *message_of(const struct warning *warning) {

@@ -203,7 +203,12 @@ static int take_view(struct arguments *it, const struct view *views, size_t view
     if (count && !it->view)
         return refuse(words[0],
                       label("the views are %s", views_taking(views, view_count, 0).text).text);
-    if (count > 1)
+    bool names_job = count && strcmp(words[0], "job") == 0 && !it->job;
+    if (names_job && count != 2)
+        return refuse(words[0], "it takes one job, such as slurm_812 or 812");
+    if (names_job)
+        it->job = words[1];
+    else if (count > 1)
         return refuse(words[1], "one view at a time");
     return GO_ON;
 }

@@ -28,10 +28,6 @@ struct journal_record {
     double code, state, interval, pid, count, memory;
 };
 
-/* Takes a line without its newline, and changes it. False if it is torn or damaged, or of none of
- * these kinds. */
-bool journal_parse(char *line, unsigned kinds, struct journal_record *record);
-
 typedef void journal_visitor(const struct journal_record *record, void *context);
 
 struct journal_query {
@@ -48,3 +44,20 @@ bool journal_read_now(const struct tree *tree, const char *host, struct journal_
  * twice. False if the host has no journal. */
 bool journal_read(const struct tree *tree, const char *host, int64_t from, int64_t to,
                   struct journal_query query);
+
+/* One host's files, for a reader that decides as it goes which days it needs. */
+struct journal_files {
+    struct folder folder;
+    int64_t *days; /* when each file's day begins, oldest first */
+    size_t day_count;
+    const char *needle; /* if set, `use` records that lack this text are passed over unread */
+};
+
+/* Visits the records of now.log before it lists the days, so that a record which closes meanwhile
+ * is met twice, and not missed. False if the host has no journal. */
+bool journal_files_open(struct journal_files *files, const struct tree *tree, const char *host,
+                        struct journal_query query);
+/* The first of the days whose file can hold a record that ends after `time`. */
+size_t journal_first_day(const struct journal_files *files, int64_t time);
+void journal_read_day(const struct journal_files *files, size_t day, struct journal_query query);
+void journal_files_close(struct journal_files *files);

@@ -18,6 +18,10 @@ void table_text(struct table *table, enum style style, const char *text) {
 }
 
 void table_number(struct table *table, enum style style, double number) {
+    if (table->undrawn) {
+        APPEND(table->fields, table->field_count)->number = number;
+        return;
+    }
     const char *unit = table->columns[table->field_count % table->column_count].unit;
     struct label shown =
         strcmp(unit, "share") == 0 ? label_value(100 * number, "%") : label_value(number, unit);

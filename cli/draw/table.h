@@ -25,6 +25,7 @@ struct table {
     struct table_field *fields;
     size_t field_count;
     const char *sorted_by; /* the title to mark */
+    bool undrawn;          /* it is only for CSV or JSON, so its numbers need no text */
 };
 
 #define TABLE_OF(array) ((struct table){.columns = (array), .column_count = COUNT_OF(array)})

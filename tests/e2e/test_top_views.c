@@ -81,8 +81,9 @@ static void usage_sums_users_over_the_window_and_the_hosts(void **state) {
     assert_string_equal(top_query("usage --host n2 --user alice " LAST_HOUR, AMOUNTS),
                         "[[\"alice\",0.1,0.5,0.25,0.5]]");
     assert_contains(top("usage " LAST_HOUR), "total  1.200    2.50    1.25");
-    assert_contains(top("usage --csv " LAST_HOUR),
-                    "name,kwh,held_hours,busy_hours,coverage,hosts\nbob,0.7,1,0.5,1,1\n");
+    assert_contains(
+        top("usage --csv " LAST_HOUR),
+        "name,kwh,held_hours,busy_hours,coverage,hosts,allocated_hours\nbob,0.7,1,0.5,1,1,\n");
     top("usage");
     assert_int_equal(run_status, 1);
     assert_contains(top_errors(), "ReportUsers");

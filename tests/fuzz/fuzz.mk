@@ -16,6 +16,8 @@ build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
 build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c shared/sysfs.c report.c))
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/data/rrd.c)
+build/fuzz/journal: $(call objects,fuzz-obj,cli/common.c $(addprefix cli/data/,journal.c jobs.c key_index.c \
+    match.c period.c rrd.c rrd_total.c tree.c use.c use_journal.c use_rrd.c))
 build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/devices/kernel_text.c)
 
 build/fuzz-obj/%.o: %.c Makefile
@@ -25,7 +27,7 @@ build/fuzz-obj/%.o: %.c Makefile
 
 $(FUZZ_TARGETS:%=build/fuzz/%): build/fuzz/%: build/fuzz-obj/tests/fuzz/%.o $(call objects,fuzz-obj,$(SCHEMA))
 	@mkdir -p $(@D)
-	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ -lcmocka -lm
+	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ -lcmocka -lm -pthread
 
 .PHONY: fuzz
 fuzz: ## fuzz each parser briefly; SECONDS_EACH=N runs long, ONLY=NAMES picks some

@@ -1,0 +1,24 @@
+/* Numbers keys in the order in which they are first met, and keeps a copy of each. */
+#pragma once
+
+#include "cli/common.h"
+
+struct indexed_key {
+    char *bytes;
+    size_t size;
+    uint64_t hash;
+};
+
+/* Zeroed, it is empty. */
+struct key_index {
+    struct indexed_key *keys;
+    size_t count;
+    size_t *slots; /* a key's number plus 1, or 0 */
+    size_t slot_count;
+};
+
+/* The key's number. That of a new key is the count before the call. */
+size_t key_index_add(struct key_index *index, const char *bytes, size_t size);
+/* A copy that lasts as long as the index. Equal texts give the same pointer. */
+const char *key_index_keep(struct key_index *index, const char *text);
+void key_index_free(struct key_index *index);

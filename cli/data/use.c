@@ -1,0 +1,106 @@
+#include "cli/data/use.h"
+
+#include "cli/data/match.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+
+#define BATCH_HOSTS 8
+#define MOST_THREADS 4
+
+struct period request_window(const struct use_request *request) {
+    const struct periods *periods = &request->periods;
+    return period_around(periods->items[0], periods->items[periods->count - 1]);
+}
+
+struct use_amounts history_amounts(const struct use_history *history, struct period period) {
+    struct use_amounts sum = NO_AMOUNTS;
+    for (size_t i = 0; i < history->span_count; i++) {
+        const struct use_span *span = &history->spans[i];
+        int64_t shared_s = overlap_s(span->time, period);
+        if (shared_s)
+            amounts_add(&sum, &span->amounts, (double)shared_s / (double)period_length(span->time));
+    }
+    return sum;
+}
+
+void device_and_part(char *name, size_t size, const char *device, const char *part) {
+    text_format(name, size, "%s%s%s", device, *part ? "_" : "", part);
+}
+
+/* Until now the others were needed, for they say which times the journal covers. */
+static void keep_wanted(struct host_use *use, const struct use_request *request) {
+    size_t kept = 0;
+    for (const struct use_history *it = use->histories; it < use->histories + use->count; it++) {
+        bool named = user_matches(request->user, it->user) && job_matches(request->job, it->job);
+        if (named || it->of_device || it->from_rrd)
+            use->histories[kept++] = *it;
+        else
+            free(it->spans);
+    }
+    use->count = kept;
+}
+
+/* Reading journals takes most of the time, so the processors share those of a batch of hosts. */
+struct host_batch {
+    const struct tree *tree;
+    const struct use_request *request;
+    struct names hosts;
+    atomic_size_t next;
+    struct host_use uses[BATCH_HOSTS];
+};
+
+static void *read_journals(void *context) {
+    struct host_batch *batch = context;
+    for (size_t i; (i = atomic_fetch_add(&batch->next, 1)) < batch->hosts.count;)
+        use_read_journal(&batch->uses[i], batch->tree, batch->hosts.items[i], batch->request);
+    return NULL;
+}
+
+static void read_batch(struct host_batch *batch) {
+    pthread_t helpers[MOST_THREADS];
+    size_t started = 0, wanted = min_u64(min_u64(get_nprocs(), MOST_THREADS), batch->hosts.count);
+    while (started + 1 < wanted &&
+           pthread_create(&helpers[started], NULL, read_journals, batch) == 0)
+        started++;
+    read_journals(batch);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}
+
+struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
+                               const struct use_request *request, use_visitor *visit,
+                               void *context) {
+    struct rrd_doubts doubts = {.lag_s = -1};
+    for (size_t first = 0; first < hosts.count; first += BATCH_HOSTS) {
+        struct host_batch batch = {
+            .tree = tree,
+            .request = request,
+            .hosts = {hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)}};
+        read_batch(&batch);
+        for (size_t i = 0; i < batch.hosts.count; i++) {
+            struct host_use *use = &batch.uses[i];
+            struct folder folder;
+            if (folder_open(&folder, &tree->root, "", batch.hosts.items[i])) {
+                use_read_rrd(use, &folder, request, &doubts);
+                folder_close(&folder);
+            }
+            if (use->count)
+                keep_wanted(use, request);
+            visit(use, first + i, context);
+            host_use_free(use);
+        }
+    }
+    return doubts;
+}
+
+void host_use_free(struct host_use *use) {
+    for (size_t i = 0; i < use->count; i++)
+        free(use->histories[i].spans);
+    free(use->histories);
+    free(use->covered.items);
+    key_index_free(&use->keys);
+    key_index_free(&use->texts);
+}

@@ -1,0 +1,246 @@
+/* Each run of one job, on all its hosts. */
+#include "cli/data/job_events.h"
+#include "cli/draw/format.h"
+#include "cli/draw/table.h"
+#include "cli/views/views.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* now.log of a host that stopped this long ago no longer says what runs. */
+#define RUNNING_S 600
+
+/* The figures that a job and each of its devices have. */
+#define FIGURE_COLUMNS                                                            \
+    {NULL, "from", "#", 0}, {NULL, "to", "#", 0}, {"kWh", "kwh", "kWh", 0},       \
+        {"ALLOC h", "allocated_hours", "h", 0}, {"HELD h", "held_hours", "h", 0}, \
+        {"BUSY h", "busy_hours", "h", 0}, {"EFFIC", "efficiency", "share", 0}, {  \
+        "PEAK MEM", "peak_memory", "B", 0                                         \
+    }
+
+static const struct column figure_columns[] = {FIGURE_COLUMNS};
+static const struct column device_columns[] = {
+    {"HOST", "host", NULL, 8}, {"DEVICE", "device", NULL, 12}, FIGURE_COLUMNS};
+static const struct column csv_columns[] = {{NULL, "name", NULL, 0},
+                                            {NULL, "user", NULL, 0},
+                                            {NULL, "account", NULL, 0},
+                                            {NULL, "job_from", "#", 0},
+                                            {NULL, "host", NULL, 0},
+                                            {NULL, "device", NULL, 0},
+                                            FIGURE_COLUMNS};
+static const struct column event_columns[] = {
+    {"TIME", NULL, NULL, 0},  {"HOST", "host", NULL, 8}, {"DEVICE", "device", NULL, 0},
+    {"EVENT", NULL, NULL, 0}, {NULL, "from", "#", 0},    {NULL, "to", "#", 0},
+    {NULL, "type", NULL, 0},  {NULL, "code", "#", 0},    {NULL, "severity", NULL, 0},
+    {NULL, "job", NULL, 0},   {NULL, "user", NULL, 0},   {"DETAILS", "text", NULL, 10}};
+
+struct figure_values {
+    double of[COUNT_OF(figure_columns)];
+};
+
+/* Efficiency is the busy share of the time for which it had the devices. */
+static struct figure_values values_of(const struct job_figures *figures) {
+    const struct use_amounts *whole = &figures->whole;
+    double had_ms = fmax(whole->of[USED_ALLOCATED], whole->of[USED_HELD]);
+    double busy_ms = whole->of[USED_HELD] == 0 ? 0 : whole->of[USED_BUSY];
+    return (struct figure_values){
+        {(double)figures->time.from, (double)figures->time.to, amount_shown(whole, USED_ENERGY),
+         amount_shown(whole, USED_ALLOCATED), amount_shown(whole, USED_HELD), busy_ms / HOUR_MS,
+         busy_ms / had_ms, figures->peak_memory}};
+}
+
+static void add_figures(struct table *table, enum style style, const struct job_figures *figures) {
+    struct figure_values values = values_of(figures);
+    for (size_t i = 0; i < COUNT_OF(values.of); i++)
+        table_number(table, style, values.of[i]);
+}
+
+static struct label host_name(struct names hosts, size_t host) {
+    struct label name;
+    text_printable(name.text, sizeof name.text, hosts.items[host]);
+    return name;
+}
+
+static bool same_place(const struct job_piece *a, const struct job_piece *b) {
+    return a->host == b->host && !strcmp(a->device, b->device) && !strcmp(a->part, b->part);
+}
+
+static void add_devices(struct table *table, const struct whole_job *job, struct names hosts) {
+    const struct job_piece *end = job->pieces + job->piece_count;
+    for (const struct job_piece *it = job->pieces; it < end;) {
+        const struct job_piece *first = it++;
+        struct job_figures figures = first->figures;
+        char device[1024];
+        figures.time.from = first->arrived;
+        for (; it < end && same_place(it, first); it++)
+            job_figures_add(&figures, &it->figures);
+        if (table->columns == csv_columns) {
+            table_text(table, STYLE_PLAIN, job->job);
+            table_text(table, STYLE_PLAIN, job->user);
+            table_text(table, STYLE_PLAIN, job->account);
+            table_number(table, STYLE_PLAIN, (double)job->figures.time.from);
+        }
+        device_and_part(device, sizeof device, first->device, first->part);
+        table_text(table, STYLE_BOLD, host_name(hosts, first->host).text);
+        table_text(table, STYLE_PLAIN, device);
+        add_figures(table, STYLE_PLAIN, &figures);
+    }
+}
+
+static struct table events_of(const struct tree *tree, struct names hosts,
+                              const struct whole_job *job) {
+    static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
+    struct table table = TABLE_OF(event_columns);
+    struct incidents events = job_incidents(tree, hosts, job);
+    for (size_t i = 0; i < events.count; i++) {
+        const struct incident *it = &events.items[i];
+        bool shows_code = !isnan(it->code) && (!strcmp(it->type, event_type_names[EVENT_XID]) ||
+                                               !strcmp(it->type, event_type_names[EVENT_ERROR]));
+        table_text(&table, STYLE_PLAIN, label_time(it->from, "%b %d %T").text);
+        table_text(&table, STYLE_BOLD, it->host);
+        table_text(&table, STYLE_PLAIN, it->device);
+        table_text(&table, styles[it->severity],
+                   shows_code ? label("%s %.0f", it->type, it->code).text : it->type);
+        table_number(&table, STYLE_PLAIN, (double)it->from);
+        table_number(&table, STYLE_PLAIN, (double)it->to);
+        table_text(&table, STYLE_PLAIN, it->type);
+        table_number(&table, STYLE_PLAIN, it->code);
+        table_text(&table, STYLE_PLAIN, severity_names[it->severity]);
+        table_text(&table, STYLE_PLAIN, it->job);
+        table_text(&table, STYLE_PLAIN, it->user);
+        table_text(&table, STYLE_PLAIN, it->text);
+    }
+    free(events.items);
+    return table;
+}
+
+static bool is_running(const struct whole_job *job) {
+    return job->figures.open && job->figures.time.to > time(NULL) - RUNNING_S;
+}
+
+struct job_texts {
+    struct {
+        const char *key, *title, *text;
+    } of[5];
+};
+
+static struct job_texts texts_of(const struct whole_job *job) {
+    return (struct job_texts){{{"user", "user", job->user},
+                               {"account", "account", job->account},
+                               {"cluster", "cluster", job->cluster},
+                               {"partition", "partition", job->partition},
+                               {"job_name", "name", job->name}}};
+}
+
+static void job_json(struct json *json, const struct whole_job *job, const struct table *devices,
+                     const struct table *events) {
+    struct job_texts texts = texts_of(job);
+    struct figure_values values = values_of(&job->figures);
+    json_break(json, 1);
+    json_open(json, NULL, '{');
+    json_text(json, "name", job->job);
+    for (size_t i = 0; i < COUNT_OF(texts.of); i++)
+        if (*texts.of[i].text)
+            json_text(json, texts.of[i].key, texts.of[i].text);
+        else
+            json_number(json, texts.of[i].key, UNKNOWN);
+    for (size_t i = 0; i < COUNT_OF(values.of); i++)
+        json_number(json, figure_columns[i].key, values.of[i]);
+    json_bool(json, "running", is_running(job));
+    table_json(devices, json, "devices");
+    table_json(events, json, "events");
+    json_close(json, '}');
+}
+
+static void job_draw(const struct arguments *arguments, const struct whole_job *job,
+                     struct table *devices, const struct table *events) {
+    struct period time = job->figures.time;
+    struct job_texts texts = texts_of(job);
+    char line[1024];
+    text_format(line, sizeof line, "%s %s", is_running(job) ? "running for" : "ran for",
+                label_duration(period_length(time)).text);
+    for (size_t i = 0; i < COUNT_OF(texts.of); i++)
+        if (*texts.of[i].text)
+            text_list_add(line, sizeof line,
+                          label("%s %s", texts.of[i].title, texts.of[i].text).text);
+    print_heading(arguments, job->job, label_window(time.from, time.to).text);
+    puts(line);
+    if (table_rows(devices) > 1) {
+        table_text(devices, STYLE_ACCENT, "total");
+        table_text(devices, STYLE_ACCENT, "");
+        add_figures(devices, STYLE_ACCENT, &job->figures);
+    }
+    table_print(devices, arguments->look, arguments->width);
+    if (table_rows(events)) {
+        putchar('\n');
+        table_print(events, arguments->look, arguments->width);
+    } else {
+        puts("No events.");
+    }
+}
+
+static void print_jobs(const struct tree *tree, const struct arguments *arguments,
+                       struct names hosts, const struct whole_jobs *jobs) {
+    struct json json = {0};
+    if (arguments->output == OUTPUT_JSON) {
+        json_open(&json, NULL, '{');
+        json_open(&json, "jobs", '[');
+    }
+    for (size_t i = 0; i < jobs->count; i++) {
+        const struct whole_job *job = &jobs->items[i];
+        struct table devices = TABLE_OF(device_columns), events = events_of(tree, hosts, job);
+        add_devices(&devices, job, hosts);
+        if (arguments->output == OUTPUT_JSON) {
+            job_json(&json, job, &devices, &events);
+        } else {
+            fputs(i ? "\n" : "", stdout);
+            job_draw(arguments, job, &devices, &events);
+        }
+        table_free(&devices);
+        table_free(&events);
+    }
+    if (arguments->output == OUTPUT_JSON)
+        puts("]}");
+}
+
+static void print_csv(struct names hosts, const struct whole_jobs *jobs) {
+    struct table table = TABLE_OF(csv_columns);
+    for (size_t i = 0; i < jobs->count; i++)
+        add_devices(&table, &jobs->items[i], hosts);
+    table_csv(&table);
+    table_free(&table);
+}
+
+static int oldest_first(const void *left, const void *right) {
+    const struct whole_job *a = left, *b = right;
+    int64_t after_s = a->figures.time.from - b->figures.time.from;
+    return after_s ? (after_s > 0) - (after_s < 0)
+                   : (a->pieces > b->pieces) - (a->pieces < b->pieces);
+}
+
+static void warn_of_rrd(const struct whole_jobs *jobs) {
+    for (size_t i = 0; i < jobs->count; i++)
+        if (jobs->items[i].figures.from_rrd)
+            warn_once("some of this comes from RRD files, which have no account and no "
+                      "figures for each device, and join the runs of one name");
+}
+
+int view_job(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+    flush_first(tree, arguments, hosts, label(PLUGIN_JOB "-*%s/*", arguments->job).text);
+    struct period window = {later(arguments->since, 1), arguments->to};
+    struct whole_jobs jobs = jobs_load(tree, hosts, window, arguments->user, arguments->job);
+    int status = jobs.count ? EXIT_SUCCESS : EXIT_NO_DATA;
+    warn_of_rrd(&jobs);
+    if (jobs.count)
+        qsort(jobs.items, jobs.count, sizeof *jobs.items, oldest_first);
+    if (!jobs.count)
+        warn_once("no data: no job %s; `accel-top usage --by job --since 7d` lists jobs%s",
+                  arguments->job,
+                  tree->journal.fd < 0 ? ", which without a journal need ReportJobs true" : "");
+    else if (arguments->output == OUTPUT_CSV)
+        print_csv(hosts, &jobs);
+    else
+        print_jobs(tree, arguments, hosts, &jobs);
+    jobs_free(&jobs);
+    return status;
+}
