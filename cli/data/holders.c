@@ -11,6 +11,7 @@
 #define QUIET_S 60
 #define QUIET_PERCENT 5
 #define QUIET_MEAN 0.01
+#define DAY_S 86400
 
 struct idle_search {
     struct idle_holders *holders;
@@ -180,13 +181,18 @@ static const struct use_span *present_span(const struct idle_search *search,
 }
 
 /* Without a process nothing ran. With one, an unknown load is no proof of idleness. */
-static int64_t quiet_records_since(const struct use_history *history, const struct use_span *span) {
+static bool is_quiet(const struct use_span *span) {
+    return !(span->amounts.of[USED_HELD] > 0) ||
+           span->amounts.of[USED_BUSY] < QUIET_MEAN * taken_ms(span);
+}
+
+/* Where the row of records begins that ends with `span`. A restart does not break it. */
+static int64_t records_since(const struct use_history *history, const struct use_span *span,
+                             bool only_quiet) {
     int64_t since = FAR_FUTURE, reach = span->time.to;
     for (size_t i = (size_t)(span - history->spans) + 1; i-- > 0;) {
         const struct use_span *it = &history->spans[i];
-        bool quiet = !(it->amounts.of[USED_HELD] > 0) ||
-                     it->amounts.of[USED_BUSY] < QUIET_MEAN * taken_ms(it);
-        if (it->time.to < reach || !quiet)
+        if (it->time.to < reach - QUIET_S || (only_quiet && !is_quiet(it)))
             break;
         since = reach = it->time.from;
     }
@@ -217,8 +223,8 @@ static int64_t idle_since(const struct idle_search *search, const struct use_his
     if (has_idle_since(search, history))
         return history->idle_since;
     if (device)
-        return later(quiet_since(search, device), history->time.from);
-    return quiet_records_since(history, span);
+        return later(quiet_since(search, device), records_since(history, span, false));
+    return records_since(history, span, true);
 }
 
 /* A device on which another job works is not idle. */
@@ -234,14 +240,9 @@ static bool all_are_idle(const struct idle_search *search, const struct host_use
     return true;
 }
 
-static bool is_judged_by_means(const struct idle_search *search,
-                               const struct use_history *history) {
-    return !has_idle_since(search, history) && !judged_device(search, history);
-}
-
-/* Gives whether a time was found by going back through records. */
-static bool add_from_records(const struct idle_search *search, const struct host_use *use) {
-    bool by_means = false;
+/* Gives the earliest time that was found by going back through records. */
+static int64_t add_from_records(const struct idle_search *search, const struct host_use *use) {
+    int64_t earliest = FAR_FUTURE;
     for (size_t i = 0; i < use->count; i++) {
         const struct use_history *it = &use->histories[i];
         const struct use_span *span = present_span(search, it);
@@ -254,27 +255,29 @@ static bool add_from_records(const struct idle_search *search, const struct host
         text_copy(holder.job, sizeof holder.job, it->job);
         text_copy(holder.account, sizeof holder.account, it->account);
         add_holder(search, holder);
-        by_means |= is_judged_by_means(search, it);
-        search->holders->by_means |=
-            is_judged_by_means(search, it) && span->amounts.of[USED_HELD] > 0;
+        if (has_idle_since(search, it))
+            continue;
+        earliest = earlier(earliest, holder.since);
+        search->holders->by_means |= !judged_device(search, it) && span->amounts.of[USED_HELD] > 0;
     }
-    return by_means;
+    return earliest;
 }
 
-/* False if the journal does not cover a moment in the past. The older days are read only when an
- * idle time has to be followed back through them. */
+/* False if the journal does not cover a moment in the past. Older days are read only while an idle
+ * time reaches back to the oldest that was read. */
 static bool add_from_journal(const struct idle_search *search) {
     int64_t time = search->host.time;
-    struct period window = {time - 1, time};
-    struct use_request request = {.periods = {&window, 1}};
-    for (;; request.whole_jobs = true) {
+    struct period moment = {time - 1, time}, window = moment;
+    for (;;) {
         struct host_use use = {0};
-        use_read_journal(&use, search->tree, search->host.folder, &request);
-        bool covered = !search->host.past || periods_overlap_s(&use.covered, window);
-        bool goes_back = add_from_records(search, &use);
+        use_read_journal(&use, search->tree, search->host.folder,
+                         &(struct use_request){.periods = {&window, 1}});
+        bool covered = !search->host.past || periods_overlap_s(&use.covered, moment);
+        int64_t earliest = add_from_records(search, &use);
         host_use_free(&use);
-        if (!goes_back || request.whole_jobs)
+        if (earliest > window.from)
             return covered;
+        window.from = earliest - later(time - earliest, DAY_S);
     }
 }
 

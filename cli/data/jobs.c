@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What the RRD files have of a job ends where the journal begins, give or take a restart. */
-#define UPGRADE_S 3600
+/* What the RRD files have of a job meets what the journal has, give or take a restart. */
+#define SEAM_S 3600
 
 static bool is_reserved(const char *job) {
     return *job == '_';
@@ -85,7 +85,7 @@ static bool belongs_to(const struct job_piece *piece, const struct whole_job *jo
         return true;
     if (piece->figures.from_rrd)
         return job->figures.from_rrd ||
-               overlap_s(job->figures.time, (struct period){time.from, time.to + UPGRADE_S});
+               overlap_s(job->figures.time, (struct period){time.from - SEAM_S, time.to + SEAM_S});
     return !compare_texts(piece->user, job->user) && !compare_texts(piece->cluster, job->cluster) &&
            time.from < job->figures.time.to;
 }

@@ -10,6 +10,7 @@
 
 /* These bound what a void row can hide. */
 #define MOST_DEVICE_MW 2e6
+#define MOST_IDLE_MW 3e5
 #define MOST_DEVICES 16
 /* The journal and the files of a running collectd end up to this far from the present. */
 #define SLACK_S 60
@@ -167,7 +168,9 @@ static struct total_limits limits_of(const struct rrd_reading *reading, enum use
 }
 
 static void note_lag(const struct rrd_reading *reading, const struct rrd *rrd) {
-    int64_t lag_s = rrd_lag_s(rrd, reading->window.to), *least = &reading->doubts->lag_s;
+    struct period end = {reading->window.to - SLACK_S, reading->window.to};
+    int64_t lag_s = periods_overlap_s(&reading->use->covered, end) ? 0 : rrd_lag_s(rrd, end.to);
+    int64_t *least = &reading->doubts->lag_s;
     *least = *least < 0 ? lag_s : earlier(*least, lag_s);
 }
 
@@ -353,7 +356,8 @@ static int64_t find_inherited(const struct rrd_reading *reading, const struct fo
     if (!folder_open(&folder, host, PLUGIN_USER "-", NAME_IDLE))
         return 0;
     if (folder_rrd(&folder, "", owner_series[OWNER_ENERGY].name, &rrd)) {
-        struct rrd_total total = rrd_total_read(&rrd, limits_of(reading, USED_ENERGY));
+        struct rrd_total total =
+            rrd_total_read(&rrd, (struct total_limits){reading->devices * MOST_IDLE_MW, 0});
         until = total.inherited ? total.life.from + rrd.step_s : 0;
         free(total.pieces);
         rrd_release(&rrd);

@@ -15,9 +15,9 @@
     X(fleet,     "fleet                one row per host, worst first", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_OWNER_IN_JSON, true) \
     X(events,    "events               what went wrong, and when", GIVEN_REPORT | GIVEN_DEVICE, true) \
     X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_EXPECT, false) \
-    X(usage,     "usage --by WHAT      kWh and hours by user, job, account, host or day", GIVEN_REPORT | GIVEN_BY, true) \
-    X(job,       "job JOB              one job's energy, efficiency, devices and events", GIVEN_REPORT, true) \
-    X(idle,      "idle                 who holds or was given devices that do nothing", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_OWNER | GIVEN_UNTIL, true)
+    X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day", GIVEN_REPORT | GIVEN_BY, true) \
+    X(job,       "job JOB              its energy, efficiency, devices and events", GIVEN_REPORT, true) \
+    X(idle,      "idle                 who has devices that do nothing", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_OWNER | GIVEN_UNTIL, true)
 // clang-format on
 
 /* Gives the exit status. */

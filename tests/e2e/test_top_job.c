@@ -131,7 +131,8 @@ static void idle_names_holders_of_devices_on_which_nobody_works(void **state) {
 
 static void idle_follows_a_job_back_through_the_days(void **state) {
     (void)state;
-    struct books_use use = {.names = ANN, .from = NOON, .to = NOON + HOUR, .held = 1, .busy = 0.5};
+    struct books_use use = {
+        .names = "user=ann job=_none", .from = NOON, .to = NOON + HOUR, .held = 1, .busy = 0.5};
     books_use_alone(use);
     use.from = use.to;
     use.to = NOON + 4 * DAY;

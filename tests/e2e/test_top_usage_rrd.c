@@ -111,6 +111,19 @@ static void a_job_that_runs_through_an_upgrade_is_one_job(void **state) {
                         "[[\"slurm_1\",\"ann\",3,1,1698796800]]");
 }
 
+static void a_job_that_outlasts_a_gathered_journal_is_one_job(void **state) {
+    (void)state;
+    books_total("n1/accel_job-slurm_1/derive-energy_mj", NULL, NOVEMBER, 0,
+                STRETCHES({NOVEMBER + 3 * HOUR, KILOWATT, false}));
+    books_use_alone((struct books_use){.names = "user=ann job=slurm_1 run=1698796800",
+                                       .from = NOVEMBER,
+                                       .to = NOVEMBER + HOUR,
+                                       .watts = 1000});
+    assert_string_equal(
+        top_query("usage --by job --month 2023-11", "[.usage[] | .user, .kwh]" ROUNDED),
+        "[\"ann\",3]");
+}
+
 static void rrd_files_fill_a_hole_in_the_journal_but_not_a_gap_that_it_has(void **state) {
     (void)state;
     int64_t at[7];
@@ -166,6 +179,7 @@ int main(void) {
         TEST(the_receivers_files_bill_last_month_through_an_outage),
         TEST(a_window_that_spans_an_upgrade_is_counted_once),
         TEST(a_job_that_runs_through_an_upgrade_is_one_job),
+        TEST(a_job_that_outlasts_a_gathered_journal_is_one_job),
         TEST(rrd_files_fill_a_hole_in_the_journal_but_not_a_gap_that_it_has),
         TEST(accounts_hosts_and_days_work_from_rrd_files_alone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
