@@ -10,10 +10,12 @@ struct rrd_total rrd_total_rows(struct rrd *rrd) {
     struct rrd_total total = {.life = {rrd->updated, rrd->updated}};
     for (size_t i = 0; i < rows.count; i++) {
         const struct stretch *it = &rows.items[i];
-        for (int64_t from = it->from; from < it->to; from += it->step_s) {
-            struct period row = {from, earlier(from + it->step_s, it->to)};
+        /* Most users do nothing on most hosts, and those rows need not be told apart. */
+        int64_t length_s = it->value == 0 ? it->to - it->from : it->step_s;
+        for (int64_t from = it->from; from < it->to; from += length_s) {
+            struct period row = {from, earlier(from + length_s, it->to)};
             *APPEND(total.pieces, total.count) =
-                (struct total_piece){row, it->value * (double)period_length(row), true};
+                (struct total_piece){row, it->value * (double)period_length(row), it->step_s};
         }
     }
     free(rows.items);
@@ -49,7 +51,7 @@ static struct rrd_total with_gaps(const struct rrd_total *rows, int64_t first_st
     /* On average, a file begins in the middle of its first row. */
     double first_guess = rows->count ? rate_of(rows, 0) * (double)first_step_s / 2 : 0;
     *APPEND(total.pieces, total.count) =
-        (struct total_piece){{total.life.from, from}, first_guess, false};
+        (struct total_piece){{total.life.from, from}, first_guess, 0};
     for (size_t i = 0; i < rows->count; i++) {
         *APPEND(total.pieces, total.count) = rows->pieces[i];
         size_t next = min_u64(i + 1, rows->count - 1);
@@ -58,7 +60,7 @@ static struct rrd_total with_gaps(const struct rrd_total *rows, int64_t first_st
         double rate = (rate_of(rows, i) + rate_of(rows, next)) / 2;
         if (period_length(gap))
             *APPEND(total.pieces, total.count) =
-                (struct total_piece){gap, rate * (double)period_length(gap), false};
+                (struct total_piece){gap, rate * (double)period_length(gap), 0};
     }
     return total;
 }
@@ -68,8 +70,8 @@ static bool share_out(struct rrd_total *total, double hidden, double most_per_s)
     struct total_piece *first = total->pieces, *end = first + total->count;
     double guessed = 0, gaps_s = 0;
     for (const struct total_piece *it = first; it < end; it++) {
-        guessed += it->known ? 0 : it->amount;
-        gaps_s += it->known || it == first ? 0 : seconds_of(it);
+        guessed += it->step_s ? 0 : it->amount;
+        gaps_s += it->step_s || it == first ? 0 : seconds_of(it);
     }
     if (hidden > (gaps_s + seconds_of(first)) * most_per_s)
         return false;
@@ -79,7 +81,7 @@ static bool share_out(struct rrd_total *total, double hidden, double most_per_s)
     for (struct total_piece *it = first; it < end; it++)
         if (it == first)
             it->amount = it->amount * scale + to_first;
-        else if (!it->known)
+        else if (!it->step_s)
             it->amount = it->amount * scale + (surplus - to_first) * seconds_of(it) / gaps_s;
     return true;
 }
@@ -87,7 +89,7 @@ static bool share_out(struct rrd_total *total, double hidden, double most_per_s)
 static void drop_empty_guesses(struct rrd_total *total) {
     size_t kept = 0;
     for (size_t i = 0; i < total->count; i++)
-        if (total->pieces[i].known || total->pieces[i].amount > 0)
+        if (total->pieces[i].step_s || total->pieces[i].amount > 0)
             total->pieces[kept++] = total->pieces[i];
     total->count = kept;
     total->life.from = kept ? total->pieces[0].time.from : total->life.to;

@@ -9,7 +9,7 @@
 struct total_piece {
     struct period time;
     double amount;
-    bool known; /* it is a row; otherwise it is a share of what the rows hide */
+    int64_t step_s; /* of its row, or its rows of 0; but 0 for a share of what the rows hide */
 };
 
 struct rrd_total {

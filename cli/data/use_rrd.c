@@ -12,7 +12,7 @@
 #define MOST_DEVICE_MW 2e6
 #define MOST_IDLE_MW 3e5
 #define MOST_DEVICES 16
-/* The journal and the files of a running collectd end up to this far from the present. */
+/* A hole of this length is a restart, or the time since the last read. */
 #define SLACK_S 60
 
 static const enum owner_series_id totals[USED_SEEN] = {[USED_ENERGY] = OWNER_ENERGY,
@@ -52,8 +52,6 @@ static const char *name_in(const struct use_history *history, const struct owner
 }
 
 static bool is_same_owner(const struct owner_reading *owner, const struct use_history *other) {
-    if (!owner->kind)
-        return other->of_device && strcmp(other->device, owner->history.device) == 0;
     return !other->of_device &&
            strcmp(name_in(other, owner->kind), name_in(&owner->history, owner->kind)) == 0;
 }
@@ -97,9 +95,9 @@ static void add_piece(const struct rrd_reading *reading, struct use_history *his
         double part = own * (double)shared_s / (double)period_length(time);
         double *sum = &history->spans[i].amounts.of[amount];
         *sum = add_known(*sum, part);
-        known_ms[i] += piece->known ? 1000 * (double)shared_s : 0;
+        known_ms[i] += piece->step_s ? 1000 * (double)shared_s : 0;
         is_cut |= shared_s < period_length(time);
-        if (amount == USED_ENERGY && !piece->known)
+        if (amount == USED_ENERGY && !piece->step_s)
             doubts->recovered_mj += part;
     }
     if (amount == USED_ENERGY && is_cut && own > 0) {
@@ -112,7 +110,7 @@ static void add_piece(const struct rrd_reading *reading, struct use_history *his
  * afterwards is in the journal. So only rows that fit into such a hole count. */
 static bool fills_hole(const struct total_piece *piece, struct period hole) {
     bool within_journal = hole.from > 0 && hole.to < FAR_FUTURE;
-    return !within_journal || (piece->known && period_length(piece->time) <= period_length(hole));
+    return !within_journal || (piece->step_s && piece->step_s <= period_length(hole));
 }
 
 /* An owner was seen for as long as the total with the fewest rows has them. */
@@ -139,7 +137,7 @@ static void add_total(const struct rrd_reading *reading, struct owner_reading *o
                       enum use_amount amount, struct rrd_total *total, int64_t patience_s) {
     double *known_ms = allocate(owner->history.span_count, sizeof *known_ms);
     bool shares_time = periods_overlap_s(&reading->use->covered, total->life) > 0;
-    bool journal_is_off = !shares_time;
+    bool takes_off = shares_time && owner->kind;
     owner->shares_time |= shares_time;
     owner->life = period_around(owner->life, total->life);
     for (size_t h = 0; h < reading->holes.count; h++) {
@@ -147,9 +145,9 @@ static void add_total(const struct rrd_reading *reading, struct owner_reading *o
         /* The series run an interval behind the journal, which leaves a sliver at each end. */
         if (shares_time && overlap_s(hole, total->life) <= patience_s)
             continue;
-        if (!journal_is_off)
+        if (takes_off)
             take_off_journal(reading, owner, amount, total);
-        journal_is_off = true;
+        takes_off = false;
         size_t i = FIRST_ENDING_AFTER(total->pieces, total->count, hole.from);
         for (; i < total->count && total->pieces[i].time.from < hole.to; i++)
             if (fills_hole(&total->pieces[i], hole))
@@ -339,7 +337,8 @@ static void read_device(const struct rrd_reading *reading, const struct folder *
         struct owner_reading owner = owner_new(reading, NULL, name);
         struct rrd_total rows = rrd_total_rows(&rrd);
         for (size_t i = 0; i < rows.count; i++)
-            rows.pieces[i].amount = 1000 * (double)period_length(rows.pieces[i].time);
+            rows.pieces[i].amount =
+                1000 * (double)periods_overlap_s(&reading->holes, rows.pieces[i].time);
         add_total(reading, &owner, USED_SEEN, &rows, rrd_patience_s(&rrd));
         owner_keep(reading->use, &owner.history, true);
         rrd_release(&rrd);
@@ -382,10 +381,13 @@ static bool journal_is_enough(const struct rrd_reading *reading) {
     for (size_t i = 0; reading->request->whole_jobs && i < reading->journal_count; i++)
         if (reading->use->histories[i].in_window && *reading->use->histories[i].job != '_')
             needed.from = earlier(needed.from, reading->use->histories[i].time.from - 1);
-    const struct periods *covered = &reading->use->covered;
-    size_t i = FIRST_ENDING_AFTER(covered->items, covered->count, needed.from);
-    return i < covered->count && covered->items[i].from <= needed.from &&
-           covered->items[i].to >= needed.to - SLACK_S;
+    for (size_t i = 0; i < reading->holes.count; i++) {
+        struct period hole = reading->holes.items[i];
+        int64_t length_s = earlier(hole.to, reading->window.to) - hole.from;
+        if (overlap_s(hole, needed) && length_s > SLACK_S)
+            return false;
+    }
+    return true;
 }
 
 void use_read_rrd(struct host_use *use, const struct folder *host,
@@ -395,10 +397,12 @@ void use_read_rrd(struct host_use *use, const struct folder *host,
                                   .request = request,
                                   .window = request_window(request),
                                   .doubts = doubts};
-    if (journal_is_enough(&reading))
-        return;
-    struct names devices = folder_list(host, PLUGIN_DEVICE "-", "");
     reading.holes = holes_in(&use->covered);
+    if (journal_is_enough(&reading)) {
+        free(reading.holes.items);
+        return;
+    }
+    struct names devices = folder_list(host, PLUGIN_DEVICE "-", "");
     reading.devices = devices.count ? (double)devices.count : MOST_DEVICES;
     reading.inherited_until = find_inherited(&reading, host);
     for (size_t i = 0; i < COUNT_OF(owner_folders); i++)
