@@ -219,7 +219,7 @@ static void print_usage(const struct usage_rows *rows, const struct arguments *a
     }
     warn_of_doubts(arguments, &rows->doubts, all.figures.window.of[USED_ENERGY]);
 
-    enum usage_field chosen[MAX_COLUMNS];
+    enum usage_field chosen[MAX_COLUMNS] = {USAGE_END};
     struct column columns[MAX_COLUMNS];
     struct table table = {.columns = columns,
                           .column_count = choose_fields(arguments, &total, chosen),
