@@ -8,13 +8,14 @@ FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CHOSEN = $(if $(ONLY),$(filter $(ONLY),$(FUZZ_TARGETS)),$(FUZZ_TARGETS))
 
 FUZZ_RIG := $(addprefix tests/support/,rig.c fake_output.c test.c) \
-    $(filter-out $(addprefix plugin/,accel.c output.c options.c probes/%),$(PLUGIN))
+    $(filter-out $(addprefix plugin/,accel.c output.c options.c probes/% storage/store.c),$(PLUGIN))
 build/fuzz/records build/fuzz/state: $(call objects,fuzz-obj,$(FUZZ_RIG))
 build/fuzz/npu_smi: $(call objects,fuzz-obj,$(addprefix backends/ascend/smi_,table.c details.c text.c))
 build/fuzz/gpu_metrics: $(call objects,fuzz-obj,backends/amd/gpu_metrics.c)
 build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
-build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c shared/sysfs.c report.c))
+build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c process/subuid.c shared/sysfs.c report.c))
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
+build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/data/rrd.c)
 build/fuzz/journal: $(call objects,fuzz-obj,cli/common.c $(addprefix cli/data/,journal.c jobs.c key_index.c \
     match.c period.c rrd.c rrd_total.c tree.c use.c use_journal.c use_rrd.c))
