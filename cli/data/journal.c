@@ -309,9 +309,9 @@ static int oldest_first(const void *left, const void *right) {
     return (*a > *b) - (*a < *b);
 }
 
-bool journal_files_open(struct journal_files *files, const struct tree *tree, const char *host,
-                        struct journal_query query) {
-    *files = (struct journal_files){0};
+bool journal_days_open(struct journal_days *files, const struct tree *tree, const char *host,
+                       struct journal_query query) {
+    *files = (struct journal_days){0};
     if (!folder_open(&files->folder, &tree->journal, "", host))
         return false;
     read_log(&files->folder, "now", (struct log_reading){query, NULL, true});
@@ -327,27 +327,27 @@ bool journal_files_open(struct journal_files *files, const struct tree *tree, co
     return true;
 }
 
-size_t journal_first_day(const struct journal_files *files, int64_t time) {
+size_t journal_first_day(const struct journal_days *files, int64_t time) {
     size_t day = 0;
     while (day < files->day_count && files->days[day] + DAY_S + RECORD_S <= time)
         day++;
     return day;
 }
 
-void journal_read_day(const struct journal_files *files, size_t day, struct journal_query query) {
+void journal_read_day(const struct journal_days *files, size_t day, struct journal_query query) {
     read_log(&files->folder, stem_of(files->days[day]).text,
              (struct log_reading){query, files->needle, false});
 }
 
-void journal_files_close(struct journal_files *files) {
+void journal_days_close(struct journal_days *files) {
     free(files->days);
     folder_close(&files->folder);
 }
 
 bool journal_read(const struct tree *tree, const char *host, int64_t from, int64_t to,
                   struct journal_query query) {
-    struct journal_files files;
-    if (!journal_files_open(&files, tree, host, query))
+    struct journal_days files;
+    if (!journal_days_open(&files, tree, host, query))
         return false;
     for (size_t day = journal_first_day(&files, from); day < files.day_count; day++) {
         journal_read_day(&files, day, query);
@@ -355,6 +355,6 @@ bool journal_read(const struct tree *tree, const char *host, int64_t from, int64
         if (files.days[day] > to)
             break;
     }
-    journal_files_close(&files);
+    journal_days_close(&files);
     return true;
 }

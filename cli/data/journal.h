@@ -46,7 +46,7 @@ bool journal_read(const struct tree *tree, const char *host, int64_t from, int64
                   struct journal_query query);
 
 /* One host's files, for a reader that decides as it goes which days it needs. */
-struct journal_files {
+struct journal_days {
     struct folder folder;
     int64_t *days; /* when each file's day begins, oldest first */
     size_t day_count;
@@ -55,9 +55,9 @@ struct journal_files {
 
 /* Visits the records of now.log before it lists the days, so that a record which closes meanwhile
  * is met twice, and not missed. False if the host has no journal. */
-bool journal_files_open(struct journal_files *files, const struct tree *tree, const char *host,
-                        struct journal_query query);
+bool journal_days_open(struct journal_days *files, const struct tree *tree, const char *host,
+                       struct journal_query query);
 /* The first of the days whose file can hold a record that ends after `time`. */
-size_t journal_first_day(const struct journal_files *files, int64_t time);
-void journal_read_day(const struct journal_files *files, size_t day, struct journal_query query);
-void journal_files_close(struct journal_files *files);
+size_t journal_first_day(const struct journal_days *files, int64_t time);
+void journal_read_day(const struct journal_days *files, size_t day, struct journal_query query);
+void journal_days_close(struct journal_days *files);

@@ -180,7 +180,7 @@ static void sum_up(struct host_use *use, struct use_history *history, struct per
     }
 }
 
-static void read_days(struct host_use *use, const struct journal_files *files,
+static void read_days(struct host_use *use, const struct journal_days *files,
                       const struct use_request *request, struct journal_query query,
                       int64_t margin_s) {
     struct period window = request_window(request);
@@ -207,8 +207,8 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const char 
                       const struct use_request *request) {
     struct use_reading reading = {.use = use, .tree = tree, .host = host};
     struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, &reading};
-    struct journal_files files;
-    if (!journal_files_open(&files, tree, host, query))
+    struct journal_days files;
+    if (!journal_days_open(&files, tree, host, query))
         return;
     char safe_job[NAME_SIZE];
     name_field(safe_job, "", request->job ? request->job : "");
@@ -218,7 +218,7 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const char 
      * finds the rest of a job on a host where it ran just outside the window. */
     bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
     read_days(use, &files, request, query, needs_margin ? DAY_S : 0);
-    journal_files_close(&files);
+    journal_days_close(&files);
     for (size_t i = 0; i < use->count; i++)
         sum_up(use, &use->histories[i], request_window(request));
     periods_join(&use->covered);

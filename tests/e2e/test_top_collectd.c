@@ -75,6 +75,35 @@ static void processes_users_and_jobs_come_through_from_the_plugin(void **state) 
     assert_near(strtod(wh, NULL), last_of("accel_job-slurm_7/energy_wh-total"), 1e-5);
 }
 
+static double total_kwh(const char *options) {
+    return strtod(top_query(format("usage %s", options), "[.usage[].kwh] | add"), NULL);
+}
+
+static void the_plugins_journal_and_rrd_files_give_one_bill(void **state) {
+    (void)state;
+    struct daemon daemon = daemon_with("rrdtool", "");
+    daemon.options = "ReportJobs true";
+    write_file(scratch("jobs/slurm_7"), "devices=nvidia:0\nuser=carol\naccount=bio\n");
+    script("nvidia=1 watts=360");
+    daemon_start(&daemon);
+    wait_for_more("accel_job-slurm_7/energy_wh-total", 5);
+    assert_int_equal(stop(daemon.pid, SIGTERM), 0);
+    double kwh = strtod(run("sed -n 's/^kind=use.* energy_mj=//p' %s/2*.log | awk '{ sum += $1 } "
+                            "END { print sum }'",
+                            scratch("accel-journal/" TEST_HOST)),
+                        NULL) /
+                 3.6e9;
+    assert_true(kwh > 0);
+    static const char *const groupings[] = {"user", "job", "account", "host", "day"};
+    for (size_t i = 0; i < COUNT_OF(groupings); i++)
+        assert_near(total_kwh(format("--by %s", groupings[i])), kwh, 1e-9);
+    assert_near(total_kwh("--journal none"), kwh, 2 * 360 / 3.6e6);
+    assert_string_equal(
+        top_query("job 7", ".jobs[] | [.user, .account, .efficiency, .devices[].device]"),
+        "[\"carol\",\"bio\",0,\"nvidia0\"]");
+    assert_string_equal(top_errors(), "");
+}
+
 static void check_flush(struct daemon *daemon, const char *socket) {
     daemon_start(daemon);
     wait_for_more(UTILIZATION, 4);
@@ -118,6 +147,7 @@ int main(void) {
                                        TEST(flush_empties_the_cache_of_the_rrdtool_plugin),
                                        TEST(flush_empties_rrdcached),
                                        TEST(processes_users_and_jobs_come_through_from_the_plugin),
+                                       TEST(the_plugins_journal_and_rrd_files_give_one_bill),
                                        TEST(failed_flush_is_named_and_the_files_are_still_shown)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -251,7 +251,7 @@ struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arg
     return rows;
 }
 
-void usage_free(struct usage_rows *rows) {
+void usage_rows_free(struct usage_rows *rows) {
     free(rows->items);
     key_index_free(&rows->names);
     jobs_free(&rows->jobs);

@@ -24,4 +24,4 @@ struct usage_rows {
 /* By day they are in order of time, and otherwise the most energy comes first. */
 struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arguments,
                             struct names hosts);
-void usage_free(struct usage_rows *rows);
+void usage_rows_free(struct usage_rows *rows);

@@ -260,6 +260,6 @@ int view_usage(const struct tree *tree, const struct arguments *arguments, struc
         print_usage(&rows, arguments);
     else
         warn_of_no_usage(tree, arguments);
-    usage_free(&rows);
+    usage_rows_free(&rows);
     return status;
 }
