@@ -114,8 +114,23 @@ static struct table events_of(const struct tree *tree, struct names hosts,
     return table;
 }
 
+static bool is_recent(const struct whole_job *job) {
+    return job->figures.time.to > time(NULL) - RUNNING_S;
+}
+
 static bool is_running(const struct whole_job *job) {
-    return job->figures.open && job->figures.time.to > time(NULL) - RUNNING_S;
+    return job->figures.open && is_recent(job);
+}
+
+/* RRD files lag, and do not say that a job has ended. */
+static bool may_be_running(const struct whole_job *job) {
+    return job->figures.from_rrd && !job->figures.open && is_recent(job);
+}
+
+static const char *progress_of(const struct whole_job *job) {
+    if (may_be_running(job))
+        return "seen for";
+    return is_running(job) ? "running for" : "ran for";
 }
 
 struct job_texts {
@@ -146,7 +161,10 @@ static void job_json(struct json *json, const struct whole_job *job, const struc
             json_number(json, texts.of[i].key, UNKNOWN);
     for (size_t i = 0; i < COUNT_OF(values.of); i++)
         json_number(json, figure_columns[i].key, values.of[i]);
-    json_bool(json, "running", is_running(job));
+    if (may_be_running(job))
+        json_number(json, "running", UNKNOWN);
+    else
+        json_bool(json, "running", is_running(job));
     table_json(devices, json, "devices");
     table_json(events, json, "events");
     json_close(json, '}');
@@ -157,7 +175,7 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
     struct period time = job->figures.time;
     struct job_texts texts = texts_of(job);
     char line[1024];
-    text_format(line, sizeof line, "%s %s", is_running(job) ? "running for" : "ran for",
+    text_format(line, sizeof line, "%s %s", progress_of(job),
                 label_duration(period_length(time)).text);
     for (size_t i = 0; i < COUNT_OF(texts.of); i++)
         if (*texts.of[i].text)

@@ -11,11 +11,12 @@
 #define UTILIZATION "accel-nvidia0/percent-utilization"
 #define UTILIZATION_QUERY ".hosts[0].devices[0].values[\"percent-utilization\"]"
 
-/* RRD files take at most one value a second. */
+/* RRD files take at most one value a second. Without a journal, they alone answer. */
 static struct daemon daemon_with(const char *writer, const char *options) {
     script("load=0.5");
     return (struct daemon){
         .interval_s = 1,
+        .options = "JournalDir \"none\"",
         .extra = format("LoadPlugin %s\n<Plugin %s>\nDataDir \"%s\"\nRRATimespan 600\nRRARows 600\n"
                         "%s\n</Plugin>\nLoadPlugin unixsock\n<Plugin unixsock>\nSocketFile "
                         "\"%s\"\n</Plugin>\n",
@@ -58,7 +59,7 @@ static void files_are_read_while_a_writer_holds_their_lock(void **state) {
 static void processes_users_and_jobs_come_through_from_the_plugin(void **state) {
     (void)state;
     struct daemon daemon = daemon_with("rrdtool", "");
-    daemon.options = "ReportJobs true";
+    daemon.options = format("%s\nReportJobs true", daemon.options);
     fake_user(1001, "alice");
     fake_process(4242, 1001, "train.py", "/system.slice/slurmstepd.scope/job_7/step_0");
     script("nvidia=1 watts=360 0.compute=4242:1024:90");

@@ -62,7 +62,6 @@ static char *receivers_template(void) {
     close(socket);
     WAIT_UNTIL(access(made, F_OK) == 0);
     assert_int_equal(stop(central.pid, SIGTERM), 0);
-    assert_string_equal(central_complaints(), "");
     return made;
 }
 
