@@ -1,5 +1,7 @@
 #include "cli/draw/format.h"
 
+#include "cli/data/snapshot.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -95,6 +97,14 @@ struct label label_window(int64_t from, int64_t to) {
     bool one_day = strcmp(label_time(from, "%F").text, label_time(to, "%F").text) == 0;
     return label("%s to %s", label_time(from, "%F %T").text,
                  label_time(to, one_day ? "%T" : "%F %T").text);
+}
+
+struct label label_incident(const struct incident *it) {
+    if (strcmp(it->type, event_type_names[EVENT_STATE]) == 0)
+        return label("%s", state_names[state_of(it->code)]);
+    bool coded = strcmp(it->type, event_type_names[EVENT_XID]) == 0 ||
+                 strcmp(it->type, event_type_names[EVENT_ERROR]) == 0;
+    return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
 }
 
 struct scale scale_of(enum series_id id) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/common.h"
+#include "cli/data/incidents.h"
 #include "plugin/schema/series.h"
 
 /* Returned by value, so that `label(...).text` can be an argument. */
@@ -24,6 +25,8 @@ struct label label_duration(int64_t seconds);
 struct label label_time(int64_t time, const char *pattern);
 /* "2025-03-01 22:00:00 to 23:00:00" */
 struct label label_window(int64_t from, int64_t to);
+/* "lost", "xid 79". The other types have codes that their text gives. */
+struct label label_incident(const struct incident *it);
 
 /* What a series is shown in, and the factor that takes its rows there: energy becomes watts. */
 struct scale {

@@ -17,15 +17,26 @@ void table_text(struct table *table, enum style style, const char *text) {
     add_field(table, style, text, UNKNOWN);
 }
 
+/* In a bill, a little must not pass for nothing. */
+static struct label label_number(double number, const char *unit) {
+    static const struct {
+        const char *unit;
+        double least;
+        const char *less;
+    } amounts[] = {{"kWh", 0.001, "<0.001"}, {"h", 0.01, "<0.01"}, {"share", 0.01, "<1%"}};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (strcmp(unit, amounts[i].unit) == 0 && number > 0 && number < amounts[i].least / 2)
+            return label("%s", amounts[i].less);
+    return strcmp(unit, "share") == 0 ? label_value(100 * number, "%") : label_value(number, unit);
+}
+
 void table_number(struct table *table, enum style style, double number) {
     if (table->undrawn) {
         APPEND(table->fields, table->field_count)->number = number;
         return;
     }
     const char *unit = table->columns[table->field_count % table->column_count].unit;
-    struct label shown =
-        strcmp(unit, "share") == 0 ? label_value(100 * number, "%") : label_value(number, unit);
-    add_field(table, style, shown.text, number);
+    add_field(table, style, label_number(number, unit).text, number);
 }
 
 size_t table_rows(const struct table *table) {

@@ -48,14 +48,6 @@ static bool is_type(const struct incident *it, enum event_type type) {
     return strcmp(it->type, event_type_names[type]) == 0;
 }
 
-/* "lost", "xid 79". The other types have codes that their text gives. */
-static struct label what_of(const struct incident *it) {
-    if (is_type(it, EVENT_STATE))
-        return label("%s", state_names[state_of(it->code)]);
-    bool coded = is_type(it, EVENT_XID) || is_type(it, EVENT_ERROR);
-    return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
-}
-
 /* Errors happen in a moment, however long the row is that holds them. */
 static struct label length_of(const struct incident *it) {
     bool errors = is_type(it, EVENT_XID) || is_type(it, EVENT_ECC) || is_type(it, EVENT_RESET);
@@ -69,7 +61,8 @@ static void add_row(struct table *table, const struct incident *it, const char *
                     bool owners) {
     static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
     char text[sizeof it->text + 40];
-    text_format(text, sizeof text, "%s%s", strcmp(it->text, what_of(it).text) != 0 ? it->text : "",
+    text_format(text, sizeof text, "%s%s",
+                strcmp(it->text, label_incident(it).text) != 0 ? it->text : "",
                 it->count > 1 && !it->step_s ? label(" (%.0f times)", it->count).text : "");
     table_text(
         table, STYLE_PLAIN,
@@ -78,7 +71,7 @@ static void add_row(struct table *table, const struct incident *it, const char *
     table_text(table, STYLE_PLAIN, length_of(it).text);
     table_text(table, STYLE_BOLD, it->host);
     table_text(table, STYLE_PLAIN, it->device);
-    table_text(table, styles[it->severity], what_of(it).text);
+    table_text(table, styles[it->severity], label_incident(it).text);
     table_text(table, STYLE_PLAIN, owners ? it->job : "");
     table_text(table, STYLE_PLAIN, owners ? it->user : "");
     table_text(table, STYLE_PLAIN, text);

@@ -94,13 +94,10 @@ static struct table events_of(const struct tree *tree, struct names hosts,
     struct incidents events = job_incidents(tree, hosts, job);
     for (size_t i = 0; i < events.count; i++) {
         const struct incident *it = &events.items[i];
-        bool shows_code = !isnan(it->code) && (!strcmp(it->type, event_type_names[EVENT_XID]) ||
-                                               !strcmp(it->type, event_type_names[EVENT_ERROR]));
         table_text(&table, STYLE_PLAIN, label_time(it->from, "%b %d %T").text);
         table_text(&table, STYLE_BOLD, it->host);
         table_text(&table, STYLE_PLAIN, it->device);
-        table_text(&table, styles[it->severity],
-                   shows_code ? label("%s %.0f", it->type, it->code).text : it->type);
+        table_text(&table, styles[it->severity], label_incident(it).text);
         table_number(&table, STYLE_PLAIN, (double)it->from);
         table_number(&table, STYLE_PLAIN, (double)it->to);
         table_text(&table, STYLE_PLAIN, it->type);

@@ -32,6 +32,14 @@ static char *view(void) {
                    scratch("rrd"));
 }
 
+static bool shows_no_blank(const char *frame) {
+    static const char *const blanks[] = {"nan", "- MHz", "-°C", "- W", "mem -", "no series"};
+    for (size_t i = 0; i < COUNT_OF(blanks); i++)
+        if (strstr(frame, blanks[i]))
+            return false;
+    return true;
+}
+
 static void users_jobs_events_and_the_viewer_work_for_all(void **state) {
     (void)state;
     struct daemon daemon = {
@@ -62,7 +70,8 @@ static void users_jobs_events_and_the_viewer_work_for_all(void **state) {
 
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         WAIT_UNTIL(strstr(view(), devices[i]));
-    assert_lacks(view(), "nan");
+    WAIT_UNTIL(shows_no_blank(view()));
+    assert_contains(view(), " power ");
 
     script("gaudi=1 ecc=2");
     WAIT_UNTIL(strstr(daemon_log(), "2 new uncorrected ECC errors"));

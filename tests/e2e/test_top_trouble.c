@@ -94,6 +94,22 @@ static void a_card_with_few_series_has_no_blanks(void **state) {
     assert_contains(top("--height 6"), "DEVICE  STATE    CLOCK");
 }
 
+static void a_card_without_a_load_charts_power_or_else_temperature(void **state) {
+    (void)state;
+    set("n1/accel-npu0/gauge-state", 0);
+    assert_contains(top(""), "no series for this chart");
+    assert_lacks(top(""), "┤");
+    set("n1/accel-npu0/percent-memory_used", 25);
+    set("n1/accel-npu0/power-limit", 150);
+    set("n1/accel-npu0/temperature-core", 60);
+    assert_contains(top(""), "°C┤ ── core ");
+    set("n1/accel-npu0/power-draw", 80);
+    assert_contains(top(""), " W┤ ── power  ╌╌ limit ");
+    set("n1/accel-npu0/percent-utilization", (double)NAN);
+    assert_contains(top(""), "util -");
+    assert_contains(top(""), "100┤");
+}
+
 #define PROCESSES "[.hosts[0].processes[] | [.command, .job, .utilization]]"
 
 static void a_write_cache_hides_no_running_process(void **state) {
@@ -194,6 +210,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {TEST(flags_show_at_every_size),
                                        TEST(fleet_ranks_by_faults_and_counts_free_and_idle_devices),
                                        TEST(a_card_with_few_series_has_no_blanks),
+                                       TEST(a_card_without_a_load_charts_power_or_else_temperature),
                                        TEST(a_write_cache_hides_no_running_process),
                                        TEST(processes_have_their_jobs_and_true_names),
                                        TEST(host_takes_short_names_lists_and_ranges),

@@ -212,6 +212,25 @@ static void draw_memory(const struct accelerator *device, struct grid *grid, str
               unless_stale(device->stale, STYLE_PLAIN), amount.text);
 }
 
+static bool charts(const struct preset *preset, enum series_id id) {
+    for (size_t i = 0; i < CARD_LINES && preset->names[i]; i++)
+        if (preset->series[i] == id)
+            return true;
+    return false;
+}
+
+/* In place of the first preset, a device without a load charts the first of these that it has. */
+static const struct preset *preset_for(const struct card *card) {
+    static const enum series_id choices[] = {SERIES_UTILIZATION,    SERIES_POWER,
+                                             SERIES_TEMP_CORE,      SERIES_TEMP_HOTSPOT,
+                                             SERIES_MEMORY_PERCENT, SERIES_CLOCK_CORE};
+    for (size_t i = 0; card->preset == presets && i < COUNT_OF(choices); i++)
+        for (size_t p = 0; card->device->listed[choices[i]] && p < preset_count; p++)
+            if (charts(&presets[p], choices[i]))
+                return &presets[p];
+    return card->preset;
+}
+
 static bool has_any_of(const struct accelerator *device, const struct preset *preset) {
     for (size_t i = 0; i < CARD_LINES && preset->names[i]; i++)
         if (device->listed[preset->series[i]])
@@ -219,16 +238,25 @@ static bool has_any_of(const struct accelerator *device, const struct preset *pr
     return false;
 }
 
-/* A device with neither load nor memory charts the first thing that it has. */
-static const struct preset *preset_for(const struct card *card) {
-    for (size_t i = 0; card->preset == presets && i < preset_count; i++)
-        if (has_any_of(card->device, &presets[i]))
-            return &presets[i];
-    return card->preset;
+/* For a chart that the footer's legend does not describe. */
+static void draw_legend(const struct plot *plot, const struct preset *preset, struct grid *grid,
+                        struct box box) {
+    int x = box.x + plot->margin;
+    for (size_t i = 0; i < plot->trace_count; i++) {
+        size_t pen = plot->traces[i].pen;
+        x = grid_text(grid, x, box.y, box.x + box.width, pen_style(pen),
+                      label(" %s %s ", pen_sample(grid->look, pen), preset->names[pen]).text);
+    }
 }
 
 static void draw_chart(const struct card *card, struct grid *grid, struct box box) {
     const struct preset *preset = preset_for(card);
+    if (!has_any_of(card->device, preset)) {
+        const char *text = "no series for this chart";
+        grid_text(grid, box.x + max_int(0, (box.width - (int)strlen(text)) / 2),
+                  box.y + box.height / 2, box.x + box.width, STYLE_DIM, text);
+        return;
+    }
     struct scale scale = scale_of(preset->series[0]);
     struct window window = plot_window(card->end - card->span_s, card->end, card->device->step_s,
                                        card_chart_columns(preset, box.width + 2 * PADDING));
@@ -249,9 +277,8 @@ static void draw_chart(const struct card *card, struct grid *grid, struct box bo
     }
     plot_draw(&plot, grid, box);
     plot_times(&plot, grid, box, box.y + box.height);
-    if (preset != card->preset) /* the footer's legend is not this chart's */
-        grid_text(grid, box.x + plot.margin, box.y, box.x + box.width, STYLE_DIM,
-                  label(" %s ", preset->names[traces[0].pen]).text);
+    if (preset != card->preset)
+        draw_legend(&plot, preset, grid, box);
     for (size_t i = 0; i < plot.trace_count; i++)
         free(traces[i].means);
 }
