@@ -46,7 +46,7 @@ test-abi: ## check our declarations against the vendors' headers
 	@for check in tests/abi/*.sh; do CC='$(CC)' $$check || exit; done
 
 SOURCES = $(shell find plugin backends cli tests -name '*.[ch]')
-SCRIPTS = .ci/run $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' tests)
+SCRIPTS = .ci/run $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' tests conf/health)
 
 lint: ## check the format and the layout, and run clang-tidy and shellcheck
 	@$(NEED) $(LINT_PACKAGES)

@@ -90,6 +90,11 @@ static void find_errors(struct incidents *all, struct device_tracks *device,
         it->count = whole_errors(it->count);
         it->severity = total->severity;
         it->code = total->type == EVENT_XID ? xid_code(device, it) : UNKNOWN;
+        if (!isnan(it->code)) {
+            struct event xid = {.code = (uint32_t)it->code};
+            xid_grade(&xid);
+            it->severity = xid.severity;
+        }
         bool one_code_of_many = it->count > 1 && !isnan(it->code);
         text_format(it->text, sizeof it->text, "%.0f %s%s%s", it->count, total->noun,
                     it->count > 1 ? "s" : "", one_code_of_many ? ", the last with this code" : "");

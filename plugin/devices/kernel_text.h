@@ -1,4 +1,4 @@
-/* What a record of the kernel log says of an accelerator, and what an Xid means. Pure. */
+/* What a record of the kernel log says of an accelerator. Pure. */
 #pragma once
 
 #include "plugin/schema/event.h"
@@ -20,6 +20,3 @@ bool kernel_text_parse(char *line, struct kernel_record *record);
 
 /* Whether the log's records can raise this total of this vendor's devices. */
 bool kernel_text_counts(enum vendor_id vendor, enum event_type type);
-
-/* Gives an Xid its text, and raises its severity and needs_reset to what its code calls for. */
-void xid_grade(struct event *event);

@@ -39,6 +39,9 @@ struct event {
     uint64_t sequence;  /* of its record in the kernel log */
 };
 
+/* Gives an Xid its text, and raises its severity and needs_reset to what its code calls for. */
+void xid_grade(struct event *event);
+
 /* Whose process it was; empty where that is not known. */
 struct event_owner {
     char user[NAME_SIZE], job[NAME_SIZE];

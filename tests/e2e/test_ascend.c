@@ -101,7 +101,7 @@ static void a_hung_npu_smi_does_not_outlive_collectd(void **state) {
         daemon_start(&daemon);
         WAIT_UNTIL(strstr(calls(), "smi.info"));
         const char *command_line = format("/proc/%ld/cmdline", strtol(calls(), NULL, 10));
-        assert_string_equal(read_file(command_line), "npu-smi");
+        assert_string_equal(read_file(command_line), absolute("build/sim/npu-smi"));
         stop(daemon.pid, endings[i]);
         WAIT_UNTIL(!*read_file(command_line));
     }

@@ -24,7 +24,8 @@ static void start_node(struct daemon *daemon, const char *sender) {
 static void stop_node(const struct daemon *daemon) {
     assert_int_equal(stop(daemon->pid, SIGTERM), 0);
     assert_lacks(daemon_log(), "[error]");
-    assert_lacks(daemon_log(), "[warning]");
+    /* collectd drops what is in its queue at that moment, and says so. */
+    assert_lacks(run("grep -v 'left after shutting down' %s", scratch("log")), "[warning]");
 }
 
 /* The plugin's series under a folder, a line each. */

@@ -103,8 +103,8 @@ static void with_no_capability_devices_are_read_and_the_loss_is_logged_once(void
 static void neither_capability_is_enough_alone(void **state) {
     (void)state;
     start_job();
-    char *rest = drop_in_capabilities() + 1;
-    assert_int_equal(occurrences(rest, "+"), 2);
+    char *rest = format("+sys_ptrace,+dac_read_search");
+    assert_contains(drop_in_capabilities(), rest);
     while (*rest) {
         run_collectd_with(format(",%s", text_cut(&rest, ',')));
         assert_contains(daemon_log(), DENIAL);

@@ -103,7 +103,8 @@ static void keep_drm_figures(struct buffer *content) {
     struct buffer clean = {0};
     for (char *rest = content->bytes; *rest;) {
         const char *line = text_cut(&rest, '\n');
-        if (text_starts(line, "drm-") && !text_starts(line, "drm-client-name"))
+        if ((text_starts(line, "drm-") && !text_starts(line, "drm-client-name")) ||
+            text_starts(line, "amdxdna_accel_driver-"))
             buffer_format(&clean, "%.200s\n", line);
     }
     buffer_free(content);
