@@ -16,7 +16,7 @@ static void add_devices_with_jobs(void) {
     }
     tree_jetson();
     tree_nvmap(nvmap_client("work", 1, 100));
-    tree_node(tree_device("platform", "v3d", "1002000000.v3d"), "drm", "renderD128");
+    tree_node(tree_bound_device("platform", "v3d", "1002000000.v3d"), "drm", "renderD128");
     tree_open_node(2, 3, "/dev/dri/renderD128", "drm-client-id:\t1\ndrm-total-memory:\t8 KiB\n");
     tree_tenstorrent(0, "0000:41:00.0");
     write_file(scratch("root/proc/driver/tenstorrent/0/pids"), "3\n");

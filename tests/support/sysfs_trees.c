@@ -21,7 +21,7 @@ static void put_link(const char *target, const char *path) {
     REQUIRE(unlink(path) == 0 && symlink(target, path) == 0);
 }
 
-char *tree_device(const char *bus, const char *driver, const char *name) {
+char *tree_bound_device(const char *bus, const char *driver, const char *name) {
     char *device = scratch("root/sys/devices/%s/port-%s/%s", bus, name, name);
     char *drivers = scratch("root/sys/bus/%s/drivers/%s", bus, driver);
     bool on_pci = strcmp(bus, "pci") == 0;
@@ -63,7 +63,7 @@ void tree_nvmap(const char *clients) {
 
 char *tree_jetson(void) {
     static const char model[] = "Test Orin Kit";
-    char *gpu = tree_device("platform", "gk20a", "17000000.gpu");
+    char *gpu = tree_bound_device("platform", "gk20a", "17000000.gpu");
     put_files(gpu, "load=425 devfreq/17000000.gpu/cur_freq=510000000 "
                    "devfreq/17000000.gpu/max_freq=625000000");
     write_bytes(scratch("root/sys/firmware/devicetree/base/model"), model, sizeof model);
@@ -80,7 +80,7 @@ char *tree_jetson(void) {
 }
 
 char *tree_tenstorrent(unsigned number, const char *address) {
-    char *device = tree_device("pci", "tenstorrent", address);
+    char *device = tree_bound_device("pci", "tenstorrent", address);
     char *node = tree_node(device, "tenstorrent", format("tenstorrent!%u", number));
     put_pcie_link(device);
     put_files(node, "tt_card_type=p150a tt_asic_id=12AB00000000000%u tt_aiclk=1350", number);
@@ -120,7 +120,7 @@ char *tree_neuron(unsigned number, unsigned minor) {
 }
 
 char *tree_gaudi(unsigned node, unsigned index) {
-    char *device = tree_device("pci", "habanalabs", format("0000:3%u:00.0", index));
+    char *device = tree_bound_device("pci", "habanalabs", format("0000:3%u:00.0", index));
     tree_node(device, "accel", format("accel%u", node));
     put_files(scratch("root/sys/class/accel/accel_controlD%u", node), "dev=510:%u", node);
     put_pcie_link(device);

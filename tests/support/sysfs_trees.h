@@ -7,7 +7,7 @@
 /* Writes files of one line each, from "name=value name=value". A plus in a value is a space. */
 void put_files(const char *folder, const char *pattern, ...) PRINTF_LIKE(2);
 /* A device that a driver holds. `bus` is "pci" or "platform". */
-char *tree_device(const char *bus, const char *driver, const char *name);
+char *tree_bound_device(const char *bus, const char *driver, const char *name);
 /* Gives it a node in a class: "drm" and "renderD128". Gives the node's folder. */
 char *tree_node(const char *device, const char *class, const char *node);
 void tree_zone(unsigned number, const char *type, const char *millidegrees);

@@ -12,7 +12,7 @@ static const struct sample *first_read(void) {
 
 static char *add_gpu(const char *driver, const char *name, unsigned minor) {
     static const char compatible[] = "acme,soc-gpu\0arm,other";
-    char *gpu = tree_device("platform", driver, name);
+    char *gpu = tree_bound_device("platform", driver, name);
     if (minor)
         tree_node(gpu, "drm", format("renderD%u", minor));
     write_bytes(format("%s/of_node/compatible", gpu), compatible, sizeof compatible);
@@ -21,7 +21,7 @@ static char *add_gpu(const char *driver, const char *name, unsigned minor) {
 }
 
 static char *add_pci(const char *driver, const char *class, const char *node) {
-    char *device = tree_device("pci", driver, "0000:00:0b.0");
+    char *device = tree_bound_device("pci", driver, "0000:00:0b.0");
     tree_node(device, class, node);
     return device;
 }
@@ -51,15 +51,15 @@ static void put_queues(const char *gpu, unsigned at_ms, unsigned bin_ms, unsigne
 
 static void each_driver_is_found_has_a_sign_and_counts_from_zero(void **state) {
     (void)state;
-    tree_device("platform", "vc4-drm", "axi:gpu");
+    tree_bound_device("platform", "vc4-drm", "axi:gpu");
     probe_open(VENDOR_drm, "");
     const char *why = format("%s,", probe_read()->fault.why);
     size_t drivers = 0;
     for (const char *const *sign = vendor_signs[VENDOR_drm]; *sign; sign++, drivers++) {
         assert_contains(why, format(" %s,", basename(*sign)));
-        tree_device(strstr(*sign, "/pci/") ? "pci" : "platform", basename(*sign),
-                    strstr(*sign, "/pci/") ? format("0000:0%zu:00.0", drivers)
-                                           : format("Soc@%zu.gpu", drivers));
+        tree_bound_device(strstr(*sign, "/pci/") ? "pci" : "platform", basename(*sign),
+                          strstr(*sign, "/pci/") ? format("0000:0%zu:00.0", drivers)
+                                                 : format("Soc@%zu.gpu", drivers));
     }
     assert_int_equal(occurrences(why, ","), drivers);
     add_gpu("v3d", "soc@9.gpu", 0);
@@ -163,7 +163,7 @@ static void an_adreno_has_the_display_controllers_clients_and_its_hottest_zone(v
     fake_process(70, 1000, "game", NULL);
     open_client("msm", 128, "drm-engine-gpu:\t0 ns\n");
     assert_status(first_read(), PROCESSES, UNSUPPORTED);
-    tree_node(tree_device("platform", "msm_dpu", "ae01000.display-controller"), "drm",
+    tree_node(tree_bound_device("platform", "msm_dpu", "ae01000.display-controller"), "drm",
               "renderD128");
     const struct sample *sample = first_read();
     assert_reading(sample, PROCESSES, 1);
@@ -263,7 +263,7 @@ static void captured_clients_have_their_memory_and_are_timed_if_the_driver_can(v
         bool accel = strcmp(cases[i].driver, "amdxdna") == 0;
         run("rm -rf %s", scratch("root/sys"));
         if (accel)
-            tree_node(tree_device("pci", "amdxdna", "0000:c5:00.1"), "accel", "accel0");
+            tree_node(tree_bound_device("pci", "amdxdna", "0000:c5:00.1"), "accel", "accel0");
         else
             add_gpu(cases[i].driver, "1000.gpu", 128);
         fake_process(70, 1000, "client", NULL);

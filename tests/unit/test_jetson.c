@@ -42,7 +42,7 @@ static void a_sensor_that_is_off_gives_no_value_and_no_failure(void **state) {
 
 static void l4t_32_has_its_rails_under_iio(void **state) {
     (void)state;
-    tree_device("platform", "gk20a", "57000000.gpu");
+    tree_bound_device("platform", "gk20a", "57000000.gpu");
     put_files(scratch("root/sys/bus/i2c/drivers/ina3221x/6-0040/iio:device0"),
               "rail_name_0=POM_5V_IN in_power0_input=2100 rail_name_1=POM_5V_GPU "
               "in_power1_input=120 rail_name_2=POM_5V_CPU in_power2_input=400");
