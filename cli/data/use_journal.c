@@ -131,15 +131,12 @@ static bool is_a_job(const struct use_history *history) {
     return *history->job && *history->job != '_';
 }
 
-/* A record that spans a gap is filed by its end, so each device is followed until it has passed the
- * window. Under `whole_jobs`, so is each job until it ends. */
+/* Under `whole_jobs`, each job is followed until it ends. */
 static bool needs_later_days(const struct host_use *use, const struct use_request *request) {
     int64_t to = request_window(request).to, newest = 0, newest_job = 0;
     for (size_t i = 0; i < use->count; i++) {
         const struct use_history *it = &use->histories[i];
         int64_t until = closed_until(it);
-        if (it->of_device && until < to)
-            return true;
         newest = later(newest, until);
         if (request->whole_jobs && is_a_job(it) && start_of(it) < to)
             newest_job = later(newest_job, until ? until : FAR_FUTURE);

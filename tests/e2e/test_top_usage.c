@@ -168,16 +168,6 @@ static void torn_and_unknown_text_is_skipped(void **state) {
     assert_contains(top_errors(), "2023-11-02.log: it is not a regular file");
 }
 
-static void a_record_that_spans_a_gap_is_found_in_the_file_of_its_end(void **state) {
-    (void)state;
-    books_use_alone((struct books_use){.names = ANN, .from = NOON, .to = NOVEMBER + DAY});
-    books_use_alone((struct books_use){
-        .device = "amd0", .names = "user=_idle job=_idle", .from = NOON, .to = NOVEMBER + 7 * DAY});
-    books_line("n1", "2023-11-06", record(NOVEMBER + DAY, NOVEMBER + 5 * DAY, ANN, 8000));
-    assert_string_equal(kwh_by("user", NOVEMBER, NOVEMBER + 2 * DAY),
-                        "[[\"ann\",2],[\"_idle\",0]]");
-}
-
 static void a_job_is_whole_however_far_it_reaches_past_the_window(void **state) {
     (void)state;
     books_use_alone(
@@ -246,7 +236,6 @@ int main(void) {
         TEST(of_records_written_twice_the_longest_stands_and_the_days_file_wins_a_tie),
         TEST(files_and_folders_copied_twice_bill_nothing_twice),
         TEST(torn_and_unknown_text_is_skipped),
-        TEST(a_record_that_spans_a_gap_is_found_in_the_file_of_its_end),
         TEST(a_job_is_whole_however_far_it_reaches_past_the_window),
         TEST(runs_are_one_job_only_if_they_overlap_and_share_user_and_cluster),
         TEST(what_the_records_lack_stays_unknown),
