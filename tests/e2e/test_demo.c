@@ -22,8 +22,10 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
     }
     char *folder = scratch("it's here");
     run("mkdir \"%s\"", folder);
-    pid_t demo = start("TMPDIR=\"%s\" exec tests/scripts/demo >%s 2>&1 </dev/null", folder,
-                       scratch("output"));
+    /* A failed test kills only the shell, and the demo then ends its collectd. */
+    pid_t demo =
+        start("TMPDIR=\"%s\" setpriv --pdeathsig TERM tests/scripts/demo >%s 2>&1 </dev/null; exit",
+              folder, scratch("output"));
     WAIT_UNTIL(strstr(output(), "Waiting for that"));
     static const char *const parts[] = {"SIMULATED devices",           "bob    slurm_4712  vllm",
                                         "xid 48    slurm_4710  alice", "(exit status 2)",
@@ -44,7 +46,7 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
                     "device=nvidia2 user=carol job=slurm_4713");
 
     stop(demo, SIGTERM);
-    assert_string_equal(run("ls -A \"%s\"", folder), "");
+    WAIT_UNTIL(!*run("ls -A \"%s\"", folder));
 }
 
 int main(void) {

@@ -33,7 +33,7 @@ static char *view(void) {
 }
 
 static bool shows_no_blank(const char *frame) {
-    static const char *const blanks[] = {"nan", "- MHz", "-°C", "- W", "mem -", "no series"};
+    static const char *const blanks[] = {"nan", "- MHz", "-°C", "- W", "mem -"};
     for (size_t i = 0; i < COUNT_OF(blanks); i++)
         if (strstr(frame, blanks[i]))
             return false;
@@ -72,6 +72,7 @@ static void users_jobs_events_and_the_viewer_work_for_all(void **state) {
         WAIT_UNTIL(strstr(view(), devices[i]));
     WAIT_UNTIL(shows_no_blank(view()));
     assert_contains(view(), " power ");
+    assert_int_equal(occurrences(view(), "no series"), 1); /* this v3d has no gpu_stats */
 
     script("gaudi=1 ecc=2");
     WAIT_UNTIL(strstr(daemon_log(), "2 new uncorrected ECC errors"));

@@ -154,7 +154,8 @@ static void flow_details(struct flow *flow, const struct accelerator *device) {
 int card_text_lines(const struct accelerator *device, int width) {
     struct flow flow = {.grid = &(struct grid){0}, .box = {.width = width - 2 * PADDING}};
     flow_vitals(&flow, device);
-    return flow.line + 1;
+    flow_end_line(&flow);
+    return flow.line;
 }
 
 static int margin_of(const struct preset *preset) {
