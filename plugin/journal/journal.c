@@ -188,11 +188,12 @@ void journal_turn(struct journal *journal, struct page *page, uint64_t now_s) {
     bool was_wrong = page->to_s > now_s + LONGEST_WAIT_S;
     close_records(journal, page, was_wrong ? UINT64_MAX : now_s);
     if (was_wrong)
-        journal->to_s = page->to_s = now_s;
+        journal->to_s = journal->floor_s = page->to_s = now_s;
 }
 
 void journal_close(struct journal *journal, struct page *page) {
     close_records(journal, page, UINT64_MAX);
+    journal->floor_s = max_u64(journal->floor_s, page->to_s);
     free(page->records);
     buffer_free(&page->present);
     *page = (struct page){.to_s = page->to_s};

@@ -50,6 +50,7 @@ struct page {
 struct journal {
     char host[256];       /* empty if no journal is kept */
     uint64_t to_s;        /* the latest end of any record */
+    uint64_t floor_s;     /* the same, of the pages that are gone; a new page starts there */
     struct buffer closed; /* lines that are not known to be on the disk */
     uint64_t written;     /* the bytes that came before those */
     struct {

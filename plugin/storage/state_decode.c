@@ -199,7 +199,7 @@ static void decode_named_record(const char *record, const char *named, struct sa
     struct usage *usage = &state->usage;
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
-        usage->journal.to_s = named_number(named, "to", INT64_MAX);
+        usage->journal.to_s = usage->journal.floor_s = named_number(named, "to", INT64_MAX);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
         buffer_add(&usage->journal.closed, named);
         buffer_add(&usage->journal.closed, "\n");

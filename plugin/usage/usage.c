@@ -26,7 +26,7 @@ static bool follow_registry(struct usage *usage, const struct registry *registry
             return false;
         all->at = grown;
         grown[kept] = (struct tenancy){.device_serial = registry->devices[kept]->id.serial,
-                                       .page.to_s = usage->journal.to_s};
+                                       .page.to_s = usage->journal.floor_s};
     }
     return true;
 }

@@ -70,7 +70,8 @@ static void an_xid_in_the_kernel_log_arrives_while_the_library_hangs(void **stat
     script("*=hang");
     daemon_wait_reads(2);
     run("printf '%%s\\n' '12,1,9,-;NVRM: Xid (PCI:0000:3b:00): 79, from user space' "
-        "'4,2,9,-;NVRM: Xid (PCI:0000:3b:00): 119, Timeout waiting for RPC' >>%s", kmsg);
+        "'4,2,9,-;NVRM: Xid (PCI:0000:3b:00): 119, Timeout waiting for RPC' >>%s",
+        kmsg);
     WAIT_UNTIL(last_of(GPU "gauge-state") >= 4 && last_of(GPU "errors-xid") >= 1);
     daemon_stop(&daemon);
     assert_near(last_of(GPU "errors-xid"), 1, 0);

@@ -106,6 +106,7 @@ static void the_plugins_journal_and_rrd_files_give_one_bill(void **state) {
 }
 
 static void check_flush(struct daemon *daemon, const char *socket) {
+    script("frozen=1 sampled=380"); /* watts from a counter would vary with the machine's load */
     daemon_start(daemon);
     wait_for_more(UTILIZATION, 4);
     top("");

@@ -64,6 +64,14 @@ static void a_gap_is_charged_to_those_who_were_there_before_and_after(void **sta
     assert_near(sent("accel_user-_unknown/derive-energy_mj").last, 2.5e6, 1);
 }
 
+static void a_backend_whose_first_answer_is_late_has_records_from_its_own_time(void **state) {
+    (void)state;
+    read_job(7, "ann", 1, 2);
+    rig_device(VENDOR_intel, 3)->time_ns -= 15 * SECOND_NS;
+    rig_read();
+    assert_contains(rig_journal(), "from=1800001005 to=1800001006 device=intel0");
+}
+
 static void every_job_is_named_whatever_the_series_say(void **state) {
     (void)state;
     rig.config.max_names = 2;
@@ -214,6 +222,7 @@ static void files_are_by_utc_day_and_only_the_oldest_of_this_host_are_pruned(voi
 int main(void) {
     setenv("TZ", "UTC", 1);
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_backend_whose_first_answer_is_late_has_records_from_its_own_time),
         RIG_TEST(a_record_is_cut_at_the_hour_and_when_its_job_leaves),
         RIG_TEST(a_gap_is_charged_to_those_who_were_there_before_and_after),
         RIG_TEST(every_job_is_named_whatever_the_series_say),
