@@ -17,9 +17,8 @@
 
 static struct job_file {
     char name[NAME_MAX + 1];
-    bool listed;     /* in this read */
-    bool had_cgroup; /* since the file was written */
-    bool told_stale;
+    bool listed;         /* in this read */
+    bool had_cgroup;     /* since the file was written */
     uint64_t present_ns; /* when it was written or last had a cgroup, as far as this probe knows */
     struct trusted_file file;
     struct grant grant;
@@ -60,7 +59,7 @@ static void look_at_file(int folder, const char *name, void *context) {
         if (!job->file.problem)
             job->file.problem = grant_parse(name, text.bytes, text.length, &job->grant);
         job->grant.allocation.since_s = now.st_mtime > 0 ? (uint64_t)now.st_mtime : 0;
-        job->had_cgroup = job->told_stale = false;
+        job->had_cgroup = false;
         job->present_ns = now_ns();
     }
     buffer_free(&text);
@@ -97,12 +96,14 @@ static bool is_running(struct job_file *job) {
     }
     if (presence == JOB_PRESENT || starting || (presence == JOB_UNKNOWN && !job->had_cgroup))
         return true;
-    /* After a job that just ended, the epilogue is still to come. */
-    if (!job->told_stale && !(job->had_cgroup && recent)) {
+    /* After a job that just ended, the epilogue is still to come. A site without one would
+     * otherwise use up the log's allowance, so only the first file is named. */
+    static bool told;
+    if (!told && !(job->had_cgroup && recent)) {
         report_notice("%s/%s is ignored: the job has no cgroup, so its epilogue was missed. Remove "
                       "the file, and see that Slurm has Epilog and PrologFlags=Contain",
                       settings.allocation_dir, job->name);
-        job->told_stale = true;
+        told = true;
     }
     return false;
 }
