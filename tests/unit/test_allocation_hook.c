@@ -55,7 +55,7 @@ static void it_succeeds_though_it_cannot_write_or_a_file_blocks(void **state) {
     write_file(scratch("jobs"), "not a folder");
     call_hook("prolog", "SLURM_JOB_GPUS=0 CUDA_VISIBLE_DEVICES=GPU-aa");
     run("mkdir %s; mkfifo %s", scratch("etc"), scratch("etc/gres.conf"));
-    call_hook("prolog", "SLURM_JOB_GPUS=0");
+    call_hook("prolog", "SLURM_JOB_GPUS=0 ACCEL_HOOK_SECONDS=1");
 }
 
 static void places_are_those_of_this_nodes_files(void **state) {
