@@ -2,6 +2,7 @@
 
 #include "backends/allocation/cgroups.h"
 #include "backends/allocation/sources.h"
+#include "backends/process/users.h"
 #include "backends/shared/pci.h"
 
 #include <limits.h>
@@ -46,11 +47,20 @@ static void find_bus(struct granted_device *device) {
     sysfs_close(folder);
 }
 
-static void add_grant(struct grant *grant) {
-    for (size_t i = 0; i < grant->device_count && !grant->located; i++)
+static void prepare(struct grant *grant) {
+    for (size_t i = 0; i < grant->device_count; i++)
         if (text_starts(grant->devices[i].name, "/dev/"))
             find_bus(&grant->devices[i]);
-    grant->located = true;
+    /* A slow directory then has the name ready, and the job's first process is not unknown. */
+    char name[sizeof grant->allocation.user];
+    if (grant->allocation.has_uid)
+        user_name(grant->allocation.uid, name, sizeof name, &(uint64_t){0});
+    grant->prepared = true;
+}
+
+static void add_grant(struct grant *grant) {
+    if (!grant->prepared)
+        prepare(grant);
     grants[grant_count++] = grant;
 }
 

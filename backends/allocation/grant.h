@@ -17,7 +17,7 @@ struct grant {
     char alias[64]; /* the job's name in its cgroup, if that differs */
     size_t device_count;
     struct granted_device *devices;
-    bool located;        /* its device nodes have been looked up */
+    bool prepared;       /* its device nodes and its user have been looked up */
     uint64_t strayed_at; /* the last read that found its job on another device */
 };
 
