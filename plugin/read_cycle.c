@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct consequence {
@@ -292,7 +293,10 @@ static void send_backend(const struct cycle *cycle) {
 
 void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, uint64_t unix_ns) {
     const struct backend_config *backend = &reader->config->backends[reader->registry->vendor];
-    struct device_read reads[MAX_REGISTERED];
+    size_t room = reader->registry->count + outcome->delivery.answer.count + 1;
+    struct device_read *reads = malloc(room * sizeof *reads);
+    if (!reads)
+        return;
     struct cycle cycle = {.reader = reader,
                           .registry = reader->registry,
                           .status = &outcome->status,
@@ -326,4 +330,5 @@ void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, ui
     review_backend(&cycle);
     if (cycle.registry->known)
         send_backend(&cycle);
+    free(reads);
 }

@@ -270,7 +270,7 @@ static void rename_devices(const struct matching *matching, const struct config 
 }
 
 void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
-                    uint64_t unix_s, struct device_read reads[MAX_REGISTERED]) {
+                    uint64_t unix_s, struct device_read *reads) {
     struct answer none = {0};
     struct matching matching = {registry, .answer = answer ? answer : &none};
     struct registry replaced = {.count = 0};

@@ -79,9 +79,9 @@ void registry_free(struct registry *registry);
 
 /* Names the answer's new devices, and forgets those that were replaced or have long been lost. Then
  * starts a read for each device, with its sample. Makes the answer's keys unique. `answer` may be
- * NULL. */
+ * NULL. `reads` has room for the registry's devices and the answer's. */
 void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
-                    uint64_t unix_s, struct device_read reads[MAX_REGISTERED]);
+                    uint64_t unix_s, struct device_read *reads);
 /* Sets each device's `name` and `selected`. */
 void registry_name(struct registry *registry, const struct config *config);
 /* For an add-on: each device takes those two from the owner's device of the same key. */

@@ -33,9 +33,12 @@ int file_replace(const char *path, const struct buffer *text, mode_t mode, bool 
     if (fd < 0)
         return errno;
     int error = write_and_close(fd, text, durable);
-    if (!error && rename(draft, path) != 0)
+    /* ext4 writes out a file that is renamed over another, but not one that is exchanged. */
+    bool exchanged =
+        !error && !durable && renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0;
+    if (!error && !exchanged && rename(draft, path) != 0)
         error = errno;
-    if (error)
+    if (error || exchanged)
         unlink(draft);
     else if (durable)
         sync_folder_of(path);
