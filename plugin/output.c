@@ -6,7 +6,6 @@
 #include "plugin/schema/thread.h"
 
 #define MAX_WAITING_MESSAGES 2048
-#define GAUGES_AT_ONCE 512
 #define DRAIN_NS (300 * MILLISECOND_NS)
 
 struct held_value {
@@ -18,7 +17,7 @@ struct held_value {
 
 /* collectd's writers wake for the first value that is queued, and sleep whenever they catch up. So
  * values are held back and handed over in bursts. */
-static struct values_held gauges, totals;
+static struct values_held new_gauges, new_totals;
 
 void output_send(struct values_held *values) {
     value_list_t list = {.values_len = 1};
@@ -37,17 +36,14 @@ void output_send(struct values_held *values) {
     *values = (struct values_held){0};
 }
 
-struct values_held output_flush(void) {
-    struct values_held taken = totals;
-    totals = (struct values_held){0};
-    output_send(&gauges);
-    return taken;
+void output_take(struct values_held *gauges, struct values_held *totals) {
+    *gauges = new_gauges;
+    *totals = new_totals;
+    new_gauges = new_totals = (struct values_held){0};
 }
 
 static void hold(struct values_held *values, const struct source *source, const char *type,
                  const char *instance, value_t value) {
-    if (gauges.count == GAUGES_AT_ONCE)
-        output_send(&gauges);
     struct held_value *grown = array_grow(values->at, values->count, sizeof *grown);
     if (!grown)
         return;
@@ -62,16 +58,17 @@ static void hold(struct values_held *values, const struct source *source, const 
 
 void output_gauge(const struct source *source, const char *type, const char *instance,
                   double value) {
-    hold(&gauges, source, type, instance, (value_t){.gauge = value});
+    hold(&new_gauges, source, type, instance, (value_t){.gauge = value});
 }
 
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total) {
-    hold(&totals, source, type, instance, (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
+    hold(&new_totals, source, type, instance,
+         (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
 }
 
 void output_sum(const struct source *source, const char *type, const char *instance, double sum) {
-    hold(&totals, source, type, instance, (value_t){.gauge = sum});
+    hold(&new_totals, source, type, instance, (value_t){.gauge = sum});
 }
 
 /* A log line, or a notification if that has a severity. */

@@ -24,7 +24,7 @@ static inline uint64_t stamp_after(uint64_t last_ns, uint64_t unix_ns, uint64_t 
 }
 
 /* The plugin's name and the type must be constants. Hold the plugin's lock from here to
- * output_flush.
+ * output_take.
  */
 void output_gauge(const struct source *source, const char *type, const char *instance,
                   double value);
@@ -39,8 +39,8 @@ struct values_held {
     struct held_value *at;
 };
 
-/* Sends the gauges, and gives the totals, to be sent or freed. */
-struct values_held output_flush(void);
+/* Gives what has been put out since the last call, to be sent or freed. */
+void output_take(struct values_held *gauges, struct values_held *totals);
 /* Also frees them. */
 void output_send(struct values_held *values);
 

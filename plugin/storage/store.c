@@ -17,7 +17,7 @@
 struct batch {
     struct batch *next;
     uint64_t number, due_ns;
-    struct values_held totals;
+    struct values_held gauges, totals;
     bool has_journal;
     struct parcel journal;
 };
@@ -121,9 +121,12 @@ static struct parcel pack_journal(const struct usage *usage) {
 }
 
 void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns) {
-    struct values_held totals = output_flush();
-    struct batch *batch = is_open && (changed || totals.count) ? malloc(sizeof *batch) : NULL;
+    struct values_held gauges, totals;
+    output_take(&gauges, &totals);
+    struct batch *batch =
+        is_open && (changed || gauges.count + totals.count) ? malloc(sizeof *batch) : NULL;
     if (!batch) {
+        output_send(&gauges);
         free(totals.at);
         return;
     }
@@ -131,8 +134,8 @@ void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns)
         review_writers(&state->usage.journal);
         post_state(state, !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS);
     }
-    *batch = (struct batch){NULL, commits, now_ns() + interval_ns / 2, totals,
-                            .has_journal = changed && *state->usage.journal.host};
+    *batch = (struct batch){NULL,   commits, now_ns() + interval_ns / 2,
+                            gauges, totals,  .has_journal = changed && *state->usage.journal.host};
     if (batch->has_journal)
         batch->journal = pack_journal(&state->usage);
     pthread_mutex_lock(&waiting.lock);
@@ -162,11 +165,14 @@ void store_release(bool all) {
             state_file_set_doubt(&state_file, true);
             waiting.doubt_until = batch->number;
         }
+        output_send(&batch->gauges);
         output_send(&batch->totals);
         if (batch->has_journal)
             writer_post(&journal_writer, &batch->journal);
         waiting.first = batch->next;
     }
+    for (struct batch *batch = waiting.first; batch; batch = batch->next)
+        output_send(&batch->gauges);
     if (waiting.doubt_until && saved.written >= waiting.doubt_until) {
         state_file_set_doubt(&state_file, false);
         waiting.doubt_until = 0;
