@@ -1,6 +1,5 @@
 #include "plugin/journal/line.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +30,11 @@ void line_text(struct buffer *out, const char *key, const char *value) {
 }
 
 void line_number(struct buffer *out, const char *key, uint64_t value) {
-    buffer_format(out, " %s=%" PRIu64, key, value);
+    buffer_word(out, key);
+    size_t blank = out->length;
+    buffer_u64(out, value);
+    if (!out->failed)
+        out->bytes[blank] = '=';
 }
 
 /* Neither the kind nor the host has a blank. */

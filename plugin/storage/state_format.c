@@ -22,8 +22,10 @@ static void encode_totals(const struct registry *registry, const char *whose,
         const struct total *total = &history->totals[id];
         if (!history->has_total[id])
             continue;
-        buffer_format(out, "total %s %s %s", vendors[registry->vendor].name, whose,
-                      device_series[id].name);
+        buffer_add(out, "total");
+        buffer_word(out, vendors[registry->vendor].name);
+        buffer_word(out, whose);
+        buffer_word(out, device_series[id].name);
         const uint64_t numbers[] = {total->sum, total->basis, total->last.time_ns, total->last.raw,
                                     total->last.sum};
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
