@@ -12,6 +12,8 @@
 static struct config config = CONFIG_DEFAULTS;
 static bool running;
 static bool has_store; /* false while another collectd has it; for the ledger's read alone */
+/* A backend with the ledger's interval does the ledger's read too, which saves waking a thread. */
+static const struct reader *ledger_reader;
 static pthread_t main_thread;
 static uint64_t ledger_interval_ns;
 static char probe[PATH_MAX];
@@ -65,10 +67,20 @@ static void take_over_state(void) {
     output_log(LOG_NOTICE, "the other collectd has gone, so this one sends totals and writes");
 }
 
+static void begin_ledger(void) {
+    if (!has_store)
+        take_over_state();
+    pthread_mutex_lock(&lock);
+    usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
+    pthread_mutex_unlock(&lock);
+}
+
 /* Always 0: after a failure collectd would call less and less often, up to once a day. */
 static int read_backend(user_data_t *data) {
     struct reader *reader = data->data;
     struct outcome outcome;
+    if (reader == ledger_reader)
+        begin_ledger();
     pthread_mutex_lock(&lock);
     enum vendor_id vendor = reader->registry->vendor;
     struct read_options options = reader->options;
@@ -93,10 +105,8 @@ static int read_backend(user_data_t *data) {
 
 static int read_ledger(user_data_t *unused) {
     (void)unused;
-    if (!has_store)
-        take_over_state();
+    begin_ledger();
     pthread_mutex_lock(&lock);
-    usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
     store_commit(&state, false, ledger_interval_ns);
     pthread_mutex_unlock(&lock);
     store_release(false);
@@ -163,11 +173,17 @@ static int initialize(void) {
             "another collectd is using StateFile %s. While it runs, this one sends no totals "
             "and writes nothing",
             config.state_file);
-    register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){&state, stop_output});
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (config.backends[id].enabled)
-            register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
-                          (user_data_t){.data = &readers[id]});
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        const struct backend_config *backend = &config.backends[id];
+        if (!backend->enabled)
+            continue;
+        if (!ledger_reader && backend->interval_ns == ledger_interval_ns)
+            ledger_reader = &readers[id];
+        register_read(vendors[id].name, read_backend, backend->interval_ns,
+                      (user_data_t){&readers[id], stop_output});
+    }
+    if (!ledger_reader)
+        register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){0});
     output_start();
     return 0;
 }
