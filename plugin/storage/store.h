@@ -13,8 +13,9 @@ bool store_open(const struct config *config, struct saved_state *state, const ch
 /* After a read, under the plugin's lock: sets its values aside. If `changed`,
  * the state goes to the writers. */
 void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns);
-/* Outside that lock: sends the gauges, and the totals that the state on disk has or that have waited
- * too long. It waits a moment for a disk that has been quick, so that they go in one burst. */
+/* Outside that lock: sends the gauges, and the totals that the state on disk has or that have
+ * waited too long. It waits a moment for a disk that has been quick, so that they go in one burst.
+ */
 void store_release(bool all);
 
 /* Writes for the last time, but does not wait long. */
