@@ -5,6 +5,9 @@
 #include "tests/support/stand_in.h"
 
 #define USERS 4
+/* A job is remembered for ten minutes, longer than the soak, so ever new ones would look like a
+ * leak. */
+#define JOBS 300
 #define FIRST_PID 900000
 #define PLACES 8 /* for processes; each is on its own set of devices */
 #define STEPS_A_FAULT 4
@@ -49,7 +52,7 @@ static void replace_process(struct world *world, size_t place) {
         return; /* the driver lists it, but it has ended */
     fake_process(pid, 1000 + (uint32_t)random_below(seed, USERS),
                  format("run) %u\xff", (unsigned)random_below(seed, 1000)),
-                 format("/system.slice/slurmstepd.scope/job_%u/step_0", (unsigned)number));
+                 format("/system.slice/slurmstepd.scope/job_%u/step_0", (unsigned)number % JOBS));
     if (place < 2)
         fake_drm_client(
             pid, 5, (struct fake_client){"renderD128", "amdgpu", "0000:80:00.0", (unsigned)number},
