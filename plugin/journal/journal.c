@@ -113,7 +113,7 @@ static uint64_t end_of_hour(uint64_t time_s) {
 static struct record *find_record(struct page *page, const struct record *addition,
                                   uint64_t from_s) {
     uint64_t hour_end_s = end_of_hour(from_s);
-    for (struct record *it = page->records; it < page->records + page->count; it++)
+    for (struct record *it = page->records; it && it < page->records + page->count; it++)
         if (it->kind == addition->kind && it->hour_end_s == hour_end_s &&
             strcmp(text_of(&it->names), text_of(&addition->names)) == 0)
             return it;
@@ -166,7 +166,7 @@ size_t journal_add(struct journal *journal, struct page *page, const struct reco
 /* A record that ends after `now_s` stays open, so that a later one cannot have its start. */
 static void close_records(struct journal *journal, struct page *page, uint64_t now_s) {
     size_t kept = 0;
-    for (struct record *it = page->records; it < page->records + page->count; it++) {
+    for (struct record *it = page->records; it && it < page->records + page->count; it++) {
         bool left = !it->added_to && !it->lasts_the_hour && it->to_s <= now_s;
         if (it->kind == RECORD_DEVICE)
             page->to_s = max_u64(page->to_s, min_u64(it->to_s, now_s));

@@ -82,9 +82,9 @@ static uint64_t next_piece(struct division *division, double share) {
 static double set_idle_shares(struct tenancy *tenancy) {
     unsigned jobs[1 + MAX_PARTS] = {0};
     double sum = 0;
-    for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+    for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count; it++)
         jobs[it->part - NO_PART] += it->allocated;
-    for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+    for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count; it++)
         sum += it->idle_share = it->allocated ? it->room / jobs[it->part - NO_PART] : 0;
     return sum;
 }
@@ -100,7 +100,8 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
         double sum = set_idle_shares(tenancy), scale = sum > 1 ? sum * devices : devices;
-        for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+        for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count;
+             it++)
             if (it->allocated)
                 charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
     }

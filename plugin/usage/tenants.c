@@ -7,7 +7,7 @@
 #define IDLE_BELOW_PERCENT 5
 
 static struct tenant *find_tenant(struct tenant *tenants, size_t count, const struct tenant *like) {
-    for (struct tenant *it = tenants; it < tenants + count; it++)
+    for (struct tenant *it = tenants; it && it < tenants + count; it++)
         if (it->hash == like->hash && it->part == like->part &&
             strcmp(it->party.owner.user, like->party.owner.user) == 0 &&
             strcmp(it->party.owner.job, like->party.owner.job) == 0)
@@ -38,7 +38,8 @@ static void note_occupancy(const struct tenancy *tenancy, const struct device_re
     uint32_t hash = 0;
     for (size_t i = 0; list->listed && i < list->count; i++)
         hash += text_hash(list->at[i].command) * (2 * list->at[i].pid + 1);
-    for (const struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++)
+    for (const struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count;
+         it++)
         hash += it->hash * (2 * (uint32_t)it->allocated_s + 1);
     hash = list->withheld ? 0 : hash % UINT32_MAX + 1;
     if (!hash || hash != read->device->occupancy.hash)
@@ -152,7 +153,7 @@ void tenants_charge_time(struct tenancy *tenancy, const struct device_read *read
     for (size_t i = 0; list->listed && i < list->count; i++)
         list->at[i].tenant->busy += list->at[i].busy;
     ledger->device_reads++;
-    for (struct tenant *it = tenancy->tenants; it < tenancy->tenants + tenancy->count; it++) {
+    for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count; it++) {
         if (!it->holds && !it->allocated)
             continue;
         if (list->withheld)

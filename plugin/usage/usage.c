@@ -11,7 +11,7 @@
 static bool follow_registry(struct usage *usage, const struct registry *registry) {
     struct tenancies *all = &usage->backends[registry->vendor];
     size_t kept = 0;
-    for (struct tenancy *it = all->at; it < all->at + all->count; it++) {
+    for (struct tenancy *it = all->at; it && it < all->at + all->count; it++) {
         if (kept < registry->count && it->device_serial == registry->devices[kept]->id.serial) {
             all->at[kept++] = *it;
             continue;
@@ -79,7 +79,7 @@ struct event_owner usage_note_event(struct usage *usage, const struct registry *
                                     uint64_t time_s) {
     struct tenancies *all = &usage->backends[registry->vendor];
     follow_registry(usage, registry);
-    for (struct tenancy *it = all->at; it < all->at + all->count; it++) {
+    for (struct tenancy *it = all->at; it && it < all->at + all->count; it++) {
         if (it->device_serial != device->id.serial)
             continue;
         if (*usage->journal.host)
