@@ -67,13 +67,14 @@ static bool add_energy(struct account *account, void *sum_mj) {
 }
 
 /* `energy_mj` has each device's total at the read before, by its serial. */
-static void check_read(uint64_t *energy_mj, uint64_t *devices_mj) {
+static void check_read(uint64_t *energy_mj, uint64_t *devices_mj, uint64_t serials_before) {
     const struct registry *registry = &rig.saved.registries[VENDOR_nvidia];
     for (size_t i = 0; i < registry->count; i++) {
         const struct device *device = registry->devices[i];
         uint64_t total_mj = device->history.totals[SERIES_ENERGY].sum / 1000;
         check_ranges(device);
-        *devices_mj += total_mj - energy_mj[device->id.serial];
+        if (device->id.serial <= serials_before) /* a new one may inherit a total with its name */
+            *devices_mj += total_mj - energy_mj[device->id.serial];
         energy_mj[device->id.serial] = total_mj;
     }
     for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
@@ -99,13 +100,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         outcome->status.positions = answer->positions;
         free(text);
         check_round_trip(answer);
-        /* The totals of a device that was replaced start again under its name. */
+        /* A name that was freed may go to a new device, whose totals start at 0. */
         uint32_t cast = date_samples(answer);
         if (cast != last_cast)
             fake_output_reset();
         last_cast = cast;
+        uint64_t serials = rig.saved.registries[VENDOR_nvidia].serials;
         rig_read();
-        check_read(energy_mj, &devices_mj);
+        check_read(energy_mj, &devices_mj, serials);
         data += length;
         size -= length;
     }
