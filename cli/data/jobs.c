@@ -16,9 +16,11 @@ static void add_piece(struct whole_jobs *jobs, const struct host_use *use,
                       const struct use_history *history, size_t host) {
     struct period window = jobs->window;
     struct key_index *texts = &jobs->texts;
+    const char *job = *history->job ? history->job : NAME_NONE;
+    size_t name_number = key_index_add(texts, job, strlen(job) + 1);
     struct job_piece *piece = APPEND(jobs->pieces, jobs->piece_count);
     *piece = (struct job_piece){
-        .job = key_index_keep(texts, *history->job ? history->job : NAME_NONE),
+        .job = texts->keys[name_number].bytes,
         .user = key_index_keep(texts, history->user),
         .account = key_index_keep(texts, history->account),
         .cluster = key_index_keep(texts, history->cluster),
@@ -27,6 +29,7 @@ static void add_piece(struct whole_jobs *jobs, const struct host_use *use,
         .device = key_index_keep(texts, history->device),
         .part = key_index_keep(texts, history->part),
         .host = host,
+        .name_number = name_number,
         .arrived = history->from_rrd ? history->time.from : history->spans[0].time.from,
         .figures = {.time = history->time,
                     .whole = history->whole,
@@ -58,7 +61,7 @@ static int compare_texts(const char *a, const char *b) {
 /* Pieces from RRD files come last, so that they find the journal's jobs made. */
 static int by_run(const void *left, const void *right) {
     const struct job_piece *a = left, *b = right;
-    int order = compare_texts(a->job, b->job);
+    int order = compare((int64_t)a->name_number, (int64_t)b->name_number);
     if (!order)
         order = compare(a->figures.from_rrd, b->figures.from_rrd);
     if (!order)
@@ -92,7 +95,7 @@ static bool belongs_to(const struct job_piece *piece, const struct whole_job *jo
 
 /* The job that a piece belongs to, or the count. One from the journal can only join the last. */
 static size_t find_job(const struct whole_jobs *jobs, const struct job_piece *piece) {
-    for (size_t i = jobs->count; i-- > 0 && !compare_texts(jobs->items[i].job, piece->job);) {
+    for (size_t i = jobs->count; i-- > 0 && jobs->items[i].job == piece->job;) {
         if (belongs_to(piece, &jobs->items[i]))
             return i;
         if (!piece->figures.from_rrd)
@@ -158,9 +161,12 @@ static void count_hosts(struct whole_job *job, const struct job_piece *first,
 static void assemble(struct whole_jobs *jobs) {
     struct job_piece *end = jobs->pieces + jobs->piece_count;
     qsort(jobs->pieces, jobs->piece_count, sizeof *end, by_run);
-    for (struct job_piece *piece = jobs->pieces; piece < end; piece++)
-        join(jobs, piece);
-    qsort(jobs->pieces, jobs->piece_count, sizeof *end, by_place);
+    for (struct job_piece *piece = jobs->pieces; piece < end;) {
+        struct job_piece *first = piece;
+        for (; piece < end && piece->job == first->job; piece++)
+            join(jobs, piece);
+        qsort(first, (size_t)(piece - first), sizeof *end, by_place);
+    }
     const struct job_piece *next = jobs->pieces;
     size_t kept = 0;
     for (size_t i = 0; i < jobs->count; i++) {

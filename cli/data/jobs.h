@@ -15,7 +15,8 @@ struct job_figures {
 /* One run on one device, or a job's RRD folder on one host. */
 struct job_piece {
     const char *job, *user, *account, *cluster, *partition, *name, *device, *part;
-    size_t host; /* among the hosts that were given */
+    size_t host;        /* among the hosts that were given */
+    size_t name_number; /* of `job` among the texts */
     size_t job_number;
     int64_t arrived; /* on the device; its figures' time begins with its run */
     struct job_figures figures;
@@ -32,7 +33,7 @@ struct whole_job {
 
 struct whole_jobs {
     struct period window;
-    struct whole_job *items; /* those that ran in the window, by name and time */
+    struct whole_job *items; /* those that ran in the window */
     size_t count;
     struct job_piece *pieces;
     size_t piece_count;

@@ -43,13 +43,16 @@ static void keep_wanted(struct host_use *use, const struct use_request *request)
     use->count = kept;
 }
 
-/* Reading journals takes most of the time, so the processors share those of a batch of hosts. */
+/* Reading journals takes most of the time, so the processors share those of a batch of hosts. The
+ * helpers begin on the next batch while this one is visited. */
 struct host_batch {
     const struct tree *tree;
     const struct use_request *request;
     struct names hosts;
     atomic_size_t next;
     struct host_use uses[BATCH_HOSTS];
+    pthread_t helpers[MOST_THREADS];
+    size_t helper_count;
 };
 
 static void *read_journals(void *context) {
@@ -59,31 +62,40 @@ static void *read_journals(void *context) {
     return NULL;
 }
 
-static void read_batch(struct host_batch *batch) {
-    pthread_t helpers[MOST_THREADS];
-    size_t started = 0, wanted = min_u64(min_u64(get_nprocs(), MOST_THREADS), batch->hosts.count);
-    while (started + 1 < wanted &&
-           pthread_create(&helpers[started], NULL, read_journals, batch) == 0)
-        started++;
+static struct host_batch *begin_batch(const struct tree *tree, const struct use_request *request,
+                                      struct names hosts, size_t first) {
+    if (first >= hosts.count)
+        return NULL;
+    struct host_batch *batch = allocate(1, sizeof *batch);
+    batch->tree = tree;
+    batch->request = request;
+    batch->hosts = (struct names){hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)};
+    size_t threads = min_u64(min_u64(get_nprocs(), MOST_THREADS), batch->hosts.count);
+    while (batch->helper_count + 1 < threads &&
+           pthread_create(&batch->helpers[batch->helper_count], NULL, read_journals, batch) == 0)
+        batch->helper_count++;
+    return batch;
+}
+
+static void finish_batch(struct host_batch *batch) {
     read_journals(batch);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    for (size_t i = 0; i < batch->helper_count; i++)
+        pthread_join(batch->helpers[i], NULL);
 }
 
 struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
                                const struct use_request *request, use_visitor *visit,
                                void *context) {
     struct rrd_doubts doubts = {.lag_s = -1};
-    for (size_t first = 0; first < hosts.count; first += BATCH_HOSTS) {
-        struct host_batch batch = {
-            .tree = tree,
-            .request = request,
-            .hosts = {hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)}};
-        read_batch(&batch);
-        for (size_t i = 0; i < batch.hosts.count; i++) {
-            struct host_use *use = &batch.uses[i];
+    struct host_batch *next = begin_batch(tree, request, hosts, 0);
+    for (size_t first = 0; next; first += BATCH_HOSTS) {
+        struct host_batch *batch = next;
+        finish_batch(batch);
+        next = begin_batch(tree, request, hosts, first + BATCH_HOSTS);
+        for (size_t i = 0; i < batch->hosts.count; i++) {
+            struct host_use *use = &batch->uses[i];
             struct folder folder;
-            if (folder_open(&folder, &tree->root, "", batch.hosts.items[i])) {
+            if (folder_open(&folder, &tree->root, "", batch->hosts.items[i])) {
                 use_read_rrd(use, &folder, request, &doubts);
                 folder_close(&folder);
             }
@@ -92,6 +104,7 @@ struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
             visit(use, first + i, context);
             host_use_free(use);
         }
+        free(batch);
     }
     return doubts;
 }

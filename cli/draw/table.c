@@ -1,6 +1,7 @@
 #include "cli/draw/table.h"
 
 #include "cli/draw/format.h"
+#include "plugin/schema/decimal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,8 @@ void table_free(struct table *table) {
     for (size_t i = 0; i < table->field_count; i++)
         free(table->fields[i].text);
     free(table->fields);
+    table->fields = NULL;
+    table->field_count = 0;
 }
 
 static struct label title_of(const struct table *table, size_t column) {
@@ -121,44 +124,58 @@ void table_print(const struct table *table, struct look look, int width) {
 
 void csv_number(double number) {
     if (isfinite(number))
-        printf("%.15g", number);
+        decimal_print(stdout, number);
 }
 
 void csv_text(const char *text) {
     bool formula = *text && strchr("=+-@ ", *text), quoted = strpbrk(text, "\",;");
-    printf("%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    if (quoted)
+        putc_unlocked('"', stdout);
+    if (formula)
+        putc_unlocked('\'', stdout);
     for (; *text; text++) {
         if (*text == '"')
-            putc('"', stdout);
-        putc(*text, stdout);
+            putc_unlocked('"', stdout);
+        putc_unlocked(*text, stdout);
     }
-    fputs(quoted ? "\"" : "", stdout);
+    if (quoted)
+        putc_unlocked('"', stdout);
 }
 
 /* `fields` NULL: the heading. */
 static void csv_row(const struct table *table, const struct table_field *fields) {
-    const char *separator = "";
+    bool follows = false;
     for (size_t c = 0; c < table->column_count; c++) {
         if (!table->columns[c].key)
             continue;
-        fputs(separator, stdout);
-        separator = ",";
+        if (follows)
+            putc_unlocked(',', stdout);
+        follows = true;
         if (fields && table->columns[c].unit)
             csv_number(fields[c].number);
         else
             csv_text(fields ? fields[c].text : table->columns[c].key);
     }
-    putc('\n', stdout);
+    putc_unlocked('\n', stdout);
 }
 
 void table_csv(const struct table *table) {
     csv_row(table, NULL);
+    table_csv_rows(table);
+}
+
+void table_csv_rows(const struct table *table) {
     for (size_t i = 0; i < table->field_count; i += table->column_count)
         csv_row(table, &table->fields[i]);
 }
 
 void table_json(const struct table *table, struct json *json, const char *key) {
     json_open(json, key, '[');
+    table_json_rows(table, json);
+    json_close(json, ']');
+}
+
+void table_json_rows(const struct table *table, struct json *json) {
     for (size_t row = 0; row < table_rows(table); row++) {
         json_break(json, 2);
         json_open(json, NULL, '{');
@@ -172,5 +189,4 @@ void table_json(const struct table *table, struct json *json, const char *key) {
         }
         json_close(json, '}');
     }
-    json_close(json, ']');
 }

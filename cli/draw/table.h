@@ -34,6 +34,7 @@ struct table {
 void table_text(struct table *table, enum style style, const char *text);
 void table_number(struct table *table, enum style style, double number);
 size_t table_rows(const struct table *table);
+/* Leaves it without rows, and ready for more. */
 void table_free(struct table *table);
 
 /* Whether it fits in that many columns, once those that may be cut are. */
@@ -45,6 +46,9 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
 void table_print(const struct table *table, struct look look, int width);
 void table_csv(const struct table *table);
 void table_json(const struct table *table, struct json *json, const char *key);
+/* More rows after those that are printed, so that a long table need not be held whole. */
+void table_csv_rows(const struct table *table);
+void table_json_rows(const struct table *table, struct json *json);
 
 /* It takes printable ASCII, and never lets a text start a formula. */
 void csv_text(const char *text);

@@ -1,5 +1,7 @@
 #include "plugin/schema/json.h"
 
+#include "plugin/schema/decimal.h"
+
 #include <math.h>
 
 static FILE *out(const struct json *json) {
@@ -7,35 +9,35 @@ static FILE *out(const struct json *json) {
 }
 
 static void quote(const struct json *json, const char *text) {
-    fputc('"', out(json));
+    putc_unlocked('"', out(json));
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
-            fputc('\\', out(json));
-        fputc(*text, out(json));
+            putc_unlocked('\\', out(json));
+        putc_unlocked(*text, out(json));
     }
-    fputc('"', out(json));
+    putc_unlocked('"', out(json));
 }
 
 static void begin_member(struct json *json, const char *key) {
     if (json->follows)
-        fputs(json->break_at ? "," : ", ", out(json));
+        fputs_unlocked(json->break_at ? "," : ", ", out(json));
     if (json->break_at)
         fprintf(out(json), "\n%*s", json->break_at - 1, "");
     if (key) {
         quote(json, key);
-        fputs(": ", out(json));
+        fputs_unlocked(": ", out(json));
     }
     *json = (struct json){.follows = true, .out = json->out};
 }
 
 void json_open(struct json *json, const char *key, char bracket) {
     begin_member(json, key);
-    fputc(bracket, out(json));
+    putc_unlocked(bracket, out(json));
     json->follows = false;
 }
 
 void json_close(struct json *json, char bracket) {
-    fputc(bracket, out(json));
+    putc_unlocked(bracket, out(json));
     json->follows = true;
 }
 
@@ -51,12 +53,12 @@ void json_text(struct json *json, const char *key, const char *text) {
 void json_number(struct json *json, const char *key, double number) {
     begin_member(json, key);
     if (isfinite(number))
-        fprintf(out(json), "%.15g", number);
+        decimal_print(out(json), number);
     else
-        fputs("null", out(json));
+        fputs_unlocked("null", out(json));
 }
 
 void json_bool(struct json *json, const char *key, bool value) {
     begin_member(json, key);
-    fputs(value ? "true" : "false", out(json));
+    fputs_unlocked(value ? "true" : "false", out(json));
 }

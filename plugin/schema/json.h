@@ -1,4 +1,5 @@
-/* Writes JSON. Texts must be printable ASCII. A key is NULL inside an array. */
+/* Writes JSON. Texts must be printable ASCII. A key is NULL inside an array. No other thread may
+ * use the stream meanwhile. */
 #pragma once
 
 #include <stdbool.h>

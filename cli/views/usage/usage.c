@@ -11,6 +11,7 @@
 #define NOTABLE_MJ (KWH_MJ / 1000)
 /* Rows of this length or less are as fine as the readings. */
 #define FINE_STEP_S 60
+#define ROWS_HELD 64
 
 enum usage_field {
     USAGE_END,
@@ -173,21 +174,36 @@ static void make_room(const struct table *table, const struct arguments *argumen
                 columns[c].title = NULL;
 }
 
-static void print_table(const struct table *table, const struct arguments *arguments) {
-    if (arguments->output == OUTPUT_JSON) {
-        struct json json = {0};
+static void add_row(struct table *table, const struct usage_row *row,
+                    const enum usage_field *chosen) {
+    for (size_t c = 0; c < table->column_count; c++)
+        add_field(table, *row->name == '_' ? STYLE_DIM : STYLE_PLAIN, row, chosen[c]);
+}
+
+/* A month has very many jobs, so the table holds only some rows at a time. */
+static void print_for_scripts(struct table *table, const struct usage_rows *rows,
+                              const struct arguments *arguments, const enum usage_field *chosen) {
+    struct json json = {0};
+    bool is_json = arguments->output == OUTPUT_JSON;
+    if (is_json) {
         json_open(&json, NULL, '{');
         json_number(&json, "from", (double)arguments->from);
         json_number(&json, "to", (double)arguments->to);
-        table_json(table, &json, "usage");
-        puts("}");
-    } else if (arguments->output == OUTPUT_CSV) {
-        table_csv(table);
+        json_open(&json, "usage", '[');
     } else {
-        print_heading(arguments, groupings[arguments->by].heading,
-                      label_window(arguments->from, arguments->to).text);
-        table_print(table, arguments->look, arguments->width);
+        table_csv(table);
     }
+    for (size_t i = 0; i < rows->count;) {
+        while (i < rows->count && table_rows(table) < ROWS_HELD)
+            add_row(table, &rows->items[i++], chosen);
+        if (is_json)
+            table_json_rows(table, &json);
+        else
+            table_csv_rows(table);
+        table_free(table);
+    }
+    if (is_json)
+        puts("]}");
 }
 
 /* Says what makes figures from RRD files uncertain, if it matters beside the total. */
@@ -227,14 +243,19 @@ static void print_usage(const struct usage_rows *rows, const struct arguments *a
     for (size_t c = 0; c < table.column_count; c++)
         columns[c] = fields[chosen[c]].column;
     columns[0].title = groupings[arguments->by].title;
-    for (const struct usage_row *it = rows->items; it < rows->items + rows->count; it++)
-        for (size_t c = 0; c < table.column_count; c++)
-            add_field(&table, *it->name == '_' ? STYLE_DIM : STYLE_PLAIN, it, chosen[c]);
-    for (size_t c = 0; !arguments->output && c < table.column_count; c++)
+    if (arguments->output) {
+        print_for_scripts(&table, rows, arguments, chosen);
+        return;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        add_row(&table, &rows->items[i], chosen);
+    for (size_t c = 0; c < table.column_count; c++)
         add_field(&table, STYLE_ACCENT, &total, chosen[c]);
-    if (!arguments->output && arguments->width)
+    if (arguments->width)
         make_room(&table, arguments, chosen, columns);
-    print_table(&table, arguments);
+    print_heading(arguments, groupings[arguments->by].heading,
+                  label_window(arguments->from, arguments->to).text);
+    table_print(&table, arguments->look, arguments->width);
     table_free(&table);
 }
 
