@@ -14,6 +14,8 @@ static bool running;
 static bool has_store; /* false while another collectd has it; for the ledger's read alone */
 /* A backend with the ledger's interval does the ledger's read too, which saves waking a thread. */
 static const struct reader *ledger_reader;
+/* Backends whose driver has not come share one read callback, for the same reason. */
+static bool awaits_driver[VENDOR_COUNT];
 static pthread_t main_thread;
 static uint64_t ledger_interval_ns;
 static char probe[PATH_MAX];
@@ -143,6 +145,44 @@ static void register_read(const char *name, plugin_read_cb callback, uint64_t in
     plugin_register_complex_read("accel", full, callback, NS_TO_CDTIME_T(interval_ns), &data);
 }
 
+static void register_backend(enum vendor_id id) {
+    register_read(vendors[id].name, read_backend, config.backends[id].interval_ns,
+                  (user_data_t){&readers[id], stop_output});
+}
+
+static int read_awaiting(user_data_t *unused) {
+    (void)unused;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        if (!awaits_driver[id])
+            continue;
+        awaits_driver[id] = supervisor_awaits_driver(id);
+        if (awaits_driver[id])
+            read_backend(&(user_data_t){&readers[id], NULL});
+        else
+            register_backend(id);
+    }
+    return 0;
+}
+
+static void register_reads(uint64_t interval_ns) {
+    bool any_awaits = false;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        const struct backend_config *backend = &config.backends[id];
+        if (!backend->enabled)
+            continue;
+        if (!ledger_reader && backend->interval_ns == ledger_interval_ns)
+            ledger_reader = &readers[id];
+        awaits_driver[id] = backend->interval_ns == interval_ns && supervisor_awaits_driver(id);
+        any_awaits |= awaits_driver[id];
+        if (!awaits_driver[id])
+            register_backend(id);
+    }
+    if (any_awaits)
+        register_read("awaiting", read_awaiting, interval_ns, (user_data_t){readers, stop_output});
+    if (!ledger_reader)
+        register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){0});
+}
+
 /* A failure here fails `collectd -T` but leaves the daemon running; one in configure() would not.
  */
 static int initialize(void) {
@@ -173,17 +213,7 @@ static int initialize(void) {
             "another collectd is using StateFile %s. While it runs, this one sends no totals "
             "and writes nothing",
             config.state_file);
-    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        const struct backend_config *backend = &config.backends[id];
-        if (!backend->enabled)
-            continue;
-        if (!ledger_reader && backend->interval_ns == ledger_interval_ns)
-            ledger_reader = &readers[id];
-        register_read(vendors[id].name, read_backend, backend->interval_ns,
-                      (user_data_t){&readers[id], stop_output});
-    }
-    if (!ledger_reader)
-        register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){0});
+    register_reads(interval_ns);
     output_start();
     return 0;
 }

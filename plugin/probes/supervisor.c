@@ -174,7 +174,8 @@ static void take_outcome(struct mailbox *mailbox, struct outcome *outcome) {
 }
 
 /* A host that has never had the driver pays for no probe, and does not wake the thread. */
-static bool driver_is_absent(struct mailbox *mailbox) {
+bool supervisor_awaits_driver(enum vendor_id vendor) {
+    struct mailbox *mailbox = self.mailboxes[vendor];
     for (const char *const *sign = mailbox->awaited_signs; sign && *sign; sign++) {
         char path[PATH_MAX];
         text_join(path, sizeof path, mailbox->sysroot, '/', *sign);
@@ -188,7 +189,7 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
                          struct outcome *outcome) {
     struct mailbox *mailbox = self.mailboxes[vendor];
     *outcome = (struct outcome){0};
-    if (!options->paused && driver_is_absent(mailbox)) {
+    if (!options->paused && supervisor_awaits_driver(vendor)) {
         outcome->status.trouble = TROUBLE_ABSENT;
         text_copy(outcome->status.why, WHY_SIZE, "its kernel driver is not loaded");
         return;

@@ -15,6 +15,9 @@ int supervisor_start(const struct config *config, const char *probe);
 /* Returns within the probes' grace. */
 void supervisor_stop(void);
 
+/* Looks for the backend's kernel driver. False from the time that it may be there. */
+bool supervisor_awaits_driver(enum vendor_id vendor);
+
 /* Asks for a reading and gives at most one: a late answer to an earlier call if there is one, else
  * this call's if it comes within 250 ms. With `patient` false it does not wait at all. */
 void supervisor_exchange(enum vendor_id vendor, const struct read_options *options, bool patient,

@@ -98,7 +98,7 @@ static void a_host_without_them_notices_nothing_until_a_driver_comes(void **stat
     assert_string_equal(try_run("grep accel %s | grep -v '\\[info\\]'", scratch("log")), "");
 
     tree_neuron(0, 31);
-    wait_for_more("accel-neuron0/memory-used", 1);
+    wait_for_more("accel-neuron0/memory-used", 3);
     assert_lacks(read_file(scratch("starts")), "gaudi");
     daemon_stop(&daemon);
 }
