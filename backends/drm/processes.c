@@ -2,6 +2,7 @@
 #include "backends/drm/device.h"
 #include "backends/process/drm.h"
 
+#include <math.h>
 #include <string.h>
 
 static void consider_render_node(int folder, const char *name, void *owner) {
@@ -40,15 +41,29 @@ static bool is_profiling_off(const struct kernel_device *device, int folder) {
     return true;
 }
 
+/* Whether the driver prints engine times that it may not keep. panfrost does before Linux 6.10,
+ * where its switch is in debugfs, and msm does for an Adreno before the 600 series. The models of
+ * later ones may be chip ids, which have no dot. */
+static bool has_false_times(const struct kernel_device *device, int folder, const char *model) {
+    static const char adreno[] = "qcom,adreno-";
+    if (device->driver->profiling)
+        return !sysfs_exists(folder, "profiling");
+    return text_starts(model, "amd,imageon-") ||
+           (text_starts(model, adreno) && model[strlen(adreno)] < '6' && strchr(model, '.'));
+}
+
 void kernel_device_read_clients(const struct kernel_device *device, int folder,
                                 struct sample *sample) {
     char owner[BUS_SIZE];
     find_owner(device, folder, owner);
     if (!*owner)
         return;
-    bool summed = !device->driver->read_load && needed(sample, SERIES_UTILIZATION) &&
+    bool untimed = has_false_times(device, folder, sample->info[INFO_MODEL]);
+    bool summed = !untimed && !device->driver->read_load && needed(sample, SERIES_UTILIZATION) &&
                   !is_profiling_off(device, folder);
     drm_report(sample, owner, summed);
+    for (size_t i = 0; untimed && i < sample->process_count; i++)
+        sample->processes[i].utilization = NAN;
     /* A driver that times nobody would otherwise show a load only while it has no clients. */
     if (summed && !drm_times_engines(owner))
         sample->readings[SERIES_UTILIZATION] = (struct reading){0};

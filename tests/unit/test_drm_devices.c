@@ -155,6 +155,33 @@ static void mali_gives_no_load_until_it_is_profiled(void **state) {
     assert_reading(probe_sample(0), UTILIZATION, 0);
 }
 
+static void times_that_the_driver_prints_but_does_not_keep_are_no_load(void **state) {
+    (void)state;
+    static const struct {
+        const char *driver, *model, *engine;
+        double load;
+    } cases[] = {{"panfrost", "rockchip,rk3399-mali", "fragment", NAN}, /* Linux 6.7 to 6.9 */
+                 {"adreno", "amd,imageon-200.0", "gpu", NAN},
+                 {"adreno", "qcom,adreno-306.0", "gpu", NAN},
+                 {"adreno", "qcom,adreno-530.2", "gpu", NAN},
+                 {"adreno", "qcom,adreno-618.0", "gpu", 0},
+                 {"adreno", "qcom,adreno-43050a01", "gpu", 0}};
+    fake_process(70, 1000, "game", NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        run("rm -rf %s", scratch("root/sys"));
+        write_bytes(format("%s/of_node/compatible", add_gpu(cases[i].driver, "1000.gpu", 128)),
+                    cases[i].model, strlen(cases[i].model) + 1);
+        open_client(i ? "msm" : "panfrost", 128,
+                    format("drm-engine-%s:\t0 ns\ndrm-resident-memory:\t2 MiB\n", cases[i].engine));
+        first_read();
+        const struct sample *sample = probe_sample(0);
+        assert_reading(sample, UTILIZATION, cases[i].load);
+        assert_reading(sample, PROCESSES, 1);
+        assert_near(sample->processes[0].utilization, cases[i].load, 0);
+        assert_near(sample->processes[0].memory, 0x1p21, 0);
+    }
+}
+
 static void an_adreno_has_the_display_controllers_clients_and_its_hottest_zone(void **state) {
     (void)state;
     add_gpu("adreno", "3d00000.gpu", 0);
@@ -265,7 +292,7 @@ static void captured_clients_have_their_memory_and_are_timed_if_the_driver_can(v
         if (accel)
             tree_node(tree_bound_device("pci", "amdxdna", "0000:c5:00.1"), "accel", "accel0");
         else
-            add_gpu(cases[i].driver, "1000.gpu", 128);
+            put_files(add_gpu(cases[i].driver, "1000.gpu", 128), "profiling=3");
         fake_process(70, 1000, "client", NULL);
         tree_open_node(70, 3, accel ? "/dev/accel/accel0" : "/dev/dri/renderD128",
                        read_file(capture("drm/fdinfo-%s.txt", cases[i].file)));
@@ -284,6 +311,7 @@ int main(void) {
         TEST(an_intel_npu_in_suspend_is_idle_and_not_asleep),
         TEST(v3d_is_as_busy_as_its_busiest_queue_but_the_cpus),
         TEST(mali_gives_no_load_until_it_is_profiled),
+        TEST(times_that_the_driver_prints_but_does_not_keep_are_no_load),
         TEST(an_adreno_has_the_display_controllers_clients_and_its_hottest_zone),
         TEST(a_driver_that_times_nobody_gives_no_load_even_when_idle),
         TEST(nouveau_sleeps_and_prints_errors_as_values),
