@@ -150,8 +150,9 @@ static bool is_timed(const struct client *client) {
     return client->info.omits_idle_engines;
 }
 
+/* Mali hides a client's times while profiling is off, and keeps what it had counted before. */
 static void measure(struct client *client, const struct client *before) {
-    client->measured = is_timed(client);
+    client->measured = is_timed(client) && is_timed(before);
     for (size_t i = 0; i < ENGINE_CLASSES; i++) {
         struct fdinfo_engine *now = &client->info.engines[i];
         const struct fdinfo_engine *then = &before->info.engines[i];

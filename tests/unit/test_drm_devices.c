@@ -182,6 +182,21 @@ static void times_that_the_driver_prints_but_does_not_keep_are_no_load(void **st
     }
 }
 
+static void work_from_an_earlier_spell_of_profiling_is_no_load(void **state) {
+    (void)state;
+    char *gpu = add_gpu("panfrost", "ff9a0000.gpu", 128);
+    put_files(gpu, "profiling=0");
+    fake_process(70, 1000, "game", NULL);
+    open_client("panfrost", 128, "");
+    first_read();
+    put_files(gpu, "profiling=1");
+    open_client("panfrost", 128, "drm-engine-fragment:\t90000000000 ns\n");
+    const struct sample *sample = probe_sample(0);
+    assert_reading(sample, UTILIZATION, NAN);
+    assert_near(sample->processes[0].utilization, NAN, 0);
+    assert_reading(probe_sample(0), UTILIZATION, 0);
+}
+
 static void an_adreno_has_the_display_controllers_clients_and_its_hottest_zone(void **state) {
     (void)state;
     add_gpu("adreno", "3d00000.gpu", 0);
@@ -312,6 +327,7 @@ int main(void) {
         TEST(v3d_is_as_busy_as_its_busiest_queue_but_the_cpus),
         TEST(mali_gives_no_load_until_it_is_profiled),
         TEST(times_that_the_driver_prints_but_does_not_keep_are_no_load),
+        TEST(work_from_an_earlier_spell_of_profiling_is_no_load),
         TEST(an_adreno_has_the_display_controllers_clients_and_its_hottest_zone),
         TEST(a_driver_that_times_nobody_gives_no_load_even_when_idle),
         TEST(nouveau_sleeps_and_prints_errors_as_values),
