@@ -24,6 +24,12 @@ static void report_sum(int folder, const char *const *files, enum series_id id,
             report_status(sample, id, error == -EACCES ? STATUS_DENIED : STATUS_FAILED);
             return;
         }
+        /* The driver adds up the low 16 bits of some registers, even if they read all ones. */
+        if (id == SERIES_ECC_UNCORRECTED && count && count % UINT16_MAX == 0) {
+            report_status(sample, id, STATUS_FAILED);
+            report_state(sample, STATE_UNRESPONSIVE, "it does not answer on PCIe");
+            return;
+        }
         sum += (uint64_t)count;
         present |= 1U << i;
     }

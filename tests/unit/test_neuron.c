@@ -104,6 +104,19 @@ static void the_holders_of_a_node_are_its_chips_processes(void **state) {
     assert_near(chip->processes[0].memory, NAN, 0);
 }
 
+/* Driver 2.24 keeps 16 bits of each register, and adds up those of the two HBM stacks. */
+static void a_chip_whose_registers_read_all_ones_has_no_errors_to_count(void **state) {
+    (void)state;
+    static const char *const cases[] = {"mem_ecc_uncorrected=131070 sram_ecc_uncorrected=65535",
+                                        "mem_ecc_uncorrected=131070", "sram_ecc_uncorrected=65535"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        put_files(format("%s/stats/hardware", tree_neuron(0, 24)), "%s", cases[i]);
+        const struct sample *chip = first_read();
+        assert_status(chip, ECC_UNCORRECTED, FAILED);
+        assert_int_equal(chip->state, STATE_UNRESPONSIVE);
+    }
+}
+
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
     (void)state;
     tree_neuron(0, 24);
@@ -139,6 +152,7 @@ int main(void) {
         TEST(memory_that_was_cleared_and_went_below_zero_is_no_value),
         TEST(errors_are_summed_and_corrected_ones_alone_set_no_state),
         TEST(the_holders_of_a_node_are_its_chips_processes),
+        TEST(a_chip_whose_registers_read_all_ones_has_no_errors_to_count),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(the_captured_inferentia_has_what_neuron_ls_shows),
     };
