@@ -37,16 +37,25 @@ static void report_sum(int folder, const char *const *files, enum series_id id,
         report_count(sample, id, sum, present);
 }
 
+static bool is_zero(int counters, const char *name) {
+    int64_t count = 0;
+    return sysfs_number(counters, name, &count) == 0 && !count;
+}
+
 /* A memory is listed for corrected errors too, which do no harm. */
-static void judge(char *components, struct sample *sample) {
-    const struct reading *uncorrected = &sample->readings[SERIES_ECC_UNCORRECTED];
-    bool has_lost_data = uncorrected->status == STATUS_COUNT && uncorrected->count;
+static bool is_harmless(const char *component, int counters) {
+    if (strcmp(component, "hbm") == 0)
+        return is_zero(counters, "mem_ecc_uncorrected") &&
+               is_zero(counters, "mem_ecc_repairable_uncorrected");
+    return strcmp(component, "sram") == 0 && is_zero(counters, "sram_ecc_uncorrected");
+}
+
+static void judge(char *components, int counters, struct sample *sample) {
     while (*components) {
         const char *component = text_cut(&components, ',');
-        bool is_memory = strcmp(component, "hbm") == 0 || strcmp(component, "sram") == 0;
         if (strcmp(component, "device_unreachable") == 0)
             report_state(sample, STATE_LOST, "the driver cannot reach it. Look in the kernel log");
-        else if (text_made_of(component, LOWER_CASE "_") && (!is_memory || has_lost_data))
+        else if (text_made_of(component, LOWER_CASE "_") && !is_harmless(component, counters))
             report_state(sample, STATE_WARNING, "its firmware calls %s unhealthy", component);
     }
 }
@@ -58,11 +67,11 @@ void neuron_read_health(int folder, struct sample *sample) {
     int counters = open_either(folder, "health_status/ecc_counters", "stats/hardware");
     report_sum(counters, corrected, SERIES_ECC_CORRECTED, sample);
     report_sum(counters, uncorrected, SERIES_ECC_UNCORRECTED, sample);
-    sysfs_close(counters);
 
     char components[256];
     int health = open_either(folder, "health_status", "stats/hardware/health_status");
     sysfs_text(health, "unhealthy_components", components, sizeof components);
     sysfs_close(health);
-    judge(components, sample);
+    judge(components, counters, sample);
+    sysfs_close(counters);
 }

@@ -117,6 +117,27 @@ static void a_chip_whose_registers_read_all_ones_has_no_errors_to_count(void **s
     }
 }
 
+static void a_listed_memory_is_excused_only_by_its_own_counters(void **state) {
+    (void)state;
+    static const struct {
+        const char *counters;
+        enum state state;
+        const char *reason;
+    } cases[] = {{"mem_ecc_corrected=1", STATE_OK, ""},
+                 {"mem_ecc_uncorrected=1", STATE_WARNING, "hbm"},
+                 {"sram_ecc_uncorrected=1", STATE_WARNING, "sram"},
+                 {"mem_ecc_uncorrected=", STATE_WARNING, "hbm"}};
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        char *chip = tree_neuron(0, 31);
+        put_files(chip, "health_status/unhealthy_components=hbm,sram health_status/ecc_counters/%s",
+                  cases[i / 2].counters);
+        settings.groups = i % 2 ? DEFAULT_GROUPS & ~GROUP_BIT(GROUP_ERRORS) : DEFAULT_GROUPS;
+        const struct sample *sample = first_read();
+        assert_int_equal(sample->state, cases[i / 2].state);
+        assert_contains(sample->reason, cases[i / 2].reason);
+    }
+}
+
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
     (void)state;
     tree_neuron(0, 24);
@@ -153,6 +174,7 @@ int main(void) {
         TEST(errors_are_summed_and_corrected_ones_alone_set_no_state),
         TEST(the_holders_of_a_node_are_its_chips_processes),
         TEST(a_chip_whose_registers_read_all_ones_has_no_errors_to_count),
+        TEST(a_listed_memory_is_excused_only_by_its_own_counters),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(the_captured_inferentia_has_what_neuron_ls_shows),
     };
