@@ -64,7 +64,11 @@ static void read_memory_size(struct sample *sample) {
     static const struct {
         const char *model;
         int64_t gib;
-    } sizes[] = {{"Inferentia", 8}, {"Inferentia2", 32}, {"Trainium1", 32}, {"Trainium2", 96}};
+    } sizes[] = {{"Inferentia", 8},
+                 {"Inferentia2", 32},
+                 {"Trainium1", 32},
+                 {"Trainium2", 96},
+                 {"Trainium3", 144}};
     int64_t gib = 0;
     if (!needed(sample, SERIES_MEMORY_TOTAL))
         return;

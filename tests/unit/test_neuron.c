@@ -138,6 +138,13 @@ static void a_listed_memory_is_excused_only_by_its_own_counters(void **state) {
     }
 }
 
+/* The address map of driver 2.25 has four stacks of 36 GiB. */
+static void a_trainium3_has_its_size_before_the_driver_shows_it(void **state) {
+    (void)state;
+    put_files(tree_neuron(0, 25), "info/architecture/device_name=Trainium3");
+    assert_reading(first_read(), MEMORY_TOTAL, 144 * 0x1p30);
+}
+
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
     (void)state;
     tree_neuron(0, 24);
@@ -175,6 +182,7 @@ int main(void) {
         TEST(the_holders_of_a_node_are_its_chips_processes),
         TEST(a_chip_whose_registers_read_all_ones_has_no_errors_to_count),
         TEST(a_listed_memory_is_excused_only_by_its_own_counters),
+        TEST(a_trainium3_has_its_size_before_the_driver_shows_it),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(the_captured_inferentia_has_what_neuron_ls_shows),
     };
