@@ -14,6 +14,8 @@
  * figures are stale well before the chip counts as hung. */
 #define STALE_NS (2 * SECOND_NS)
 #define STALE_READS_TO_HANG 6
+/* After a reset the driver waits two minutes for the firmware, and then gives no data for good. */
+#define LONGEST_RESET_NS (300 * SECOND_NS)
 
 static struct card_list cards = {"sys/class/tenstorrent", "tenstorrent!",
                                  .drivers = {"tenstorrent"}};
@@ -25,6 +27,7 @@ static struct tenstorrent_chip {
     int64_t beat;
     uint64_t beat_ns; /* when that was first seen */
     unsigned stale_reads;
+    uint64_t reset_ns; /* when the reset under way was first seen, or 0 */
 } chips[MAX_DEVICES];
 
 static const struct sensor_file hwmon_files[] = {
@@ -92,7 +95,15 @@ static void judge_heartbeat(struct tenstorrent_chip *chip, int node, struct samp
 static void judge_telemetry(struct tenstorrent_chip *chip, int node, int hwmon,
                             struct sample *sample) {
     int64_t millivolts = 0;
-    if (sysfs_number(hwmon, "in0_input", &millivolts) == -ENODATA)
+    if (sysfs_number(hwmon, "in0_input", &millivolts) != -ENODATA)
+        chip->reset_ns = 0;
+    else if (!chip->reset_ns)
+        chip->reset_ns = now_ns();
+
+    if (chip->reset_ns && now_ns() - chip->reset_ns > LONGEST_RESET_NS)
+        report_state(sample, STATE_UNRESPONSIVE,
+                     "it has not come back from a reset. Reset it again");
+    else if (chip->reset_ns)
         report_state(sample, STATE_PAUSED, "it is being reset");
     else if (millivolts == UINT32_MAX) {
         report_state(sample, STATE_UNRESPONSIVE, "it does not answer on PCIe. Reset it");

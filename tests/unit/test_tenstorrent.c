@@ -1,7 +1,20 @@
 #include "tests/support/rig.h"
 #include "tests/support/sysfs_trees.h"
 
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
 #define BUS "0000:41:00.0"
+
+static time_t *skipped_s; /* shared with the probe */
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    int result = (int)syscall(SYS_clock_gettime, clock, now);
+    if (skipped_s && clock == CLOCK_MONOTONIC)
+        now->tv_sec += *skipped_s;
+    return result;
+}
 
 static char *hwmon_of(const char *node) {
     return format("%s/device/hwmon/hwmon4", node);
@@ -90,6 +103,26 @@ static void an_impossible_voltage_taints_the_rest_even_if_its_group_is_skipped(v
     assert_false(series_in_range(SERIES_TEMP_CORE, reading_of(chip, SERIES_TEMP_CORE)));
 }
 
+/* The driver gives ENODATA for good once it has waited two minutes for a Wormhole's firmware. */
+static void a_reset_that_never_ends_is_no_pause(void **state) {
+    (void)state;
+    skipped_s =
+        mmap(NULL, sizeof *skipped_s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(skipped_s != MAP_FAILED);
+    char *hwmon = hwmon_of(tree_tenstorrent(0, BUS));
+    first_read();
+    for (int resets = 0; resets < 2; resets++) {
+        write_file(format("%s/in0_input", hwmon), "%s", "");
+        assert_int_equal(probe_sample(0)->state, STATE_PAUSED);
+        *skipped_s += 150;
+        assert_int_equal(probe_sample(0)->state, STATE_PAUSED);
+        *skipped_s += 151;
+        assert_int_equal(probe_sample(0)->state, STATE_UNRESPONSIVE);
+        put_files(hwmon, "in0_input=800");
+        assert_int_equal(probe_sample(0)->state, STATE_OK);
+    }
+}
+
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
     (void)state;
     tree_tenstorrent(0, BUS);
@@ -141,6 +174,7 @@ int main(void) {
         TEST(a_still_heartbeat_first_costs_the_figures_and_then_the_state),
         TEST(a_reset_is_a_pause_and_all_ones_are_silence),
         TEST(an_impossible_voltage_taints_the_rest_even_if_its_group_is_skipped),
+        TEST(a_reset_that_never_ends_is_no_pause),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(captured_sensors_come_through),
         RIG_TEST(the_captured_four_kilowatts_are_rejected_with_all_beside_them),
