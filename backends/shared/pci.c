@@ -1,5 +1,6 @@
 #include "backends/shared/pci.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,11 +17,23 @@ static uint16_t hex_file(int folder, const char *name) {
     return (uint16_t)strtoul(text, NULL, 16);
 }
 
+int pci_follow(int folder) {
+    char bus[BUS_SIZE];
+    if (sysfs_exists(folder, "uevent") || sysfs_text(folder, "pci_addr", bus, sizeof bus) != 0 ||
+        !is_bus(bus))
+        return folder;
+    sysfs_close(folder);
+    return sysfs_folder("sys/bus/pci/devices/%s", bus);
+}
+
 void pci_read(int folder, const char *name, struct pci_device *device) {
     char uevent[SYSFS_PAGE], value[16];
     int inside = sysfs_subfolder(folder, name);
     *device = (struct pci_device){0};
-    sysfs_text(inside, "uevent", uevent, sizeof uevent);
+    if (sysfs_text(inside, "uevent", uevent, sizeof uevent) == -ENOENT) {
+        inside = pci_follow(inside);
+        sysfs_text(inside, "uevent", uevent, sizeof uevent);
+    }
 
     if (!sysfs_line(uevent, "DRIVER=", device->driver, sizeof device->driver))
         sysfs_link(inside, "driver", device->driver, sizeof device->driver);

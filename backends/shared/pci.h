@@ -12,6 +12,10 @@ struct pci_device {
     uint32_t class_code;
 };
 
+/* On a kernel with no accel class, a Gaudi's `device` is a plain folder that names the PCI device
+ * in `pci_addr`. Exchanges such a folder for that device's, and gives back any other. */
+int pci_follow(int folder);
+
 /* From `uevent`, or where that is damaged from the links and files beside it. */
 void pci_read(int folder, const char *name, struct pci_device *device);
 

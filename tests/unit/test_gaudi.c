@@ -131,6 +131,28 @@ static void markers_stay_out_of_range(void **state) {
     assert_true(card->readings[SERIES_PCIE_REPLAYS].count == UINT64_MAX);
 }
 
+/* Without CONFIG_DRM_ACCEL, Intel's driver makes a node with no parent and a major number of its
+ * own. The node's `device` is then a plain folder with the driver's files. */
+static void a_card_is_found_where_the_driver_makes_the_accel_class_itself(void **state) {
+    (void)state;
+    char *pci = tree_gaudi(0, 0), *node = scratch("root/sys/class/accel/accel0");
+    run("cd %s && rm -r accel status device_type max_power %s", pci, node);
+    run("cd %s && mkdir devices && ln -s %s devices", scratch("root/sys/bus/pci"), pci);
+    put_files(node, "dev=509:0 device/pci_addr=0000:30:00.0 device/status=Operational "
+                    "device/device_type=GAUDI2 device/max_power=600000");
+    const struct sample *card = first_read("");
+    assert_string_equal(card->key, "0000:30:00.0");
+    assert_reading(card, POWER, 300);
+    assert_reading(card, POWER_LIMIT, 600);
+    assert_reading(card, PCIE_GENERATION, 4);
+    assert_status(card, PROCESSES, UNSUPPORTED);
+    put_files(node, "device/status=Needs+reset");
+    assert_int_equal(probe_sample(0)->state, STATE_CRITICAL);
+
+    put_files(node, "device/pci_addr=0000:00:00.0"); /* as a simulated card has */
+    assert_int_equal(probe_read()->count, 0);
+}
+
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
     (void)state;
     tree_gaudi(0, 0);
@@ -183,6 +205,7 @@ int main(void) {
         TEST(no_call_follows_one_that_the_firmware_did_not_answer),
         TEST(a_failed_call_costs_only_its_own_readings),
         TEST(markers_stay_out_of_range),
+        TEST(a_card_is_found_where_the_driver_makes_the_accel_class_itself),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(without_the_library_sysfs_and_the_holder_remain),
         TEST(captured_cards_read_as_in_hl_smi),
