@@ -12,12 +12,6 @@ static const struct sensor_file ivpu_files[] = {
     {0},
 };
 
-static const struct sensor_file amdxdna_hwmon[] = {
-    {"temp1_input", 1e-3, SERIES_TEMP_CORE, ZERO_IS_ABSENT},
-    {"power1_input", 1e-6, SERIES_POWER, ZERO_IS_ABSENT},
-    {0},
-};
-
 static const struct sensor_file nouveau_hwmon[] = {
     {"temp1_input", 1e-3, SERIES_TEMP_CORE, NEGATIVE_IS_ERROR},
     {"power1_input", 1e-6, SERIES_POWER, NEGATIVE_IS_ERROR},
@@ -29,7 +23,8 @@ static const struct sensor_file nouveau_hwmon[] = {
 /* Each also needs its place in vendor_signs. */
 static const struct kernel_driver drivers[] = {
     {"ivpu", "pci", "intel_vpu", "Intel NPU", .files = ivpu_files, .read_load = ivpu_read_load},
-    {"amdxdna", "pci", "amdxdna", "AMD XDNA", .hwmon = amdxdna_hwmon},
+    /* Each read of its hwmon files makes amd_pmf allocate 512 bytes that it does not free. */
+    {"amdxdna", "pci", "amdxdna", .model = "AMD XDNA"},
     {"nouveau", "pci", "nouveau", "NVIDIA", .hwmon = nouveau_hwmon, .discrete = true},
     {"v3d", "platform", "v3d", .read_load = v3d_read_load},
     {"panfrost", "platform", "panfrost", .zone = "gpu", .profiling = 1},

@@ -219,13 +219,20 @@ static void an_adreno_has_the_display_controllers_clients_and_its_hottest_zone(v
 
 static void a_driver_that_times_nobody_gives_no_load_even_when_idle(void **state) {
     (void)state;
-    put_files(add_pci("amdxdna", "accel", "accel0"),
-              "vbnv=RyzenAI-npu4 hwmon/hwmon1/power1_input=0");
+    put_files(add_pci("amdxdna", "accel", "accel0"), "vbnv=RyzenAI-npu4");
     const struct sample *sample = first_read();
     assert_string_equal(sample->info[INFO_MODEL], "RyzenAI-npu4");
     assert_reading(sample, PROCESSES, 0);
     assert_status(sample, UTILIZATION, UNSUPPORTED);
-    assert_status(sample, POWER, UNSUPPORTED);
+}
+
+static void xdna_sensors_are_not_read_since_each_read_leaks_kernel_memory(void **state) {
+    (void)state;
+    char *npu = add_pci("amdxdna", "accel", "accel0");
+    put_files(format("%s/hwmon/hwmon1", npu), "temp1_input=45000 power1_input=1118000");
+    int watch = watch_files(format("%s/hwmon/*", npu));
+    assert_status(first_read(), POWER, UNSUPPORTED);
+    assert_string_equal(files_opened(watch), "");
 }
 
 static void nouveau_sleeps_and_prints_errors_as_values(void **state) {
@@ -330,6 +337,7 @@ int main(void) {
         TEST(work_from_an_earlier_spell_of_profiling_is_no_load),
         TEST(an_adreno_has_the_display_controllers_clients_and_its_hottest_zone),
         TEST(a_driver_that_times_nobody_gives_no_load_even_when_idle),
+        TEST(xdna_sensors_are_not_read_since_each_read_leaks_kernel_memory),
         TEST(nouveau_sleeps_and_prints_errors_as_values),
         TEST(a_damaged_file_costs_only_its_own_reading),
         TEST(captured_rknpu_loads_are_means_and_nonsense_stays_out_of_range),
