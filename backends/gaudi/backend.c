@@ -90,16 +90,6 @@ static void explain_silence(struct gaudi_card *card, int device, struct sample *
     }
 }
 
-/* Holders are found by the major number of the kernel's accel class. Where the driver has made that
- * class itself, the number is another, and a busy card would seem to have no process. */
-static bool can_find_holders(const struct gaudi_card *card) {
-    char numbers[32];
-    int node = sysfs_folder("%s/%s", list.folder, card->listed.node);
-    int error = sysfs_text(node, "dev", numbers, sizeof numbers);
-    sysfs_close(node);
-    return error || text_starts(numbers, "261:");
-}
-
 static void read_card(struct sample *sample) {
     static const struct sensor_file limit[] = {{"max_power", 1e-3, SERIES_POWER_LIMIT, 0}, {0}};
     struct gaudi_card *card = &cards[sample->position];
@@ -116,8 +106,7 @@ static void read_card(struct sample *sample) {
         pcie_read(device, &card->best_link, sample);
     }
     sysfs_close(device);
-    if (can_find_holders(card))
-        drm_report(sample, sample->key, false);
+    drm_report(sample, sample->key, false);
 }
 
 static void name_node(const struct sample *sample, name_visit *visit) {

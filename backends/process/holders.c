@@ -44,10 +44,10 @@ static int by_pid(const void *a, const void *b) {
 
 static const struct {
     const char *path; /* how it starts */
-    uint32_t major;   /* 0 if the kernel picks it */
+    uint32_t major;   /* 0 if the kernel may pick it */
 } nodes[NODE_KINDS] = {
     [NODE_DRM] = {"/dev/dri/", 226},
-    [NODE_ACCEL] = {"/dev/accel/", 261},
+    [NODE_ACCEL] = {"/dev/accel/", 0},
     [NODE_NEURON] = {"/dev/neuron", 0},
 };
 
@@ -74,19 +74,9 @@ static int read_node(int folder, const char *link, struct handle *handle) {
     return digits ? 0 : -ENOENT;
 }
 
-/* A Neuron chip has no parent in sysfs, so it goes by its node's name. */
-static void find_neuron(struct handle *handle) {
-    char numbers[32];
-    int chip = sysfs_folder("sys/class/neuron_device/neuron%u", handle->minor);
-    sysfs_text(chip, "dev", numbers, sizeof numbers);
-    sysfs_close(chip);
-    if (handle->major && handle->major != strtoul(numbers, NULL, 10))
-        text_copy(handle->bus, BUS_SIZE, "none");
-    else
-        text_format(handle->bus, BUS_SIZE, "neuron%u", handle->minor);
-}
-
 static int open_node_folder(struct handle *handle) {
+    if (handle->kind == NODE_NEURON)
+        return sysfs_folder("sys/class/neuron_device/neuron%u", handle->minor);
     if (handle->kind == NODE_ACCEL)
         return sysfs_folder("sys/class/accel/accel%u", handle->minor);
     int node = sysfs_folder("sys/class/drm/renderD%u", handle->minor);
@@ -97,14 +87,30 @@ static int open_node_folder(struct handle *handle) {
     return node;
 }
 
-/* From sysfs, since fdinfo would wake the device. No driver holds a partition's device. */
+/* Neuron's driver asks for any major number, as does Gaudi's on a kernel with no accel class. */
+static bool has_other_major(const struct handle *handle, int node) {
+    char numbers[32];
+    if (nodes[handle->kind].major || !handle->major)
+        return false;
+    sysfs_text(node, "dev", numbers, sizeof numbers);
+    return handle->major != strtoul(numbers, NULL, 10);
+}
+
+/* From sysfs, since fdinfo would wake the device. No driver holds a partition's device. A Neuron
+ * chip has no parent in sysfs, so it goes by its node's name. */
 static void find_bus(struct handle *handle) {
     int node = open_node_folder(handle);
-    struct pci_device pci;
-    pci_read(node, "device", &pci);
-    text_copy(handle->bus, BUS_SIZE, pci.bus);
-    if (!*pci.bus && *pci.driver)
-        sysfs_link(node, "device", handle->bus, BUS_SIZE);
+    if (has_other_major(handle, node)) {
+        text_copy(handle->bus, BUS_SIZE, "none");
+    } else if (handle->kind == NODE_NEURON) {
+        text_format(handle->bus, BUS_SIZE, "neuron%u", handle->minor);
+    } else {
+        struct pci_device pci;
+        pci_read(node, "device", &pci);
+        text_copy(handle->bus, BUS_SIZE, pci.bus);
+        if (!*pci.bus && *pci.driver)
+            sysfs_link(node, "device", handle->bus, BUS_SIZE);
+    }
     sysfs_close(node);
 }
 
@@ -136,10 +142,7 @@ static void consider_descriptor(int folder, const char *name, void *context) {
         return;
     }
     handle.fd = (uint32_t)fd;
-    if (handle.kind == NODE_NEURON)
-        find_neuron(&handle);
-    else
-        find_bus(&handle);
+    find_bus(&handle);
     holder->handles = grown;
     grown[holder->handle_count++] = handle;
 }

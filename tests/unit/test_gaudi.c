@@ -140,17 +140,38 @@ static void a_card_is_found_where_the_driver_makes_the_accel_class_itself(void *
     run("cd %s && mkdir devices && ln -s %s devices", scratch("root/sys/bus/pci"), pci);
     put_files(node, "dev=509:0 device/pci_addr=0000:30:00.0 device/status=Operational "
                     "device/device_type=GAUDI2 device/max_power=600000");
+    fake_process(70, 1000, "train", NULL);
+    tree_open_node(70, 3, "/dev/accel/accel0", "");
     const struct sample *card = first_read("");
     assert_string_equal(card->key, "0000:30:00.0");
     assert_reading(card, POWER, 300);
     assert_reading(card, POWER_LIMIT, 600);
     assert_reading(card, PCIE_GENERATION, 4);
-    assert_status(card, PROCESSES, UNSUPPORTED);
+    assert_reading(card, PROCESSES, 1);
     put_files(node, "device/status=Needs+reset");
     assert_int_equal(probe_sample(0)->state, STATE_CRITICAL);
 
     put_files(node, "device/pci_addr=0000:00:00.0"); /* as a simulated card has */
     assert_int_equal(probe_read()->count, 0);
+}
+
+/* In a /dev of its own, /dev/null plays the node, so the numbers are 1 and 3. */
+static void a_holder_counts_only_if_its_node_has_the_major_number_in_sysfs(void **state) {
+    (void)state;
+    try_run("unshare -rm true 2>&1");
+    if (run_status)
+        skip();
+    tree_gaudi(3, 0);
+    fake_process(70, 1000, "train", NULL);
+    tree_open_node(70, 3, "/dev/accel/accel3", "");
+    write_file(scratch("dev/accel/accel3"), "%s", "");
+    const char *command = format("unshare -rm sh -c 'mount --bind /dev/null %s && mount --rbind %s "
+                                 "/dev && exec build/accel-probe --sysroot %s gaudi' 2>&1",
+                                 scratch("dev/accel/accel3"), scratch("dev"), scratch("root"));
+    put_files(scratch("root/sys/class/accel/accel3"), "dev=1:3");
+    assert_contains(try_run("%s", command), "train");
+    put_files(scratch("root/sys/class/accel/accel3"), "dev=261:3");
+    assert_contains(try_run("%s | tr -s ' '", command), " count-processes 0");
 }
 
 static void a_damaged_file_costs_only_its_own_readings(void **state) {
@@ -206,6 +227,7 @@ int main(void) {
         TEST(a_failed_call_costs_only_its_own_readings),
         TEST(markers_stay_out_of_range),
         TEST(a_card_is_found_where_the_driver_makes_the_accel_class_itself),
+        TEST(a_holder_counts_only_if_its_node_has_the_major_number_in_sysfs),
         TEST(a_damaged_file_costs_only_its_own_readings),
         TEST(without_the_library_sysfs_and_the_holder_remain),
         TEST(captured_cards_read_as_in_hl_smi),
