@@ -102,6 +102,25 @@ static void gpus_that_are_detected_without_nvml_are_in_the_order_of_their_nodes(
     assert_string_equal(devices("AutoDetect=nvidia", "0,2"), "/dev/nvidia1,/dev/nvidia10");
 }
 
+/* A logger on the script's own path takes the place of the system's. */
+static void a_gpu_without_a_name_is_logged_and_the_others_are_charged(void **state) {
+    (void)state;
+    try_run("unshare -rm true 2>&1");
+    if (run_status)
+        skip();
+    write_file(scratch("etc/gres.conf"), "Name=gpu File=/dev/nvidia0\n");
+    write_file(scratch("sbin/logger"), "#!/bin/sh\necho \"$*\" >>%s\n", scratch("logged"));
+    const char *start = format("chmod +x %s && unshare -rm sh -c 'mount --bind %s /usr/sbin && "
+                               "exec \"$@\"' sh env SLURM_SCRIPT_CONTEXT=prolog_slurmd "
+                               "SLURM_JOB_ID=3 SLURM_CONF=%s CUDA_VISIBLE_DEVICES=",
+                               scratch("sbin/logger"), scratch("sbin"), scratch("etc/slurm.conf"));
+    run("%s SLURM_JOB_GPUS=0 conf/slurm-hook %s", start, scratch("jobs"));
+    assert_string_equal(read_file(scratch("logged")), "");
+    run("%s SLURM_JOB_GPUS=0,1 conf/slurm-hook %s", start, scratch("jobs"));
+    assert_contains(read_file(scratch("logged")), "slurm_3: not all of its GPUs are charged");
+    assert_contains(read_file(scratch(JOB_FILE)), "devices=/dev/nvidia0\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_prologue_writes_what_the_epilogue_removes),
@@ -109,6 +128,7 @@ int main(void) {
         TEST(an_account_cannot_add_a_line),
         TEST(it_succeeds_though_it_cannot_write_or_a_file_blocks),
         TEST(places_are_those_of_this_nodes_files),
+        TEST(a_gpu_without_a_name_is_logged_and_the_others_are_charged),
         TEST(types_come_in_the_order_of_slurm_conf),
         TEST(detected_gpus_are_in_the_order_of_the_bus),
         TEST(gpus_that_are_detected_without_nvml_are_in_the_order_of_their_nodes),
