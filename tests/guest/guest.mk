@@ -1,4 +1,4 @@
-# Slurm, podman and systemd in a virtual machine. docs/allocation.md says what is checked.
+# Slurm, podman and systemd in a virtual machine. docs/checks.md says what is checked.
 
 .PHONY: test-guest
 test-guest: ## as root, run the .deb under a real Slurm in QEMU; BASE=DIR keeps the guest's Debian
