@@ -37,9 +37,10 @@ static void follow_kernel_log(void) {
     pthread_mutex_lock(&lock);
     state.kernel_cursor = kernel_log.cursor;
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
-        readers[id].kernel_log_error = kernel_log.error;
-        if (config.backends[id].enabled)
+        if (config.backends[id].enabled) {
+            readers[id].kernel_log_error = kernel_log.error;
             events_move(&state.registries[id].pending, &events[id]);
+        }
         events_free(&events[id]);
     }
     pthread_mutex_unlock(&lock);
