@@ -139,8 +139,8 @@ static void a_probe_inherits_no_descriptor_and_no_ignored_signal(void **state) {
     fclose(leaked);
     close(40);
     pid_t probe = only_probe(&daemon);
-    assert_contains(run("ls -l /proc/%d/fd", daemon.pid), "leaked");
-    const char *open = run("ls -l /proc/%d/fd", probe);
+    assert_contains(descriptors(daemon.pid), "leaked");
+    const char *open = descriptors(probe);
     assert_lacks(open, "leaked");
     assert_int_equal(occurrences(open, "socket:"), 1);
     assert_contains(read_file(format("/proc/%d/status", probe)), "SigBlk:\t0000000000000000");

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <glob.h>
+#include <limits.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
@@ -152,6 +154,21 @@ int stop(pid_t pid, int signal) {
         if (processes[i] == pid)
             processes[i] = 0;
     return status;
+}
+
+char *descriptors(pid_t pid) {
+    glob_t links;
+    REQUIRE(glob(format("/proc/%d/fd/*", pid), 0, NULL, &links) == 0);
+    char *list = format("%s", "");
+    for (size_t i = 0; i < links.gl_pathc; i++) {
+        char target[PATH_MAX];
+        ssize_t length = readlink(links.gl_pathv[i], target, sizeof target);
+        REQUIRE(length >= 0 || errno == ENOENT);
+        if (length >= 0)
+            list = format("%s%.*s\n", list, (int)length, target);
+    }
+    globfree(&links);
+    return list;
 }
 
 int free_port(void) {

@@ -44,6 +44,8 @@ extern int run_status;
 pid_t start(const char *format, ...) PRINTF_LIKE(1);
 /* Sends the signal and waits for the end. Gives the status from waitpid. */
 int stop(pid_t pid, int signal);
+/* What a process has open, a line each. One that it closes meanwhile is left out. */
+char *descriptors(pid_t pid);
 /* A loopback port that was free, for TCP and UDP, a moment ago. */
 int free_port(void);
 

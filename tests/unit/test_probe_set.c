@@ -36,10 +36,6 @@ static void end_set(void) {
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1); /* no child is left, dead or alive */
 }
 
-static char *descriptors(pid_t pid) {
-    return run("find /proc/%d/fd -type l ! -lname 'pipe:*' -printf '%%l\\n' 2>/dev/null", pid);
-}
-
 static double heap_kib(pid_t pid) {
     return strtod(run("awk '/^RssAnon/ { print $2 }' /proc/%d/status", pid), NULL);
 }
