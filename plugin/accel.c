@@ -90,6 +90,7 @@ static int read_backend(user_data_t *data) {
     bool patient = reader->patient;
     pthread_mutex_unlock(&lock);
     options.paused = access(config.pause_file, F_OK) == 0;
+    options.awaits_driver = awaits_driver[vendor] || supervisor_awaits_driver(vendor);
     options.only_read = pthread_equal(pthread_self(), main_thread); /* as under collectd -T */
     supervisor_exchange(vendor, &options, patient, &outcome);
     if (patient)

@@ -13,6 +13,7 @@
 /* What a read callback wants. */
 struct read_options {
     bool paused;
+    bool awaits_driver; /* so there is no probe to ask */
     bool devices_missing;
     bool only_read; /* there will be no other, as under collectd -T, so it waits for its answer */
     bool refresh;   /* as in struct request */

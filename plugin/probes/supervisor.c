@@ -189,7 +189,7 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
                          struct outcome *outcome) {
     struct mailbox *mailbox = self.mailboxes[vendor];
     *outcome = (struct outcome){0};
-    if (!options->paused && supervisor_awaits_driver(vendor)) {
+    if (!options->paused && options->awaits_driver) {
         outcome->status.trouble = TROUBLE_ABSENT;
         text_copy(outcome->status.why, WHY_SIZE, "its kernel driver is not loaded");
         return;
