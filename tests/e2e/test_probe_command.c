@@ -189,9 +189,7 @@ static void pause_that_begins_meanwhile_lets_the_driver_go(void **state) {
 /* In a /run of its own, which no collectd sees. */
 static void default_pause_file_is_the_plugins_and_spares_its_probes(void **state) {
     (void)state;
-    try_run("unshare -rm true 2>&1");
-    if (run_status)
-        skip();
+    need_private_mounts();
     const char *paused =
         format("unshare -rm sh -c 'mount -t tmpfs none /run && touch %s && exec \"$@\"' sh",
                run("sed -n 's/.*#PauseFile //p' conf/accel.conf | tr -d '\\n'"));

@@ -225,9 +225,7 @@ static char *verify_beside_rocm_smi(const char *card) {
 static void real_cards_agree_with_the_real_rocm_smi(void **state) {
     (void)state;
     static const char *const cards[] = {"rx6900xt", "vega56", "rx580", "phoenix", "strixpoint"};
-    try_run("unshare -rm true 2>&1");
-    if (run_status)
-        skip();
+    need_private_mounts();
     for (size_t i = 0; i < COUNT_OF(cards); i++) {
         const char *out = verify_beside_rocm_smi(cards[i]);
         assert_verdict(out, "PASSED");

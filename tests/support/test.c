@@ -73,6 +73,14 @@ char *capture(const char *pattern, ...) {
     return absolute(format("%s/%s", captures, name));
 }
 
+void need_private_mounts(void) {
+    try_run("unshare -rm true 2>&1");
+    if (run_status) {
+        print_message("Skipped: this needs a mount namespace of its own.\n");
+        skip();
+    }
+}
+
 static char *read_all(FILE *stream) {
     struct buffer text = {0};
     size_t length;

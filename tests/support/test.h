@@ -32,6 +32,8 @@ void write_bytes(const char *path, const void *bytes, size_t size);
 
 /* A path under CAPTURES. Skips the test, saying so, if that is not set. */
 char *capture(const char *pattern, ...) PRINTF_LIKE(1);
+/* Skips the test, saying so, where `unshare -rm` is not allowed. */
+void need_private_mounts(void);
 
 /* Runs a shell command and gives its standard output. The test fails if the command does, or any
  * part of a pipeline. */

@@ -105,9 +105,7 @@ static void gpus_that_are_detected_without_nvml_are_in_the_order_of_their_nodes(
 /* A logger on the script's own path takes the place of the system's. */
 static void a_gpu_without_a_name_is_logged_and_the_others_are_charged(void **state) {
     (void)state;
-    try_run("unshare -rm true 2>&1");
-    if (run_status)
-        skip();
+    need_private_mounts();
     write_file(scratch("etc/gres.conf"), "Name=gpu File=/dev/nvidia0\n");
     write_file(scratch("sbin/logger"), "#!/bin/sh\necho \"$*\" >>%s\n", scratch("logged"));
     const char *start = format("chmod +x %s && unshare -rm sh -c 'mount --bind %s /usr/sbin && "

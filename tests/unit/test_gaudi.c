@@ -158,9 +158,7 @@ static void a_card_is_found_where_the_driver_makes_the_accel_class_itself(void *
 /* In a /dev of its own, /dev/null plays the node, so the numbers are 1 and 3. */
 static void a_holder_counts_only_if_its_node_has_the_major_number_in_sysfs(void **state) {
     (void)state;
-    try_run("unshare -rm true 2>&1");
-    if (run_status)
-        skip();
+    need_private_mounts();
     tree_gaudi(3, 0);
     fake_process(70, 1000, "train", NULL);
     tree_open_node(70, 3, "/dev/accel/accel3", "");
