@@ -98,6 +98,9 @@ static void the_plugins_journal_and_rrd_files_give_one_bill(void **state) {
     static const char *const groupings[] = {"user", "job", "account", "host", "day"};
     for (size_t i = 0; i < COUNT_OF(groupings); i++)
         assert_near(total_kwh(format("--by %s", groupings[i])), kwh, 1e-9);
+    /* collectd rounds a row's time to the nearest second, so the last may still lie ahead. */
+    time_t second = time(NULL);
+    WAIT_UNTIL(time(NULL) > second);
     assert_near(total_kwh("--journal none"), kwh, 2 * 360 / 3.6e6);
     assert_string_equal(
         top_query("job 7", ".jobs[] | [.user, .account, .efficiency, .devices[].device]"),
