@@ -201,7 +201,7 @@ static void load_everything(const struct snapshot *host, const struct folder *fo
     for (enum series_id id = 0; id < SERIES_COUNT; id++)
         if (device->has[id] && counts_errors(id))
             errors_count(folder, id, host->time, device);
-    for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+    for (enum info kind = 0; kind < INFO_SERIES_COUNT; kind++) {
         char prefix[NAME_SIZE];
         text_format(prefix, sizeof prefix, "gauge-%s", info_prefixes[kind]);
         info_text(folder, &files, prefix, until_of(host), device->info[kind]);

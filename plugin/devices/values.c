@@ -184,7 +184,7 @@ static void check_readings(struct values *values) {
 }
 
 static void send_info(const struct sample *sample, const struct source *source) {
-    for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+    for (enum info kind = 0; kind < INFO_SERIES_COUNT; kind++) {
         char instance[NAME_SIZE];
         if (!*sample->info[kind])
             continue;

@@ -10,9 +10,10 @@ const char *const group_names[GROUP_COUNT] = {
 const char *const state_names[STATE_UNKNOWN + 1] = {
     "ok", "asleep", "paused", "warning", "critical", "unresponsive", "lost", "unknown"};
 
-const char *const info_names[INFO_COUNT] = {"model", "bus", "uuid", "driver", "profile"};
-const char *const info_prefixes[INFO_COUNT] = {"info-model-", "info-bus-", "info-uuid-",
-                                               "info-driver-", "info-profile-"};
+const char *const info_names[INFO_COUNT] = {"model",   "bus",    "uuid",    "driver",
+                                            "profile", "serial", "firmware"};
+const char *const info_prefixes[INFO_SERIES_COUNT] = {"info-model-", "info-bus-", "info-uuid-",
+                                                      "info-driver-", "info-profile-"};
 
 #define AS_ROW(id, type, instance, group, kind, ...) \
     {type "-" instance, type, instance, GROUP_##group, KIND_##kind, __VA_ARGS__},

@@ -41,8 +41,20 @@ enum state {
 
 extern const char *const state_names[STATE_UNKNOWN + 1];
 
-/* The texts of gauge-info-KIND-TEXT. */
-enum info { INFO_MODEL, INFO_BUS, INFO_UUID, INFO_DRIVER, INFO_PROFILE, INFO_COUNT };
+/* The texts that describe a device. */
+enum info {
+    INFO_MODEL,
+    INFO_BUS,
+    INFO_UUID,
+    INFO_DRIVER,
+    INFO_PROFILE,
+    INFO_SERIAL,
+    INFO_FIRMWARE,
+    INFO_COUNT
+};
+
+/* So many have a series, gauge-info-KIND-TEXT. The others are only in the journal. */
+#define INFO_SERIES_COUNT INFO_SERIAL
 
 /* How the instances of other gauges start that have a text in their name. */
 #define COUNTER_PREFIX "counter-"
@@ -50,7 +62,7 @@ enum info { INFO_MODEL, INFO_BUS, INFO_UUID, INFO_DRIVER, INFO_PROFILE, INFO_COU
 #define JOB_DEVICE_PREFIX "info-device-"
 
 /* "info-model-" and so on. */
-extern const char *const info_prefixes[INFO_COUNT];
+extern const char *const info_prefixes[INFO_SERIES_COUNT];
 extern const char *const info_names[INFO_COUNT];
 
 enum series_kind {
@@ -139,7 +151,10 @@ enum series_kind {
     X(THERMAL_MARGIN,    "gauge",            "thermal_margin",    THERMAL,     GAUGE,    -100, 200,  "C",     "degrees left before the device slows down") \
     X(TIME_HARDWARE,     "total_time_in_ms", "throttle_hardware", THROTTLE,    TOTAL,    0,   2e3,  "ms",    "time held down by a hardware brake") \
     X(POWER_MODULE,      "power",            "module",            POWER,       GAUGE,    0,   1e4,  "W",     "power of the whole module, where a meter covers more than the device") \
-    X(ALLOCATIONS,       "count",            "allocations",       PROCESSES,   COMPUTED, 0,   256,  "",      "jobs that it is allocated to")
+    X(ALLOCATIONS,       "count",            "allocations",       PROCESSES,   COMPUTED, 0,   256,  "",      "jobs that it is allocated to") \
+    X(IDLE,              "bool",             "idle",              PROCESSES,   COMPUTED, 0,   1,    "",      "1 while it is held or allocated, and has done nothing for a minute") \
+    X(PCIE_NARROW,       "bool",             "pcie_narrow",       LINKS,       COMPUTED, 0,   1,    "",      "1 while it is busy on a PCIe link narrower than it has had") \
+    X(STRAGGLER,         "bool",             "straggler",         CLOCKS,      COMPUTED, 0,   1,    "",      "1 while it is busy, and much slower than its busy siblings")
 
 #define BACKEND_SERIES(X) \
     X(STATE,     "gauge",         "state",           ALWAYS, COMPUTED, 0, 6,   "",  "as for a device; 4 while its library is present but will not start") \

@@ -145,7 +145,7 @@ static void flow_details(struct flow *flow, const struct accelerator *device) {
     for (size_t i = 0; i < device->counter_count; i++)
         flow_add(flow, device->counters[i].series, STYLE_PLAIN,
                  label_value(device->counters[i].value, "").text, 0);
-    for (enum info kind = INFO_MODEL + 1; kind < INFO_COUNT; kind++)
+    for (enum info kind = INFO_MODEL + 1; kind < INFO_SERIES_COUNT; kind++)
         if (*device->info[kind])
             flow_add(flow, info_names[kind], STYLE_PLAIN, device->info[kind], 0);
     flow_end_line(flow);

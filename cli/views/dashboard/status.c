@@ -25,7 +25,7 @@ static void json_device(struct json *json, const struct accelerator *device, int
             json_text(json, NULL, flag_name(device, flag).text);
     json_close(json, ']');
     json_open(json, "info", '{');
-    for (enum info kind = 0; kind < INFO_COUNT; kind++)
+    for (enum info kind = 0; kind < INFO_SERIES_COUNT; kind++)
         if (*device->info[kind])
             json_text(json, info_names[kind], device->info[kind]);
     json_close(json, '}');
