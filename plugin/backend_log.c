@@ -1,6 +1,6 @@
 #include "plugin/backend_log.h"
 
-#include "plugin/devices/kernel_text.h"
+#include "plugin/health/kernel_text.h"
 #include "plugin/output.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* What the log says of a backend: each cause once, and once more when it clears. */
 #pragma once
 
-#include "plugin/alerts.h"
-#include "plugin/probes/backoff.h"
+#include "plugin/complaint.h"
+#include "plugin/status.h"
 #include "plugin/schema/vendor.h"
 
 struct backend_log {

@@ -1,26 +1,11 @@
 #include "plugin/read_cycle.h"
 
 #include "plugin/devices/counters.h"
-#include "plugin/health.h"
+#include "plugin/devices/gpu_nvidia.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct consequence {
-    enum state backend, device;
-    bool has_library; /* it shows that this host is meant to have such devices */
-} consequences[TROUBLE_COUNT] = {
-    [TROUBLE_NONE] = {STATE_OK, STATE_UNKNOWN, false},
-    [TROUBLE_ABSENT] = {STATE_LOST, STATE_LOST, false},
-    [TROUBLE_BROKEN] = {STATE_CRITICAL, STATE_LOST, true},
-    /* A crash of ours says nothing about the devices. */
-    [TROUBLE_CRASHED] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, true},
-    [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE, true},
-    [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN, false},
-    [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED, false},
-};
 
 static void list_ignored(struct reader *reader) {
     char *end = reader->options.ignored;
@@ -38,7 +23,6 @@ void reader_init(struct reader *reader, const struct config *config, struct save
     *reader = (struct reader){.config = config,
                               .saved = saved,
                               .registry = &saved->registries[vendor],
-
                               .kernel_log_error = KERNEL_LOG_UNTRIED,
                               .patient = true};
     registry_name(reader->registry, config);
@@ -51,11 +35,11 @@ void reader_init(struct reader *reader, const struct config *config, struct save
 
 /* The ledger's read falls due together with a backend's, on another thread. Whichever comes first
  * dispatches it, or its intervals would get now two answers and now none. */
-static void send_ledger_if_due(const struct cycle *cycle) {
-    struct saved_state *saved = cycle->reader->saved;
+static void send_ledger_if_due(const struct reader *reader, const struct backend_read *backend) {
+    struct saved_state *saved = reader->saved;
     uint64_t due_ns = saved->usage.ledger.sent_ns + saved->usage.ledger.interval_ns;
-    if (!cycle->reader->owners && cycle->unix_ns + least_step_ns(cycle->interval_ns) / 2 >= due_ns)
-        usage_send(&saved->usage, saved->registries, cycle->unix_ns);
+    if (!reader->owners && backend->unix_ns + least_step_ns(backend->interval_ns) / 2 >= due_ns)
+        usage_send(&saved->usage, saved->registries, backend->unix_ns);
 }
 
 /* The backend that is the last to settle says so, since only then are all names known. */
@@ -79,182 +63,110 @@ static void warn_of_unused_selectors(const struct reader *reader) {
     }
 }
 
-static void match_devices(struct cycle *cycle) {
-    registry_match(cycle->registry, cycle->reader->config, cycle->answer,
-                   cycle->unix_ns / SECOND_NS, cycle->reads);
-    if (cycle->reader->owners)
-        registry_follow(cycle->registry, cycle->reader->owners);
-    enum trouble trouble = cycle->status->trouble;
-    if (!cycle->registry->settled && (cycle->answer || (trouble && trouble != TROUBLE_PAUSED))) {
-        cycle->registry->settled = true;
-        warn_of_unused_selectors(cycle->reader);
+static void match_devices(const struct reader *reader, struct backend_read *backend) {
+    struct registry *registry = reader->registry;
+    registry_match(registry, reader->config, backend->answer, backend->unix_ns / SECOND_NS,
+                   backend->reads);
+    if (reader->owners)
+        registry_follow(registry, reader->owners);
+    enum trouble trouble = backend->status->trouble;
+    if (!registry->settled && (backend->answer || (trouble && trouble != TROUBLE_PAUSED))) {
+        registry->settled = true;
+        warn_of_unused_selectors(reader);
     }
-}
-
-static const struct sample *sample_at(const struct answer *answer, uint32_t position) {
-    for (size_t i = 0; answer && i < answer->count; i++)
-        if (answer->samples[i].position == position)
-            return &answer->samples[i];
-    return NULL;
-}
-
-/* The state of a device that has no sample. */
-static enum state judge_missing(struct cycle *cycle, const struct device_id *id,
-                                const char **reason) {
-    const struct backend_status *status = cycle->status;
-    const struct sample *there = sample_at(cycle->answer, id->position);
-    bool listed = id->position < status->positions && !id->lost_since_s;
-    bool excluded = id->position < status->positions && !there && status->excluded[id->position];
-    cycle->explained[id->position] |= excluded || (there && !*there->key);
-    if (listed && excluded) {
-        *reason = status->excluded[id->position] == EXCLUDED_HUNG
-                      ? "the driver hangs on it. " MAY_BE_BUSY
-                      : "the driver keeps crashing on it. Run accel-probe to see how";
-        return STATE_UNRESPONSIVE;
-    }
-    if (id->lost_since_s && status->trouble != TROUBLE_PAUSED && !cycle->answer)
-        return STATE_LOST;
-    if (!cycle->answer) {
-        *reason = status->why;
-        return consequences[status->trouble].device;
-    }
-    /* It was excluded when the answer was asked for, or its record was damaged. */
-    if (listed && !there && id->position < cycle->answer->positions)
-        return STATE_UNKNOWN;
-    *reason = "the driver no longer lists it. Look in the kernel log; if it was removed, it is "
-              "forgotten after 7 days";
-    if (there && !*there->key)
-        *reason = there->reason;
-    return STATE_LOST;
-}
-
-static void judge_state(struct cycle *cycle, struct device_read *read) {
-    struct device *device = read->device;
-    if (cycle->status->trouble == TROUBLE_ABSENT)
-        registry_mark_lost(device, cycle->unix_ns / SECOND_NS);
-    const char *reason = read->sample ? read->sample->reason : "";
-    read->state = read->sample ? read->sample->state : judge_missing(cycle, &device->id, &reason);
-    text_copy(read->reason, sizeof read->reason, reason);
-    read->late = read->state == STATE_UNKNOWN && !cycle->status->trouble;
-    if (read->state == STATE_LOST && cycle->answer)
-        registry_mark_lost(device, cycle->unix_ns / SECOND_NS);
-    if (!device->id.selected)
-        return;
-    /* One whose answer is only late has not stopped answering. */
-    bool late = cycle->answer && read->state == STATE_UNKNOWN;
-    cycle->answering += late || (read->sample && read->state != STATE_LOST);
-    cycle->lost += read->state == STATE_LOST;
-    cycle->unresponsive += read->state == STATE_UNRESPONSIVE;
 }
 
 /* Decides whether this read sends anything for the device, and under which time. */
-static void date_read(const struct cycle *cycle, struct device_read *read) {
+static void date_read(const struct backend_read *backend, struct device_read *read) {
     struct device *device = read->device;
     bool answers = read->sample && read->state != STATE_LOST;
-    uint64_t time_ns = answers ? read->sample->time_ns : cycle->now_ns;
-    read->source = (struct source){PLUGIN_DEVICE, device->id.name, 0, cycle->interval_ns};
+    uint64_t time_ns = answers ? read->sample->time_ns : backend->now_ns;
+    uint64_t unix_ns = backend->unix_ns - (backend->now_ns - time_ns);
+    read->source = (struct source){PLUGIN_DEVICE, device->id.name, 0, backend->interval_ns};
     read->sent = device->id.selected && !read->late &&
-                 values_date(&device->history, time_ns, cycle->unix_ns - (cycle->now_ns - time_ns),
-                             &read->source);
+                 values_date(&device->history, time_ns, unix_ns, &read->source);
     read->answered = read->sent && answers;
 }
 
-static void report_uncorrected(struct cycle *cycle, const struct device_read *read) {
-    struct event event = {
-        .type = EVENT_ECC, .severity = SEVERITY_FAILURE, .time_ns = cycle->now_ns};
-    text_format(event.text, REASON_SIZE, "%" PRIu64 " new uncorrected ECC error%s",
-                read->gain.uncorrected, read->gain.uncorrected == 1 ? "" : "s");
-    health_report(cycle, read->device, &event);
-}
-
-static void send_device(struct cycle *cycle, struct device_read *read) {
+static void check_values(struct backend_read *backend, struct device_read *read) {
     struct device *device = read->device;
-    read->gain =
-        values_send(&device->history, read->state, read->sample, &read->source, &cycle->context);
-    parts_send(&device->parts, read->state, read->answered ? read->sample : NULL, &read->source,
-               &cycle->context);
-    events_note_reset(&device->events, values_restarted_ns(&device->history));
-    gpu_nvidia_send(cycle->reader->config, cycle->registry, read);
-    if (cycle->context.groups & GROUP_BIT(GROUP_LINKS))
-        links_send(&device->links, read->answered ? &read->sample->links : NULL, &read->source);
-    if (read->gain.uncorrected)
-        report_uncorrected(cycle, read);
-    alert_of_held(&device->alerts, device->id.name, cycle->now_ns);
-    alert_of_state(&device->alerts, PLUGIN_DEVICE, device->id.name, read->state, read->reason,
-                   cycle->now_ns);
+    const struct sample *sample = read->answered ? read->sample : NULL;
+    if (read->sent) {
+        read->gain =
+            values_check(&device->history, sample, backend->interval_ns, &backend->context);
+        parts_check(&device->parts, sample, backend->interval_ns, &backend->context);
+    }
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        backend->context.denied[id] |= device->history.denied[id];
 }
 
-static void send_counters(struct cycle *cycle, const struct device_read *read) {
-    char who[NAME_SIZE + 16];
-    text_format(who, sizeof who, "counters of %s", read->device->id.name);
-    if (read->answered)
-        cycle->context.rejected += counters_send(cycle->reader->owners, read->sample, read->source);
-    if (cycle->answer)
-        complain(&read->device->alerts.counters, LOG_ERR, who,
-                 read->state >= STATE_WARNING ? read->reason : "", "being read again");
+static void send_values(const struct reader *reader, const struct backend_read *backend,
+                        const struct device_read *read) {
+    struct device *device = read->device;
+    const struct sample *sample = read->answered ? read->sample : NULL;
+    values_send(&device->history, read->state, sample, &read->source, &backend->context);
+    parts_send(&device->parts, read->state, sample, &read->source, &backend->context);
+    gpu_nvidia_send(reader->config, reader->registry, read);
 }
 
-static void send_devices(struct cycle *cycle) {
-    for (size_t i = 0; i < cycle->registry->count; i++) {
-        struct device_read *read = &cycle->reads[i];
-        date_read(cycle, read);
-        if (read->sent && cycle->reader->owners)
-            send_counters(cycle, read);
-        else if (read->sent)
-            send_device(cycle, read);
-        for (enum series_id id = 0; id < SERIES_COUNT; id++)
-            cycle->context.denied[id] |= read->device->history.denied[id];
+/* An event often ends its process, so its owner is looked up before the new list is taken. */
+static void tell_events(const struct reader *reader, struct judgement *judgement, size_t at) {
+    const struct events *events = &judgement->backend->reads[at].events;
+    for (size_t i = 0; i < events->count; i++) {
+        struct event_owner owner = {"", ""};
+        if (!events->at[i].backlog)
+            owner = usage_owner(&reader->saved->usage, reader->registry, at, events->at[i].pid);
+        health_tell_event(judgement, at, &events->at[i], &owner);
     }
 }
 
-/* Counts and logs the devices that the driver lists, but that never got as far as a name. */
-static void count_unidentified(struct cycle *cycle) {
-    const struct registry *registry = cycle->registry;
-    const struct answer *answer = cycle->answer;
-    char problem[WHY_SIZE] = "";
-    for (uint32_t position = answer->positions; position--;) {
-        const struct sample *sample = sample_at(answer, position);
-        bool keyless = sample && !*sample->key,
-             excluded = !sample && cycle->status->excluded[position];
-        if (cycle->explained[position] || !(keyless || excluded))
-            continue;
-        cycle->lost += keyless;
-        cycle->unresponsive += excluded;
-        text_format(problem, sizeof problem, "device %u cannot be identified: %s", position,
-                    keyless ? sample->reason
-                            : "the driver hangs or crashes on it. Look in the kernel log");
+static void read_devices(const struct reader *reader, struct judgement *judgement) {
+    struct backend_read *backend = judgement->backend;
+    struct usage *usage = &reader->saved->usage;
+    size_t count = reader->registry->count;
+    for (size_t i = 0; i < count; i++)
+        check_values(backend, &backend->reads[i]);
+    health_judge_values(judgement);
+    for (size_t i = 0; i < count; i++) {
+        if (backend->reads[i].sent)
+            send_values(reader, backend, &backend->reads[i]);
+        tell_events(reader, judgement, i);
     }
-    for (size_t i = 0; registry->count == MAX_REGISTERED && i < answer->count; i++)
-        if (*answer->samples[i].key && !registry_find(registry, answer->samples[i].key))
-            text_format(problem, sizeof problem,
-                        "%zu devices are remembered, which is the limit, so new ones are not read. "
-                        "Lost ones make room after 7 days, or if taken out of StateFile",
-                        registry->count);
-    complain(&cycle->reader->unidentified, LOG_ERR, vendors[registry->vendor].name, problem,
-             "every device is identified again");
+    usage_charge(usage, reader->registry, backend->reads, &backend->context.rejected);
+    for (size_t i = 0; i < count; i++) {
+        struct event_owner owner = usage_owner(usage, reader->registry, i, 0);
+        if (backend->reads[i].sent)
+            health_tell_device(judgement, i, &owner);
+    }
 }
 
-static void review_answer(struct cycle *cycle) {
-    struct reader *reader = cycle->reader;
-    enum vendor_id vendor = cycle->registry->vendor;
-    backend_log_answer(&reader->log, vendor, cycle->status, cycle->answer, cycle->context.denied);
+static void read_counters(const struct reader *reader, struct backend_read *backend) {
+    for (size_t i = 0; i < reader->registry->count; i++)
+        if (backend->reads[i].sent)
+            counters_send(reader->owners, backend, &backend->reads[i]);
+}
+
+static void review_answer(struct reader *reader, struct backend_read *backend, uint64_t took_ns) {
+    enum vendor_id vendor = reader->registry->vendor;
+    backend_log_answer(&reader->log, vendor, backend->status, backend->answer,
+                       backend->context.denied);
     if (reader->kernel_log_error != KERNEL_LOG_UNTRIED)
         backend_log_kernel(&reader->log, vendor, reader->kernel_log_error);
-    backend_log_pace(&reader->log, vendor, cycle->took_ns > cycle->interval_ns);
-    count_unidentified(cycle);
+    backend_log_pace(&reader->log, vendor, took_ns > backend->interval_ns);
     list_ignored(reader);
-    reader->options.devices_missing = cycle->lost > 0;
-    cycle->context.rejected += cycle->answer->rejected;
+    backend->context.rejected += backend->answer->rejected;
 }
 
-static void review_backend(const struct cycle *cycle) {
-    struct reader *reader = cycle->reader;
-    struct registry *registry = cycle->registry;
-    const struct backend_status *status = cycle->status;
-    registry->rejected += cycle->context.rejected;
+static void review_backend(struct reader *reader, const struct backend_read *backend) {
+    struct registry *registry = reader->registry;
+    const struct backend_status *status = backend->status;
+    registry->rejected += backend->context.rejected;
     registry->restarts += status->restarts - reader->restarts_seen;
     reader->restarts_seen = status->restarts;
-    if (cycle->answer || consequences[status->trouble].has_library)
+    /* A library shows that this host is meant to have such devices. */
+    bool has_library = status->trouble == TROUBLE_BROKEN || status->trouble == TROUBLE_CRASHED ||
+                       status->trouble == TROUBLE_HUNG;
+    if (backend->answer || has_library)
         registry->known = true;
     else if (status->trouble == TROUBLE_ABSENT)
         registry->known = registry->count > 0;
@@ -262,73 +174,84 @@ static void review_backend(const struct cycle *cycle) {
     backend_log_status(&reader->log, registry->vendor, status, registry->known || reader->owners);
 }
 
-static void send_backend(const struct cycle *cycle) {
-    struct reader *reader = cycle->reader;
-    const char *name = vendors[cycle->registry->vendor].name;
-    enum state state = consequences[cycle->status->trouble].backend;
-    if (state == STATE_OK && !cycle->answering && cycle->unresponsive + cycle->lost)
-        state = cycle->unresponsive ? STATE_UNRESPONSIVE : STATE_LOST;
-    bool settled = cycle->answer || cycle->status->trouble;
+static void send_backend(struct reader *reader, const struct judgement *judgement, enum state state,
+                         uint64_t took_ns) {
+    const struct backend_read *backend = judgement->backend;
     const double values[BACKEND_SERIES_COUNT] = {
         [BACKEND_STATE] = state,
-        [BACKEND_ANSWERING] = cycle->answering,
-        [BACKEND_MISSING] = cycle->lost + cycle->unresponsive,
-        [BACKEND_RESTARTS] = (double)cycle->registry->restarts,
-        [BACKEND_REJECTED] = (double)cycle->registry->rejected,
-        [BACKEND_READ_TIME] = cycle->answer ? to_seconds(cycle->took_ns) : (double)NAN,
+        [BACKEND_ANSWERING] = judgement->answering,
+        [BACKEND_MISSING] = judgement->lost + judgement->unresponsive,
+        [BACKEND_RESTARTS] = (double)reader->registry->restarts,
+        [BACKEND_REJECTED] = (double)reader->registry->rejected,
+        [BACKEND_READ_TIME] = backend->answer ? to_seconds(took_ns) : (double)NAN,
     };
-    reader->stamp_ns = stamp_after(reader->stamp_ns, cycle->unix_ns, cycle->interval_ns);
-    struct source source = {PLUGIN_BACKEND, name, reader->stamp_ns, cycle->interval_ns};
+    reader->stamp_ns = stamp_after(reader->stamp_ns, backend->unix_ns, backend->interval_ns);
+    struct source source = {PLUGIN_BACKEND, vendors[reader->registry->vendor].name,
+                            reader->stamp_ns, backend->interval_ns};
     for (enum backend_series_id id = 0; id < BACKEND_SERIES_COUNT; id++) {
         const struct series *series = &backend_series[id];
         if (series->kind == KIND_TOTAL)
             output_derive(&source, series->type, series->instance, (uint64_t)values[id]);
-        else if (settled)
+        else if (state != STATE_UNKNOWN)
             output_gauge(&source, series->type, series->instance, values[id]);
     }
-    if (settled)
-        alert_of_state(&reader->alerts, PLUGIN_BACKEND, name, state, cycle->status->why,
-                       cycle->now_ns);
+}
+
+/* Each step needs those above it. */
+static void work_through(struct reader *reader, struct backend_read *backend, uint64_t took_ns) {
+    struct saved_state *saved = reader->saved;
+    struct judgement judgement = {.backend = backend,
+                                  .health = &saved->health.backends[reader->registry->vendor],
+                                  .journal = &saved->journal,
+                                  .config = reader->config,
+                                  .has_kernel_log = !reader->kernel_log_error,
+                                  .same_boot = saved->same_boot};
+    send_ledger_if_due(reader, backend);
+    match_devices(reader, backend);
+    if (!health_follow(&saved->health, reader->registry))
+        return;
+    health_judge_states(&judgement);
+    for (size_t i = 0; i < reader->registry->count; i++)
+        date_read(backend, &backend->reads[i]);
+    if (reader->owners)
+        read_counters(reader, backend);
+    else
+        read_devices(reader, &judgement);
+    if (backend->answer) {
+        review_answer(reader, backend, took_ns);
+        reader->options.devices_missing = judgement.lost > 0;
+    }
+    reader->options.refresh = judgement.refresh;
+    review_backend(reader, backend);
+    enum state state = health_tell_backend(&judgement);
+    if (reader->registry->known)
+        send_backend(reader, &judgement, state, took_ns);
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (!vendor_is_add_on(id))
+            health_await_devices(&saved->health, &saved->registries[id],
+                                 reader->config->backends[id].interval_ns, backend->unix_ns);
 }
 
 void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, uint64_t unix_ns) {
-    const struct backend_config *backend = &reader->config->backends[reader->registry->vendor];
+    const struct backend_config *config = &reader->config->backends[reader->registry->vendor];
     size_t room = reader->registry->count + outcome->delivery.answer.count + 1;
-    struct device_read *reads = malloc(room * sizeof *reads);
-    if (!reads)
+    struct backend_read backend = {
+        .registry = reader->registry,
+        .status = &outcome->status,
+        .now_ns = now,
+        .unix_ns = unix_ns,
+        .interval_ns = config->interval_ns,
+        .reads = malloc(room * sizeof(struct device_read)),
+        .context.allocating = reader->saved->usage.ledger.allocating,
+        .context.groups = config_groups(reader->config),
+        .context.longest_step_ns = 2 * config->interval_ns + config->timeout_ns};
+    if (!backend.reads)
         return;
-    struct cycle cycle = {.reader = reader,
-                          .registry = reader->registry,
-                          .status = &outcome->status,
-                          .took_ns = outcome->delivery.took_ns,
-                          .now_ns = now,
-                          .unix_ns = unix_ns,
-                          .interval_ns = backend->interval_ns,
-                          .reads = reads,
-                          .context.allocating = reader->saved->usage.ledger.allocating,
-                          .context.groups = config_groups(reader->config),
-                          .context.longest_step_ns =
-                              2 * backend->interval_ns + backend->timeout_ns};
     if (outcome->delivered && outcome->status.trouble != TROUBLE_PAUSED)
-        cycle.answer = &outcome->delivery.answer;
-
-    reader->options.refresh = false;
-    events_move(&cycle.registry->pending, &outcome->events);
-
-    /* Each step needs those above it. */
-    send_ledger_if_due(&cycle);
-    match_devices(&cycle);
-    for (size_t i = 0; i < cycle.registry->count; i++)
-        judge_state(&cycle, &reads[i]);
-    health_take_events(&cycle);
-    health_judge(&cycle);
-    send_devices(&cycle);
-    if (!reader->owners)
-        usage_charge(&reader->saved->usage, cycle.registry, reads, &cycle.context.rejected);
-    if (cycle.answer)
-        review_answer(&cycle);
-    review_backend(&cycle);
-    if (cycle.registry->known)
-        send_backend(&cycle);
-    free(reads);
+        backend.answer = &outcome->delivery.answer;
+    events_move(&reader->registry->pending, &outcome->events);
+    work_through(reader, &backend, outcome->delivery.took_ns);
+    for (size_t i = 0; i < reader->registry->count; i++)
+        events_free(&backend.reads[i].events);
+    free(backend.reads);
 }

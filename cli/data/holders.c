@@ -11,7 +11,6 @@
 #define QUIET_S 60
 #define QUIET_PERCENT 5
 #define QUIET_MEAN 0.01
-#define DAY_S 86400
 
 struct idle_search {
     struct idle_holders *holders;

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DAY_S 86400
 #define RECORD_S 3600
 /* A longer line is none of ours. */
 #define CHUNK_SIZE 65536

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define HOUR_S 3600
-#define DAY_S 86400
 /* No name that the plugin writes comes near this. */
 #define KEY_TEXT_LIMIT 255
 

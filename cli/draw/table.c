@@ -1,7 +1,6 @@
 #include "cli/draw/table.h"
 
 #include "cli/draw/format.h"
-#include "plugin/schema/decimal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,7 +123,7 @@ void table_print(const struct table *table, struct look look, int width) {
 
 void csv_number(double number) {
     if (isfinite(number))
-        decimal_print(stdout, number);
+        printf("%.15g", number);
 }
 
 void csv_text(const char *text) {

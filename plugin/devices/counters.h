@@ -3,7 +3,6 @@
 
 #include "plugin/devices/registry.h"
 
-/* Sends the sample's counters under the name that `owners` has for its key. Returns how many were
- * impossible. */
-uint64_t counters_send(const struct registry *owners, const struct sample *sample,
-                       struct source source);
+/* They go out under the names of the owner's devices. */
+void counters_send(const struct registry *owners, struct backend_read *backend,
+                   const struct device_read *read);

@@ -1,7 +1,5 @@
 #include "plugin/devices/gpu_nvidia.h"
 
-#include "plugin/devices/registry.h"
-
 #include <math.h>
 #include <string.h>
 

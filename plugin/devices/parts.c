@@ -39,10 +39,20 @@ static bool has_totals(const struct part *part) {
     return memchr(part->history.has_total, true, sizeof part->history.has_total);
 }
 
-void parts_send(struct part **parts, enum state state, const struct sample *sample,
-                const struct source *device, struct read_context *context) {
+static const struct sample *unless_lost(const struct sample *sample) {
+    return sample && sample->state != STATE_LOST ? sample : NULL;
+}
+
+void parts_check(struct part **parts, const struct sample *sample, uint64_t interval_ns,
+                 struct read_context *context) {
     for (size_t i = 0; sample && i < sample->part_count; i++)
         context->rejected += !parts_get(parts, sample->parts[i].part);
+    for (struct part *part = *parts; part; part = part->next)
+        values_check(&part->history, unless_lost(sample_of(part, sample)), interval_ns, context);
+}
+
+void parts_send(struct part **parts, enum state state, const struct sample *sample,
+                const struct source *device, const struct read_context *context) {
     /* A sleeping device is not asked for its layout. */
     bool has_layout = sample && sample->state != STATE_ASLEEP;
     for (struct part *part; (part = *parts);) {
@@ -56,7 +66,7 @@ void parts_send(struct part **parts, enum state state, const struct sample *samp
         enum state shown = part->present ? state : STATE_UNKNOWN;
         if (own && own->state > shown)
             shown = own->state;
-        values_send(&part->history, shown, own, &source, context);
+        values_send(&part->history, shown, unless_lost(own), &source, context);
         if (part->present || has_totals(part))
             parts = &part->next;
         else {

@@ -16,6 +16,9 @@ struct part *parts_get(struct part **parts, const char *name);
 void parts_take_totals(struct part **parts, const struct part *from);
 void parts_free(struct part **parts);
 
-/* As values_send, for each part. Without a sample they share the device's state. */
+/* As values_check and values_send, for each part. `sample` is the device's. Without one, the parts
+ * share the device's state. */
+void parts_check(struct part **parts, const struct sample *sample, uint64_t interval_ns,
+                 struct read_context *context);
 void parts_send(struct part **parts, enum state state, const struct sample *sample,
-                const struct source *device, struct read_context *context);
+                const struct source *device, const struct read_context *context);

@@ -32,13 +32,13 @@ struct device *registry_find(const struct registry *registry, const char *key) {
     return NULL;
 }
 
-struct device *registry_find_address(const struct registry *registry, const char *address) {
+size_t registry_find_address(const struct registry *registry, const char *address) {
     for (size_t i = 0; i < registry->count; i++) {
         const char *key = registry->devices[i]->id.key;
         if (text_starts(key, address) && strchr(".", key[strlen(address)]))
-            return registry->devices[i];
+            return i;
     }
-    return NULL;
+    return registry->count;
 }
 
 static void remove_device(struct registry *registry, size_t at) {
@@ -92,6 +92,7 @@ void registry_mark_lost(struct device *device, uint64_t unix_s) {
     if (!device->id.lost_since_s)
         device->id.lost_since_s = unix_s;
 }
+
 struct matching {
     struct registry *registry;
     struct answer *answer;
@@ -132,6 +133,8 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     text_copy(device->id.key, KEY_SIZE, sample->key);
     device->id.on_bus |= on_bus;
     device->id.position = sample->position;
+    if (*sample->info[INFO_MODEL])
+        device->id.model = text_hash(sample->info[INFO_MODEL]) | 1;
     if (sample->state != STATE_LOST)
         device->id.lost_since_s = 0;
     if (sample->state != STATE_LOST && sample->state != STATE_ASLEEP)
@@ -240,8 +243,7 @@ static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
         output_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->id.name);
         remove_device(matching->registry, i);
         matching->changed = true;
-        for (size_t peer = 0; peer < matching->registry->count; peer++)
-            links_forget(&matching->registry->devices[peer]->links); /* some may have led to it */
+        matching->registry->forgotten++;
     }
 }
 
@@ -249,8 +251,7 @@ static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
 static void take_totals(struct device *device, const struct device *from) {
     values_take_totals(&device->history, from ? &from->history : NULL);
     parts_take_totals(&device->parts, from ? from->parts : NULL);
-    events_note_reset(&device->events, UINT64_MAX);
-    links_forget(&device->links);
+    device->id.replacements++;
 }
 
 static void rename_devices(const struct matching *matching, const struct config *config,

@@ -10,13 +10,21 @@ struct values {
     const struct sample *sample;
     struct read_context *context;
     uint64_t previous_ns;   /* 0 after a gap */
-    bool has[SERIES_COUNT]; /* there is something to send */
-    double gauge[SERIES_COUNT];
     struct gain gain;
 };
 
 double history_gauge(const struct history *history, enum series_id id) {
-    return history->gauge_open[id] ? history->gauges[id] : (double)NAN;
+    return history->has[id] ? history->gauges[id] : (double)NAN;
+}
+
+double history_temperature(const struct history *history) {
+    return history_gauge(history,
+                         history->has[SERIES_TEMP_CORE] ? SERIES_TEMP_CORE : SERIES_TEMP_HOTSPOT);
+}
+
+void history_set(struct history *history, enum series_id id, double value) {
+    history->has[id] = true;
+    history->gauges[id] = value;
 }
 
 void values_take_totals(struct history *history, const struct history *from) {
@@ -38,12 +46,11 @@ bool values_date(struct history *history, uint64_t time_ns, uint64_t unix_ns,
 }
 
 static void set(struct values *values, enum series_id id, double value) {
-    values->has[id] = true;
-    values->gauge[id] = value;
+    history_set(values->history, id, value);
 }
 
 static double get(const struct values *values, enum series_id id) {
-    return values->has[id] ? values->gauge[id] : (double)NAN;
+    return history_gauge(values->history, id);
 }
 
 static void reject(struct values *values, enum series_id id) {
@@ -82,16 +89,14 @@ static enum counter_step advance_total(struct values *values, enum series_id id)
         step = total_count(total, reading, time_ns, device_series[id].max);
 
         values->context->rejected += step == STEP_LEAPT;
-        values->has[id] = true;
+        values->history->has[id] = true;
     } else if (reading->status == STATUS_VALUE) {
-        values->has[id] = series_in_range(id, reading->value);
-        values->context->rejected += !values->has[id];
-        if (values->has[id] && values->previous_ns)
+        values->history->has[id] = series_in_range(id, reading->value);
+        values->context->rejected += !values->history->has[id];
+        if (values->history->has[id] && values->previous_ns)
             total_integrate(total, reading->value, time_ns - values->previous_ns);
     }
-
-    if (id == SERIES_ECC_UNCORRECTED)
-        values->gain.uncorrected = total->sum - before;
+    values->history->gained[id] = total->sum - before;
     return step;
 }
 
@@ -101,7 +106,7 @@ static void advance_uncorrected(struct values *values) {
     enum counter_step step = advance_total(values, SERIES_ECC_UNCORRECTED);
 
     if (reading->status == STATUS_COUNT || reading->status == STATUS_FAILED) {
-        bool sound = values->has[SERIES_ECC_UNCORRECTED] && step != STEP_LEAPT &&
+        bool sound = values->history->has[SERIES_ECC_UNCORRECTED] && step != STEP_LEAPT &&
                      series_in_range(SERIES_ECC_SINCE_LOAD, (double)reading->count);
         set(values, SERIES_ECC_SINCE_LOAD, sound ? (double)reading->count : (double)NAN);
     }
@@ -115,10 +120,10 @@ static void derive_memory(struct values *values) {
     for (size_t i = 0; i < COUNT_OF(pools); i++)
         if (get(values, pools[i][0]) > get(values, pools[i][1]))
             reject(values, pools[i][0]);
-    if (!values->has[SERIES_MEMORY_USED] || !values->has[SERIES_MEMORY_TOTAL])
+    if (!values->history->has[SERIES_MEMORY_USED] || !values->history->has[SERIES_MEMORY_TOTAL])
         return;
     double total = get(values, SERIES_MEMORY_TOTAL);
-    double reserved = values->has[SERIES_MEMORY_RESERVED] ? get(values, SERIES_MEMORY_RESERVED) : 0;
+    double reserved = values->history->has[SERIES_MEMORY_RESERVED] ? get(values, SERIES_MEMORY_RESERVED) : 0;
     double used = get(values, SERIES_MEMORY_USED);
     if (used > total || used + reserved > total) {
         reject(values, SERIES_MEMORY_USED);
@@ -141,7 +146,7 @@ static void derive_power(struct values *values) {
     double max_w = limit_w > 0 ? 2 * limit_w : device_series[SERIES_POWER].max;
     if (get(values, SERIES_POWER) > max_w)
         reject(values, SERIES_POWER);
-    if (!values->has[SERIES_POWER] &&
+    if (!values->history->has[SERIES_POWER] &&
         values->sample->readings[SERIES_ENERGY].status < STATUS_FAILED)
         return;
 
@@ -158,7 +163,7 @@ static void derive_power(struct values *values) {
     values->gain.watts = result.watts;
     values->gain.sampled_w = input.sampled_w;
     values->context->rejected += result.rejected;
-    values->has[SERIES_ENERGY] = result.total_known;
+    values->history->has[SERIES_ENERGY] = result.total_known;
     set(values, SERIES_POWER, result.watts);
     set(values, SERIES_ENERGY_ESTIMATED, result.total_known ? result.estimated : (double)NAN);
 }
@@ -180,7 +185,7 @@ static void check_readings(struct values *values) {
     if (!*values->sample->meter || strcmp(values->sample->meter, values->sample->key) == 0)
         derive_power(values);
     else
-        values->has[SERIES_POWER] = false;
+        values->history->has[SERIES_POWER] = false;
 }
 
 static void send_info(const struct sample *sample, const struct source *source) {
@@ -194,7 +199,7 @@ static void send_info(const struct sample *sample, const struct source *source) 
 }
 
 /* A quick restart of collectd is no gap. */
-static uint64_t covered_ns(uint64_t span_ns, uint64_t interval_ns) {
+uint64_t values_step_ns(uint64_t span_ns, uint64_t interval_ns) {
     return span_ns <= 3 * interval_ns ? span_ns : interval_ns;
 }
 
@@ -208,12 +213,12 @@ static uint64_t take_span(uint64_t *last_ns, uint64_t time_ns) {
 static void note_time(struct values *values, uint64_t interval_ns) {
     struct gain *gain = &values->gain;
     gain->span_ns = take_span(&values->history->seen_ns, values->sample->time_ns);
-    gain->step_ns = covered_ns(gain->span_ns, interval_ns);
+    gain->step_ns = values_step_ns(gain->span_ns, interval_ns);
     if (gain->has_energy)
         gain->energy_span_ns = take_span(&values->history->energy_ns, values->sample->time_ns);
     if (gain->energy_span_ns) {
         double seen =
-            (double)covered_ns(gain->energy_span_ns, interval_ns) / (double)gain->energy_span_ns;
+            (double)values_step_ns(gain->energy_span_ns, interval_ns) / (double)gain->energy_span_ns;
         gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
     }
 }
@@ -255,11 +260,11 @@ void values_count_event(struct history *history, const struct event *event) {
 }
 
 /* These are known whether or not the device answers. */
-static void add_event_totals(struct values *values) {
-    values->has[SERIES_XID] |= values->history->has_total[SERIES_XID];
-    values->has[SERIES_RESETS] |= values->history->has_total[SERIES_RESETS];
-    if (values->history->last_xid)
-        set(values, SERIES_XID_LAST, values->history->last_xid);
+static void add_event_totals(struct history *history) {
+    history->has[SERIES_XID] |= history->has_total[SERIES_XID];
+    history->has[SERIES_RESETS] |= history->has_total[SERIES_RESETS];
+    if (history->last_xid)
+        history_set(history, SERIES_XID_LAST, history->last_xid);
 }
 
 /* Other counters can be cleared without a reset. Energy tells the time best, as it always runs. */
@@ -270,43 +275,48 @@ uint64_t values_restarted_ns(const struct history *history) {
                    history->totals[SERIES_TIME_THERMAL].restarted_ns);
 }
 
-struct gain values_send(struct history *history, enum state state, const struct sample *sample,
-                        const struct source *source, struct read_context *context) {
+struct gain values_check(struct history *history, const struct sample *sample, uint64_t interval_ns,
+                         struct read_context *context) {
     struct values values = {.history = history,
                             .sample = sample,
                             .context = context,
                             .gain = {.watts = NAN, .sampled_w = NAN}};
-    bool answers = sample && state != STATE_LOST;
-    if (answers) {
+    memset(history->has, 0, sizeof history->has);
+    memset(history->gained, 0, sizeof history->gained);
+    if (sample) {
         if (sample->time_ns > history->sample_ns &&
             sample->time_ns - history->sample_ns <= context->longest_step_ns)
             values.previous_ns = history->sample_ns;
         check_readings(&values);
-        note_time(&values, source->interval_ns);
+        note_time(&values, interval_ns);
         if (context->groups & GROUP_BIT(GROUP_PROCESSES))
             count_allocations(&values);
-        if (context->groups & GROUP_BIT(GROUP_INFO))
-            send_info(sample, source);
     }
+    history->sample_ns = sample && sample->state != STATE_ASLEEP ? sample->time_ns : 0;
+    return values.gain;
+}
+
+void values_send(struct history *history, enum state state, const struct sample *sample,
+                 const struct source *source, const struct read_context *context) {
+    if (sample && context->groups & GROUP_BIT(GROUP_INFO))
+        send_info(sample, source);
     if (state != STATE_PAUSED && context->groups & GROUP_BIT(GROUP_ERRORS))
-        add_event_totals(&values);
+        add_event_totals(history);
     if (state != STATE_UNKNOWN)
-        set(&values, SERIES_STATE, state);
-    history->sample_ns = answers && sample->state != STATE_ASLEEP ? sample->time_ns : 0;
+        history_set(history, SERIES_STATE, state);
 
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         const struct series *series = &device_series[id];
         if (series->kind != KIND_TOTAL) {
-            if (values.has[id] || history->gauge_open[id])
-                output_gauge(source, series->type, series->instance, get(&values, id));
-            history->gauges[id] = get(&values, id);
-            history->gauge_open[id] = !isnan(history->gauges[id]);
-        } else if (values.has[id]) {
+            double value = history_gauge(history, id);
+            if (history->has[id] || history->gauge_open[id])
+                output_gauge(source, series->type, series->instance, value);
+            history->gauge_open[id] = !isnan(value);
+        } else if (history->has[id]) {
             uint64_t sum = history->totals[id].sum;
             output_derive(source, series->type, series->instance,
                           id == SERIES_ENERGY ? sum / 1000 : sum);
             history->has_total[id] = true;
         }
     }
-    return values.gain;
 }

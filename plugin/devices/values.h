@@ -11,7 +11,11 @@ struct history {
     bool has_total[SERIES_COUNT];
     bool gauge_open[SERIES_COUNT]; /* its last value was a number */
     bool denied[SERIES_COUNT];     /* when it was last awake */
+    /* Of the latest read. */
+    bool has[SERIES_COUNT]; /* there is something to send */
     double gauges[SERIES_COUNT];
+    uint64_t gained[SERIES_COUNT]; /* by each total but the energy */
+
     uint64_t sample_ns;          /* of the last sample; 0 after a gap */
     uint64_t seen_ns, energy_ns; /* of the last sample, and the last with energy, gap or not */
     uint64_t sent_ns, stamp_ns;  /* of the last values sent; the stamp is their Unix time */
@@ -19,8 +23,13 @@ struct history {
     double limit_w;              /* 0 if unknown */
 };
 
-/* The gauge as last sent; NaN if it was not. */
+/* The gauge of the latest read; NaN if that had none. */
 double history_gauge(const struct history *history, enum series_id id);
+
+/* The core's, or for a device without that sensor the hotspot's. */
+double history_temperature(const struct history *history);
+/* For a gauge that the plugin works out, between values_check and values_send. */
+void history_set(struct history *history, enum series_id id, double value);
 
 /* For another card: its totals go on from those of `from`, which may be `history`, or NULL for 0.
  */
@@ -55,10 +64,15 @@ struct gain {
     bool has_energy;
     uint64_t energy_mj, unseen_mj; /* the second is the part that was used in a gap */
     double watts, sampled_w;       /* NaN if unknown */
-    uint64_t uncorrected;
 };
 
-/* Sends `state` and, unless `sample` is NULL or lost, what it holds. A gauge that has stopped gets
- * one NaN, or RRD would fill the hole with its next value and keep showing its last. */
-struct gain values_send(struct history *history, enum state state, const struct sample *sample,
-                        const struct source *source, struct read_context *context);
+/* The time that a read covers, if the last one was so long ago. */
+uint64_t values_step_ns(uint64_t span_ns, uint64_t interval_ns);
+
+/* Takes the sample's readings into the history. `sample` is NULL if there is no answer. */
+struct gain values_check(struct history *history, const struct sample *sample, uint64_t interval_ns,
+                         struct read_context *context);
+/* Sends them, with `state` and that sample's texts. A gauge that has stopped gets one NaN, or RRD
+ * would fill the hole with its next value and keep showing its last. */
+void values_send(struct history *history, enum state state, const struct sample *sample,
+                 const struct source *source, const struct read_context *context);

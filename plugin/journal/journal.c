@@ -7,20 +7,10 @@
 #include <string.h>
 
 #define MAX_WAITING_BYTES (4U << 20)
-#define HOUR_S 3600
 /* Rounding to seconds must leave no holes between reads. */
 #define ROUNDING_S 2
 /* A clock that steps back by more was wrong before, and waiting for it would spoil the books. */
 #define LONGEST_WAIT_S (UINT64_C(7) * 24 * HOUR_S)
-
-static const char *const kind_names[] = {"use", "device", "event"};
-
-static const struct {
-    const char *key;
-    uint64_t divisor;
-} figure_keys[FIGURES] = {{"seen_ms", 1000}, {"energy_mj", 1},  {"allocated_ms", 1000},
-                          {"held_ms", 1000}, {"busy_ms", 1000}, {"count", 1},
-                          {"peak_memory", 1}};
 
 void journal_init(struct journal *journal, const char *host) {
     text_printable(journal->host, sizeof journal->host, host);
@@ -43,37 +33,39 @@ static void tell_of_dropped(struct journal *journal) {
 void journal_free(struct journal *journal) {
     tell_of_dropped(journal);
     buffer_free(&journal->closed);
+    allowances_free(&journal->events);
     *journal = (struct journal){.to_s = 0};
 }
 
-static const char *text_of(const struct buffer *buffer) {
-    return buffer->length ? buffer->bytes : "";
+void record_free(struct record *record) {
+    buffer_free(&record->names);
+    buffer_free(&record->details);
 }
 
 static void print_record(const struct journal *journal, const struct record *record, bool for_now,
                          struct buffer *out) {
-    line_start(out, kind_names[record->kind], journal->host);
-    line_number(out, record->kind == RECORD_EVENT ? "time" : "from", record->from_s);
-    if (record->kind != RECORD_EVENT)
-        line_number(out, "to", record->to_s);
-    buffer_add(out, text_of(&record->names));
-    buffer_add(out, text_of(&record->details));
-    for (enum record_figure which = 0; which < FIGURES; which++)
-        if (record->figures.known >> which & 1)
-            line_number(out, figure_keys[which].key,
-                        record->figures.at[which] / figure_keys[which].divisor);
+    line_start(out, record->kind, journal->host);
+    if (record->kind & JOURNAL_SPANS) {
+        line_number(out, KEY_from, record->from_s);
+        line_number(out, KEY_to, record->to_s);
+    } else {
+        line_number(out, KEY_time, record->from_s);
+    }
+    buffer_add(out, buffer_text(&record->names));
+    buffer_add(out, buffer_text(&record->details));
+    figures_print(&record->figures, out);
     if (for_now && record->idle_since_s)
-        line_number(out, "idle_since", record->idle_since_s);
+        line_number(out, KEY_idle_since, record->idle_since_s);
     buffer_add(out, LINE_END);
 }
 
 void journal_print(const struct journal *journal, const struct page *page, bool for_now,
                    struct buffer *out) {
     for (size_t i = 0; i < page->count; i++)
-        if (!for_now || page->records[i].kind != RECORD_EVENT)
+        if (!for_now || page->records[i].kind & JOURNAL_SPANS)
             print_record(journal, &page->records[i], for_now, out);
     if (for_now)
-        buffer_add(out, text_of(&page->present));
+        buffer_add(out, buffer_text(&page->present));
 }
 
 void journal_write(struct journal *journal, const struct record *record) {
@@ -110,35 +102,41 @@ static uint64_t end_of_hour(uint64_t time_s) {
     return time_s + HOUR_S - (uint64_t)(local.tm_min * 60 + local.tm_sec % 60);
 }
 
-static struct record *find_record(struct page *page, const struct record *addition,
-                                  uint64_t from_s) {
-    uint64_t hour_end_s = end_of_hour(from_s);
-    for (struct record *it = page->records; it && it < page->records + page->count; it++)
-        if (it->kind == addition->kind && it->hour_end_s == hour_end_s &&
-            strcmp(text_of(&it->names), text_of(&addition->names)) == 0)
-            return it;
-    struct record *records = array_grow(page->records, page->count, sizeof *records);
-    if (!records)
-        return NULL;
-    page->records = records;
-    struct record *record = &records[page->count++];
-    *record = (struct record){addition->kind, addition->lasts_the_hour, .from_s = from_s,
-                              .to_s = from_s + 1, .hour_end_s = hour_end_s};
-    buffer_add(&record->names, text_of(&addition->names));
+static bool is_same_record(const struct record *open, const struct record *addition,
+                           uint64_t hour_end_s) {
+    return open->kind == addition->kind && open->hour_end_s == hour_end_s &&
+           strcmp(buffer_text(&open->names), buffer_text(&addition->names)) == 0;
+}
+
+/* Finds or opens the record that ends by then, and gives it the addition's details. */
+static struct record *update_record(struct page *page, const struct record *addition,
+                                    uint64_t from_s, uint64_t hour_end_s) {
+    size_t at = 0;
+    while (at < page->count && !is_same_record(&page->records[at], addition, hour_end_s))
+        at++;
+    if (at == page->count) {
+        struct record *records = array_grow(page->records, page->count, sizeof *records);
+        if (!records)
+            return NULL;
+        page->records = records;
+        records[page->count++] =
+            (struct record){addition->kind, addition->lasts_the_hour, .from_s = from_s,
+                            .to_s = from_s + 1, .hour_end_s = hour_end_s};
+        buffer_add(&records[at].names, buffer_text(&addition->names));
+    }
+    struct record *record = &page->records[at];
+    record->added_to = true;
+    record->details.length = 0;
+    buffer_add(&record->details, buffer_text(&addition->details));
     return record;
 }
 
-/* Moves that share of what is left into the record. */
-static void move_figures(struct figures *to, struct figures *left, double share) {
-    for (enum record_figure which = 0; which < FIGURES; which++) {
-        uint64_t amount = left->at[which];
-        if (which != FIGURE_PEAK_MEMORY) {
-            amount = share < 1 ? (uint64_t)((double)amount * share) : amount;
-            left->at[which] -= amount;
-        }
-        if (left->known >> which & 1)
-            figures_add(to, which, amount);
-    }
+void journal_put(struct page *page, const struct record *episode) {
+    /* No hour ends it, and only its start tells it from the episode before. */
+    struct record *record =
+        update_record(page, episode, episode->from_s, episode->from_s + 2 * DAY_S);
+    if (record)
+        record->to_s = max_u64(record->to_s, episode->to_s);
 }
 
 size_t journal_add(struct journal *journal, struct page *page, const struct record *addition) {
@@ -146,15 +144,12 @@ size_t journal_add(struct journal *journal, struct page *page, const struct reco
     uint64_t to_s = max_u64(addition->to_s, from_s);
     struct figures left = addition->figures;
     size_t count_before = page->count;
-    for (struct record *record; (record = find_record(page, addition, from_s));) {
+    for (struct record *record; (record = update_record(page, addition, from_s, end_of_hour(from_s)));) {
         uint64_t end_s = min_u64(record->hour_end_s, to_s);
-        move_figures(&record->figures, &left,
+        figures_move(&record->figures, &left,
                      end_s < to_s ? (double)(end_s - from_s) / (double)(to_s - from_s) : 1);
         record->to_s = max_u64(record->to_s, end_s);
         record->idle_since_s = addition->idle_since_s;
-        record->added_to = true;
-        record->details.length = 0;
-        buffer_add(&record->details, text_of(&addition->details));
         journal->to_s = max_u64(journal->to_s, record->to_s);
         if (end_s == to_s)
             break;
@@ -167,8 +162,9 @@ size_t journal_add(struct journal *journal, struct page *page, const struct reco
 static void close_records(struct journal *journal, struct page *page, uint64_t now_s) {
     size_t kept = 0;
     for (struct record *it = page->records; it && it < page->records + page->count; it++) {
+        bool is_billed = it->kind & (JOURNAL_USE | JOURNAL_DEVICE);
         bool left = !it->added_to && !it->lasts_the_hour && it->to_s <= now_s;
-        if (it->kind == RECORD_DEVICE)
+        if (is_billed && it->added_to)
             page->to_s = max_u64(page->to_s, min_u64(it->to_s, now_s));
         it->added_to = false;
         if (!left && it->hour_end_s > now_s) {
@@ -176,10 +172,9 @@ static void close_records(struct journal *journal, struct page *page, uint64_t n
             continue;
         }
         journal_write(journal, it);
-        if (it->kind != RECORD_EVENT)
+        if (is_billed)
             page->to_s = max_u64(page->to_s, it->to_s);
-        buffer_free(&it->names);
-        buffer_free(&it->details);
+        record_free(it);
     }
     page->count = kept;
 }
@@ -194,7 +189,10 @@ void journal_turn(struct journal *journal, struct page *page, uint64_t now_s) {
 void journal_close(struct journal *journal, struct page *page) {
     close_records(journal, page, UINT64_MAX);
     journal->floor_s = max_u64(journal->floor_s, page->to_s);
+}
+
+void journal_free_page(struct journal *journal, struct page *page) {
+    journal_close(journal, page);
     free(page->records);
     buffer_free(&page->present);
-    *page = (struct page){.to_s = page->to_s};
 }

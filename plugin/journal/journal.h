@@ -1,50 +1,28 @@
 /* The journal's records, from their opening until they are on the disk. It touches no file. */
 #pragma once
 
+#include "plugin/journal/allowance.h"
+#include "plugin/journal/figures.h"
 #include "plugin/journal/line.h"
-#include "plugin/schema/name.h"
-
-enum record_kind { RECORD_USE, RECORD_DEVICE, RECORD_EVENT };
-
-enum record_figure {
-    FIGURE_SEEN_US,
-    FIGURE_ENERGY_MJ,
-    FIGURE_ALLOCATED_US,
-    FIGURE_HELD_US,
-    FIGURE_BUSY_US,
-    FIGURE_EVENTS,
-    FIGURE_PEAK_MEMORY, /* the greatest stands; the others add up */
-    FIGURES
-};
-
-struct figures {
-    uint32_t known; /* a bit each */
-    uint64_t at[FIGURES];
-};
-
-static inline void figures_add(struct figures *figures, enum record_figure which, uint64_t amount) {
-    figures->known |= UINT32_C(1) << which;
-    figures->at[which] = which == FIGURE_PEAK_MEMORY ? max_u64(figures->at[which], amount)
-                                                     : figures->at[which] + amount;
-}
 
 /* What a read adds to a record, or the record itself. Times are Unix times. */
 struct record {
-    enum record_kind kind;
+    enum journal_kind kind;
     bool lasts_the_hour;          /* it stays open through reads that add nothing */
     bool added_to;                /* since the page was last turned */
     struct buffer names, details; /* fields as text; the names tell one record from another */
-    uint64_t from_s, to_s, hour_end_s;
+    uint64_t from_s, to_s;
+    uint64_t hour_end_s; /* when it closes at the latest */
     uint64_t idle_since_s; /* 0 unless it is idle */
     struct figures figures;
 };
 
-/* What is open for one device. */
+/* What health or usage has open for one device. */
 struct page {
     uint64_t to_s; /* no new record starts before this */
     size_t count;
     struct record *records;
-    struct buffer present; /* its lines of state and processes, for now.log */
+    struct buffer present; /* its lines that are only for now.log */
 };
 
 struct journal {
@@ -56,6 +34,7 @@ struct journal {
     struct {
         uint64_t records, energy_mj, from_s, to_s;
     } dropped;
+    struct allowances events;
 };
 
 /* The host's name becomes that of a folder. */
@@ -64,12 +43,16 @@ void journal_free(struct journal *journal);
 
 /* Adds the figures to the records of that name, hour by hour. Gives how many it had to open. */
 size_t journal_add(struct journal *journal, struct page *page, const struct record *addition);
+/* Opens an episode, or brings the one of the same names and start up to date. */
+void journal_put(struct page *page, const struct record *episode);
 /* After each read: closes the records whose hour is over, and those that gained nothing. */
 void journal_turn(struct journal *journal, struct page *page, uint64_t now_s);
-/* Closes them all, and frees the page. */
+/* Closes them all. The lines for now.log stay until the page is freed. */
 void journal_close(struct journal *journal, struct page *page);
+void journal_free_page(struct journal *journal, struct page *page);
 /* A record that is complete at once. */
 void journal_write(struct journal *journal, const struct record *record);
+void record_free(struct record *record);
 /* So many bytes in all have reached the disk. */
 void journal_confirm(struct journal *journal, uint64_t written);
 

@@ -1,20 +1,21 @@
 #include "plugin/journal/line.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LATEST_S UINT64_C(253402300799) /* a later day has no name of the form YYYY-MM-DD */
 
-void line_start(struct buffer *out, const char *kind, const char *host) {
+void line_start(struct buffer *out, enum journal_kind kind, const char *host) {
     buffer_add(out, "kind=");
-    buffer_add(out, kind);
-    line_text(out, "host", host);
+    buffer_add(out, journal_kind_names[__builtin_ctz(kind)]);
+    line_text(out, KEY_host, host);
 }
 
-void line_text(struct buffer *out, const char *key, const char *value) {
+void line_text(struct buffer *out, enum journal_key key, const char *value) {
     if (!*value)
         return;
-    buffer_word(out, key);
+    buffer_word(out, journal_key_names[key]);
     buffer_add(out, "=");
     if (text_made_of(value, LETTERS DIGITS "_-")) {
         buffer_add(out, value);
@@ -29,12 +30,25 @@ void line_text(struct buffer *out, const char *key, const char *value) {
     buffer_add(out, "\"");
 }
 
-void line_number(struct buffer *out, const char *key, uint64_t value) {
-    buffer_word(out, key);
-    size_t blank = out->length;
-    buffer_u64(out, value);
-    if (!out->failed)
-        out->bytes[blank] = '=';
+void line_number(struct buffer *out, enum journal_key key, uint64_t value) {
+    buffer_field(out, journal_key_names[key], value);
+}
+
+void line_level(struct buffer *out, enum journal_key key, double value) {
+    if (value >= 0 && value == (double)(uint64_t)value)
+        line_number(out, key, (uint64_t)value);
+    else if (!isnan(value))
+        buffer_format(out, " %s=%.1f", journal_key_names[key], value);
+}
+
+bool line_is_of(const char *line, unsigned kinds) {
+    for (unsigned i = 0; i < JOURNAL_KINDS; i++) {
+        char start[32];
+        text_format(start, sizeof start, "kind=%s ", journal_kind_names[i]);
+        if (kinds >> i & 1 && text_starts(line, start))
+            return true;
+    }
+    return false;
 }
 
 /* Neither the kind nor the host has a blank. */

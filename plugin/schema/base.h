@@ -13,6 +13,8 @@
 
 #define MILLISECOND_NS UINT64_C(1000000)
 #define SECOND_NS UINT64_C(1000000000)
+#define HOUR_S INT64_C(3600)
+#define DAY_S INT64_C(86400)
 
 static inline uint64_t clock_ns(clockid_t clock) {
     struct timespec now;

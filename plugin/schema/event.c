@@ -6,7 +6,7 @@
 
 #define RECORD "event "
 
-const char *const event_type_names[EVENT_TYPES] = {"state", "xid", "ecc", "reset", "link", "error"};
+const char *const event_type_names[EVENT_TYPES] = {"state", "xid", "ecc", "reset", "link", "error", "throttle", "pcie_width", "straggler"};
 const char *const severity_names[SEVERITIES] = {"okay", "warning", "failure"};
 
 bool events_add(struct events *events, const struct event *event) {
@@ -39,7 +39,7 @@ void event_encode(const struct event *event, struct buffer *out) {
 }
 
 static bool decode_event(char *line, struct events *events) {
-    const uint64_t limits[] = {EVENT_TYPES - 1, UINT32_MAX, SEVERITIES - 1, 1, 1,
+    const uint64_t limits[] = {EVENT_THROTTLE - 1, UINT32_MAX, SEVERITIES - 1, 1, 1,
                                UINT32_MAX,      now_ns()};
     uint64_t fields[COUNT_OF(limits)];
     const char *key = text_cut(&line, ' ');

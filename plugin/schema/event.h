@@ -11,6 +11,9 @@ enum event_type {
     EVENT_RESET,
     EVENT_LINK,
     EVENT_ERROR,
+    EVENT_THROTTLE, /* this and what follows are the types of episodes */
+    EVENT_PCIE_WIDTH,
+    EVENT_STRAGGLER,
     EVENT_TYPES
 };
 enum severity { SEVERITY_OKAY, SEVERITY_WARNING, SEVERITY_FAILURE, SEVERITIES };
@@ -38,9 +41,6 @@ struct event {
     uint64_t kernel_us; /* the kernel log's own stamp; 0 from a source that gives no time */
     uint64_t sequence;  /* of its record in the kernel log */
 };
-
-/* Gives an Xid its text, and raises its severity and needs_reset to what its code calls for. */
-void xid_grade(struct event *event);
 
 /* Whose process it was; empty where that is not known. */
 struct event_owner {

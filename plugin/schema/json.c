@@ -1,7 +1,5 @@
 #include "plugin/schema/json.h"
 
-#include "plugin/schema/decimal.h"
-
 #include <math.h>
 
 static FILE *out(const struct json *json) {
@@ -53,7 +51,7 @@ void json_text(struct json *json, const char *key, const char *text) {
 void json_number(struct json *json, const char *key, double number) {
     begin_member(json, key);
     if (isfinite(number))
-        decimal_print(out(json), number);
+        fprintf(out(json), "%.15g", number);
     else
         fputs_unlocked("null", out(json));
 }

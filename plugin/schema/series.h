@@ -41,6 +41,9 @@ enum state {
 
 extern const char *const state_names[STATE_UNKNOWN + 1];
 
+/* A load of this many percent is busy. */
+#define BUSY_PERCENT 10
+
 /* The texts that describe a device. */
 enum info {
     INFO_MODEL,

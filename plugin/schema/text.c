@@ -144,6 +144,14 @@ void buffer_i64(struct buffer *buffer, int64_t value) {
     add_number(buffer, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
+void buffer_field(struct buffer *buffer, const char *name, uint64_t value) {
+    buffer_word(buffer, name);
+    size_t blank = buffer->length;
+    buffer_u64(buffer, value);
+    if (!buffer->failed)
+        buffer->bytes[blank] = '=';
+}
+
 int buffer_read_file(struct buffer *buffer, const char *path, size_t limit) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), error = 0;
     if (fd < 0)

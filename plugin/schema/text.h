@@ -64,8 +64,14 @@ void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 void buffer_word(struct buffer *buffer, const char *text);
 void buffer_u64(struct buffer *buffer, uint64_t value);
 void buffer_i64(struct buffer *buffer, int64_t value);
+/* " NAME=VALUE" */
+void buffer_field(struct buffer *buffer, const char *name, uint64_t value);
 /* Adds the file's bytes. Gives 0 or an errno value: EFBIG, with that much read, past `limit`. */
 int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
 /* Writes all of it, through interruptions. On failure errno says why. */
 bool buffer_write(const struct buffer *buffer, int fd);
 void buffer_free(struct buffer *buffer);
+
+static inline const char *buffer_text(const struct buffer *buffer) {
+    return buffer->length ? buffer->bytes : "";
+}

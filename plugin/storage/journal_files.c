@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DAY_S 86400
 #define MAX_NOW_BYTES (64U << 20)
 
 void journal_files_init(struct journal_files *files, const char *top, const char *host,
@@ -71,8 +70,7 @@ static int rescue_open_records(struct journal_files *files, const char *now_path
     buffer_read_file(&old, now_path, MAX_NOW_BYTES);
     for (char *rest = old.bytes; old.length && *rest;) {
         const char *line = text_cut(&rest, '\n');
-        if (line_is_whole(line) &&
-            (text_starts(line, "kind=use ") || text_starts(line, "kind=device "))) {
+        if (line_is_whole(line) && line_is_of(line, JOURNAL_SPANS)) {
             buffer_add(&records, line);
             buffer_add(&records, "\n");
         }

@@ -1,4 +1,4 @@
-#include "plugin/storage/state_records.h"
+#include "plugin/storage/state_text.h"
 
 #include <string.h>
 
@@ -39,16 +39,24 @@ static uint64_t named_number(const char *named, const char *name, uint64_t max) 
     return number;
 }
 
-static bool decode_backend(char *line, struct registry *registry) {
+static bool decode_backend(char *line, const char *named, struct registry *registry, struct health *health) {
     uint64_t counts[2];
     if (!numbers(line, counts, 2) || counts[0] > INT64_MAX || counts[1] > INT64_MAX)
         return false;
     registry->restarts = counts[0];
     registry->rejected = counts[1];
+    health->backends[registry->vendor].journal_state = (enum state)named_number(named, "state", STATE_LOST);
     return registry->known = true;
 }
 
-static bool decode_device(char *line, const char *named, struct registry *registry) {
+static void decode_health(const char *named, struct device_health *health) {
+    health->journal_state = (enum state)named_number(named, "state", STATE_LOST);
+    health->conditions.widest = (struct widest_link){
+        (uint32_t)named_number(named, "widest", UINT8_MAX), named_number(named, "widest_at", INT64_MAX)};
+    name_field(health->uuid, "", named_text(named, "card", (char[NAME_SIZE]){0}));
+}
+
+static bool decode_device(char *line, const char *named, struct registry *registry, struct health *health) {
     const char *key = text_cut(&line, ' '), *label = text_cut(&line, ' ');
     const char *uuid = text_cut(&line, ' ');
     uint64_t read[3];
@@ -61,10 +69,9 @@ static bool decode_device(char *line, const char *named, struct registry *regist
     text_copy(id.key, KEY_SIZE, key);
     text_copy(id.label, LABEL_SIZE, label);
     name_dashless(id.uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
-    struct device *device = registry_add(registry, &id);
-    if (!device)
+    if (!registry_add(registry, &id) || !health_follow(health, registry))
         return false;
-    device->journal_state = (enum state)named_number(named, "state", STATE_LOST);
+    decode_health(named, &health->backends[registry->vendor].devices[registry->count - 1]);
     return registry->known = true;
 }
 
@@ -102,10 +109,10 @@ static bool decode_total(char *line, const char *named, struct registry *registr
 }
 
 /* A process name is a plugin instance, a slash and a command. */
-static bool is_account_name(const char *name, enum account_kind kind) {
+static bool is_row_name(const char *name, enum row_kind kind) {
     static const char safe[] = LETTERS DIGITS "_-";
     size_t length = strspn(name, safe);
-    if (kind == ACCOUNT_PROCESS && length < NAME_SIZE && name[length] == '/') {
+    if (kind == ROW_PROCESS && length < NAME_SIZE && name[length] == '/') {
         name += length + 1;
         length = strspn(name, safe);
     }
@@ -113,53 +120,65 @@ static bool is_account_name(const char *name, enum account_kind kind) {
 }
 
 /* NULL if it cannot be. */
-static struct account *add_account(struct ledger *ledger, enum account_kind kind, const char *name,
+static struct ledger_row *add_row(struct ledger *ledger, enum row_kind kind, const char *name,
                                    const char *owner) {
-    struct account_table *table = &ledger->tables[kind];
-    if (!is_account_name(name, kind) || accounts_find(table, name) || table->counted > MOST_NAMES)
+    struct row_table *table = &ledger->tables[kind];
+    if (!is_row_name(name, kind) || rows_find(table, name) || table->counted > MOST_NAMES)
         return NULL;
-    return accounts_add(table, name,
-                        kind == ACCOUNT_USER ? NULL
-                                             : accounts_find(&ledger->tables[ACCOUNT_USER], owner));
+    return rows_add(table, name,
+                        kind == ROW_USER ? NULL
+                                             : rows_find(&ledger->tables[ROW_USER], owner));
 }
 
-static void decode_named_amounts(const char *named, struct account *account, enum amount first) {
+static void decode_named_amounts(const char *named, struct ledger_row *row, enum amount first) {
     char text[NAME_SIZE];
     for (enum amount which = first; which < AMOUNT_COUNT; which++)
         if (text_u64(named_text(named, amount_fields[which], text), INT64_MAX,
-                     &account->amounts[which]))
-            account->known |= UINT32_C(1) << which;
+                     &row->amounts[which]))
+            row->known |= UINT32_C(1) << which;
 }
 
-static bool decode_account(char *line, const char *named, struct ledger *ledger,
-                           enum account_kind kind) {
+static bool decode_row(char *line, const char *named, struct ledger *ledger,
+                           enum row_kind kind) {
     const char *name = text_cut(&line, ' '), *owner = text_cut(&line, ' ');
     uint64_t read[2 + PLACED_AMOUNTS];
     if (!numbers(line, read, COUNT_OF(read)) || read[1] >> PLACED_AMOUNTS ||
         (read[2] | read[3] | read[4]) > INT64_MAX)
         return false;
-    struct account *account = add_account(ledger, kind, name, owner);
-    if (!account)
+    struct ledger_row *row = add_row(ledger, kind, name, owner);
+    if (!row)
         return false;
-    account->used_s = read[0];
-    account->known = (uint32_t)read[1];
-    memcpy(account->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
-    decode_named_amounts(named, account, PLACED_AMOUNTS);
-    account->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
-    account->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
+    row->used_s = read[0];
+    row->known = (uint32_t)read[1];
+    memcpy(row->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
+    decode_named_amounts(named, row, PLACED_AMOUNTS);
+    row->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
+    row->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     return true;
 }
 
 static void decode_run(const char *named, struct runs *runs) {
     char job[NAME_SIZE];
     named_text(named, "job", job);
-    if (!is_account_name(job, ACCOUNT_JOB) || name_is_reserved(job) || runs_find(runs, job))
+    if (!is_row_name(job, ROW_JOB) || name_is_reserved(job) || runs_find(runs, job))
         return;
     struct run *run = runs_add(runs, job, named_number(named, "first", INT64_MAX));
     if (run) {
         run->allocated_s = named_number(named, "allocated", INT64_MAX);
         run->unnamed = named_number(named, "unnamed", 1);
     }
+}
+
+static void decode_condition(const char *named, struct condition_history *history) {
+    char name[NAME_SIZE], part[NAME_SIZE];
+    struct condition_timer timer = {named_number(named, "lasted", INT64_MAX),
+                                    named_number(named, "seen", INT64_MAX)};
+    named_text(named, "name", name);
+    if (sample_part_is_valid(named_text(named, "part", part)))
+        *conditions_part_timer(history, part) = timer;
+    for (enum condition_id id = 0; !*part && id < CONDITION_COUNT; id++)
+        if (strcmp(name, conditions[id].name) == 0)
+            history->timers[id] = timer;
 }
 
 /* These hold only for the boot in which they were written. */
@@ -176,20 +195,25 @@ static void decode_this_boot(const char *record, const char *named, struct saved
                                                                    named_text(named, "key", text));
     if (!device)
         return;
+    struct device_health *health = state->health.backends[vendor].devices;
+    while (health->serial != device->id.serial)
+        health++;
     struct past_event event = {named_number(named, "time", INT64_MAX),
                                named_number(named, "stamp", INT64_MAX),
                                (enum event_type)named_number(named, "type", EVENT_TYPES - 1),
                                (uint32_t)named_number(named, "code", UINT32_MAX)};
     if (strcmp(record, "event") == 0)
-        events_remember(&device->events, event);
+        events_remember(&health->events, event);
     else if (strcmp(record, "awaits_reset") == 0)
-        device->events.awaiting_reset = event;
+        health->events.awaiting_reset = event;
+    else if (strcmp(record, "condition") == 0)
+        decode_condition(named, &health->conditions);
     else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
         device->occupancy = (struct occupancy){(uint32_t)named_number(named, "hash", UINT32_MAX),
                                                named_number(named, "since", INT64_MAX)};
         device->history.seen_ns = named_number(named, "seen", INT64_MAX);
     } else if (strcmp(record, "links") == 0)
-        device->links = (struct link_history){
+        health->links = (struct link_history){
             named_number(named, "seen_up", UINT64_MAX), named_number(named, "down", UINT64_MAX),
             .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
 }
@@ -199,16 +223,16 @@ static void decode_named_record(const char *record, const char *named, struct sa
     struct usage *usage = &state->usage;
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
-        usage->journal.to_s = usage->journal.floor_s = named_number(named, "to", INT64_MAX);
+        state->journal.to_s = state->journal.floor_s = named_number(named, "to", INT64_MAX);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
-        buffer_add(&usage->journal.closed, named);
-        buffer_add(&usage->journal.closed, "\n");
-    } else if (strcmp(record, account_records[ACCOUNT_PROJECT]) == 0) {
-        struct account *account = add_account(&usage->ledger, ACCOUNT_PROJECT,
+        buffer_add(&state->journal.closed, named);
+        buffer_add(&state->journal.closed, "\n");
+    } else if (strcmp(record, row_records[ROW_ACCOUNT]) == 0) {
+        struct ledger_row *row = add_row(&usage->ledger, ROW_ACCOUNT,
                                               named_text(named, "name", (char[NAME_SIZE]){0}), "");
-        if (account) {
-            account->used_s = named_number(named, "used", INT64_MAX);
-            decode_named_amounts(named, account, 0);
+        if (row) {
+            row->used_s = named_number(named, "used", INT64_MAX);
+            decode_named_amounts(named, row, 0);
         }
     } else if (state->same_boot)
         decode_this_boot(record, named, state);
@@ -224,17 +248,17 @@ static bool decode_line(char *line, struct saved_state *state) {
         state->same_boot = *state->boot && strcmp(line, state->boot) == 0;
         return true;
     }
-    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
-        if (kind != ACCOUNT_PROJECT && strcmp(record, account_records[kind]) == 0)
-            return decode_account(line, named, &state->usage.ledger, kind);
+    for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
+        if (kind != ROW_ACCOUNT && strcmp(record, row_records[kind]) == 0)
+            return decode_row(line, named, &state->usage.ledger, kind);
     enum vendor_id vendor = vendor_find(text_cut(&line, ' '));
     if (vendor == VENDOR_COUNT)
         return false;
     struct registry *registry = &state->registries[vendor];
     if (strcmp(record, "backend") == 0)
-        return decode_backend(line, registry);
+        return decode_backend(line, named, registry, &state->health);
     if (strcmp(record, "device") == 0)
-        return decode_device(line, named, registry);
+        return decode_device(line, named, registry, &state->health);
     return strcmp(record, "total") == 0 &&
            decode_total(line, named, registry, state->same_boot && !state->in_doubt);
 }

@@ -2,7 +2,7 @@
 
 #include "plugin/output.h"
 #include "plugin/storage/files.h"
-#include "plugin/storage/state_records.h"
+#include "plugin/storage/state_text.h"
 
 #include <errno.h>
 #include <fcntl.h>

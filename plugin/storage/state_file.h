@@ -2,7 +2,7 @@
  * written at every read without waiting for the disk, and outlasts a kill. */
 #pragma once
 
-#include "plugin/storage/state_format.h"
+#include "plugin/storage/state.h"
 
 #include <limits.h>
 

@@ -19,7 +19,7 @@ struct batch {
     uint64_t number, due_ns;
     struct values_held gauges, totals;
     bool has_journal;
-    struct parcel journal;
+    struct write_request journal;
 };
 
 /* A sync or a hung journal must not hold up the recent copy, so each has its own writer. */
@@ -38,16 +38,16 @@ static struct {
     uint64_t doubt_until; /* the number of the last batch that went out unsaved; 0 once saved */
 } waiting = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static int write_recent(const struct parcel *parcel) {
-    return state_file_write_recent(&state_file, &parcel->text);
+static int write_recent(const struct write_request *request) {
+    return state_file_write_recent(&state_file, &request->text);
 }
 
-static int write_state(const struct parcel *parcel) {
-    return state_file_write(&state_file, &parcel->text);
+static int write_state(const struct write_request *request) {
+    return state_file_write(&state_file, &request->text);
 }
 
-static int write_journal(const struct parcel *parcel) {
-    return journal_files_write(&journal_files, &parcel->text, parcel->number, &parcel->second_text);
+static int write_journal(const struct write_request *request) {
+    return journal_files_write(&journal_files, &request->text, request->number, &request->second_text);
 }
 
 bool store_can_open(const struct config *config) {
@@ -60,7 +60,7 @@ bool store_open(const struct config *config, struct saved_state *state, const ch
     state_file_open(&state_file, config->state_file, locked, state);
     if (!locked)
         return false;
-    struct journal *journal = &state->usage.journal;
+    struct journal *journal = &state->journal;
     if (strcmp(config->journal_dir, "none") != 0)
         journal_init(journal, host);
     journal_files_init(&journal_files, config->journal_dir, journal->host, config->journal_days);
@@ -102,22 +102,22 @@ static void review_writers(struct journal *journal) {
 }
 
 static void post_state(struct saved_state *state, bool sync) {
-    struct parcel parcel = {.number = ++commits}, copy = parcel;
-    state_encode(state, &parcel.text);
-    if (sync && !parcel.text.failed) {
-        buffer_add(&copy.text, parcel.text.bytes);
+    struct write_request request = {.number = ++commits}, copy = request;
+    state_encode(state, &request.text);
+    if (sync && !request.text.failed) {
+        buffer_add(&copy.text, request.text.bytes);
         writer_post(&state_writer, &copy);
         synced_ns = now_ns();
     }
-    writer_post(&recent_writer, &parcel);
+    writer_post(&recent_writer, &request);
 }
 
-static struct parcel pack_journal(const struct usage *usage) {
-    const struct buffer *closed = &usage->journal.closed;
-    struct parcel parcel = {.number = usage->journal.written + closed->length};
-    buffer_add(&parcel.text, closed->length ? closed->bytes : "");
-    usage_print_open(usage, true, &parcel.second_text);
-    return parcel;
+static struct write_request pack_journal(const struct saved_state *state) {
+    const struct buffer *closed = &state->journal.closed;
+    struct write_request request = {.number = state->journal.written + closed->length};
+    buffer_add(&request.text, buffer_text(closed));
+    state_print_open(state, true, &request.second_text);
+    return request;
 }
 
 void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns) {
@@ -131,13 +131,13 @@ void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns)
         return;
     }
     if (changed) {
-        review_writers(&state->usage.journal);
+        review_writers(&state->journal);
         post_state(state, !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS);
     }
     *batch = (struct batch){NULL,   commits, now_ns() + interval_ns / 2,
-                            gauges, totals,  .has_journal = changed && *state->usage.journal.host};
+                            gauges, totals,  .has_journal = changed && *state->journal.host};
     if (batch->has_journal)
-        batch->journal = pack_journal(&state->usage);
+        batch->journal = pack_journal(state);
     pthread_mutex_lock(&waiting.lock);
     *(waiting.first ? &waiting.last->next : &waiting.first) = batch;
     waiting.last = batch;
@@ -183,14 +183,15 @@ void store_release(bool all) {
 /* The journal goes first, so that the last state need not carry its records. */
 void store_close(struct saved_state *state) {
     uint64_t until_ns = now_ns() + LAST_WRITE_NS;
-    if (is_open && commits && *state->usage.journal.host) {
+    if (is_open && commits && *state->journal.host) {
+        health_close_records(&state->health);
         usage_close_records(&state->usage);
-        struct parcel parcel = pack_journal(&state->usage);
-        writer_post(&journal_writer, &parcel);
+        struct write_request request = pack_journal(state);
+        writer_post(&journal_writer, &request);
         writer_await(&journal_writer, until_ns - LAST_WRITE_NS / 2);
     }
     if (is_open && commits) {
-        review_writers(&state->usage.journal);
+        review_writers(&state->journal);
         post_state(state, true);
     }
     writer_stop(&journal_writer, 0);

@@ -2,7 +2,7 @@
  * total falls after a kill, and nothing that was sent is counted again. */
 #pragma once
 
-#include "plugin/storage/state_format.h"
+#include "plugin/storage/state.h"
 
 /* Takes the lock on the state. False while another collectd has it. */
 bool store_can_open(const struct config *config);

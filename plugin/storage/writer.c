@@ -4,12 +4,12 @@
 
 #include <errno.h>
 
-void parcel_free(struct parcel *parcel) {
-    buffer_free(&parcel->text);
-    buffer_free(&parcel->second_text);
+void request_free(struct write_request *request) {
+    buffer_free(&request->text);
+    buffer_free(&request->second_text);
 }
 
-static void *write_parcels(void *context) {
+static void *write_requests(void *context) {
     struct writer *writer = context;
     pthread_mutex_lock(&writer->lock);
     while (writer->running || writer->has_waiting) {
@@ -17,17 +17,17 @@ static void *write_parcels(void *context) {
             pthread_cond_wait(&writer->changed, &writer->lock);
             continue;
         }
-        struct parcel parcel = writer->waiting;
-        writer->waiting = (struct parcel){0};
+        struct write_request request = writer->waiting;
+        writer->waiting = (struct write_request){0};
         writer->has_waiting = false;
         writer->started_ns = now_ns();
         pthread_mutex_unlock(&writer->lock);
         int error =
-            parcel.text.failed || parcel.second_text.failed ? ENOMEM : writer->write(&parcel);
-        parcel_free(&parcel);
+            request.text.failed || request.second_text.failed ? ENOMEM : writer->write(&request);
+        request_free(&request);
         pthread_mutex_lock(&writer->lock);
         writer->status =
-            (struct writer_status){parcel.number, error ? writer->status.written : parcel.number,
+            (struct writer_status){request.number, error ? writer->status.written : request.number,
                                    error, now_ns() - writer->started_ns};
         writer->started_ns = 0;
         pthread_cond_broadcast(&writer->changed);
@@ -36,23 +36,23 @@ static void *write_parcels(void *context) {
     return NULL;
 }
 
-int writer_start(struct writer *writer, int (*write)(const struct parcel *parcel)) {
+int writer_start(struct writer *writer, int (*write)(const struct write_request *request)) {
     *writer = (struct writer){.write = write, .lock = PTHREAD_MUTEX_INITIALIZER, .running = true};
     condition_init(&writer->changed);
-    int error = thread_start(&writer->thread, write_parcels, writer);
+    int error = thread_start(&writer->thread, write_requests, writer);
     if (error)
         writer->running = false;
     return error;
 }
 
-void writer_post(struct writer *writer, struct parcel *parcel) {
+void writer_post(struct writer *writer, struct write_request *request) {
     pthread_mutex_lock(&writer->lock);
-    parcel_free(&writer->waiting);
-    writer->waiting = *parcel;
+    request_free(&writer->waiting);
+    writer->waiting = *request;
     writer->has_waiting = true;
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_broadcast(&writer->changed);
-    *parcel = (struct parcel){0};
+    *request = (struct write_request){0};
 }
 
 struct writer_status writer_await(struct writer *writer, uint64_t until_ns) {

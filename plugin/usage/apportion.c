@@ -32,7 +32,7 @@ static bool is_on_meter(const struct device *device, const struct device *owner)
 static bool gather_sharers(struct billing *billing, const struct device *owner) {
     billing->sharer_count = 0;
     for (size_t i = 0; i < billing->count; i++) {
-        const struct process_list *list = &billing->tenancies[i].processes;
+        const struct process_list *list = &billing->devices[i].processes;
         if (!is_on_meter(billing->reads[i].device, owner))
             continue;
         if (!list->listed && !device_is_vacant(&billing->reads[i]))
@@ -44,22 +44,22 @@ static bool gather_sharers(struct billing *billing, const struct device *owner) 
 }
 
 /* Nobody before and nobody after does not show that nobody came between. */
-static bool meter_kept_its_tenants(const struct billing *billing, const struct device_read *read) {
-    size_t tenants = 0;
+static bool meter_kept_its_uses(const struct billing *billing, const struct device_read *read) {
+    size_t uses = 0;
     for (size_t i = 0; i < billing->count; i++) {
         if (!is_on_meter(billing->reads[i].device, read->device))
             continue;
-        if (!tenants_were_there(&billing->reads[i], read->gain.energy_span_ns))
+        if (!uses_were_there(&billing->reads[i], read->gain.energy_span_ns))
             return false;
-        tenants += billing->tenancies[i].count;
+        uses += billing->devices[i].count;
     }
-    return tenants;
+    return uses;
 }
 
-static void charge(struct ledger *ledger, struct tenant *tenant, uint64_t energy_mj) {
-    figures_add(&tenant->figures, FIGURE_ENERGY_MJ, energy_mj);
-    for (enum account_kind kind = 0; kind < CHARGED_KINDS; kind++)
-        ledger_charge(ledger, kind, party_account(&tenant->party, ledger, kind), AMOUNT_ENERGY_MJ,
+static void charge(struct ledger *ledger, struct use *use, uint64_t energy_mj) {
+    figures_add(&use->figures, FIGURE_ENERGY_MJ, energy_mj);
+    for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
+        ledger_charge(ledger, kind, owner_row(&use->owner, ledger, kind), AMOUNT_ENERGY_MJ,
                       energy_mj);
 }
 
@@ -79,12 +79,12 @@ static uint64_t next_piece(struct division *division, double share) {
 }
 
 /* Jobs with the same part divide its share. Gives the sum. */
-static double set_idle_shares(struct tenancy *tenancy) {
+static double set_idle_shares(struct device_usage *usage) {
     unsigned jobs[1 + MAX_PARTS] = {0};
     double sum = 0;
-    for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count; it++)
+    for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         jobs[it->part - NO_PART] += it->allocated;
-    for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count; it++)
+    for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         sum += it->idle_share = it->allocated ? it->room / jobs[it->part - NO_PART] : 0;
     return sum;
 }
@@ -96,11 +96,11 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
     for (size_t i = 0; i < billing->count; i++)
         devices += is_on_meter(billing->reads[i].device, owner);
     for (size_t i = 0; i < billing->count; i++) {
-        struct tenancy *tenancy = &billing->tenancies[i];
+        struct device_usage *usage = &billing->devices[i];
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
-        double sum = set_idle_shares(tenancy), scale = sum > 1 ? sum * devices : devices;
-        for (struct tenant *it = tenancy->tenants; it && it < tenancy->tenants + tenancy->count;
+        double sum = set_idle_shares(usage), scale = sum > 1 ? sum * devices : devices;
+        for (struct use *it = usage->uses; it && it < usage->uses + usage->count;
              it++)
             if (it->allocated)
                 charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
@@ -110,10 +110,10 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
 static void charge_reserved(struct billing *billing, size_t at, const char *name,
                             uint64_t energy_mj) {
     const struct device_read *read = &billing->reads[at];
-    struct tenant *tenant = tenants_reserved(&billing->tenancies[at], read, billing->ledger, name);
-    if (!tenant->holds && strcmp(name, NAME_UNKNOWN) == 0)
-        tenant->span_ns = read->gain.span_ns;
-    charge(billing->ledger, tenant, energy_mj);
+    struct use *use = uses_reserved(&billing->devices[at], read, billing->ledger, name);
+    if (!use->holds && strcmp(name, NAME_UNKNOWN) == 0)
+        use->span_ns = read->gain.span_ns;
+    charge(billing->ledger, use, energy_mj);
 }
 
 void apportion_energy(struct billing *billing, size_t at) {
@@ -122,7 +122,7 @@ void apportion_energy(struct billing *billing, size_t at) {
         charge_reserved(billing, at, NAME_UNKNOWN, read->gain.energy_mj);
         return;
     }
-    uint64_t unseen_mj = meter_kept_its_tenants(billing, read) ? 0 : read->gain.unseen_mj;
+    uint64_t unseen_mj = meter_kept_its_uses(billing, read) ? 0 : read->gain.unseen_mj;
     struct division division = {.whole_mj = read->gain.energy_mj - unseen_mj};
     if (unseen_mj)
         charge_reserved(billing, at, NAME_UNKNOWN, unseen_mj);
@@ -130,7 +130,7 @@ void apportion_energy(struct billing *billing, size_t at) {
     for (size_t i = 0; i < billing->sharer_count; i++) {
         struct listed_process *process = billing->sharers[i];
         process->watts = process->share * read->gain.watts;
-        charge(billing->ledger, process->tenant,
+        charge(billing->ledger, process->use,
                next_piece(&division, i + 1 < billing->sharer_count ? process->share : 1));
     }
     if (!billing->sharer_count)
@@ -168,5 +168,5 @@ static void estimate_busy(struct billing *billing, const struct sample *device,
 void apportion_load(struct billing *billing, size_t at) {
     const struct sample *device = billing->reads[at].sample;
     for (int32_t part = NO_PART; part < (int32_t)device->part_count; part++)
-        estimate_busy(billing, device, &billing->tenancies[at].processes, part);
+        estimate_busy(billing, device, &billing->devices[at].processes, part);
 }

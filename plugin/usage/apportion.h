@@ -1,14 +1,14 @@
-/* Divides the energy and the load of one backend's devices among their tenants. */
+/* Divides the energy and the load of one backend's devices among their users and jobs. */
 #pragma once
 
-#include "plugin/usage/tenants.h"
+#include "plugin/usage/uses.h"
 
-/* One read of one backend. There is a tenancy for each device's read. */
+/* One read of one backend. `devices` has an entry for each device's read. */
 struct billing {
     struct ledger *ledger;
     size_t count;
     const struct device_read *reads;
-    struct tenancy *tenancies;
+    struct device_usage *devices;
     /* The processes among which something is being divided. There is room for all. */
     struct listed_process **sharers;
     size_t sharer_count;

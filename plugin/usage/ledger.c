@@ -6,13 +6,12 @@
 #include <string.h>
 
 #define JOB_LINGERS_S 600
-#define DAY_S UINT64_C(86400)
 #define USER_LASTS_S (30 * DAY_S)
 #define MAX_INFO_BYTES 8192
 
 static const struct {
     const char *plugin, *plural;
-} kinds[ACCOUNT_KINDS] = {{PLUGIN_USER, "users"},
+} kinds[ROW_KINDS] = {{PLUGIN_USER, "users"},
                           {PLUGIN_JOB, "jobs"},
                           {PLUGIN_ACCOUNT, "accounts"},
                           {PLUGIN_PROCESS, "process names"}};
@@ -25,14 +24,15 @@ static const struct {
 
 void ledger_init(struct ledger *ledger, const struct config *config, uint64_t interval_ns) {
     *ledger = (struct ledger){.config = config, .interval_ns = interval_ns};
-    for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++)
+    for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
         ledger->tables[kind].kind = kind;
 }
 
 void ledger_free(struct ledger *ledger) {
-    for (enum account_kind kind = ACCOUNT_KINDS; kind--;) /* owners last */
-        accounts_free(&ledger->tables[kind]);
+    for (enum row_kind kind = ROW_KINDS; kind--;) /* owners last */
+        rows_free(&ledger->tables[kind]);
     runs_free(&ledger->runs);
+    allowances_free(&ledger->records);
 }
 
 static size_t cap_of(const struct ledger *ledger) {
@@ -41,20 +41,20 @@ static size_t cap_of(const struct ledger *ledger) {
 
 /* One user's churn must leave names for the others. Jobs are rationed only near the cap, since on
  * many hosts they all have one owner. */
-static bool has_room(const struct ledger *ledger, enum account_kind kind, const char *name,
-                     const struct account *owner) {
+static bool has_room(const struct ledger *ledger, enum row_kind kind, const char *name,
+                     const struct ledger_row *owner) {
     size_t cap = cap_of(ledger), counted = ledger->tables[kind].counted;
     /* Root in a container can run as any number of nameless uids. */
-    if (kind == ACCOUNT_USER && text_starts(name, "uid") && text_made_of(name + 3, DIGITS))
+    if (kind == ROW_USER && text_starts(name, "uid") && text_made_of(name + 3, DIGITS))
         return counted < cap - cap / 4;
     bool had_a_quarter =
         owner && ledger->config->max_names && owner->owned[kind] >= max_u64(cap / 4, 1);
     if (had_a_quarter)
-        return kind == ACCOUNT_JOB && counted < cap - cap / 10;
+        return kind == ROW_JOB && counted < cap - cap / 10;
     return counted < cap;
 }
 
-static void tell_of_cap(struct ledger *ledger, enum account_kind kind, bool reached) {
+static void tell_of_cap(struct ledger *ledger, enum row_kind kind, bool reached) {
     complain(&ledger->full[kind], LOG_WARNING, kinds[kind].plural,
              reached ? "MaxNames, or one user's part of it, is used up, so new ones are summed as "
                        "_other. Raise it if the disk has room for their files"
@@ -62,80 +62,80 @@ static void tell_of_cap(struct ledger *ledger, enum account_kind kind, bool reac
              "old ones have expired, which makes room under MaxNames");
 }
 
-struct account *ledger_open(struct ledger *ledger, enum account_kind kind, const char *name,
-                            struct account *owner, uint64_t unix_ns) {
-    if ((kind == ACCOUNT_JOB && !ledger->config->report_jobs) ||
-        (kind == ACCOUNT_PROJECT && !ledger->allocating))
+struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const char *name,
+                            struct ledger_row *owner, uint64_t unix_ns) {
+    if ((kind == ROW_JOB && !ledger->config->report_jobs) ||
+        (kind == ROW_ACCOUNT && !ledger->allocating))
         return NULL;
-    struct account_table *table = &ledger->tables[kind];
-    struct account *account = accounts_find(table, name);
-    if (!account && !name_is_reserved(name) && !has_room(ledger, kind, name, owner)) {
+    struct row_table *table = &ledger->tables[kind];
+    struct ledger_row *row = rows_find(table, name);
+    if (!row && !name_is_reserved(name) && !has_room(ledger, kind, name, owner)) {
         tell_of_cap(ledger, kind, true);
-        if (kind == ACCOUNT_PROCESS)
+        if (kind == ROW_PROCESS)
             return NULL;
         name = NAME_OTHER;
-        account = accounts_find(table, name);
+        row = rows_find(table, name);
     }
-    if (!account)
-        account = accounts_add(table, name, owner);
-    if (account)
-        account->used_s = unix_ns / SECOND_NS;
-    return account;
+    if (!row)
+        row = rows_add(table, name, owner);
+    if (row)
+        row->used_s = unix_ns / SECOND_NS;
+    return row;
 }
 
-static bool is_reported(const struct ledger *ledger, enum account_kind kind) {
+static bool is_reported(const struct ledger *ledger, enum row_kind kind) {
     const struct config *config = ledger->config;
-    const bool wanted[ACCOUNT_KINDS] = {config->report_users, config->report_jobs,
+    const bool wanted[ROW_KINDS] = {config->report_users, config->report_jobs,
                                         config->report_users || config->report_jobs};
     return wanted[kind] && config_groups(config) & GROUP_BIT(GROUP_PROCESSES);
 }
 
-static void send_amounts(const struct account *account, uint32_t chosen,
+static void send_amounts(const struct ledger_row *row, uint32_t chosen,
                          const struct source *source) {
     for (enum amount which = 0; which < AMOUNT_COUNT; which++) {
         const struct series *series = &owner_series[amounts[which].series];
         if (chosen >> which & 1)
             output_derive(source, series->type, series->instance,
-                          account->amounts[which] / amounts[which].divisor);
+                          row->amounts[which] / amounts[which].divisor);
     }
 }
 
-void ledger_charge(struct ledger *ledger, enum account_kind kind, struct account *account,
+void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row *row,
                    enum amount which, uint64_t amount) {
-    if (!account)
+    if (!row)
         return;
     /* A store that keeps rates needs the value before this gain, one interval before the next. */
-    uint32_t known = account->known | UINT32_C(1) << which;
-    uint32_t unsent = account->sent ? known & ~account->known : known;
+    uint32_t known = row->known | UINT32_C(1) << which;
+    uint32_t unsent = row->sent ? known & ~row->known : known;
     if (unsent && is_reported(ledger, kind))
-        send_amounts(account, unsent,
-                     &(struct source){kinds[kind].plugin, account->name, ledger->sent_ns,
+        send_amounts(row, unsent,
+                     &(struct source){kinds[kind].plugin, row->name, ledger->sent_ns,
                                       ledger->interval_ns});
-    account->sent = true;
-    account->known = known;
-    account->amounts[which] += amount;
+    row->sent = true;
+    row->known = known;
+    row->amounts[which] += amount;
 }
 
 struct uid_search {
     uint32_t uid;
-    const struct account *found;
+    const struct ledger_row *found;
 };
 
-static bool match_uid(struct account *account, void *context) {
+static bool match_uid(struct ledger_row *row, void *context) {
     struct uid_search *search = context;
-    if (account->has_uid && account->uid == search->uid &&
-        (!search->found || account->used_s > search->found->used_s))
-        search->found = account;
+    if (row->has_uid && row->uid == search->uid &&
+        (!search->found || row->used_s > search->found->used_s))
+        search->found = row;
     return true;
 }
 
-const struct account *ledger_find_uid(struct ledger *ledger, uint32_t uid) {
+const struct ledger_row *ledger_find_uid(struct ledger *ledger, uint32_t uid) {
     struct uid_search search = {uid, NULL};
-    accounts_sweep(&ledger->tables[ACCOUNT_USER], match_uid, &search);
+    rows_sweep(&ledger->tables[ROW_USER], match_uid, &search);
     return search.found;
 }
 
-void ledger_add_info(struct account *job, const char *prefix, const char *text) {
+void ledger_add_info(struct ledger_row *job, const char *prefix, const char *text) {
     char name[NAME_SIZE], line[NAME_SIZE + 2];
     if (!job || job->reserved || job->info_series.length > MAX_INFO_BYTES)
         return;
@@ -147,25 +147,25 @@ void ledger_add_info(struct account *job, const char *prefix, const char *text) 
     buffer_add(&job->info_series, line);
 }
 
-void ledger_add_memory(struct account *account, double memory, uint64_t used_ns) {
-    if (!account)
+void ledger_add_memory(struct ledger_row *row, double memory, uint64_t used_ns) {
+    if (!row)
         return;
-    account->memory += memory;
-    account->used_s = max_u64(account->used_s, used_ns / SECOND_NS);
+    row->memory += memory;
+    row->used_s = max_u64(row->used_s, used_ns / SECOND_NS);
 }
 
-static void send_account(const struct ledger *ledger, enum account_kind kind,
-                         const struct account *account) {
-    struct source source = {kinds[kind].plugin, account->name, ledger->sent_ns,
+static void send_row(const struct ledger *ledger, enum row_kind kind,
+                         const struct ledger_row *row) {
+    struct source source = {kinds[kind].plugin, row->name, ledger->sent_ns,
                             ledger->interval_ns};
-    send_amounts(account, account->known, &source);
+    send_amounts(row, row->known, &source);
     const struct series *memory = &owner_series[OWNER_MEMORY],
                         *sum = &owner_series[OWNER_ENERGY_WH];
-    output_gauge(&source, memory->type, memory->instance, account->memory);
-    if (kind == ACCOUNT_JOB && account->known >> AMOUNT_ENERGY_MJ & 1)
+    output_gauge(&source, memory->type, memory->instance, row->memory);
+    if (kind == ROW_JOB && row->known >> AMOUNT_ENERGY_MJ & 1)
         output_sum(&source, sum->type, sum->instance,
-                   (double)account->amounts[AMOUNT_ENERGY_MJ] / 3.6e6);
-    for (const char *line = account->info_series.bytes, *end; line && (end = strchr(line, '\n'));
+                   (double)row->amounts[AMOUNT_ENERGY_MJ] / 3.6e6);
+    for (const char *line = row->info_series.bytes, *end; line && (end = strchr(line, '\n'));
          line = end + 1) {
         char name[NAME_SIZE];
         text_copy(name, (size_t)(end - line) + 1, line);
@@ -175,41 +175,41 @@ static void send_account(const struct ledger *ledger, enum account_kind kind,
 
 struct sweep {
     struct ledger *ledger;
-    enum account_kind kind;
+    enum row_kind kind;
     bool full, memory_known;
 };
 
-static bool has_expired(const struct sweep *sweep, const struct account *account,
+static bool has_expired(const struct sweep *sweep, const struct ledger_row *row,
                         uint64_t unused_s) {
     bool capped = sweep->ledger->config->max_names;
-    if (account->reserved || account->owned[ACCOUNT_JOB] || account->owned[ACCOUNT_PROCESS])
+    if (row->reserved || row->owned[ROW_JOB] || row->owned[ROW_PROCESS])
         return false;
     /* A user's totals are worth keeping for as long as nobody needs the place. */
-    if (sweep->kind == ACCOUNT_USER || sweep->kind == ACCOUNT_PROJECT)
+    if (sweep->kind == ROW_USER || sweep->kind == ROW_ACCOUNT)
         return sweep->full && unused_s >= USER_LASTS_S;
     uint64_t name_lasts_s = max_u64(sweep->ledger->config->name_days * DAY_S, JOB_LINGERS_S);
-    bool holds_no_place = !capped && (sweep->full || sweep->kind == ACCOUNT_PROCESS);
+    bool holds_no_place = !capped && (sweep->full || sweep->kind == ROW_PROCESS);
     return unused_s > (holds_no_place ? JOB_LINGERS_S : name_lasts_s);
 }
 
-static bool send_or_expire(struct account *account, void *context) {
+static bool send_or_expire(struct ledger_row *row, void *context) {
     const struct sweep *sweep = context;
     uint64_t now_s = sweep->ledger->sent_ns / SECOND_NS;
-    account->used_s = min_u64(account->used_s, now_s); /* the clock may have been set back */
-    uint64_t unused_s = now_s - account->used_s;
+    row->used_s = min_u64(row->used_s, now_s); /* the clock may have been set back */
+    uint64_t unused_s = now_s - row->used_s;
     if (unused_s <= 2 * sweep->ledger->interval_ns / SECOND_NS)
         unused_s = 0; /* however long the interval, a job's last total goes out */
-    if (has_expired(sweep, account, unused_s))
+    if (has_expired(sweep, row, unused_s))
         return false;
-    account->sent = is_reported(sweep->ledger, sweep->kind) &&
-                    (sweep->kind != ACCOUNT_JOB || account->reserved || unused_s <= JOB_LINGERS_S);
+    row->sent = is_reported(sweep->ledger, sweep->kind) &&
+                    (sweep->kind != ROW_JOB || row->reserved || unused_s <= JOB_LINGERS_S);
     if (!sweep->memory_known)
-        account->memory = (double)NAN;
-    if (account->sent)
-        send_account(sweep->ledger, sweep->kind, account);
+        row->memory = (double)NAN;
+    if (row->sent)
+        send_row(sweep->ledger, sweep->kind, row);
     else
-        buffer_free(&account->info_series);
-    account->memory = 0;
+        buffer_free(&row->info_series);
+    row->memory = 0;
     return true;
 }
 
@@ -221,10 +221,10 @@ void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
     bool goes_on = ledger->sent_ns && unix_ns > ledger->sent_ns;
     runs_age(&ledger->runs, goes_on ? unix_ns - ledger->sent_ns : 0);
     ledger->sent_ns = unix_ns;
-    for (enum account_kind kind = ACCOUNT_KINDS; kind--;) {
-        struct account_table *table = &ledger->tables[kind];
+    for (enum row_kind kind = ROW_KINDS; kind--;) {
+        struct row_table *table = &ledger->tables[kind];
         size_t before = table->counted;
-        accounts_sweep(table, send_or_expire,
+        rows_sweep(table, send_or_expire,
                        &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
         /* Not at each expiry, or a full table would log for every name that it takes in turn. */
         if (table->counted < before && table->counted <= cap_of(ledger) / 8)

@@ -36,7 +36,7 @@ static size_t find_group(struct process_list *list, const char *instance, const 
 }
 
 static size_t group_for(struct process_list *list, const struct process *process,
-                        struct account *user, const struct source *device, struct ledger *ledger) {
+                        struct ledger_row *user, const struct source *device, struct ledger *ledger) {
     char instance[NAME_SIZE], command[NAME_SIZE] = NAME_UNKNOWN, text[2 * NAME_SIZE];
     if (ledger->config->processes == PROCESSES_OFF || !user)
         return NO_GROUP;
@@ -45,7 +45,7 @@ static size_t group_for(struct process_list *list, const struct process *process
     if (process->identified) {
         name_command(command, process, ledger->config->processes == PROCESSES_BY_PID);
         text_join(text, sizeof text, instance, '/', command);
-        if (!ledger_open(ledger, ACCOUNT_PROCESS, text, user, device->time_ns))
+        if (!ledger_open(ledger, ROW_PROCESS, text, user, device->time_ns))
             text_copy(command, sizeof command, NAME_OTHER);
     }
     return find_group(list, instance, command);
@@ -89,10 +89,10 @@ static bool take_list(struct process_list *list, const struct device_read *read,
                                          .part = process->part,
                                          .room = room,
                                          .watts = NAN};
-        all[i].party =
-            party_of_process(ledger, process, device, read_time_s(read, read->gain.step_ns));
+        all[i].owner =
+            owner_of_process(ledger, process, device, read_time_s(read, read->gain.step_ns));
         text_copy(all[i].command, sizeof all[i].command, process->command);
-        struct account *user = party_account(&all[i].party, ledger, ACCOUNT_USER);
+        struct ledger_row *user = owner_row(&all[i].owner, ledger, ROW_USER);
         all[i].group = group_for(list, process, user, device, ledger);
     }
     qsort(all, list->count, sizeof *all, by_pid);
@@ -118,7 +118,7 @@ void processes_update(struct process_list *list, const struct device_read *read,
 struct event_owner processes_owner(const struct process_list *list, uint32_t pid) {
     const struct event_owner *found = NULL, nobody = {"", ""};
     for (size_t i = 0; i < list->count; i++) {
-        const struct event_owner *owner = &list->at[i].party.owner;
+        const struct event_owner *owner = &list->at[i].owner.names;
         if (pid && list->at[i].pid != pid)
             continue;
         if (found && (strcmp(found->user, owner->user) != 0 || strcmp(found->job, owner->job) != 0))
@@ -195,9 +195,9 @@ void processes_send(struct process_list *list, const struct source *device) {
 static int by_names(const void *a, const void *b) {
     const struct listed_process *first = *(const struct listed_process *const *)a,
                                 *second = *(const struct listed_process *const *)b;
-    int order = strcmp(first->party.owner.user, second->party.owner.user);
+    int order = strcmp(first->owner.names.user, second->owner.names.user);
     if (!order)
-        order = strcmp(first->party.owner.job, second->party.owner.job);
+        order = strcmp(first->owner.names.job, second->owner.names.job);
     return order ? order : strcmp(first->command, second->command);
 }
 
@@ -221,13 +221,13 @@ static size_t print_alike(const struct listed_process **sorted, size_t count,
             largest = sorted[taken];
     }
     if (largest->pid)
-        line_number(out, "pid", largest->pid);
-    line_text(out, "user", config->report_users ? largest->party.owner.user : "");
-    line_text(out, "job", largest->party.owner.job);
-    line_text(out, "command", largest->pid ? largest->command : NAME_UNKNOWN);
-    line_number(out, "count", processes);
+        line_number(out, KEY_pid, largest->pid);
+    line_text(out, KEY_user, config->report_users ? largest->owner.names.user : "");
+    line_text(out, KEY_job, largest->owner.names.job);
+    line_text(out, KEY_command, largest->pid ? largest->command : NAME_UNKNOWN);
+    line_number(out, KEY_count, processes);
     if (!isnan(memory))
-        line_number(out, "memory", (uint64_t)memory);
+        line_number(out, KEY_memory, (uint64_t)memory);
     return taken;
 }
 
@@ -242,9 +242,9 @@ void processes_print(const struct process_list *list, const struct config *confi
         sorted[i] = &list->at[i];
     qsort(sorted, list->count, sizeof(struct listed_process *), by_names_and_pid);
     for (size_t i = 0; i < list->count;) {
-        line_start(out, "process", host);
-        line_number(out, "time", device->time_ns / SECOND_NS);
-        line_text(out, "device", device->instance);
+        line_start(out, JOURNAL_PROCESS, host);
+        line_number(out, KEY_time, device->time_ns / SECOND_NS);
+        line_text(out, KEY_device, device->instance);
         i += print_alike(sorted + i, list->count - i, config, out);
         buffer_add(out, LINE_END);
     }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "plugin/devices/registry.h"
-#include "plugin/usage/party.h"
+#include "plugin/usage/owner.h"
 
 struct listed_process {
-    struct party party;
+    struct owner owner;
     char command[32]; /* raw */
     size_t group;     /* an index into the groups */
     uint32_t pid;     /* 0 if it could not be identified */
@@ -14,7 +14,7 @@ struct listed_process {
     double utilization; /* percent of the whole device; NaN if unknown */
     double memory;      /* bytes; NaN if unknown */
     /* Set by apportioning. */
-    struct tenant *tenant;
+    struct use *use;
     double share, watts, busy;
 };
 
@@ -43,7 +43,7 @@ struct process_list {
 /* Whether the device can have no process. */
 bool device_is_vacant(const struct device_read *read);
 
-/* Takes the read's list, if it has one, and opens the accounts. Adds to `rejected`. */
+/* Takes the read's list, if it has one, and opens the rows. Adds to `rejected`. */
 void processes_update(struct process_list *list, const struct device_read *read,
                       struct ledger *ledger, uint64_t *rejected);
 /* Whose that process is; for PID 0, whose all the processes are, if they have one owner. */

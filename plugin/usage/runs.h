@@ -1,5 +1,4 @@
-/* The jobs that are on this host now, under their true names, and each user's daily allowance of
- * records in the journal. */
+/* The jobs that are on this host now, under their true names. */
 #pragma once
 
 #include "plugin/schema/name.h"
@@ -21,8 +20,7 @@ struct run {
 
 struct runs {
     struct run *first;
-    void *by_job, *allowances; /* trees, for tsearch */
-    uint64_t day;              /* of the allowances */
+    void *by_job; /* a search tree */
 };
 
 struct run *runs_find(const struct runs *runs, const char *job);
@@ -31,6 +29,3 @@ struct run *runs_add(struct runs *runs, const char *job, uint64_t first_s);
 /* Lets time pass, and forgets the runs that have been absent for ten minutes. */
 void runs_age(struct runs *runs, uint64_t passed_ns);
 void runs_free(struct runs *runs);
-
-/* Adds to what `who` has used today, and gives the sum. */
-uint64_t runs_spend(struct runs *runs, const char *who, uint64_t amount, uint64_t now_s);

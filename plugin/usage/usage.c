@@ -6,51 +6,50 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Drops the tenancies of devices that are gone, and adds those of new ones. False without memory.
- */
+/* Drops the devices that are gone, and adds the new ones. False without memory. */
 static bool follow_registry(struct usage *usage, const struct registry *registry) {
-    struct tenancies *all = &usage->backends[registry->vendor];
+    struct backend_usage *all = &usage->backends[registry->vendor];
     size_t kept = 0;
-    for (struct tenancy *it = all->at; it && it < all->at + all->count; it++) {
+    for (struct device_usage *it = all->at; it && it < all->at + all->count; it++) {
         if (kept < registry->count && it->device_serial == registry->devices[kept]->id.serial) {
             all->at[kept++] = *it;
             continue;
         }
-        journal_close(&usage->journal, &it->page);
+        journal_free_page(usage->journal, &it->page);
         processes_free(&it->processes);
-        free(it->tenants);
+        free(it->uses);
     }
     for (all->count = kept; kept < registry->count; all->count = ++kept) {
-        struct tenancy *grown = array_grow(all->at, kept, sizeof *grown);
+        struct device_usage *grown = array_grow(all->at, kept, sizeof *grown);
         if (!grown)
             return false;
         all->at = grown;
-        grown[kept] = (struct tenancy){.device_serial = registry->devices[kept]->id.serial,
-                                       .page.to_s = usage->journal.floor_s};
+        grown[kept] = (struct device_usage){.device_serial = registry->devices[kept]->id.serial,
+                                       .page.to_s = usage->journal->floor_s};
     }
     return true;
 }
 
 /* Without memory, the series at least still add up. */
 static void charge_unknown(struct ledger *ledger, const struct device_read *read) {
-    struct party unknown = party_reserved(ledger, NAME_UNKNOWN, &read->source);
-    for (enum account_kind kind = 0; kind < CHARGED_KINDS; kind++)
-        ledger_charge(ledger, kind, party_account(&unknown, ledger, kind), AMOUNT_ENERGY_MJ,
+    struct owner unknown = owner_reserved(ledger, NAME_UNKNOWN, &read->source);
+    for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
+        ledger_charge(ledger, kind, owner_row(&unknown, ledger, kind), AMOUNT_ENERGY_MJ,
                       read->gain.energy_mj);
 }
 
 void usage_charge(struct usage *usage, const struct registry *registry,
-                  const struct device_read *reads, uint64_t *rejected) {
+                  struct device_read *reads, uint64_t *rejected) {
     struct ledger *ledger = &usage->ledger;
-    struct tenancies *all = &usage->backends[registry->vendor];
+    struct backend_usage *all = &usage->backends[registry->vendor];
     bool complete = follow_registry(usage, registry);
     size_t processes = 1;
     for (size_t i = 0; i < all->count; i++)
         for (size_t at = 0; reads[i].answered && at < reads[i].sample->allocation_count; at++)
-            party_note_allocation(ledger, &reads[i].sample->allocations[at], &reads[i].source,
+            owner_note_allocation(ledger, &reads[i].sample->allocations[at], &reads[i].source,
                                   read_time_s(&reads[i], reads[i].gain.step_ns));
     for (size_t i = 0; i < all->count; i++) {
-        complete &= tenants_update(&all->at[i], &reads[i], ledger, rejected);
+        complete &= uses_update(&all->at[i], &reads[i], ledger, rejected);
         processes += all->at[i].processes.count;
     }
     struct billing billing = {ledger, all->count, reads, all->at,
@@ -65,31 +64,26 @@ void usage_charge(struct usage *usage, const struct registry *registry,
         if (all->at[i].processes.listed)
             apportion_load(&billing, i);
         if (reads[i].answered)
-            tenants_charge_time(&all->at[i], &reads[i], ledger);
+            uses_charge_time(&all->at[i], &reads[i], ledger);
         if (reads[i].sent)
             processes_send(&all->at[i].processes, &reads[i].source);
-        if (reads[i].sent && *usage->journal.host)
-            entries_of_read(&usage->journal, ledger, &all->at[i], &reads[i]);
+        if (reads[i].sent && *usage->journal->host)
+            entries_of_read(usage->journal, ledger, &all->at[i], &reads[i]);
     }
     free(billing.sharers);
 }
 
-struct event_owner usage_note_event(struct usage *usage, const struct registry *registry,
-                                    const struct device *device, const struct event *event,
-                                    uint64_t time_s) {
-    struct tenancies *all = &usage->backends[registry->vendor];
-    follow_registry(usage, registry);
-    for (struct tenancy *it = all->at; it && it < all->at + all->count; it++) {
-        if (it->device_serial != device->id.serial)
-            continue;
-        if (*usage->journal.host)
-            entries_of_event(&usage->journal, &usage->ledger, it, device->id.name, event, time_s);
-        return entries_owner(&usage->ledger, it, event);
-    }
-    return (struct event_owner){"", ""};
+struct event_owner usage_owner(struct usage *usage, const struct registry *registry, size_t at,
+                               uint32_t pid) {
+    struct event_owner owner = {"", ""};
+    if (follow_registry(usage, registry))
+        owner = processes_owner(&usage->backends[registry->vendor].at[at].processes, pid);
+    if (!usage->ledger.config->report_users)
+        *owner.user = '\0';
+    return owner;
 }
 
-/* Only a current list shows that an account is still in use. An old one makes its memory unknown.
+/* Only a current list shows that a row is still in use. An old one makes its memory unknown.
  */
 static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
     bool current = list->listed && unix_ns <= list->until_ns;
@@ -97,14 +91,14 @@ static void add_memory(struct ledger *ledger, const struct process_list *list, u
         double memory = current ? list->at[i].memory : (double)NAN;
         if (current && isnan(memory) && !list->has_memory)
             memory = 0;
-        for (enum account_kind kind = 0; kind < CHARGED_KINDS; kind++)
-            ledger_add_memory(party_account(&list->at[i].party, ledger, kind), memory,
+        for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
+            ledger_add_memory(owner_row(&list->at[i].owner, ledger, kind), memory,
                               current ? unix_ns : 0);
-        party_is_present(&list->at[i].party, ledger);
+        owner_is_present(&list->at[i].owner, ledger);
     }
     /* _unknown gets the energy of a device without a list, and nobody knows its memory. */
-    for (enum account_kind kind = 0; list->withheld && kind < CHARGED_KINDS; kind++)
-        ledger_add_memory(accounts_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, 0);
+    for (enum row_kind kind = 0; list->withheld && kind < CHARGED_KINDS; kind++)
+        ledger_add_memory(rows_find(&ledger->tables[kind], NAME_UNKNOWN), NAN, 0);
 }
 
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
@@ -123,11 +117,11 @@ void usage_send(struct usage *usage, const struct registry registries[VENDOR_COU
             continue;
         memory_known &= follow_registry(usage, &registries[id]);
         for (size_t i = 0; i < usage->backends[id].count; i++) {
-            const struct tenancy *tenancy = &usage->backends[id].at[i];
-            memory_known &= !awaits_first_list(registries[id].devices[i], &tenancy->processes);
-            add_memory(&usage->ledger, &tenancy->processes, unix_ns);
-            for (size_t at = 0; at < tenancy->count; at++)
-                party_is_present(&tenancy->tenants[at].party, &usage->ledger);
+            const struct device_usage *device = &usage->backends[id].at[i];
+            memory_known &= !awaits_first_list(registries[id].devices[i], &device->processes);
+            add_memory(&usage->ledger, &device->processes, unix_ns);
+            for (size_t at = 0; at < device->count; at++)
+                owner_is_present(&device->uses[at].owner, &usage->ledger);
         }
     }
     ledger_send(&usage->ledger, unix_ns, memory_known);
@@ -136,13 +130,13 @@ void usage_send(struct usage *usage, const struct registry registries[VENDOR_COU
 void usage_print_open(const struct usage *usage, bool for_now, struct buffer *out) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         for (size_t i = 0; i < usage->backends[id].count; i++)
-            journal_print(&usage->journal, &usage->backends[id].at[i].page, for_now, out);
+            journal_print(usage->journal, &usage->backends[id].at[i].page, for_now, out);
 }
 
 void usage_close_records(struct usage *usage) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         for (size_t i = 0; i < usage->backends[id].count; i++)
-            journal_close(&usage->journal, &usage->backends[id].at[i].page);
+            journal_close(usage->journal, &usage->backends[id].at[i].page);
 }
 
 void usage_free(struct usage *usage) {
@@ -152,5 +146,4 @@ void usage_free(struct usage *usage) {
         usage->backends[id].at = NULL;
     }
     ledger_free(&usage->ledger);
-    journal_free(&usage->journal);
 }

@@ -1,25 +1,25 @@
 /* Accounting as a whole: it takes each read, and feeds the ledger's series and the journal. */
 #pragma once
 
-#include "plugin/usage/tenants.h"
+#include "plugin/usage/uses.h"
 
 struct usage {
     struct ledger ledger;
-    struct journal journal;
-    /* For each backend, a tenancy for each device of its registry, in the same order. */
-    struct tenancies {
+    struct journal *journal;
+    /* For each backend, an entry for each device of its registry, in the same order. */
+    struct backend_usage {
         size_t count;
-        struct tenancy *at;
+        struct device_usage *at;
     } backends[VENDOR_COUNT];
 };
 
 /* Call it after the devices' own values have been sent. Adds to `rejected`. */
 void usage_charge(struct usage *usage, const struct registry *registry,
-                  const struct device_read *reads, uint64_t *rejected);
-/* Enters the event in the journal, and gives the names of whose process it was. */
-struct event_owner usage_note_event(struct usage *usage, const struct registry *registry,
-                                    const struct device *device, const struct event *event,
-                                    uint64_t time_s);
+                  struct device_read *reads, uint64_t *rejected);
+/* As processes_owner, by the last list of the device at this place of the registry. It gives only
+ * the names that may be shown. */
+struct event_owner usage_owner(struct usage *usage, const struct registry *registry, size_t at,
+                               uint32_t pid);
 /* Sends the series of users and jobs, if they are due. */
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns);

@@ -8,8 +8,6 @@
 
 #define NOVEMBER INT64_C(1698796800)
 #define DAYS 30
-#define DAY_S 86400
-#define HOUR_S 3600
 #define DEVICES 8
 #define JOB_DEVICES 2
 #define JOB_MW 400000

@@ -1,6 +1,6 @@
 /* A record of the kernel log. Users choose the process names in it, and root can write whole lines.
  */
-#include "plugin/devices/kernel_text.h"
+#include "plugin/health/kernel_text.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct kernel_record parse(const char *before, const uint8_t *data, size_t size,

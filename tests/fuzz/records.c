@@ -61,8 +61,8 @@ static void check_ranges(const struct device *device) {
     }
 }
 
-static bool add_energy(struct account *account, void *sum_mj) {
-    *(uint64_t *)sum_mj += account->amounts[AMOUNT_ENERGY_MJ];
+static bool add_energy(struct ledger_row *row, void *sum_mj) {
+    *(uint64_t *)sum_mj += row->amounts[AMOUNT_ENERGY_MJ];
     return true;
 }
 
@@ -77,9 +77,9 @@ static void check_read(uint64_t *energy_mj, uint64_t *devices_mj, uint64_t seria
             *devices_mj += total_mj - energy_mj[device->id.serial];
         energy_mj[device->id.serial] = total_mj;
     }
-    for (enum account_kind kind = ACCOUNT_USER; kind <= ACCOUNT_JOB; kind++) {
+    for (enum row_kind kind = ROW_USER; kind <= ROW_JOB; kind++) {
         uint64_t owners_mj = 0;
-        accounts_sweep(&rig.saved.usage.ledger.tables[kind], add_energy, &owners_mj);
+        rows_sweep(&rig.saved.usage.ledger.tables[kind], add_energy, &owners_mj);
         CHECK(owners_mj == *devices_mj);
     }
 }

@@ -1,7 +1,7 @@
 /* soak READS INTERVAL PLUGIN_FOLDER [WRAPPER]: a real collectd reads every backend through a storm
  * of faults, and then through milder ones that let the same probes live to the end. A wrapper, such
  * as valgrind, goes before collectd's command; memory is then not judged. */
-#include "tests/soak/witness.h"
+#include "tests/soak/checker.h"
 #include "tests/soak/world.h"
 #include "tests/support/daemon.h"
 
@@ -32,7 +32,7 @@ static struct daemon collectd = {.backends = "nvidia amd intel ascend",
                                      "ReportJobs true\nMaxNames 8\nCollect profile\n"
                                      "<Backend amd>\nCounters SQ_WAVES GRBM_COUNT\n</Backend>\n"};
 static struct world world = {.seed = 1};
-static struct witness *witness;
+static struct checker *checker;
 
 struct size {
     long pid;
@@ -45,10 +45,10 @@ struct sizes {
 };
 
 static void start_collectd(void) {
-    write_bytes(scratch("witness"), &(struct witness){0}, sizeof *witness);
-    int fd = open(scratch("witness"), O_RDONLY | O_CLOEXEC);
-    witness = mmap(NULL, sizeof *witness, PROT_READ, MAP_SHARED, fd, 0);
-    REQUIRE(witness != MAP_FAILED && close(fd) == 0);
+    write_bytes(scratch("checker"), &(struct checker){0}, sizeof *checker);
+    int fd = open(scratch("checker"), O_RDONLY | O_CLOEXEC);
+    checker = mmap(NULL, sizeof *checker, PROT_READ, MAP_SHARED, fd, 0);
+    REQUIRE(checker != MAP_FAILED && close(fd) == 0);
     collectd.options = format("%sTimeout %d", collectd.options, *wrapper ? 20 : 5);
     for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
         if (!vendor_is_add_on(id))
@@ -56,7 +56,7 @@ static void start_collectd(void) {
                                       vendors[id].name, collectd.interval_s);
     collectd.interval_s *= LEDGER_EVERY;
     collectd.extra =
-        format("WriteThreads 1\nPluginDir \"%s\"\nLoadPlugin witness", absolute("build/soak"));
+        format("WriteThreads 1\nPluginDir \"%s\"\nLoadPlugin checker", absolute("build/soak"));
     daemon_configure(&collectd);
     unsetenv("SIM_CALLS");
     setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1); /* cached blocks count as in use */
@@ -70,7 +70,7 @@ static void start_collectd(void) {
 static uint64_t reads(void) {
     uint64_t sum = 0;
     for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
-        sum += witness->reads[id];
+        sum += checker->reads[id];
     return sum;
 }
 
@@ -85,8 +85,8 @@ static void live_until(uint64_t count, enum weather weather) {
 static void await_every_backend(void) {
     world_step(&world, CALM);
     for (enum vendor_id id = 0; id < SOAKED_COUNT; id++) {
-        uint64_t before = witness->reads[id];
-        WAIT_UNTIL(witness->reads[id] > before + 10);
+        uint64_t before = checker->reads[id];
+        WAIT_UNTIL(checker->reads[id] > before + 10);
     }
 }
 
@@ -99,7 +99,7 @@ static struct size least_size(long pid) {
         glob_t fds;
         REQUIRE(pages && glob(format("/proc/%ld/fd/*", pid), 0, NULL, &fds) == 0);
         size.kib =
-            min_u64(size.kib, pid == collectd.pid ? witness->heap_bytes >> 10
+            min_u64(size.kib, pid == collectd.pid ? checker->heap_bytes >> 10
                                                   : strtoull(pages + strlen("RssAnon:"), NULL, 10));
         size.descriptors = min_u64(size.descriptors, fds.gl_pathc);
         globfree(&fds);
@@ -110,9 +110,9 @@ static struct size least_size(long pid) {
 /* The ledger trails the devices by a read, so they are compared while all is paused. Gives
  * collectd's size then. */
 static struct size check_ledger(void) {
-    _Atomic uint64_t *energy_mj = witness->energy_mj;
+    _Atomic uint64_t *energy_mj = checker->energy_mj;
     write_file(scratch("pause"), "%s", "");
-    WAIT_UNTIL(witness->paused == SOAKED_COUNT);
+    WAIT_UNTIL(checker->paused == SOAKED_COUNT);
     WAIT_UNTIL(energy_mj[PAYER_USERS] == energy_mj[PAYER_DEVICES] &&
                energy_mj[PAYER_JOBS] == energy_mj[PAYER_DEVICES]);
     print_message("after %" PRIu64 " reads, devices, users and jobs each have %" PRIu64 " mJ\n",
@@ -178,13 +178,13 @@ static void nothing_grows_and_the_ledger_adds_up(void **state) {
         check_flatness();
     assert_int_equal(stop(collectd.pid, SIGTERM), 0);
     for (enum vendor_id id = 0; id < SOAKED_COUNT; id++)
-        print_message("%s: %" PRIu64 " reads\n", vendors[id].name, witness->reads[id]);
+        print_message("%s: %" PRIu64 " reads\n", vendors[id].name, checker->reads[id]);
     print_message("%" PRIu64 " values of %" PRIu64 " series; %" PRIu64 " processes, %" PRIu64
                   " faults, %" PRIu64 " probes replaced\n",
-                  witness->values, witness->series, world.processes, world.faults,
-                  witness->restarts);
-    assert_string_equal(run("sed -n /witness:/p %s | sed -n 1,10p", scratch("log")), "");
-    assert_int_equal(witness->wrong, 0);
+                  checker->values, checker->series, world.processes, world.faults,
+                  checker->restarts);
+    assert_string_equal(run("sed -n /checker:/p %s | sed -n 1,10p", scratch("log")), "");
+    assert_int_equal(checker->wrong, 0);
 }
 
 int main(int argc, char **argv) {

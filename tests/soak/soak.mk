@@ -1,13 +1,13 @@
 # A real collectd under faults and churn. docs/hardening.md says what is checked.
 
-SOAK_PARTS := all stand-ins build/soak/soak build/soak/witness.so
+SOAK_PARTS := all stand-ins build/soak/soak build/soak/checker.so
 SOAK_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev procps valgrind
 
 build/soak/soak: $(call objects,asan,tests/soak/soak.c tests/soak/world.c) build/asan/tested.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ -o $@ -lcmocka -pthread -ldl $(TOP_LIBS)
 
-build/soak/witness.so: $(call objects,sim-obj,tests/soak/witness.c $(SCHEMA))
+build/soak/checker.so: $(call objects,sim-obj,tests/soak/checker.c $(SCHEMA))
 	$(SIM_LIBRARY)
 
 build/tsan-obj/%.o: %.c Makefile

@@ -124,7 +124,7 @@ static void follow_kernel_log(void) {
 static void start_plugin(void) {
     if (kernel_log.fd > 0)
         kernel_log_close(&kernel_log);
-    journal_init(&rig.saved.usage.journal, "n1");
+    journal_init(&rig.saved.journal, "n1");
     kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         reader_init(&readers[id], &rig.config, &rig.saved, id);
@@ -147,7 +147,7 @@ void rig_read(void) {
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
     }
-    struct journal *journal = &rig.saved.usage.journal;
+    struct journal *journal = &rig.saved.journal;
     if (!rig.disk_full && journal->closed.length) {
         buffer_add(&rig.days, journal->closed.bytes);
         journal_confirm(journal, journal->written + journal->closed.length);
@@ -169,7 +169,7 @@ void rig_step_clock(int64_t seconds) {
 
 char *rig_journal(void) {
     struct buffer text = {0};
-    usage_print_open(&rig.saved.usage, true, &text);
+    state_print_open(&rig.saved, true, &text);
     buffer_add(&text, rig.days.length ? rig.days.bytes : "");
     char *copy = format("%s", text.bytes);
     buffer_free(&text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugin/read_cycle.h"
-#include "plugin/storage/state_format.h"
+#include "plugin/storage/state.h"
 #include "tests/support/fake_output.h"
 
 #define RIG_INTERVAL_S 10

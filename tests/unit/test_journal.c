@@ -166,7 +166,7 @@ static void what_cannot_wait_for_the_disk_is_dropped_and_told(void **state) {
             add_job(sample, pid, "ann", 2 * pid + reads % 2);
         rig_read();
     }
-    assert_in_range(rig.saved.usage.journal.closed.length, 4U << 20, (4U << 20) + 1000);
+    assert_in_range(rig.saved.journal.closed.length, 4U << 20, (4U << 20) + 1000);
     assert_int_equal(occurrences(fake_log(), "Further records are dropped"), 1);
     rig.disk_full = false;
     rig_read();

@@ -1,5 +1,5 @@
 /* Which records of the kernel log are events. The texts follow the drivers' format strings. */
-#include "plugin/devices/kernel_text.h"
+#include "plugin/health/kernel_text.h"
 #include "tests/support/test.h"
 
 #define XID "NVRM: Xid (PCI:0000:9b:00): "

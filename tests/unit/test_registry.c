@@ -2,7 +2,7 @@
 #include "tests/support/probe.h"
 #include "tests/support/rig.h"
 
-#define DAY_S 86400.0
+#define DAY 86400.0
 
 /* "3a 4b" is a card in slot 3 with the UUID a, then one in slot 4. Gives the names, in that order.
  */
@@ -54,11 +54,11 @@ static void a_lost_device_is_forgotten_after_seven_days(void **state) {
     (void)state;
     names_of("1a 2b");
     names_of("2b");
-    rig_wait(6.9 * DAY_S);
+    rig_wait(6.9 * DAY);
     rig_restart(true);
     names_of("2b");
     assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 1, 0);
-    rig_wait(0.2 * DAY_S);
+    rig_wait(0.2 * DAY);
     names_of("2b");
     assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 0, 0);
     assert_string_equal(names_of("0c 2b"), "nvidia0, nvidia1");

@@ -1,5 +1,4 @@
 /* The naming rules, and the files that repeat the table of series. */
-#include "plugin/schema/decimal.h"
 #include "plugin/schema/name.h"
 #include "plugin/schema/series.h"
 #include "tests/support/test.h"
@@ -47,35 +46,6 @@ static void numbers_are_written_as_printf_would(void **state) {
     buffer_free(&text);
 }
 
-static void assert_printed_as_printf_would(double number) {
-    char got[64] = "", wanted[64];
-    FILE *out = fmemopen(got, sizeof got, "w");
-    decimal_print(out, number);
-    fclose(out);
-    snprintf(wanted, sizeof wanted, "%.15g", number);
-    assert_string_equal(got, wanted);
-}
-
-static void fractions_are_written_as_printf_would(void **state) {
-    (void)state;
-    assert_printed_as_printf_would(0);
-    for (int exponent = -7; exponent <= 17; exponent++) {
-        double number = pow(10, exponent) * (1 - 1e-14);
-        for (int step = 0; step < 200; step++) {
-            assert_printed_as_printf_would(number);
-            assert_printed_as_printf_would(-number);
-            number = nextafter(number, INFINITY);
-        }
-    }
-    uint64_t seed = 1;
-    for (int i = 0; i < 100000; i++) {
-        double whole = (double)random_below(&seed, UINT64_C(1) << (1 + i % 53));
-        assert_printed_as_printf_would(whole);
-        assert_printed_as_printf_would(whole / 3.6e9);
-        assert_printed_as_printf_would(ldexp(whole, -(int)random_below(&seed, 60)));
-    }
-}
-
 static void types_db_holds_exactly_the_stock_types_in_use(void **state) {
     (void)state;
     char *types = format("%s", "");
@@ -114,7 +84,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(unsafe_bytes_become_underscores_and_long_texts_end_in_a_hash),
         TEST(numbers_are_written_as_printf_would),
-        TEST(fractions_are_written_as_printf_would),
         TEST(types_db_holds_exactly_the_stock_types_in_use),
         TEST(the_manual_has_every_series_with_its_unit_and_meaning),
     };

@@ -30,7 +30,7 @@ static size_t users_in(const char *path) {
     state_file_open(&store, path, true, &rig.saved);
     unlink(store.recent);
     assert_lacks(fake_log(), "damaged");
-    return rig.saved.usage.ledger.tables[ACCOUNT_USER].size;
+    return rig.saved.usage.ledger.tables[ROW_USER].size;
 }
 
 /* Writes both texts in turn, and is killed by a timer of its own, so that load cannot delay it. */

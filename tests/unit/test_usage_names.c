@@ -1,7 +1,7 @@
 /* The names of users, jobs and processes, and the cap on them. */
 #include "tests/support/rig.h"
 
-#define DAY_S 86400.0
+#define DAY 86400.0
 
 static struct sample *device(void) {
     struct sample *sample = rig_device(VENDOR_nvidia, 0);
@@ -82,7 +82,7 @@ static void a_name_keeps_its_place_for_thirty_days(void **state) {
     rig.config.max_names = 2;
     for (unsigned i = 0; i < COUNT_OF(steps); i++) {
         rig_restart(false);
-        rig_wait(steps[i].wait_days * DAY_S);
+        rig_wait(steps[i].wait_days * DAY);
         run_job(device(), steps[i].user, (unsigned char)*steps[i].user);
         rig_read();
         assert_int_equal(sent_series(format("accel_user-%s/*", steps[i].user)) > 0, steps[i].named);
@@ -104,7 +104,7 @@ static void without_a_cap_every_name_is_kept_and_old_ones_are_forgotten(void **s
     assert_int_equal(sent_series("accel_proc-*/count-c*"), 400);
     device();
     rig_read();
-    rig_wait(31 * DAY_S);
+    rig_wait(31 * DAY);
     rig_read();
     assert_lacks(rig_state(), "slurm");
     assert_lacks(rig_state(), "\nprocess ");

@@ -86,8 +86,8 @@ static void check_journal(const bool shares[DEVICES]) {
 /* A kill may come after records are appended, and before the state knows of that. */
 static void upset(void) {
     if (one_in(25)) {
-        if (one_in(2) && rig.saved.usage.journal.closed.length)
-            buffer_add(&rig.days, rig.saved.usage.journal.closed.bytes);
+        if (one_in(2) && rig.saved.journal.closed.length)
+            buffer_add(&rig.days, rig.saved.journal.closed.bytes);
         rig_restart(one_in(3));
     }
     if (one_in(15))

@@ -1,0 +1,81 @@
+#include "plugin/usage/rows.h"
+
+#include "plugin/schema/name.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct ledger_row **bucket_of(const struct row_table *table, const char *name) {
+    return &table->buckets[text_hash(name) % table->bucket_count];
+}
+
+struct ledger_row *rows_find(const struct row_table *table, const char *name) {
+    struct ledger_row *row = table->bucket_count ? *bucket_of(table, name) : NULL;
+    while (row && strcmp(row->name, name) != 0)
+        row = row->next;
+    return row;
+}
+
+static void insert(struct row_table *table, struct ledger_row *row) {
+    struct ledger_row **bucket = bucket_of(table, row->name);
+    row->next = *bucket;
+    *bucket = row;
+}
+
+static bool grow(struct row_table *table) {
+    struct row_table old = *table;
+    size_t count = 2 * old.bucket_count + 15;
+    struct ledger_row **buckets = calloc(count, sizeof(struct ledger_row *));
+    if (!buckets)
+        return false;
+    table->buckets = buckets;
+    table->bucket_count = count;
+    for (size_t i = 0; i < old.bucket_count; i++)
+        for (struct ledger_row *row = old.buckets[i], *next; row; row = next) {
+            next = row->next;
+            insert(table, row);
+        }
+    free(old.buckets);
+    return true;
+}
+
+struct ledger_row *rows_add(struct row_table *table, const char *name, struct ledger_row *owner) {
+    if (table->size == table->bucket_count && !grow(table))
+        return NULL;
+    size_t size = strlen(name) + 1;
+    struct ledger_row *row = calloc(1, sizeof *row + size);
+    if (!row)
+        return NULL;
+    memcpy(row->name, name, size);
+    row->reserved = name_is_reserved(name);
+    row->owner = row->reserved ? NULL : owner;
+    if (row->owner)
+        owner->owned[table->kind]++;
+    table->size++;
+    table->counted += !row->reserved;
+    insert(table, row);
+    return row;
+}
+
+void rows_sweep(struct row_table *table, row_visit *keep, void *context) {
+    for (size_t i = 0; i < table->bucket_count; i++)
+        for (struct ledger_row **link = &table->buckets[i], *row; (row = *link);) {
+            if (keep && keep(row, context)) {
+                link = &row->next;
+                continue;
+            }
+            *link = row->next;
+            if (row->owner)
+                row->owner->owned[table->kind]--;
+            table->size--;
+            table->counted -= !row->reserved;
+            buffer_free(&row->info_series);
+            free(row);
+        }
+}
+
+void rows_free(struct row_table *table) {
+    rows_sweep(table, NULL, NULL);
+    free(table->buckets);
+    *table = (struct row_table){.kind = table->kind};
+}

@@ -1,0 +1,43 @@
+/* The owners that hold or were given one device in one read, and what each has of it. */
+#pragma once
+
+#include "plugin/journal/journal.h"
+#include "plugin/usage/processes.h"
+
+/* What one owner has of one part, or of the whole device. It makes a `use` record. */
+struct use {
+    struct owner owner;
+    uint32_t hash;
+    int32_t part;
+    double room; /* the part's share of the device */
+    bool holds;
+    bool allocated;
+    uint64_t allocated_s; /* Unix time */
+    uint64_t arrived_s; /* the same; 0 if it was there at the first read */
+    double busy;                        /* percent of the whole device; NaN if unknown */
+    double memory;                      /* NaN if unknown */
+    double idle_share;                  /* of the energy of a meter without processes */
+    uint64_t span_ns;                   /* the time that its figures cover */
+    struct figures figures;
+};
+
+/* All that accounting keeps for one device. */
+struct device_usage {
+    uint64_t device_serial;
+    struct process_list processes;
+    size_t count;
+    struct use *uses; /* they stay where they are for the rest of a read */
+    struct page page;
+};
+
+/* Takes in a read's processes and allocations. False without memory. Adds to `rejected`. */
+bool uses_update(struct device_usage *usage, const struct device_read *read, struct ledger *ledger,
+                    uint64_t *rejected);
+/* The use of _idle or _unknown. */
+struct use *uses_reserved(struct device_usage *usage, const struct device_read *read,
+                                struct ledger *ledger, const char *name);
+/* Whether the device had the same processes and allocations so long before this read. */
+bool uses_were_there(const struct device_read *read, uint64_t span_ns);
+/* Charges the times, once each process has its `busy`, and sets the read's `figures`. */
+void uses_charge_time(struct device_usage *usage, struct device_read *read,
+                         struct ledger *ledger);
