@@ -1,6 +1,7 @@
 /* Memory, and what accel-top has to say on standard error. */
 #pragma once
 
+#include "plugin/schema/series.h"
 #include "plugin/schema/text.h"
 
 #include <math.h>
@@ -56,4 +57,10 @@ static inline double add_known(double sum, double term) {
 /* For sorting: larger numbers first, unknown ones last. */
 static inline int descending(double a, double b) {
     return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
+}
+
+/* The state that a number stands for. */
+static inline enum state state_of(double value) {
+    bool valid = value >= 0 && value < STATE_UNKNOWN && value == floor(value);
+    return valid ? (enum state)value : STATE_UNKNOWN;
 }

@@ -1,8 +1,8 @@
 /* The command line of accel-top. */
 #pragma once
 
-#include "cli/data/selection.h"
 #include "cli/draw/grid.h"
+#include "cli/rrd/selection.h"
 
 enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 

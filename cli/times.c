@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 /* Lower case, with single plain spaces inside and none around: pasted text brings others. */
 static bool tidy(const char *text, char *to, size_t size) {
     size_t length = 0;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plugin/complaint.h"
-#include "plugin/status.h"
 #include "plugin/schema/vendor.h"
+#include "plugin/status.h"
 
 struct backend_log {
     struct complaint trouble, denial, leak, unkillable, slowness, kernel;

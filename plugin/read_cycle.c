@@ -235,16 +235,16 @@ static void work_through(struct reader *reader, struct backend_read *backend, ui
 void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, uint64_t unix_ns) {
     const struct backend_config *config = &reader->config->backends[reader->registry->vendor];
     size_t room = reader->registry->count + outcome->delivery.answer.count + 1;
-    struct backend_read backend = {
-        .registry = reader->registry,
-        .status = &outcome->status,
-        .now_ns = now,
-        .unix_ns = unix_ns,
-        .interval_ns = config->interval_ns,
-        .reads = malloc(room * sizeof(struct device_read)),
-        .context.allocating = reader->saved->usage.ledger.allocating,
-        .context.groups = config_groups(reader->config),
-        .context.longest_step_ns = 2 * config->interval_ns + config->timeout_ns};
+    struct backend_read backend = {.registry = reader->registry,
+                                   .status = &outcome->status,
+                                   .now_ns = now,
+                                   .unix_ns = unix_ns,
+                                   .interval_ns = config->interval_ns,
+                                   .reads = malloc(room * sizeof(struct device_read)),
+                                   .context.allocating = reader->saved->usage.ledger.allocating,
+                                   .context.groups = config_groups(reader->config),
+                                   .context.longest_step_ns =
+                                       2 * config->interval_ns + config->timeout_ns};
     if (!backend.reads)
         return;
     if (outcome->delivered && outcome->status.trouble != TROUBLE_PAUSED)

@@ -16,8 +16,8 @@ struct reader {
     uint64_t restarts_seen;        /* of the supervisor's count */
     uint64_t stamp_ns;             /* Unix time of its own series */
     struct backend_log log;
-    int kernel_log_error; /* an errno value, or 0 while it is read; the caller sets it */
-    bool patient;         /* there may be something here worth waiting for */
+    int kernel_log_error;        /* an errno value, or 0 while it is read; the caller sets it */
+    bool patient;                /* there may be something here worth waiting for */
     struct read_options options; /* for the next read; the caller sets `paused` */
 };
 

@@ -1,7 +1,5 @@
 #include "cli/draw/format.h"
 
-#include "cli/data/snapshot.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -100,10 +98,9 @@ struct label label_window(int64_t from, int64_t to) {
 }
 
 struct label label_incident(const struct incident *it) {
-    if (strcmp(it->type, event_type_names[EVENT_STATE]) == 0)
+    if (incident_is(it, EVENT_STATE))
         return label("%s", state_names[state_of(it->code)]);
-    bool coded = strcmp(it->type, event_type_names[EVENT_XID]) == 0 ||
-                 strcmp(it->type, event_type_names[EVENT_ERROR]) == 0;
+    bool coded = incident_is(it, EVENT_XID) || incident_is(it, EVENT_ERROR);
     return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
 }
 

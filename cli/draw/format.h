@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/common.h"
-#include "cli/data/incidents.h"
+#include "cli/model/incidents/incident.h"
 #include "plugin/schema/series.h"
 
 /* Returned by value, so that `label(...).text` can be an argument. */

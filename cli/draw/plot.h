@@ -1,8 +1,8 @@
 /* Series over time, as stepped lines on a grid. */
 #pragma once
 
-#include "cli/data/rrd.h"
 #include "cli/draw/grid.h"
+#include "cli/rrd/file.h"
 
 /* In the unit of its plot. */
 struct trace {

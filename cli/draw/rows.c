@@ -1,6 +1,6 @@
 #include "cli/draw/rows.h"
 
-#include "cli/data/process.h"
+#include "cli/model/command_line.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,7 @@ struct state_label state_label_of(const struct accelerator *device) {
     struct state_label shown = state_label_for(device->state, device->stale, device->age_s);
     if (shown.style == STYLE_GOOD && gravest_fault(device) != FLAG_COUNT)
         shown.style = STYLE_WARN;
-    if (device->idle && !device->stale)
+    if (device->flags[FLAG_IDLE] && !device->stale)
         return (struct state_label){
             label("%s, %s", shown.words.text, device->held_idle ? "held idle" : "idle"),
             shown.style == STYLE_GOOD ? STYLE_IDLE : shown.style};
@@ -48,13 +48,11 @@ struct state_label state_label_of(const struct accelerator *device) {
 }
 
 struct label flag_name(const struct accelerator *device, enum flag flag) {
-    static const char *const names[FLAG_COUNT] = {"ECC errors", "Xid",    "reset",   "link down",
-                                                  "PCIe",       "braked", "too hot", "power cap"};
     if (flag == FLAG_XID && !isnan(device->values[SERIES_XID_LAST]))
         return label("Xid %.0f", device->values[SERIES_XID_LAST]);
     if (flag == FLAG_PCIE)
         return label("PCIe x%.0f", device->values[SERIES_PCIE_WIDTH]);
-    return label("%s", names[flag]);
+    return label("%s", flag_sources[flag].words);
 }
 
 enum flag gravest_fault(const struct accelerator *device) {
@@ -67,7 +65,7 @@ enum flag gravest_fault(const struct accelerator *device) {
 struct state_label flags_label(const struct accelerator *device, bool brief) {
     struct state_label shown = {.style = device->flags[FLAG_ECC] ? STYLE_BAD : STYLE_WARN};
     int left_out = 0;
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+    for (enum flag flag = 0; flag < FLAG_IDLE; flag++)
         if (device->flags[flag] && brief && *shown.words.text)
             left_out++;
         else if (device->flags[flag])

@@ -1,9 +1,9 @@
 /* Devices and processes as tables, and the words and colours that they share with the cards. */
 #pragma once
 
-#include "cli/data/snapshot.h"
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
+#include "cli/model/snapshot/snapshot.h"
 
 enum process_order {
     SORT_DEVICE,

@@ -1,8 +1,8 @@
 /* Any series of any devices over a window. */
-#include "cli/data/selection.h"
 #include "cli/draw/format.h"
 #include "cli/draw/plot.h"
 #include "cli/draw/table.h"
+#include "cli/rrd/selection.h"
 #include "cli/views/views.h"
 
 #include <stdlib.h>
@@ -89,7 +89,7 @@ static void show_for_people(struct curve *curve, struct window window) {
 static void add_curve(struct chart *chart, const struct tree *tree,
                       const struct chosen_file *choice, bool name_host) {
     struct rrd rrd;
-    if (!choice_open(choice, tree, &rrd))
+    if (!choice_open(choice, &tree->root, &rrd))
         return;
     const struct arguments *arguments = chart->arguments;
     struct curve *curve = APPEND(chart->curves, chart->count);
@@ -233,7 +233,7 @@ static void print_text(const struct chart *chart, struct names hosts) {
 int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
     flush_first(tree, arguments, hosts, "*");
     struct selection selection =
-        select_files(tree, hosts, &arguments->devices, &arguments->series, arguments->from);
+        select_files(&tree->root, hosts, &arguments->devices, &arguments->series, arguments->from);
     struct chart chart = {.arguments = arguments, .window = window_for(arguments, selection)};
     bool any = false;
     int64_t lag_s = INT64_MAX;

@@ -1,17 +1,16 @@
 /* Whether hosts are fit for work: one line, and the exit status of a Nagios plugin. */
-#include "cli/data/journal.h"
 #include "cli/draw/rows.h"
 #include "cli/views/views.h"
 
 #include <string.h>
 
-#define REASON_LOOKBACK_S 86400
 #define FINDINGS_SHOWN 8
+#define FINDING_SIZE (WHY_SIZE + 200)
 
 /* The texts are those of the worst verdict so far. */
 struct findings {
     enum verdict verdict;
-    char text[FINDINGS_SHOWN * 400];
+    char text[FINDINGS_SHOWN * (FINDING_SIZE + 2)];
     size_t count, devices;
 };
 
@@ -31,7 +30,7 @@ static void find(struct findings *all, enum verdict verdict, const char *format,
 static void find(struct findings *all, enum verdict verdict, const char *format, ...) {
     static const int gravities[] = {
         [VERDICT_OK] = 0, [VERDICT_UNKNOWN] = 1, [VERDICT_WARNING] = 2, [VERDICT_CRITICAL] = 3};
-    char text[390];
+    char text[FINDING_SIZE];
     FORMAT_ARGUMENTS(text, format);
     if (gravities[verdict] > gravities[all->verdict])
         *all = (struct findings){.verdict = verdict, .devices = all->devices};
@@ -49,23 +48,21 @@ static enum verdict verdict_of(enum state state) {
     return state == STATE_WARNING ? VERDICT_WARNING : VERDICT_OK;
 }
 
-static void take_past_reason(const struct journal_record *record, void *context) {
-    const struct snapshot *host = context;
-    struct accelerator *device = snapshot_device(host, record->device);
-    if (device && strcmp(record->type, "state") == 0 && record->time <= host->time &&
-        state_of(record->code) == device->state)
-        text_copy(device->reason, sizeof device->reason, record->text);
+static void find_state(struct findings *all, const struct snapshot *host, const char *kind,
+                       const char *name, enum state state, const char *why) {
+    find(all, verdict_of(state), "%s %s%s %s%s%s%s", host->name, kind, name, state_names[state],
+         *why ? " (" : "", why, *why ? ")" : "");
 }
 
 static void judge_state(struct findings *all, const struct snapshot *host,
                         const struct accelerator *device) {
     struct label flags = flags_label(device, false).words;
-    const char *why = *device->reason ? device->reason : flags.text;
+    const char *why =
+        *device->reason || device->state < STATE_WARNING ? device->reason : flags.text;
     if (device->state == STATE_UNKNOWN)
         find(all, VERDICT_UNKNOWN, "%s %s has no state", host->name, device->name);
     else if (device->state != STATE_OK)
-        find(all, verdict_of(device->state), "%s %s %s%s%s%s", host->name, device->name,
-             state_names[device->state], *why ? " (" : "", why, *why ? ")" : "");
+        find_state(all, host, "", device->name, device->state, why);
 }
 
 /* What was written before this machine started is stale, however long the interval is. */
@@ -96,8 +93,7 @@ static void judge_host(struct findings *all, const struct snapshot *host, int ex
             continue;
         alive |= backend->state != STATE_PAUSED;
         if (backend->state >= STATE_WARNING)
-            find(all, verdict_of(backend->state), "%s backend %s %s", host->name, backend->name,
-                 state_names[backend->state]);
+            find_state(all, host, BACKEND_PREFIX, backend->name, backend->state, backend->reason);
     }
     all->devices += fresh;
     /* A device that is only as late as a write cache can make it is not missing. */
@@ -119,12 +115,8 @@ int view_check(const struct tree *tree, const struct arguments *arguments, struc
     flush_first(tree, arguments, hosts, "*/gauge-state");
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
-        snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct snapshot_scope){
-                          .until = arguments->until, .depth = DEPTH_STATES, .journal = tree});
-        if (host.past)
-            journal_read(tree, host.folder, host.time - REASON_LOOKBACK_S, host.time,
-                         (struct journal_query){JOURNAL_EVENT, take_past_reason, &host});
+        snapshot_load(&host, tree, hosts.items[i],
+                      (struct snapshot_scope){.until = arguments->until, .depth = DEPTH_STATES});
         judge_host(&all, &host, arguments->expect);
         snapshot_free(&host);
     }

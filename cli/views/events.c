@@ -1,23 +1,23 @@
 /* What went wrong: a row for each event or episode, oldest first. */
-#include "cli/data/incidents.h"
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
+#include "cli/model/incidents/find.h"
 #include "cli/views/views.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_WINDOW_S 86400
+#define USUAL_WINDOW_S DAY_S
 /* A time from longer rows than this is marked as rough. */
 #define EXACT_ENOUGH_S 120
 #define HOSTS_NAMED 5
 
 static const char flushed_files[] =
     "@(" PLUGIN_DEVICE "|" PLUGIN_BACKEND
-    ")-*/@(gauge-@(state|xid_last|pcie_width*)|*-throttle_@(thermal|hardware)|"
-    "errors-@(xid|ecc_uncorrected|resets)|count-links_down|percent-utilization|frequency-core|"
-    "temperature-@(core|hotspot))";
+    ")-*/@(gauge-@(state|xid_last|pcie_width)|errors-@(xid|ecc_uncorrected|resets)|"
+    "bool-@(throttle_thermal|throttle_hardware|pcie_narrow|straggler)|count-links_down|"
+    "frequency-core|temperature-@(core|hotspot))";
 
 static int oldest_first(const void *left, const void *right) {
     const struct incident *a = left, *b = right;
@@ -44,13 +44,10 @@ static void keep_devices(struct incidents *all, const struct patterns *devices) 
     all->count = kept;
 }
 
-static bool is_type(const struct incident *it, enum event_type type) {
-    return strcmp(it->type, event_type_names[type]) == 0;
-}
-
 /* Errors happen in a moment, however long the row is that holds them. */
 static struct label length_of(const struct incident *it) {
-    bool errors = is_type(it, EVENT_XID) || is_type(it, EVENT_ECC) || is_type(it, EVENT_RESET);
+    bool errors =
+        incident_is(it, EVENT_XID) || incident_is(it, EVENT_ECC) || incident_is(it, EVENT_RESET);
     int64_t seconds = it->to - it->from;
     if (seconds <= (errors ? 2 * it->step_s : 0))
         return (struct label){""};
@@ -148,15 +145,15 @@ int view_events(const struct tree *tree, const struct arguments *arguments, stru
                                                     : later(1, arguments->to - USUAL_WINDOW_S),
                                    arguments->to, arguments->user, arguments->job};
     struct incidents all = {0};
-    struct lacking unseen = {0}, no_journal = {0}, no_series = {0}, ended = {0};
+    struct lacking unseen = {0}, no_journal = {0}, ended = {0};
     flush_first(tree, arguments, hosts, flushed_files);
     for (size_t i = 0; i < hosts.count; i++) {
         struct incident_sources had = incidents_find(&all, tree, hosts.items[i], scope);
         note_lacking(&unseen, !had.journal && !had.series_until, hosts.items[i]);
         note_lacking(&no_journal, !had.journal && had.series_until, hosts.items[i]);
-        note_lacking(&no_series, had.journal && !had.series_until, hosts.items[i]);
         note_lacking(&ended,
-                     had.series_until && had.series_until < scope.to - CACHE_SPREAD_S - had.step_s,
+                     !had.journal && had.series_until &&
+                         had.series_until < scope.to - CACHE_SPREAD_S - had.step_s,
                      hosts.items[i]);
     }
     bool any = all.count || unseen.count < hosts.count;
@@ -167,7 +164,6 @@ int view_events(const struct tree *tree, const struct arguments *arguments, stru
         print_incidents(arguments, &all, scope, hosts.count);
     warn_of_lacking(&unseen, "no data in this window", "check --since and --until");
     warn_of_lacking(&no_journal, "no journal", "reasons, jobs and exact times are missing");
-    warn_of_lacking(&no_series, "no series", "throttling, PCIe widths and stragglers are missing");
     warn_of_lacking(&ended, "the series end early",
                     "collectd stopped, or a cache delays them (see --flush)");
     free(all.items);

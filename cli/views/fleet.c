@@ -1,5 +1,6 @@
 /* One row per host, worst first. */
 #include "cli/draw/rows.h"
+#include "cli/model/snapshot/from_rrd.h"
 #include "cli/views/dashboard/status.h"
 
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static void add_device(struct summary *sum, const struct accelerator *device) {
     note_faults(sum, device);
     if (!sum->stale)
         sum->free = add_known(sum->free, accelerator_free(device));
-    sum->idle += device->idle && !sum->stale;
+    sum->idle += device->flags[FLAG_IDLE] && !sum->stale;
     sum->age_s = fmax(sum->age_s, (double)device->age_s);
     sum->measured += !isnan(values[SERIES_UTILIZATION]);
     sum->load_sum = add_known(sum->load_sum, values[SERIES_UTILIZATION]);
@@ -202,15 +203,13 @@ static void print_rows(const struct arguments *arguments, const struct summary *
 }
 
 int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
-    flush_first(tree, arguments, hosts,
-                arguments->output == OUTPUT_JSON ? "*" : snapshot_summary_files());
+    flush_first(tree, arguments, hosts, arguments->output == OUTPUT_JSON ? "*" : SUMMARY_FILES);
     struct summary *sums = allocate(hosts.count, sizeof *sums);
     bool any = false;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
-        snapshot_load(&host, &tree->root, hosts.items[i],
-                      (struct snapshot_scope){
-                          .until = arguments->until, .depth = DEPTH_SUMMARY, .journal = tree});
+        snapshot_load(&host, tree, hosts.items[i],
+                      (struct snapshot_scope){.until = arguments->until, .depth = DEPTH_SUMMARY});
         sums[i] = summarise(&host);
         any |= snapshot_has_data(&host) || (host.backend_count && !host.past);
         if (!any && i + 1 == hosts.count)

@@ -1,8 +1,8 @@
 /* Who holds or was given devices that do nothing, and since when. */
-#include "cli/data/holders.h"
-#include "cli/data/match.h"
+#include "cli/model/idle.h"
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
+#include "cli/match.h"
 #include "cli/views/views.h"
 
 #include <stdlib.h>
@@ -63,9 +63,6 @@ static void list_holders(const struct idle_holders *holders, const struct argume
         if (user_matches(arguments->user, it->user) && job_matches(arguments->job, it->job))
             add_row(&table, it, arguments->to);
     }
-    if (holders->by_means)
-        warn_once(
-            "without RRD files, some devices were judged by their mean load of up to an hour");
     warn_of_lag(arguments, holders->lag_s);
     print_idle(&table, arguments);
     table_free(&table);
@@ -75,15 +72,16 @@ int view_idle(const struct tree *tree, const struct arguments *arguments, struct
     struct idle_holders holders = {0};
     char silent[200] = "";
     flush_first(tree, arguments, hosts,
-                "@(" PLUGIN_DEVICE
-                "-*/@(gauge-state|percent-*|count-processes|count-allocations)|" PLUGIN_PROCESS
+                "@(@(" PLUGIN_DEVICE "|" PLUGIN_PART
+                ")-*/@(gauge-state|bool-idle|count-processes|count-allocations)|" PLUGIN_PROCESS
                 "-*/count-*|" PLUGIN_JOB "-*/@(gauge-info-*|*-allocated))");
     for (size_t i = 0; i < hosts.count; i++)
         if (!holders_find(&holders, tree, hosts.items[i], arguments->until))
             text_list_add(silent, sizeof silent, hosts.items[i]);
     if (!holders.fresh_hosts) {
-        warn_once("no data: no host has values for %s; check that collectd runs",
-                  label_time(arguments->to, "%F %T").text);
+        warn_once("no data: no host has values for %s; %s", label_time(arguments->to, "%F %T").text,
+                  arguments->until ? "a past moment needs the RRD files of bool-idle"
+                                   : "check that collectd runs");
         free(holders.items);
         return EXIT_NO_DATA;
     }

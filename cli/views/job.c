@@ -1,7 +1,7 @@
 /* Each run of one job, on all its hosts. */
-#include "cli/data/job_events.h"
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
+#include "cli/model/incidents/of_job.h"
 #include "cli/views/views.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/views/views.h"
 
-#include "cli/data/flush.h"
 #include "cli/draw/format.h"
+#include "cli/rrd/flush.h"
 
 void flush_first(const struct tree *tree, const struct arguments *arguments, struct names hosts,
                  const char *files) {

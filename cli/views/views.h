@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/data/snapshot.h"
+#include "cli/model/snapshot/load.h"
 #include "cli/options.h"
 
 /* Name; its line of --help; the options that it takes, of those that not every view does; whether

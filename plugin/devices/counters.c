@@ -3,7 +3,7 @@
 #include <math.h>
 
 static uint64_t send_all(const struct registry *owners, const struct sample *sample,
- struct source source) {
+                         struct source source) {
     const struct device *owner = registry_find(owners, sample->key);
     uint64_t rejected = 0, interval_ns = source.interval_ns;
     for (size_t i = 0; owner && owner->id.selected && i < sample->counter_count; i++) {

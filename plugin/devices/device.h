@@ -14,9 +14,9 @@ struct device_id {
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
 
-    uint64_t serial; /* no other device of this registry has had it */
+    uint64_t serial;       /* no other device of this registry has had it */
     uint32_t replacements; /* how often another card has taken its place */
-    uint32_t model; /* a hash of its name; 0 until that is known */
+    uint32_t model;        /* a hash of its name; 0 until that is known */
     char name[NAME_SIZE];
     bool selected;
     char meter[KEY_SIZE]; /* as in the last sample for which it was awake */

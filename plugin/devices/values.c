@@ -9,7 +9,7 @@ struct values {
     struct history *history;
     const struct sample *sample;
     struct read_context *context;
-    uint64_t previous_ns;   /* 0 after a gap */
+    uint64_t previous_ns; /* 0 after a gap */
     struct gain gain;
 };
 
@@ -123,7 +123,8 @@ static void derive_memory(struct values *values) {
     if (!values->history->has[SERIES_MEMORY_USED] || !values->history->has[SERIES_MEMORY_TOTAL])
         return;
     double total = get(values, SERIES_MEMORY_TOTAL);
-    double reserved = values->history->has[SERIES_MEMORY_RESERVED] ? get(values, SERIES_MEMORY_RESERVED) : 0;
+    double reserved =
+        values->history->has[SERIES_MEMORY_RESERVED] ? get(values, SERIES_MEMORY_RESERVED) : 0;
     double used = get(values, SERIES_MEMORY_USED);
     if (used > total || used + reserved > total) {
         reject(values, SERIES_MEMORY_USED);
@@ -217,8 +218,8 @@ static void note_time(struct values *values, uint64_t interval_ns) {
     if (gain->has_energy)
         gain->energy_span_ns = take_span(&values->history->energy_ns, values->sample->time_ns);
     if (gain->energy_span_ns) {
-        double seen =
-            (double)values_step_ns(gain->energy_span_ns, interval_ns) / (double)gain->energy_span_ns;
+        double seen = (double)values_step_ns(gain->energy_span_ns, interval_ns) /
+                      (double)gain->energy_span_ns;
         gain->unseen_mj = (uint64_t)((1 - seen) * (double)gain->energy_mj);
     }
 }

@@ -14,7 +14,8 @@ static void advance(struct condition_timer *timer, enum presence presence,
     uint64_t now = read->sample->time_ns, step_ns = now - timer->seen_ns;
     if (presence == PRESENCE_UNKNOWN)
         return;
-    bool goes_on = timer->seen_ns && step_ns <= max_u64(LONGEST_GAP_NS, 3 * read->source.interval_ns);
+    bool goes_on =
+        timer->seen_ns && step_ns <= max_u64(LONGEST_GAP_NS, 3 * read->source.interval_ns);
     if (presence == PRESENCE_NO || !goes_on)
         timer->lasted_ns = 0;
     else if (presence != PRESENCE_SUSPENDED)

@@ -40,7 +40,8 @@ static bool take_state(enum state *entered, enum state state, const char *reason
     *entered = state;
     if (state == before || (state < STATE_WARNING && before < STATE_WARNING))
         return false;
-    *event = (struct event){.type = EVENT_STATE, .code = state, .severity = severity_of_state(state)};
+    *event =
+        (struct event){.type = EVENT_STATE, .code = state, .severity = severity_of_state(state)};
     text_copy(event->text, REASON_SIZE, *reason ? reason : state_names[state]);
     return true;
 }
@@ -68,7 +69,8 @@ void entries_of_event(const struct judgement *judgement, struct device_health *h
         return;
     uint64_t age_ns = backend->now_ns - min_u64(event->time_ns, backend->now_ns);
     uint64_t time_s = (backend->unix_ns - min_u64(age_ns, backend->unix_ns)) / SECOND_NS;
-    struct record record = {JOURNAL_EVENT, .lasts_the_hour = true, .from_s = time_s, .to_s = time_s};
+    struct record record = {JOURNAL_EVENT, .lasts_the_hour = true, .from_s = time_s,
+                            .to_s = time_s};
     char who[WHO_SIZE];
     text_format(who, sizeof who, "%s %u %u", *owner->user ? owner->user : device, event->type,
                 event->severity);

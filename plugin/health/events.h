@@ -28,4 +28,4 @@ void events_note_reset(struct event_history *history, uint64_t time_ns);
 bool events_await_reset(const struct event_history *history, char reason[REASON_SIZE]);
 /* The latest event of that type since this time, or NULL. */
 const struct past_event *events_latest(const struct event_history *history, enum event_type type,
- uint64_t since_ns);
+                                       uint64_t since_ns);

@@ -9,7 +9,7 @@
 #include "plugin/journal/journal.h"
 
 struct device_health {
-    uint64_t serial;       /* these two are as in the device's id */
+    uint64_t serial; /* these two are as in the device's id */
     uint32_t replacements;
     struct event_history events;
     struct link_history links;

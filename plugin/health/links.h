@@ -13,4 +13,5 @@ struct link_history {
 uint64_t links_update(struct link_history *history, const struct links *now);
 void links_forget(struct link_history *history);
 /* Sets the series that count them. */
-void links_count(const struct link_history *history, const struct links *now, struct history *values);
+void links_count(const struct link_history *history, const struct links *now,
+                 struct history *values);

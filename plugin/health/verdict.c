@@ -67,7 +67,8 @@ static void judge_state(struct judgement *judgement, struct device_read *read) {
     if (backend->status->trouble == TROUBLE_ABSENT)
         registry_mark_lost(device, backend->unix_ns / SECOND_NS);
     const char *reason = read->sample ? read->sample->reason : "";
-    read->state = read->sample ? read->sample->state : judge_missing(judgement, &device->id, &reason);
+    read->state =
+        read->sample ? read->sample->state : judge_missing(judgement, &device->id, &reason);
     text_copy(read->reason, sizeof read->reason, reason);
     read->late = read->state == STATE_UNKNOWN && !backend->status->trouble;
     if (read->state == STATE_LOST && backend->answer)

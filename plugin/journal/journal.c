@@ -144,7 +144,8 @@ size_t journal_add(struct journal *journal, struct page *page, const struct reco
     uint64_t to_s = max_u64(addition->to_s, from_s);
     struct figures left = addition->figures;
     size_t count_before = page->count;
-    for (struct record *record; (record = update_record(page, addition, from_s, end_of_hour(from_s)));) {
+    for (struct record *record;
+         (record = update_record(page, addition, from_s, end_of_hour(from_s)));) {
         uint64_t end_s = min_u64(record->hour_end_s, to_s);
         figures_move(&record->figures, &left,
                      end_s < to_s ? (double)(end_s - from_s) / (double)(to_s - from_s) : 1);

@@ -12,7 +12,7 @@ struct record {
     bool added_to;                /* since the page was last turned */
     struct buffer names, details; /* fields as text; the names tell one record from another */
     uint64_t from_s, to_s;
-    uint64_t hour_end_s; /* when it closes at the latest */
+    uint64_t hour_end_s;   /* when it closes at the latest */
     uint64_t idle_since_s; /* 0 unless it is idle */
     struct figures figures;
 };

@@ -32,3 +32,6 @@ struct condition {
 };
 
 extern const struct condition conditions[CONDITION_COUNT];
+
+/* The condition whose episodes have this type, or NULL. */
+const struct condition *condition_of_type(const char *type);

@@ -6,7 +6,8 @@
 
 #define RECORD "event "
 
-const char *const event_type_names[EVENT_TYPES] = {"state", "xid", "ecc", "reset", "link", "error", "throttle", "pcie_width", "straggler"};
+const char *const event_type_names[EVENT_TYPES] = {
+    "state", "xid", "ecc", "reset", "link", "error", "throttle", "pcie_width", "straggler"};
 const char *const severity_names[SEVERITIES] = {"okay", "warning", "failure"};
 
 bool events_add(struct events *events, const struct event *event) {
@@ -40,7 +41,7 @@ void event_encode(const struct event *event, struct buffer *out) {
 
 static bool decode_event(char *line, struct events *events) {
     const uint64_t limits[] = {EVENT_THROTTLE - 1, UINT32_MAX, SEVERITIES - 1, 1, 1,
-                               UINT32_MAX,      now_ns()};
+                               UINT32_MAX,         now_ns()};
     uint64_t fields[COUNT_OF(limits)];
     const char *key = text_cut(&line, ' ');
     for (size_t i = 0; i < COUNT_OF(limits); i++)

@@ -24,7 +24,8 @@ enum journal_kind {
 /* In the order of the bits. */
 extern const char *const journal_kind_names[JOURNAL_KINDS];
 
-enum journal_value { VALUE_TEXT, VALUE_TIME, VALUE_NUMBER };
+/* A number is whole and not negative. A level may have a sign and a fraction. */
+enum journal_value { VALUE_TEXT, VALUE_TIME, VALUE_NUMBER, VALUE_LEVEL };
 
 /* Name, value, and the kinds that have it. A reader finds the next key soonest if they are written
  * in this order, and `use` and `device` records are most of a journal. */
@@ -57,21 +58,21 @@ enum journal_value { VALUE_TEXT, VALUE_TIME, VALUE_NUMBER };
     X(ecc_uncorrected,  NUMBER, JOURNAL_DEVICE) \
     X(idle_since,       TIME,   JOURNAL_USE) \
     X(time,             TIME,   JOURNAL_MOMENTS) \
-    X(interval,         NUMBER, JOURNAL_STATE) \
+    X(interval,         LEVEL,  JOURNAL_STATE) \
     X(backend,          TEXT,   JOURNAL_EVENT | JOURNAL_STATE) \
     X(type,             TEXT,   JOURNAL_INCIDENTS) \
-    X(code,             NUMBER, JOURNAL_INCIDENTS) \
+    X(code,             LEVEL,  JOURNAL_INCIDENTS) \
     X(severity,         TEXT,   JOURNAL_EVENT) \
     X(pid,              NUMBER, JOURNAL_EVENT | JOURNAL_PROCESS) \
     X(text,             TEXT,   JOURNAL_INCIDENTS) \
     X(reason,           TEXT,   JOURNAL_STATE) \
-    X(utilization,      NUMBER, JOURNAL_STATE) \
-    X(power,            NUMBER, JOURNAL_STATE) \
+    X(utilization,      LEVEL,  JOURNAL_STATE) \
+    X(power,            LEVEL,  JOURNAL_STATE) \
     X(command,          TEXT,   JOURNAL_PROCESS) \
     X(count,            NUMBER, JOURNAL_EVENT | JOURNAL_PROCESS) \
     X(memory,           NUMBER, JOURNAL_STATE | JOURNAL_PROCESS) \
     X(memory_total,     NUMBER, JOURNAL_STATE) \
-    X(temperature,      NUMBER, JOURNAL_STATE) \
+    X(temperature,      LEVEL,  JOURNAL_STATE) \
     X(pcie_width,       NUMBER, JOURNAL_STATE) \
     X(processes,        NUMBER, JOURNAL_STATE) \
     X(allocations,      NUMBER, JOURNAL_STATE) \

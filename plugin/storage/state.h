@@ -1,8 +1,8 @@
 /* All that outlives collectd, and its text. Pure. docs/state-file.md describes the format. */
 #pragma once
 
-#include "plugin/health/kernel_log.h"
 #include "plugin/health/health.h"
+#include "plugin/health/kernel_log.h"
 #include "plugin/usage/usage.h"
 
 struct saved_state {

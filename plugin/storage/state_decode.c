@@ -39,24 +39,28 @@ static uint64_t named_number(const char *named, const char *name, uint64_t max) 
     return number;
 }
 
-static bool decode_backend(char *line, const char *named, struct registry *registry, struct health *health) {
+static bool decode_backend(char *line, const char *named, struct registry *registry,
+                           struct health *health) {
     uint64_t counts[2];
     if (!numbers(line, counts, 2) || counts[0] > INT64_MAX || counts[1] > INT64_MAX)
         return false;
     registry->restarts = counts[0];
     registry->rejected = counts[1];
-    health->backends[registry->vendor].journal_state = (enum state)named_number(named, "state", STATE_LOST);
+    health->backends[registry->vendor].journal_state =
+        (enum state)named_number(named, "state", STATE_LOST);
     return registry->known = true;
 }
 
 static void decode_health(const char *named, struct device_health *health) {
     health->journal_state = (enum state)named_number(named, "state", STATE_LOST);
-    health->conditions.widest = (struct widest_link){
-        (uint32_t)named_number(named, "widest", UINT8_MAX), named_number(named, "widest_at", INT64_MAX)};
+    health->conditions.widest =
+        (struct widest_link){(uint32_t)named_number(named, "widest", UINT8_MAX),
+                             named_number(named, "widest_at", INT64_MAX)};
     name_field(health->uuid, "", named_text(named, "card", (char[NAME_SIZE]){0}));
 }
 
-static bool decode_device(char *line, const char *named, struct registry *registry, struct health *health) {
+static bool decode_device(char *line, const char *named, struct registry *registry,
+                          struct health *health) {
     const char *key = text_cut(&line, ' '), *label = text_cut(&line, ' ');
     const char *uuid = text_cut(&line, ' ');
     uint64_t read[3];
@@ -121,13 +125,12 @@ static bool is_row_name(const char *name, enum row_kind kind) {
 
 /* NULL if it cannot be. */
 static struct ledger_row *add_row(struct ledger *ledger, enum row_kind kind, const char *name,
-                                   const char *owner) {
+                                  const char *owner) {
     struct row_table *table = &ledger->tables[kind];
     if (!is_row_name(name, kind) || rows_find(table, name) || table->counted > MOST_NAMES)
         return NULL;
     return rows_add(table, name,
-                        kind == ROW_USER ? NULL
-                                             : rows_find(&ledger->tables[ROW_USER], owner));
+                    kind == ROW_USER ? NULL : rows_find(&ledger->tables[ROW_USER], owner));
 }
 
 static void decode_named_amounts(const char *named, struct ledger_row *row, enum amount first) {
@@ -138,8 +141,7 @@ static void decode_named_amounts(const char *named, struct ledger_row *row, enum
             row->known |= UINT32_C(1) << which;
 }
 
-static bool decode_row(char *line, const char *named, struct ledger *ledger,
-                           enum row_kind kind) {
+static bool decode_row(char *line, const char *named, struct ledger *ledger, enum row_kind kind) {
     const char *name = text_cut(&line, ' '), *owner = text_cut(&line, ' ');
     uint64_t read[2 + PLACED_AMOUNTS];
     if (!numbers(line, read, COUNT_OF(read)) || read[1] >> PLACED_AMOUNTS ||
@@ -229,7 +231,7 @@ static void decode_named_record(const char *record, const char *named, struct sa
         buffer_add(&state->journal.closed, "\n");
     } else if (strcmp(record, row_records[ROW_ACCOUNT]) == 0) {
         struct ledger_row *row = add_row(&usage->ledger, ROW_ACCOUNT,
-                                              named_text(named, "name", (char[NAME_SIZE]){0}), "");
+                                         named_text(named, "name", (char[NAME_SIZE]){0}), "");
         if (row) {
             row->used_s = named_number(named, "used", INT64_MAX);
             decode_named_amounts(named, row, 0);

@@ -95,8 +95,7 @@ static void encode_health(const struct device_health *health, struct buffer *out
 }
 
 static void encode_device(const struct registry *registry, const struct device *device,
- const struct device_health *health,
-                          struct buffer *out) {
+                          const struct device_health *health, struct buffer *out) {
     const struct device_id *id = &device->id;
     buffer_format(out, "device %s %s %s %s", vendors[registry->vendor].name, id->key, id->label,
                   *id->uuid ? id->uuid : "-");
@@ -194,8 +193,7 @@ void state_encode(struct saved_state *state, struct buffer *out) {
             encode_device(registry, registry->devices[i], &health->devices[i], out);
     }
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
-        rows_sweep(&state->usage.ledger.tables[kind], encode_row,
-                       &(struct row_output){kind, out});
+        rows_sweep(&state->usage.ledger.tables[kind], encode_row, &(struct row_output){kind, out});
     encode_books(state, out);
     buffer_add(out, "end\n");
 }

@@ -47,7 +47,8 @@ static int write_state(const struct write_request *request) {
 }
 
 static int write_journal(const struct write_request *request) {
-    return journal_files_write(&journal_files, &request->text, request->number, &request->second_text);
+    return journal_files_write(&journal_files, &request->text, request->number,
+                               &request->second_text);
 }
 
 bool store_can_open(const struct config *config) {

@@ -20,7 +20,7 @@ struct writer_status {
 struct writer {
     pthread_t thread;
     int (*write)(const struct write_request *request); /* gives 0 or an errno value */
-    pthread_mutex_t lock;                      /* for what follows */
+    pthread_mutex_t lock;                              /* for what follows */
     pthread_cond_t changed;
     struct write_request waiting;
     bool running, has_waiting;

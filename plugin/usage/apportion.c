@@ -100,8 +100,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
         double sum = set_idle_shares(usage), scale = sum > 1 ? sum * devices : devices;
-        for (struct use *it = usage->uses; it && it < usage->uses + usage->count;
-             it++)
+        for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
             if (it->allocated)
                 charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
     }

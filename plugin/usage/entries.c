@@ -11,7 +11,7 @@ static uint64_t idle_since_s(const struct use *use, const struct device_read *re
 }
 
 static void enter_use(struct journal *journal, struct ledger *ledger, struct page *page,
-                         const struct use *use, const struct device_read *read) {
+                      const struct use *use, const struct device_read *read) {
     const struct event_owner *owner = &use->owner.names;
     const struct run *run = runs_find(&ledger->runs, owner->job);
     uint64_t now_s = read_time_s(read, 0), from_s = read_time_s(read, use->span_ns);

@@ -12,9 +12,9 @@
 static const struct {
     const char *plugin, *plural;
 } kinds[ROW_KINDS] = {{PLUGIN_USER, "users"},
-                          {PLUGIN_JOB, "jobs"},
-                          {PLUGIN_ACCOUNT, "accounts"},
-                          {PLUGIN_PROCESS, "process names"}};
+                      {PLUGIN_JOB, "jobs"},
+                      {PLUGIN_ACCOUNT, "accounts"},
+                      {PLUGIN_PROCESS, "process names"}};
 
 static const struct {
     enum owner_series_id series;
@@ -63,7 +63,7 @@ static void tell_of_cap(struct ledger *ledger, enum row_kind kind, bool reached)
 }
 
 struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const char *name,
-                            struct ledger_row *owner, uint64_t unix_ns) {
+                               struct ledger_row *owner, uint64_t unix_ns) {
     if ((kind == ROW_JOB && !ledger->config->report_jobs) ||
         (kind == ROW_ACCOUNT && !ledger->allocating))
         return NULL;
@@ -86,7 +86,7 @@ struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const 
 static bool is_reported(const struct ledger *ledger, enum row_kind kind) {
     const struct config *config = ledger->config;
     const bool wanted[ROW_KINDS] = {config->report_users, config->report_jobs,
-                                        config->report_users || config->report_jobs};
+                                    config->report_users || config->report_jobs};
     return wanted[kind] && config_groups(config) & GROUP_BIT(GROUP_PROCESSES);
 }
 
@@ -108,9 +108,9 @@ void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row 
     uint32_t known = row->known | UINT32_C(1) << which;
     uint32_t unsent = row->sent ? known & ~row->known : known;
     if (unsent && is_reported(ledger, kind))
-        send_amounts(row, unsent,
-                     &(struct source){kinds[kind].plugin, row->name, ledger->sent_ns,
-                                      ledger->interval_ns});
+        send_amounts(
+            row, unsent,
+            &(struct source){kinds[kind].plugin, row->name, ledger->sent_ns, ledger->interval_ns});
     row->sent = true;
     row->known = known;
     row->amounts[which] += amount;
@@ -155,9 +155,8 @@ void ledger_add_memory(struct ledger_row *row, double memory, uint64_t used_ns) 
 }
 
 static void send_row(const struct ledger *ledger, enum row_kind kind,
-                         const struct ledger_row *row) {
-    struct source source = {kinds[kind].plugin, row->name, ledger->sent_ns,
-                            ledger->interval_ns};
+                     const struct ledger_row *row) {
+    struct source source = {kinds[kind].plugin, row->name, ledger->sent_ns, ledger->interval_ns};
     send_amounts(row, row->known, &source);
     const struct series *memory = &owner_series[OWNER_MEMORY],
                         *sum = &owner_series[OWNER_ENERGY_WH];
@@ -202,7 +201,7 @@ static bool send_or_expire(struct ledger_row *row, void *context) {
     if (has_expired(sweep, row, unused_s))
         return false;
     row->sent = is_reported(sweep->ledger, sweep->kind) &&
-                    (sweep->kind != ROW_JOB || row->reserved || unused_s <= JOB_LINGERS_S);
+                (sweep->kind != ROW_JOB || row->reserved || unused_s <= JOB_LINGERS_S);
     if (!sweep->memory_known)
         row->memory = (double)NAN;
     if (row->sent)
@@ -225,7 +224,7 @@ void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
         struct row_table *table = &ledger->tables[kind];
         size_t before = table->counted;
         rows_sweep(table, send_or_expire,
-                       &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
+                   &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
         /* Not at each expiry, or a full table would log for every name that it takes in turn. */
         if (table->counted < before && table->counted <= cap_of(ledger) / 8)
             tell_of_cap(ledger, kind, false);

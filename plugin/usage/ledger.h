@@ -11,7 +11,7 @@ struct ledger {
     struct row_table tables[ROW_KINDS];
     struct runs runs;
     struct allowances records; /* the runs and records that each user has started */
-    bool allocating; /* this host has had an allocation */
+    bool allocating;           /* this host has had an allocation */
     const struct config *config;
     uint64_t interval_ns;
     uint64_t sent_ns;      /* Unix time of the last dispatch */
@@ -26,7 +26,7 @@ void ledger_free(struct ledger *ledger);
  * name NULL. Also NULL without memory, or for a kind that is not kept; the functions below
  * take that. */
 struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const char *name,
-                            struct ledger_row *owner, uint64_t unix_ns);
+                               struct ledger_row *owner, uint64_t unix_ns);
 void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row *row,
                    enum amount which, uint64_t amount);
 /* The user who last had this uid, or NULL. */

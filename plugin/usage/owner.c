@@ -28,7 +28,8 @@ static struct run *open_run(struct ledger *ledger, struct event_owner *names, ui
     struct run *run = runs_find(&ledger->runs, names->job);
     if (run || name_is_reserved(names->job))
         return run;
-    if (allowances_spend(&ledger->records, names->user, 1, device->time_ns / SECOND_NS) <= RECORDS_A_DAY)
+    if (allowances_spend(&ledger->records, names->user, 1, device->time_ns / SECOND_NS) <=
+        RECORDS_A_DAY)
         run = runs_add(&ledger->runs, names->job, since_s);
     if (!run)
         text_copy(names->job, NAME_SIZE, NAME_OTHER);
@@ -36,17 +37,15 @@ static struct run *open_run(struct ledger *ledger, struct event_owner *names, ui
 }
 
 static void open_rows(struct owner *owner, struct ledger *ledger, struct run *run,
-                          const struct source *device) {
+                      const struct source *device) {
     const char *job = run && run->unnamed ? NAME_OTHER : owner->names.job;
     const char *account = run && *run->account ? run->account : NAME_NONE;
     if (name_is_reserved(owner->names.user) && !run)
         account = owner->names.user;
     struct ledger_row *rows[CHARGED_KINDS] = {
         ledger_open(ledger, ROW_USER, owner->names.user, NULL, device->time_ns)};
-    rows[ROW_JOB] =
-        ledger_open(ledger, ROW_JOB, job, rows[ROW_USER], device->time_ns);
-    rows[ROW_ACCOUNT] =
-        ledger_open(ledger, ROW_ACCOUNT, account, NULL, device->time_ns);
+    rows[ROW_JOB] = ledger_open(ledger, ROW_JOB, job, rows[ROW_USER], device->time_ns);
+    rows[ROW_ACCOUNT] = ledger_open(ledger, ROW_ACCOUNT, account, NULL, device->time_ns);
     for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
         text_copy(owner->rows[kind], NAME_SIZE, rows[kind] ? rows[kind]->name : "");
     if (!run)
@@ -129,7 +128,7 @@ struct owner owner_of_allocation(struct ledger *ledger, const struct allocation 
 }
 
 struct ledger_row *owner_row(const struct owner *owner, const struct ledger *ledger,
-                              enum row_kind kind) {
+                             enum row_kind kind) {
     return rows_find(&ledger->tables[kind], owner->rows[kind]);
 }
 

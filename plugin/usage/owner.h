@@ -8,7 +8,7 @@
 #define RECORDS_A_DAY 50000
 
 struct owner {
-    struct event_owner names; /* the true names, whatever MaxNames says */
+    struct event_owner names;            /* the true names, whatever MaxNames says */
     char rows[CHARGED_KINDS][NAME_SIZE]; /* the names of the series; empty for none */
 };
 
@@ -26,6 +26,6 @@ struct owner owner_reserved(struct ledger *ledger, const char *name, const struc
 
 /* NULL if it has none of that kind. */
 struct ledger_row *owner_row(const struct owner *owner, const struct ledger *ledger,
-                              enum row_kind kind);
+                             enum row_kind kind);
 /* Keeps its job's run from ending. */
 void owner_is_present(const struct owner *owner, struct ledger *ledger);

@@ -36,7 +36,8 @@ static size_t find_group(struct process_list *list, const char *instance, const 
 }
 
 static size_t group_for(struct process_list *list, const struct process *process,
-                        struct ledger_row *user, const struct source *device, struct ledger *ledger) {
+                        struct ledger_row *user, const struct source *device,
+                        struct ledger *ledger) {
     char instance[NAME_SIZE], command[NAME_SIZE] = NAME_UNKNOWN, text[2 * NAME_SIZE];
     if (ledger->config->processes == PROCESSES_OFF || !user)
         return NO_GROUP;

@@ -20,14 +20,14 @@ struct ledger_row {
 
     /* Kept in the state file. */
     struct ledger_row *owner; /* the user whose quota it counts against; NULL for none */
-    uint64_t used_s;       /* Unix time at which it last had a process */
-    uint32_t known;        /* a bit for each amount that some device has had a figure for */
+    uint64_t used_s;          /* Unix time at which it last had a process */
+    uint32_t known;           /* a bit for each amount that some device has had a figure for */
     uint64_t amounts[AMOUNT_COUNT];
     bool has_uid; /* a user whose name came from the directory */
     uint32_t uid;
 
     uint32_t owned[ROW_KINDS]; /* names of which it is the owner */
-    bool reserved;                 /* it does not count, and is never forgotten */
+    bool reserved;             /* it does not count, and is never forgotten */
     bool sent;                 /* it was in the ledger's last dispatch, or has been sent since */
     double memory;             /* added up for one dispatch */
     struct buffer info_series; /* a job's info series: type instances, a line each */

@@ -25,7 +25,7 @@ static bool follow_registry(struct usage *usage, const struct registry *registry
             return false;
         all->at = grown;
         grown[kept] = (struct device_usage){.device_serial = registry->devices[kept]->id.serial,
-                                       .page.to_s = usage->journal->floor_s};
+                                            .page.to_s = usage->journal->floor_s};
     }
     return true;
 }
@@ -38,8 +38,8 @@ static void charge_unknown(struct ledger *ledger, const struct device_read *read
                       read->gain.energy_mj);
 }
 
-void usage_charge(struct usage *usage, const struct registry *registry,
-                  struct device_read *reads, uint64_t *rejected) {
+void usage_charge(struct usage *usage, const struct registry *registry, struct device_read *reads,
+                  uint64_t *rejected) {
     struct ledger *ledger = &usage->ledger;
     struct backend_usage *all = &usage->backends[registry->vendor];
     bool complete = follow_registry(usage, registry);

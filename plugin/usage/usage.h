@@ -14,8 +14,8 @@ struct usage {
 };
 
 /* Call it after the devices' own values have been sent. Adds to `rejected`. */
-void usage_charge(struct usage *usage, const struct registry *registry,
-                  struct device_read *reads, uint64_t *rejected);
+void usage_charge(struct usage *usage, const struct registry *registry, struct device_read *reads,
+                  uint64_t *rejected);
 /* As processes_owner, by the last list of the device at this place of the registry. It gives only
  * the names that may be shown. */
 struct event_owner usage_owner(struct usage *usage, const struct registry *registry, size_t at,

@@ -14,18 +14,18 @@ static struct use *find_use(struct use *uses, size_t count, const struct use *li
 }
 
 static struct use *use_for(struct device_usage *usage, const struct device_read *read,
-                                 const struct owner *owner, int32_t part) {
+                           const struct owner *owner, int32_t part) {
     struct use *next = &usage->uses[usage->count];
     *next = (struct use){*owner, text_hash(owner->names.user) * 31 + text_hash(owner->names.job),
-                            part, part == NO_PART ? 1 : read->sample->parts[part].share,
-                            .span_ns = read->gain.step_ns};
+                         part, part == NO_PART ? 1 : read->sample->parts[part].share,
+                         .span_ns = read->gain.step_ns};
     struct use *found = find_use(usage->uses, usage->count, next);
     usage->count += !found;
     return found ? found : next;
 }
 
 struct use *uses_reserved(struct device_usage *usage, const struct device_read *read,
-                                struct ledger *ledger, const char *name) {
+                          struct ledger *ledger, const char *name) {
     struct owner owner = owner_reserved(ledger, name, &read->source);
     return use_for(usage, read, &owner, NO_PART);
 }
@@ -36,8 +36,7 @@ static void note_occupancy(const struct device_usage *usage, const struct device
     uint32_t hash = 0;
     for (size_t i = 0; list->listed && i < list->count; i++)
         hash += text_hash(list->at[i].command) * (2 * list->at[i].pid + 1);
-    for (const struct use *it = usage->uses; it && it < usage->uses + usage->count;
-         it++)
+    for (const struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         hash += it->hash * (2 * (uint32_t)it->allocated_s + 1);
     hash = list->withheld ? 0 : hash % UINT32_MAX + 1;
     if (!hash || hash != read->device->occupancy.hash)
@@ -61,7 +60,7 @@ static void add_allocations(struct device_usage *usage, const struct device_read
 }
 
 bool uses_update(struct device_usage *usage, const struct device_read *read, struct ledger *ledger,
-                    uint64_t *rejected) {
+                 uint64_t *rejected) {
     struct process_list *list = &usage->processes;
     processes_update(list, read, ledger, rejected);
     if (!read->answered) {
@@ -129,8 +128,8 @@ static void add_times(struct figures *figures, struct shares *shares, const stru
     figures_add(figures, FIGURE_BUSY_US, (uint64_t)(busy * held_us));
 }
 
-static void charge_row(struct ledger *ledger, enum row_kind kind,
-                           const struct use *use, const struct device_read *read) {
+static void charge_row(struct ledger *ledger, enum row_kind kind, const struct use *use,
+                       const struct device_read *read) {
     struct ledger_row *row = owner_row(&use->owner, ledger, kind);
     struct figures more = {0};
     if (!row)
@@ -157,8 +156,7 @@ static void complete_figures(struct device_read *read, bool withheld) {
         figures_add(figures, FIGURE_BUSY_US, 0);
 }
 
-void uses_charge_time(struct device_usage *usage, struct device_read *read,
-                         struct ledger *ledger) {
+void uses_charge_time(struct device_usage *usage, struct device_read *read, struct ledger *ledger) {
     const struct process_list *list = &usage->processes;
     struct shares whole = {0};
     for (size_t i = 0; list->listed && i < list->count; i++)

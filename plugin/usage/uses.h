@@ -13,11 +13,11 @@ struct use {
     bool holds;
     bool allocated;
     uint64_t allocated_s; /* Unix time */
-    uint64_t arrived_s; /* the same; 0 if it was there at the first read */
-    double busy;                        /* percent of the whole device; NaN if unknown */
-    double memory;                      /* NaN if unknown */
-    double idle_share;                  /* of the energy of a meter without processes */
-    uint64_t span_ns;                   /* the time that its figures cover */
+    uint64_t arrived_s;   /* the same; 0 if it was there at the first read */
+    double busy;          /* percent of the whole device; NaN if unknown */
+    double memory;        /* NaN if unknown */
+    double idle_share;    /* of the energy of a meter without processes */
+    uint64_t span_ns;     /* the time that its figures cover */
     struct figures figures;
 };
 
@@ -32,12 +32,11 @@ struct device_usage {
 
 /* Takes in a read's processes and allocations. False without memory. Adds to `rejected`. */
 bool uses_update(struct device_usage *usage, const struct device_read *read, struct ledger *ledger,
-                    uint64_t *rejected);
+                 uint64_t *rejected);
 /* The use of _idle or _unknown. */
 struct use *uses_reserved(struct device_usage *usage, const struct device_read *read,
-                                struct ledger *ledger, const char *name);
+                          struct ledger *ledger, const char *name);
 /* Whether the device had the same processes and allocations so long before this read. */
 bool uses_were_there(const struct device_read *read, uint64_t span_ns);
 /* Charges the times, once each process has its `busy`, and sets the read's `figures`. */
-void uses_charge_time(struct device_usage *usage, struct device_read *read,
-                         struct ledger *ledger);
+void uses_charge_time(struct device_usage *usage, struct device_read *read, struct ledger *ledger);

@@ -1,5 +1,5 @@
 /* accel-top on the files of a running collectd. */
-#include "cli/data/snapshot.h"
+#include "cli/model/snapshot/load.h"
 #include "tests/support/daemon.h"
 #include "tests/support/fake_proc.h"
 #include "tests/support/stand_in.h"
@@ -33,7 +33,7 @@ static void tight_reading_loop_costs_collectd_no_update(void **state) {
     for (size_t until = count_of(UTILIZATION) + 5; count_of(UTILIZATION) < until;)
         for (int i = 0; i < 100; i++) {
             struct snapshot host;
-            snapshot_load(&host, &tree.root, TEST_HOST, (struct snapshot_scope){0});
+            snapshot_load(&host, &tree, TEST_HOST, (struct snapshot_scope){0});
             assert_near(host.devices[0].values[SERIES_UTILIZATION], 50, 0);
             snapshot_free(&host);
         }

@@ -1,5 +1,6 @@
 /* The dashboard printed once: as text, JSON and CSV, and on bad input. */
-#include "cli/views/dashboard/frame.h"
+#include "cli/model/snapshot/load.h"
+#include "cli/views/dashboard/screen.h"
 #include "tests/support/top_tree.h"
 
 #include <sys/stat.h>
@@ -243,7 +244,7 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
     struct tree tree;
     struct snapshot host;
     REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
-    snapshot_load(&host, &tree.root, "n1", (struct snapshot_scope){0});
+    snapshot_load(&host, &tree, "n1", (struct snapshot_scope){0});
     for (uint64_t seed = 1, trial = 0; trial < 300; trial++) {
         bool tiny = trial % 3 == 0;
         int width = (tiny ? 1 : 80) + (int)random_below(&seed, tiny ? 80 : 200);
@@ -251,7 +252,7 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
         host.device_count = 1 + random_below(&seed, 16);
         struct frame frame = frame_new(&tree, &(struct arguments){.live = true}, &host);
         frame.enlarged = tiny && trial % 2;
-        struct grid grid = frame_draw(&frame, width, height);
+        struct grid grid = screen_draw(&frame, width, height);
         size_t dots = 0, cards = 0;
         for (int i = 0; i < width * height; i++) {
             dots += grid.cells[i].glyph == u'●';

@@ -16,10 +16,10 @@ build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
 build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c process/subuid.c shared/sysfs.c shared/timing.c report.c))
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
 build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
-build/fuzz/rrd: $(call objects,fuzz-obj,cli/data/rrd.c cli/common.c)
-build/fuzz/journal: $(call objects,fuzz-obj,cli/common.c $(addprefix cli/data/,journal.c jobs.c key_index.c \
-    match.c period.c rrd.c rrd_total.c tree.c use.c use_journal.c use_rrd.c))
-build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/devices/kernel_text.c)
+build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c)
+build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c key_index.c match.c period.c) \
+    $(wildcard cli/journal/*.c cli/rrd/*.c cli/model/use/*.c))
+build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/health/kernel_text.c plugin/health/xid.c)
 
 build/fuzz-obj/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 /* A host's journal, as accel-top reads and adds it up. */
-#include "cli/data/journal.h"
-#include "cli/data/jobs.h"
+#include "cli/journal/files.h"
+#include "cli/model/use/jobs.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/stat.h>
@@ -41,15 +41,15 @@ static void check_record(const struct journal_record *it, void *context) {
                                  it->job,     it->account, it->cluster,  it->partition, it->name,
                                  it->command, it->type,    it->severity, it->text,      it->reason};
     const double numbers[] = {it->energy_mj, it->seen_ms,     it->allocated_ms, it->held_ms,
-                              it->busy_ms,   it->peak_memory, it->state,        it->interval,
-                              it->pid,       it->count,       it->memory};
+                              it->busy_ms,   it->peak_memory, it->state,        it->pid,
+                              it->count,     it->memory};
     (void)context;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         CHECK(is_printable(texts[i], strlen(texts[i]) + 1));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         CHECK(!(numbers[i] < 0) && !isinf(numbers[i]));
     CHECK(*it->host && it->from > 0);
-    CHECK(it->kind & (JOURNAL_USE | JOURNAL_DEVICE) ? it->from < it->to : it->from == it->to);
+    CHECK(it->kind & JOURNAL_SPANS ? it->from < it->to : it->from == it->to);
 }
 
 static double energy_in_window(const struct tree *tree) {
@@ -71,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         make_folder();
     CHECK(folder_open(&tree.journal, NULL, "", folder));
     write_copies(data, size, 1);
-    journal_read(&tree, "n1", window.from, window.to,
+    journal_read(&tree.journal, "n1", window.from, window.to,
                  (struct journal_query){~0U, check_record, NULL});
     double once = energy_in_window(&tree);
     write_copies(data, size, 2);

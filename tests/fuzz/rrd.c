@@ -1,5 +1,5 @@
 /* RRD files, as accel-top reads them. */
-#include "cli/data/rrd.h"
+#include "cli/rrd/file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The RRD reader against rrdtool itself. */
-#include "cli/data/rrd.h"
+#include "cli/rrd/file.h"
 #include "tests/support/top_tree.h"
 
 #include <fcntl.h>

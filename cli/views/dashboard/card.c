@@ -1,6 +1,5 @@
 #include "cli/views/dashboard/card.h"
 
-#include "cli/data/flags.h"
 #include "cli/draw/plot.h"
 #include "cli/draw/rows.h"
 
@@ -120,7 +119,7 @@ static void flow_series(struct flow *flow, const struct accelerator *device, enu
     struct label value = label_value(device->values[id] * scale.factor, scale.unit);
     if (counts_errors(id))
         value = label("%s in %s", label_value(device->errors[id], "#").text,
-                      label_duration(RECENT_S).text);
+                      label_duration(FLAGGED_FOR_S).text);
     flow_add(flow, device_series[id].name, style, value.text, 0);
 }
 
@@ -138,6 +137,7 @@ static void flow_details(struct flow *flow, const struct accelerator *device) {
     for (enum series_id id = SERIES_DDR_USED; id < SERIES_COUNT; id++) {
         enum group group = device_series[id].group;
         bool dull = (group == GROUP_POWER && id != SERIES_POWER_MODULE) || group == GROUP_ERRORS ||
+                    (strcmp(device_series[id].type, "bool") == 0 && device->values[id] == 0) ||
                     (group == GROUP_THROTTLE && device->values[id] == 0);
         if (device->has[id] && !dull && !tells_of_trouble(device, id))
             flow_series(flow, device, id, STYLE_PLAIN);

@@ -1,8 +1,8 @@
 /* One device of the dashboard, in a box with its chart. */
 #pragma once
 
-#include "cli/data/snapshot.h"
 #include "cli/draw/grid.h"
+#include "cli/model/snapshot/snapshot.h"
 
 #define CARD_MIN_WIDTH 40
 #define CARD_MIN_HEIGHT 8

@@ -1,4 +1,4 @@
-/* One frame of the dashboard. */
+/* What one frame of the dashboard is to show. */
 #pragma once
 
 #include "cli/draw/rows.h"
@@ -18,7 +18,10 @@ struct frame {
     int process_lines;
 };
 
-struct frame frame_new(const struct tree *tree, const struct arguments *arguments,
-                       const struct snapshot *host);
-/* A width or height of 0 is chosen to suit the content. */
-struct grid frame_draw(struct frame *frame, int width, int height);
+static inline struct frame frame_new(const struct tree *tree, const struct arguments *arguments,
+                                     const struct snapshot *host) {
+    return (struct frame){.tree = tree,
+                          .arguments = arguments,
+                          .host = host,
+                          .span_s = arguments->since ? arguments->to - arguments->from : 0};
+}

@@ -1,8 +1,8 @@
 /* The dashboard on a terminal: its keys, and when it reads the files again. */
-#include "cli/data/flush.h"
 #include "cli/draw/terminal.h"
+#include "cli/rrd/flush.h"
 #include "cli/views/dashboard/card.h"
-#include "cli/views/dashboard/frame.h"
+#include "cli/views/dashboard/screen.h"
 #include "cli/views/dashboard/status.h"
 
 #include <stdlib.h>
@@ -54,10 +54,9 @@ static void reload(struct session *it) {
         it->flushed = time(NULL);
     }
     snapshot_free(&it->host);
-    snapshot_load(
-        &it->host, &tree->root, *host.items,
-        (struct snapshot_scope){
-            .until = it->until, .user = arguments->user, .job = arguments->job, .journal = tree});
+    snapshot_load(&it->host, tree, *host.items,
+                  (struct snapshot_scope){
+                      .until = it->until, .user = arguments->user, .job = arguments->job});
 }
 
 static int64_t span_of(const struct frame *frame) {
@@ -142,7 +141,7 @@ static void press(struct session *it, int key) {
 static void show(struct session *it) {
     const struct arguments *arguments = it->frame.arguments;
     struct box size = terminal_size();
-    struct grid grid = frame_draw(
+    struct grid grid = screen_draw(
         &it->frame, arguments->width ? min_int(arguments->width, size.width) : size.width,
         arguments->height ? min_int(arguments->height, size.height) : size.height);
     if (it->help)

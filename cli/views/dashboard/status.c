@@ -2,7 +2,7 @@
 
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
-#include "cli/views/dashboard/banner.h"
+#include "cli/views/dashboard/screen.h"
 
 #include <stdlib.h>
 
@@ -15,12 +15,12 @@ static void json_device(struct json *json, const struct accelerator *device, int
     json_number(json, "age", (double)device->age_s);
     json_bool(json, "stale", device->stale);
     json_bool(json, "held_idle", device->held_idle);
-    json_bool(json, "idle", device->idle);
+    json_bool(json, "idle", device->flags[FLAG_IDLE]);
     json_bool(json, "free", accelerator_free(device) == 1);
     if (*device->reason)
         json_text(json, "reason", device->reason);
     json_open(json, "flags", '[');
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+    for (enum flag flag = 0; flag < FLAG_IDLE; flag++)
         if (device->flags[flag])
             json_text(json, NULL, flag_name(device, flag).text);
     json_close(json, ']');
@@ -107,7 +107,7 @@ static void print_host(const struct tree *tree, const struct arguments *argument
         csv_host(host);
     } else {
         struct frame frame = frame_new(tree, arguments, host);
-        struct grid grid = frame_draw(&frame, arguments->width, arguments->height);
+        struct grid grid = screen_draw(&frame, arguments->width, arguments->height);
         fputs(first ? "" : "\n", stdout);
         grid_print(&grid, stdout);
         grid_free(&grid);
@@ -119,11 +119,10 @@ int status_print(const struct tree *tree, const struct arguments *arguments, str
     size_t printed = 0;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
-        snapshot_load(&host, &tree->root, hosts.items[i],
+        snapshot_load(&host, tree, hosts.items[i],
                       (struct snapshot_scope){.until = arguments->until,
                                               .user = arguments->user,
-                                              .job = arguments->job,
-                                              .journal = tree});
+                                              .job = arguments->job});
         if (snapshot_has_data(&host) || (backends_suffice && host.backend_count))
             print_host(tree, arguments, &host, printed++ == 0);
         else

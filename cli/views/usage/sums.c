@@ -1,6 +1,7 @@
 #include "cli/views/usage/sums.h"
 
 #include "cli/draw/format.h"
+#include "cli/model/use/hosts.h"
 #include "plugin/schema/name.h"
 
 #include <stdlib.h>

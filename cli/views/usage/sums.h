@@ -1,7 +1,7 @@
 /* The rows of `usage`. */
 #pragma once
 
-#include "cli/data/jobs.h"
+#include "cli/model/use/jobs.h"
 #include "cli/options.h"
 
 struct usage_row {

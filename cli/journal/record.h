@@ -1,0 +1,36 @@
+/* One line of the journal. docs/journal.md has the format. */
+#pragma once
+
+#include "cli/common.h"
+#include "plugin/schema/journal_keys.h"
+
+#define FIELD_TEXT const char *
+#define FIELD_TIME int64_t
+#define FIELD_NUMBER double
+#define FIELD_LEVEL double
+#define AS_FIELD(name, value, ...) FIELD_##value name;
+
+/* A field for each key. A text that the line lacks is "", a time is 0, and a number is NaN. In a
+ * span, from < to; otherwise both are `time`. The texts are printable, and point into the line. */
+struct journal_record {
+    enum journal_kind kind;
+    bool open; /* it is from now.log */
+    JOURNAL_KEYS(AS_FIELD)
+};
+
+/* The parser may read so many bytes past the end of a line. */
+#define LINE_SLACK 24
+
+/* It changes the line. False if that is torn or damaged, or of none of these kinds. */
+bool record_parse(char *line, unsigned kinds, struct journal_record *record);
+
+/* Of two records with the same identity and `from`, only one counts. */
+struct record_identity {
+    char bytes[sizeof(int64_t) + 1 + (size_t)4 * 256];
+    size_t size;
+    size_t device, part, user, job; /* where these texts start in the bytes */
+};
+
+void record_identify(const struct journal_record *record, struct record_identity *identity);
+/* Whether it is the one that counts, beside one that ends at `to` and may be from now.log. */
+bool record_replaces(const struct journal_record *record, int64_t to, bool open);

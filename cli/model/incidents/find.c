@@ -1,0 +1,80 @@
+#include "cli/model/incidents/find.h"
+
+#include "cli/journal/files.h"
+#include "cli/match.h"
+#include "cli/model/incidents/from_journal.h"
+#include "cli/model/incidents/from_rrd.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A state or an episode that names nobody is looked up in the `use` records of its device. */
+struct owner_search {
+    struct incident_scope scope;
+    struct incidents found;
+    enum ownership { OWNER_GIVEN, OWNER_WANTED, OWNER_SHARED } * owners; /* one for each */
+};
+
+static void take_use(const struct journal_record *use, void *context) {
+    struct owner_search *search = context;
+    const char *job = name_is_reserved(use->job) ? "" : use->job;
+    const char *user = name_is_reserved(use->user) ? "" : use->user;
+    if ((!*job && !*user) || !user_matches(search->scope.user, user) ||
+        !job_matches(search->scope.job, job))
+        return;
+    for (size_t i = 0; i < search->found.count; i++) {
+        struct incident *it = &search->found.items[i];
+        int64_t to = incident_is(it, EVENT_STATE) ? it->from : it->to;
+        if (search->owners[i] == OWNER_GIVEN || use->to < it->from || use->from > to ||
+            strcmp(it->device, use->device) != 0)
+            continue;
+        if ((*it->job || *it->user) && (strcmp(it->job, job) != 0 || strcmp(it->user, user) != 0))
+            search->owners[i] = OWNER_SHARED;
+        text_copy(it->job, sizeof it->job, job);
+        text_copy(it->user, sizeof it->user, user);
+    }
+}
+
+static void find_owners(struct owner_search *search, const struct tree *tree, const char *host) {
+    bool any = false;
+    search->owners = allocate(search->found.count, sizeof *search->owners);
+    for (size_t i = 0; i < search->found.count; i++) {
+        const struct incident *it = &search->found.items[i];
+        if (incident_lasts(it) && !*it->job && !*it->user) {
+            search->owners[i] = OWNER_WANTED;
+            any = true;
+        }
+    }
+    if (any)
+        journal_read(&tree->journal, host, search->scope.from, search->scope.to,
+                     (struct journal_query){JOURNAL_USE, take_use, search});
+}
+
+struct incident_sources incidents_find(struct incidents *all, const struct tree *tree,
+                                       const char *host, struct incident_scope scope) {
+    struct owner_search search = {.scope = scope};
+    struct incident_sources sources = {0};
+    struct period window = {scope.from, scope.to};
+    struct folder folder;
+    if (folder_open(&folder, &tree->root, "", host)) {
+        struct stretch newest =
+            incidents_read_rrd(&search.found, &folder, window, journal_start(&tree->journal, host));
+        sources.series_until = newest.to;
+        sources.step_s = newest.step_s;
+        folder_close(&folder);
+    }
+    sources.journal = incidents_read_journal(&search.found, &tree->journal, host, window);
+    find_owners(&search, tree, host);
+    for (size_t i = 0; i < search.found.count; i++) {
+        struct incident it = search.found.items[i];
+        bool chosen = user_matches(scope.user, it.user) && job_matches(scope.job, it.job);
+        if (search.owners[i] == OWNER_SHARED)
+            *it.job = *it.user = '\0';
+        text_printable(it.host, sizeof it.host, host);
+        if (chosen)
+            *APPEND(all->items, all->count) = it;
+    }
+    free(search.found.items);
+    free(search.owners);
+    return sources;
+}

@@ -1,0 +1,113 @@
+#include "cli/model/incidents/from_journal.h"
+
+#include "cli/journal/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* So far back is the start of a state looked for. */
+#define LOOKBACK_S DAY_S
+
+struct journal_search {
+    struct period window;
+    struct incidents *all;
+    struct incidents changes;  /* of state */
+    struct incidents standing; /* the states of now.log, and of `device` records that are unwell */
+    bool has_window;
+};
+
+static bool is_unwell(double state) {
+    return state >= STATE_WARNING && state <= STATE_LOST;
+}
+
+static void add_record(struct incidents *all, const struct journal_record *record) {
+    bool is_incident = record->kind & JOURNAL_INCIDENTS;
+    struct incident *it = incident_add(all, record->device,
+                                       is_incident ? record->type : event_type_names[EVENT_STATE],
+                                       (struct period){record->from, record->to});
+    if (*record->backend)
+        text_format(it->device, sizeof it->device, BACKEND_PREFIX "%s", record->backend);
+    it->code = is_incident ? record->code : record->state;
+    it->pid = record->pid;
+    it->count = record->count;
+    for (enum severity severity = 0; severity < SEVERITIES; severity++)
+        if (strcmp(record->severity, severity_names[severity]) == 0)
+            it->severity = severity;
+    text_copy(it->job, sizeof it->job, name_is_reserved(record->job) ? "" : record->job);
+    text_copy(it->user, sizeof it->user, name_is_reserved(record->user) ? "" : record->user);
+    text_copy(it->text, sizeof it->text, is_incident ? record->text : record->reason);
+}
+
+static void take_record(const struct journal_record *record, void *context) {
+    struct journal_search *search = context;
+    bool in_window = record->to >= search->window.from && record->from <= search->window.to;
+    search->has_window |= in_window;
+    if (record->kind == JOURNAL_STATE || is_unwell(record->state))
+        add_record(&search->standing, record);
+    else if (strcmp(record->type, event_type_names[EVENT_STATE]) == 0)
+        add_record(&search->changes, record);
+    else if (record->kind & JOURNAL_INCIDENTS && in_window)
+        add_record(search->all, record);
+}
+
+/* A state may have begun before the days that were read. */
+static void add_older_states(struct journal_search *search) {
+    struct incidents *changes = &search->changes;
+    for (size_t i = 0; i < search->standing.count; i++) {
+        const struct incident *it = &search->standing.items[i];
+        bool is_known = !is_unwell(it->code);
+        for (size_t j = 0; !is_known && j < changes->count; j++)
+            is_known =
+                incidents_are_alike(it, &changes->items[j]) && changes->items[j].from <= it->to;
+        if (!is_known)
+            *APPEND(changes->items, changes->count) = *it;
+    }
+}
+
+/* A state that has no end lasted for as long as it was seen. */
+static void follow_state(const struct journal_search *search, struct incident *it) {
+    for (size_t i = 0; i < search->standing.count; i++) {
+        const struct incident *seen = &search->standing.items[i];
+        if (!incidents_are_alike(seen, it) || seen->code != it->code)
+            continue;
+        it->to = later(it->to, seen->to);
+        if (!*it->text)
+            text_copy(it->text, sizeof it->text, seen->text);
+    }
+}
+
+/* Turns the changes of state into the times spent in each. */
+static void add_states(struct journal_search *search) {
+    const struct incidents *changes = &search->changes;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct incident it = changes->items[i];
+        if (i + 1 < changes->count && incidents_are_alike(&it, &changes->items[i + 1]))
+            it.to = changes->items[i + 1].from;
+        else
+            follow_state(search, &it);
+        if (!is_unwell(it.code) || it.from > search->window.to || it.to < search->window.from)
+            continue;
+        it.severity = severity_of_state(state_of(it.code));
+        if (!*it.text)
+            text_copy(it.text, sizeof it.text, state_names[state_of(it.code)]);
+        *APPEND(search->all->items, search->all->count) = it;
+    }
+}
+
+bool incidents_read_journal(struct incidents *all, const struct folder *journal, const char *host,
+                            struct period window) {
+    struct journal_search search = {.window = window, .all = all};
+    journal_read(journal, host, window.from - LOOKBACK_S, window.to,
+                 (struct journal_query){JOURNAL_INCIDENTS | JOURNAL_DEVICE | JOURNAL_STATE,
+                                        take_record, &search});
+    incidents_sort(&search.standing);
+    add_older_states(&search);
+    incidents_sort(&search.changes);
+    add_states(&search);
+    free(search.changes.items);
+    free(search.standing.items);
+    incidents_join(all);
+    for (size_t i = 0; i < all->count; i++)
+        all->items[i].to = earlier(all->items[i].to, window.to);
+    return search.has_window;
+}

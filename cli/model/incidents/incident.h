@@ -1,0 +1,37 @@
+/* Something that went wrong: an event, an episode, or the time that a device spent in a state. */
+#pragma once
+
+#include "cli/folder.h"
+#include "cli/period.h"
+#include "plugin/schema/event.h"
+
+/* What stands before a backend's name, in place of a device's. */
+#define BACKEND_PREFIX "backend "
+
+/* Its texts are printable. A number that is not known is NaN. */
+struct incident {
+    char host[FILE_NAME_SIZE], device[NAME_SIZE + 8], type[16];
+    int64_t from, to;
+    int64_t step_s; /* of the coarsest row that it was seen in; 0 from the journal */
+    enum severity severity;
+    double code, count, pid;
+    char job[NAME_SIZE], user[NAME_SIZE], text[WHY_SIZE];
+};
+
+struct incidents {
+    struct incident *items;
+    size_t count;
+};
+
+/* Adds a warning that has no code, count, process or text yet. */
+struct incident *incident_add(struct incidents *all, const char *device, const char *type,
+                              struct period when);
+bool incident_is(const struct incident *it, enum event_type type);
+/* Whether it is a state or an episode, and not a moment. */
+bool incident_lasts(const struct incident *it);
+bool incidents_are_alike(const struct incident *a, const struct incident *b);
+
+/* Sorts one host's incidents by device, type and time, and drops what was written twice. */
+void incidents_sort(struct incidents *all);
+/* Makes one of the pieces of a state or an episode, which a restart or midnight has cut. */
+void incidents_join(struct incidents *all);

@@ -1,0 +1,68 @@
+#include "cli/model/incidents/of_job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A fault that ends a job can be found some reads after the job's last record. */
+#define AFTERMATH_S 60
+
+/* From RRD files, a piece has a list of devices. */
+static bool has_device(const struct job_piece *piece, const char *device) {
+    size_t length = strlen(device);
+    for (const char *it = piece->device; *it; it += strspn(it, ", ")) {
+        if (text_starts(it, device) && strchr(",", it[length]))
+            return true;
+        it += strcspn(it, ",");
+    }
+    return false;
+}
+
+static bool concerns(const struct job_piece *piece, const struct incident *incident) {
+    struct period time = piece->figures.time;
+    bool names_it = strcmp(incident->job, piece->job) == 0;
+    bool names_another = !names_it && *incident->job;
+    if (incident->from > time.to + (names_another ? -1 : AFTERMATH_S))
+        return false;
+    if (names_it)
+        return incident->to >= time.from;
+    return incident->to > piece->arrived && has_device(piece, incident->device);
+}
+
+static void add_host(struct incidents *all, const struct tree *tree, const char *name,
+                     const struct whole_job *job, size_t host) {
+    struct period time = job->figures.time;
+    struct incidents found = {0};
+    incidents_find(&found, tree, name,
+                   (struct incident_scope){.from = time.from, .to = time.to + AFTERMATH_S});
+    for (size_t i = 0; i < found.count; i++) {
+        bool wanted = false;
+        for (const struct job_piece *it = job->pieces; it < job->pieces + job->piece_count; it++)
+            wanted |= it->host == host && concerns(it, &found.items[i]);
+        if (wanted)
+            *APPEND(all->items, all->count) = found.items[i];
+    }
+    free(found.items);
+}
+
+static int by_time(const void *left, const void *right) {
+    const struct incident *a = left, *b = right;
+    int order = (a->from > b->from) - (a->from < b->from);
+    if (!order)
+        order = strverscmp(a->host, b->host);
+    if (!order)
+        order = strverscmp(a->device, b->device);
+    return order ? order : strcmp(b->type, a->type); /* a state follows the Xid that caused it */
+}
+
+struct incidents job_incidents(const struct tree *tree, struct names hosts,
+                               const struct whole_job *job) {
+    struct incidents all = {0};
+    for (size_t i = 0; i < job->piece_count; i++) {
+        size_t host = job->pieces[i].host;
+        if (!i || host != job->pieces[i - 1].host)
+            add_host(&all, tree, hosts.items[host], job, host);
+    }
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, by_time);
+    return all;
+}

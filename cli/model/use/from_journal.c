@@ -1,0 +1,199 @@
+#include "cli/model/use/from_journal.h"
+
+#include "cli/journal/files.h"
+#include "plugin/schema/name.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct use_reading {
+    struct host_use *use;
+    const struct tree *tree;
+    const char *host;
+    char other_host[FILE_NAME_SIZE]; /* the last one met in this host's folder */
+    bool other_has_folder;
+};
+
+/* A copy of a host's folder under another name must not be billed beside the original. */
+static bool is_copy(struct use_reading *reading, const char *host) {
+    if (strcmp(host, reading->host) == 0)
+        return false;
+    if (strcmp(host, reading->other_host) != 0) {
+        text_copy(reading->other_host, sizeof reading->other_host, host);
+        reading->other_has_folder = *host != '.' && !strchr(host, '/') &&
+                                    faccessat(reading->tree->journal.fd, host, F_OK, 0) == 0;
+        if (reading->other_has_folder)
+            warn_once("skipped the records of %s in %s/%s, since that host has its own folder",
+                      host, reading->tree->journal.path, reading->host);
+    }
+    return reading->other_has_folder;
+}
+
+static struct use_history *history_of(struct host_use *use, const struct journal_record *record) {
+    struct record_identity identity;
+    record_identify(record, &identity);
+    size_t number = key_index_add(&use->keys, identity.bytes, identity.size);
+    if (number < use->count)
+        return &use->histories[number];
+    const char *kept = use->keys.keys[number].bytes;
+    struct use_history *history = APPEND(use->histories, use->count);
+    *history = (struct use_history){.of_device = record->kind == JOURNAL_DEVICE,
+                                    .device = kept + identity.device,
+                                    .part = kept + identity.part,
+                                    .user = kept + identity.user,
+                                    .job = kept + identity.job,
+                                    .account = "",
+                                    .cluster = "",
+                                    .partition = "",
+                                    .name = "",
+                                    .run = record->run};
+    return history;
+}
+
+/* A job's first records can be from before its allocation was known, and lack these texts. */
+static void learn(struct host_use *use, const char **known, const char *text) {
+    if (*text && strcmp(*known, text) != 0)
+        *known = key_index_keep(&use->texts, text);
+}
+
+/* Records come nearly in order, so the search starts at the end. */
+static void put_span(struct use_history *history, const struct journal_record *record,
+                     const struct use_span *span) {
+    size_t at = history->span_count;
+    while (at && history->spans[at - 1].time.from > span->time.from)
+        at--;
+    if (at && history->spans[at - 1].time.from == span->time.from) {
+        if (record_replaces(record, history->spans[at - 1].time.to, history->spans[at - 1].open))
+            history->spans[at - 1] = *span;
+        return;
+    }
+    history->spans = array_extend(history->spans, history->span_count, sizeof *span);
+    memmove(history->spans + at + 1, history->spans + at,
+            (history->span_count++ - at) * sizeof *span);
+    history->spans[at] = *span;
+}
+
+static void take_record(const struct journal_record *record, void *context) {
+    struct use_reading *reading = context;
+    struct host_use *use = reading->use;
+    if (is_copy(reading, record->host))
+        return;
+    struct use_history *history = history_of(use, record);
+    learn(use, &history->account, record->account);
+    learn(use, &history->cluster, record->cluster);
+    learn(use, &history->partition, record->partition);
+    learn(use, &history->name, record->name);
+    put_span(history, record,
+             &(struct use_span){{record->from, record->to},
+                                {{[USED_ENERGY] = record->energy_mj,
+                                  [USED_HELD] = record->held_ms,
+                                  [USED_BUSY] = record->busy_ms,
+                                  [USED_ALLOCATED] = record->allocated_ms,
+                                  [USED_SEEN] = record->seen_ms}},
+                                record->peak_memory,
+                                *record->account ? history->account : "",
+                                record->open});
+}
+
+/* Where its records from the days' files end; 0 if it has none. */
+static int64_t closed_until(const struct use_history *history) {
+    for (size_t i = history->span_count; i-- > 0;)
+        if (!history->spans[i].open)
+            return history->spans[i].time.to;
+    return 0;
+}
+
+static int64_t start_of(const struct use_history *history) {
+    int64_t first = history->spans[0].time.from;
+    return history->run ? earlier(history->run, first) : first;
+}
+
+static bool is_a_job(const struct use_history *history) {
+    return *history->job && *history->job != '_';
+}
+
+/* Under `whole_jobs`, each job is followed until it ends. */
+static bool needs_later_days(const struct host_use *use, const struct use_request *request) {
+    int64_t to = request_window(request).to, newest = 0, newest_job = 0;
+    for (size_t i = 0; i < use->count; i++) {
+        const struct use_history *it = &use->histories[i];
+        int64_t until = closed_until(it);
+        newest = later(newest, until);
+        if (request->whole_jobs && is_a_job(it) && start_of(it) < to)
+            newest_job = later(newest_job, until ? until : FAR_FUTURE);
+    }
+    return newest < to || newest_job + HOUR_S >= newest;
+}
+
+/* When the first of the jobs began that ran after `from`. */
+static int64_t first_start(const struct host_use *use, struct period window) {
+    int64_t start = window.from;
+    for (size_t i = 0; i < use->count; i++) {
+        const struct use_history *it = &use->histories[i];
+        if (is_a_job(it) && it->spans[it->span_count - 1].time.to > window.from - HOUR_S)
+            start = earlier(start, start_of(it));
+    }
+    return start;
+}
+
+static void cover(struct periods *covered, struct period period) {
+    struct period *last = covered->count ? &covered->items[covered->count - 1] : NULL;
+    if (last && period.from >= last->from && period.from <= last->to)
+        *last = period_around(*last, period);
+    else if (period_length(period))
+        *APPEND(covered->items, covered->count) = period;
+}
+
+static void sum_up(struct host_use *use, struct use_history *history, struct period window) {
+    history->time = (struct period){start_of(history), 0};
+    history->whole = NO_AMOUNTS;
+    history->peak_memory = UNKNOWN;
+    for (const struct use_span *it = history->spans; it < history->spans + history->span_count;
+         it++) {
+        history->time = period_around(history->time, it->time);
+        amounts_add(&history->whole, &it->amounts, 1);
+        history->peak_memory = fmax(history->peak_memory, it->peak_memory);
+        history->in_window |= overlap_s(it->time, window) > 0;
+        cover(&use->covered, it->time);
+    }
+}
+
+static void read_days(const struct host_use *use, const struct journal_days *files,
+                      const struct use_request *request, struct journal_query query,
+                      int64_t margin_s) {
+    struct period window = request_window(request);
+    size_t first = journal_first_day(files, window.from - margin_s), next = first;
+    while (next < files->day_count &&
+           (files->days[next] < window.to + margin_s || needs_later_days(use, request)))
+        journal_read_day(files, next++, query);
+    while (request->whole_jobs) {
+        size_t older = journal_first_day(files, first_start(use, window));
+        if (older >= first)
+            break;
+        for (size_t day = older; day < first; day++)
+            journal_read_day(files, day, query);
+        first = older;
+    }
+}
+
+void use_read_journal(struct host_use *use, const struct tree *tree, const char *host,
+                      const struct use_request *request) {
+    struct use_reading reading = {.use = use, .tree = tree, .host = host};
+    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, &reading};
+    struct journal_days files;
+    if (!journal_days_open(&files, &tree->journal, host, query))
+        return;
+    char safe_job[NAME_SIZE];
+    name_field(safe_job, "", request->job ? request->job : "");
+    if (request->job && strcmp(safe_job, request->job) == 0)
+        files.needle = safe_job;
+    /* An RRD row can be a day long, and what the journal has of it is taken off. The margin also
+     * finds the rest of a job on a host where it ran just outside the window. */
+    bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
+    read_days(use, &files, request, query, needs_margin ? DAY_S : 0);
+    journal_days_close(&files);
+    for (size_t i = 0; i < use->count; i++)
+        sum_up(use, &use->histories[i], request_window(request));
+    periods_join(&use->covered);
+}

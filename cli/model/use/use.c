@@ -1,0 +1,32 @@
+#include "cli/model/use/use.h"
+
+#include <stdlib.h>
+
+struct period request_window(const struct use_request *request) {
+    const struct periods *periods = &request->periods;
+    return period_around(periods->items[0], periods->items[periods->count - 1]);
+}
+
+struct use_amounts history_amounts(const struct use_history *history, struct period period) {
+    struct use_amounts sum = NO_AMOUNTS;
+    for (size_t i = 0; i < history->span_count; i++) {
+        const struct use_span *span = &history->spans[i];
+        int64_t shared_s = overlap_s(span->time, period);
+        if (shared_s)
+            amounts_add(&sum, &span->amounts, (double)shared_s / (double)period_length(span->time));
+    }
+    return sum;
+}
+
+void device_and_part(char *name, size_t size, const char *device, const char *part) {
+    text_format(name, size, "%s%s%s", device, *part ? "_" : "", part);
+}
+
+void host_use_free(struct host_use *use) {
+    for (size_t i = 0; i < use->count; i++)
+        free(use->histories[i].spans);
+    free(use->histories);
+    free(use->covered.items);
+    key_index_free(&use->keys);
+    key_index_free(&use->texts);
+}

@@ -1,0 +1,88 @@
+/* What was used on one host: from the journal from its first record on, and from the RRD files
+ * for the time before. */
+#pragma once
+
+#include "cli/key_index.h"
+#include "cli/model/tree.h"
+#include "cli/period.h"
+
+#define HOUR_MS 3.6e6
+#define KWH_MJ 3.6e9
+
+/* In millijoules and milliseconds. Seen is the time for which a device was read, or for which an
+ * owner has rows. */
+enum use_amount { USED_ENERGY, USED_HELD, USED_BUSY, USED_ALLOCATED, USED_SEEN, USED_COUNT };
+
+struct use_amounts {
+    double of[USED_COUNT];
+};
+
+#define NO_AMOUNTS ((struct use_amounts){{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}})
+
+static inline void amounts_add(struct use_amounts *sum, const struct use_amounts *term,
+                               double share) {
+    for (enum use_amount i = 0; i < USED_COUNT; i++)
+        sum->of[i] = add_known(sum->of[i], term->of[i] * share);
+}
+
+/* In kWh or hours. */
+static inline double amount_shown(const struct use_amounts *amounts, enum use_amount amount) {
+    return amounts->of[amount] / (amount == USED_ENERGY ? KWH_MJ : HOUR_MS);
+}
+
+/* A record that stands, or what an owner's RRD files have for one of the periods asked for. */
+struct use_span {
+    struct period time;
+    struct use_amounts amounts;
+    double peak_memory;
+    const char *account;
+    bool open;
+};
+
+/* One device's records, one run's records on one device, or one RRD folder. A text that is not
+ * known is "". From RRD files, a job's `user` and `device` can be lists. */
+struct use_history {
+    bool of_device, from_rrd;
+    bool in_window;
+    const char *device, *part, *user, *job, *account, *cluster, *partition, *name;
+    int64_t run;
+    struct period time;
+    struct use_amounts whole; /* also outside the window; complete only under `whole_jobs` */
+    double peak_memory;
+    struct use_span *spans; /* in order of time */
+    size_t span_count;
+};
+
+/* The RRD folders to read for the time before the journal. */
+enum { FOLDERS_USERS = 1, FOLDERS_JOBS = 2, FOLDERS_ACCOUNTS = 4, FOLDERS_DEVICES = 8 };
+
+struct use_request {
+    struct periods periods; /* the window, in one or more pieces */
+    const char *user, *job; /* NULL for all */
+    unsigned folders;
+    bool whole_jobs; /* a job that ran in the window is read from its start to its end */
+};
+
+/* What makes figures from RRD files uncertain. It is summed over the hosts. */
+struct rrd_doubts {
+    double recovered_mj; /* in the window, but in no row */
+    double cut_mj;       /* in rows that reach across an end of a period */
+    int64_t cut_step_s;  /* the longest of those rows */
+    bool unrecovered;    /* a file has a gap in the window, and its last value is of no help */
+    int64_t lag_s;       /* of the file that lags least; -1 if none was read */
+};
+
+struct host_use {
+    struct use_history *histories;
+    size_t count;
+    struct periods covered; /* by the journal */
+    struct key_index keys, texts;
+};
+
+void host_use_free(struct host_use *use);
+
+struct period request_window(const struct use_request *request);
+struct use_amounts history_amounts(const struct use_history *history, struct period period);
+
+/* "nvidia0", or "nvidia0_mig3" as a part's series have it. */
+void device_and_part(char *name, size_t size, const char *device, const char *part);
