@@ -3,6 +3,7 @@
 
 #include "backends/ascend/api.h"
 #include "backends/ascend/chip.h"
+#include "backends/ascend/results.h"
 #include "backends/shared/timing.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
@@ -49,9 +50,6 @@ union npu_reply {
 /* Leaves FAULT_ABSENT only if there is no library. */
 void dcmi_open(struct fault *fault);
 
-enum status dcmi_status(int result);
-/* What went wrong and what to do, with the code. Valid until the next call. */
-const char *dcmi_explain(int result);
 /* Notes what a call's result says of the chip. */
 enum status dcmi_result(struct chip *chip, struct sample *sample, int result);
 

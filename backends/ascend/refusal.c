@@ -1,6 +1,6 @@
 #include "backends/ascend/refusal.h"
 
-#include "backends/ascend/library.h"
+#include "backends/ascend/results.h"
 
 #define LONGEST_WAIT 60 /* about an hour */
 

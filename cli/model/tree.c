@@ -34,7 +34,8 @@ static bool has_our_files(const struct folder *root, const char *host) {
     struct names names = folder_list(&folder, PLUGIN_DEVICE, "");
     bool found = false;
     for (size_t i = 0; i < names.count; i++)
-        found |= strchr("-_", *names.items[i]) && strchr(names.items[i], '-');
+        found |= strchr("-_", *names.items[i]) && strchr(names.items[i], '-') &&
+                 strcmp(names.items[i], "-journal") != 0;
     free(names.items);
     folder_close(&folder);
     return found;

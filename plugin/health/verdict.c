@@ -197,6 +197,8 @@ static void await_reset(const struct device_health *health, struct device_read *
     if (is_milder && events_await_reset(&health->events, reason)) {
         read->state = STATE_CRITICAL;
         text_copy(read->reason, sizeof read->reason, reason);
+        /* The news does not wait for a driver that the same fault has made slow. */
+        read->late &= health->journal_state >= STATE_CRITICAL;
     }
 }
 

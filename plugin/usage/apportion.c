@@ -56,7 +56,7 @@ static bool meter_kept_its_uses(const struct billing *billing, const struct devi
     return uses;
 }
 
-static void charge(struct ledger *ledger, struct use *use, uint64_t energy_mj) {
+static void charge(struct ledger *ledger, struct device_use *use, uint64_t energy_mj) {
     figures_add(&use->figures, FIGURE_ENERGY_MJ, energy_mj);
     for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
         ledger_charge(ledger, kind, owner_row(&use->owner, ledger, kind), AMOUNT_ENERGY_MJ,
@@ -82,9 +82,9 @@ static uint64_t next_piece(struct division *division, double share) {
 static double set_idle_shares(struct device_usage *usage) {
     unsigned jobs[1 + MAX_PARTS] = {0};
     double sum = 0;
-    for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
+    for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         jobs[it->part - NO_PART] += it->allocated;
-    for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
+    for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         sum += it->idle_share = it->allocated ? it->room / jobs[it->part - NO_PART] : 0;
     return sum;
 }
@@ -100,7 +100,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
         double sum = set_idle_shares(usage), scale = sum > 1 ? sum * devices : devices;
-        for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
+        for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
             if (it->allocated)
                 charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
     }
@@ -109,7 +109,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
 static void charge_reserved(struct billing *billing, size_t at, const char *name,
                             uint64_t energy_mj) {
     const struct device_read *read = &billing->reads[at];
-    struct use *use = uses_reserved(&billing->devices[at], read, billing->ledger, name);
+    struct device_use *use = uses_reserved(&billing->devices[at], read, billing->ledger, name);
     if (!use->holds && strcmp(name, NAME_UNKNOWN) == 0)
         use->span_ns = read->gain.span_ns;
     charge(billing->ledger, use, energy_mj);

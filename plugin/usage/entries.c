@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* A device on which anyone works is idle for nobody. */
-static uint64_t idle_since_s(const struct use *use, const struct device_read *read) {
+static uint64_t idle_since_s(const struct device_use *use, const struct device_read *read) {
     uint64_t since_s = read->idle_since_s[use->part - NO_PART];
     if (!since_s || !(use->holds || use->allocated))
         return 0;
@@ -11,7 +11,7 @@ static uint64_t idle_since_s(const struct use *use, const struct device_read *re
 }
 
 static void enter_use(struct journal *journal, struct ledger *ledger, struct page *page,
-                      const struct use *use, const struct device_read *read) {
+                      const struct device_use *use, const struct device_read *read) {
     const struct event_owner *owner = &use->owner.names;
     const struct run *run = runs_find(&ledger->runs, owner->job);
     uint64_t now_s = read_time_s(read, 0), from_s = read_time_s(read, use->span_ns);

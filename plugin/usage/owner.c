@@ -36,7 +36,7 @@ static struct run *open_run(struct ledger *ledger, struct event_owner *names, ui
     return run;
 }
 
-static void open_rows(struct owner *owner, struct ledger *ledger, struct run *run,
+static void open_rows(struct ledger_owner *owner, struct ledger *ledger, struct run *run,
                       const struct source *device) {
     const char *job = run && run->unnamed ? NAME_OTHER : owner->names.job;
     const char *account = run && *run->account ? run->account : NAME_NONE;
@@ -58,17 +58,18 @@ static void open_rows(struct owner *owner, struct ledger *ledger, struct run *ru
     ledger_add_info(rows[ROW_JOB], JOB_DEVICE_PREFIX, device->instance);
 }
 
-struct owner owner_reserved(struct ledger *ledger, const char *name, const struct source *device) {
-    struct owner owner;
+struct ledger_owner owner_reserved(struct ledger *ledger, const char *name,
+                                   const struct source *device) {
+    struct ledger_owner owner;
     text_copy(owner.names.user, NAME_SIZE, name);
     text_copy(owner.names.job, NAME_SIZE, name);
     open_rows(&owner, ledger, NULL, device);
     return owner;
 }
 
-struct owner owner_of_process(struct ledger *ledger, const struct process *process,
-                              const struct source *device, uint64_t since_s) {
-    struct owner owner;
+struct ledger_owner owner_of_process(struct ledger *ledger, const struct process *process,
+                                     const struct source *device, uint64_t since_s) {
+    struct ledger_owner owner;
     if (!process->identified)
         return owner_reserved(ledger, NAME_UNKNOWN, device);
     name_user(owner.names.user, process->user, process->uid, ledger);
@@ -117,9 +118,9 @@ void owner_note_allocation(struct ledger *ledger, const struct allocation *alloc
     line_text(&run->details, KEY_name, allocation->name);
 }
 
-struct owner owner_of_allocation(struct ledger *ledger, const struct allocation *allocation,
-                                 const struct source *device, uint64_t since_s) {
-    struct owner owner;
+struct ledger_owner owner_of_allocation(struct ledger *ledger, const struct allocation *allocation,
+                                        const struct source *device, uint64_t since_s) {
+    struct ledger_owner owner;
     struct run *run = run_of_allocation(ledger, allocation, &owner.names, device, since_s);
     if (run && *run->user && name_is_reserved(owner.names.user)) /* a pod has no user of its own */
         text_copy(owner.names.user, NAME_SIZE, run->user);
@@ -127,12 +128,12 @@ struct owner owner_of_allocation(struct ledger *ledger, const struct allocation 
     return owner;
 }
 
-struct ledger_row *owner_row(const struct owner *owner, const struct ledger *ledger,
+struct ledger_row *owner_row(const struct ledger_owner *owner, const struct ledger *ledger,
                              enum row_kind kind) {
     return rows_find(&ledger->tables[kind], owner->rows[kind]);
 }
 
-void owner_is_present(const struct owner *owner, struct ledger *ledger) {
+void owner_is_present(const struct ledger_owner *owner, struct ledger *ledger) {
     struct run *run = runs_find(&ledger->runs, owner->names.job);
     if (run)
         run->absent_ns = 0;

@@ -7,7 +7,7 @@
 /* What one user may add to the journal in a day, in jobs and records. Then the job is _other. */
 #define RECORDS_A_DAY 50000
 
-struct owner {
+struct ledger_owner {
     struct event_owner names;            /* the true names, whatever MaxNames says */
     char rows[CHARGED_KINDS][NAME_SIZE]; /* the names of the series; empty for none */
 };
@@ -18,14 +18,15 @@ void owner_note_allocation(struct ledger *ledger, const struct allocation *alloc
                            const struct source *device, uint64_t since_s);
 
 /* These open the rows. */
-struct owner owner_of_process(struct ledger *ledger, const struct process *process,
-                              const struct source *device, uint64_t since_s);
-struct owner owner_of_allocation(struct ledger *ledger, const struct allocation *allocation,
-                                 const struct source *device, uint64_t since_s);
-struct owner owner_reserved(struct ledger *ledger, const char *name, const struct source *device);
+struct ledger_owner owner_of_process(struct ledger *ledger, const struct process *process,
+                                     const struct source *device, uint64_t since_s);
+struct ledger_owner owner_of_allocation(struct ledger *ledger, const struct allocation *allocation,
+                                        const struct source *device, uint64_t since_s);
+struct ledger_owner owner_reserved(struct ledger *ledger, const char *name,
+                                   const struct source *device);
 
 /* NULL if it has none of that kind. */
-struct ledger_row *owner_row(const struct owner *owner, const struct ledger *ledger,
+struct ledger_row *owner_row(const struct ledger_owner *owner, const struct ledger *ledger,
                              enum row_kind kind);
 /* Keeps its job's run from ending. */
-void owner_is_present(const struct owner *owner, struct ledger *ledger);
+void owner_is_present(const struct ledger_owner *owner, struct ledger *ledger);

@@ -5,7 +5,7 @@
 #include "plugin/usage/owner.h"
 
 struct listed_process {
-    struct owner owner;
+    struct ledger_owner owner;
     char command[32]; /* raw */
     size_t group;     /* an index into the groups */
     uint32_t pid;     /* 0 if it could not be identified */
@@ -14,7 +14,7 @@ struct listed_process {
     double utilization; /* percent of the whole device; NaN if unknown */
     double memory;      /* bytes; NaN if unknown */
     /* Set by apportioning. */
-    struct use *use;
+    struct device_use *use;
     double share, watts, busy;
 };
 

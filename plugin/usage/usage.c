@@ -32,7 +32,7 @@ static bool follow_registry(struct usage *usage, const struct registry *registry
 
 /* Without memory, the series at least still add up. */
 static void charge_unknown(struct ledger *ledger, const struct device_read *read) {
-    struct owner unknown = owner_reserved(ledger, NAME_UNKNOWN, &read->source);
+    struct ledger_owner unknown = owner_reserved(ledger, NAME_UNKNOWN, &read->source);
     for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
         ledger_charge(ledger, kind, owner_row(&unknown, ledger, kind), AMOUNT_ENERGY_MJ,
                       read->gain.energy_mj);

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct use *find_use(struct use *uses, size_t count, const struct use *like) {
-    for (struct use *it = uses; it && it < uses + count; it++)
+static struct device_use *find_use(struct device_use *uses, size_t count,
+                                   const struct device_use *like) {
+    for (struct device_use *it = uses; it && it < uses + count; it++)
         if (it->hash == like->hash && it->part == like->part &&
             strcmp(it->owner.names.user, like->owner.names.user) == 0 &&
             strcmp(it->owner.names.job, like->owner.names.job) == 0)
@@ -13,20 +14,20 @@ static struct use *find_use(struct use *uses, size_t count, const struct use *li
     return NULL;
 }
 
-static struct use *use_for(struct device_usage *usage, const struct device_read *read,
-                           const struct owner *owner, int32_t part) {
-    struct use *next = &usage->uses[usage->count];
-    *next = (struct use){*owner, text_hash(owner->names.user) * 31 + text_hash(owner->names.job),
-                         part, part == NO_PART ? 1 : read->sample->parts[part].share,
-                         .span_ns = read->gain.step_ns};
-    struct use *found = find_use(usage->uses, usage->count, next);
+static struct device_use *use_for(struct device_usage *usage, const struct device_read *read,
+                                  const struct ledger_owner *owner, int32_t part) {
+    struct device_use *next = &usage->uses[usage->count];
+    *next = (struct device_use){
+        *owner, text_hash(owner->names.user) * 31 + text_hash(owner->names.job), part,
+        part == NO_PART ? 1 : read->sample->parts[part].share, .span_ns = read->gain.step_ns};
+    struct device_use *found = find_use(usage->uses, usage->count, next);
     usage->count += !found;
     return found ? found : next;
 }
 
-struct use *uses_reserved(struct device_usage *usage, const struct device_read *read,
-                          struct ledger *ledger, const char *name) {
-    struct owner owner = owner_reserved(ledger, name, &read->source);
+struct device_use *uses_reserved(struct device_usage *usage, const struct device_read *read,
+                                 struct ledger *ledger, const char *name) {
+    struct ledger_owner owner = owner_reserved(ledger, name, &read->source);
     return use_for(usage, read, &owner, NO_PART);
 }
 
@@ -36,7 +37,7 @@ static void note_occupancy(const struct device_usage *usage, const struct device
     uint32_t hash = 0;
     for (size_t i = 0; list->listed && i < list->count; i++)
         hash += text_hash(list->at[i].command) * (2 * list->at[i].pid + 1);
-    for (const struct use *it = usage->uses; it && it < usage->uses + usage->count; it++)
+    for (const struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
         hash += it->hash * (2 * (uint32_t)it->allocated_s + 1);
     hash = list->withheld ? 0 : hash % UINT32_MAX + 1;
     if (!hash || hash != read->device->occupancy.hash)
@@ -51,9 +52,9 @@ static void add_allocations(struct device_usage *usage, const struct device_read
                             struct ledger *ledger) {
     for (size_t i = 0; i < read->sample->allocation_count; i++) {
         const struct allocation *allocation = &read->sample->allocations[i];
-        struct owner owner = owner_of_allocation(ledger, allocation, &read->source,
-                                                 read_time_s(read, read->gain.step_ns));
-        struct use *use = use_for(usage, read, &owner, allocation->part);
+        struct ledger_owner owner = owner_of_allocation(ledger, allocation, &read->source,
+                                                        read_time_s(read, read->gain.step_ns));
+        struct device_use *use = use_for(usage, read, &owner, allocation->part);
         use->allocated = true;
         use->allocated_s = allocation->since_s;
     }
@@ -68,7 +69,7 @@ bool uses_update(struct device_usage *usage, const struct device_read *read, str
         return true;
     }
 
-    struct use *before = usage->uses;
+    struct device_use *before = usage->uses;
     size_t count_before = usage->count;
     usage->count = 0;
     /* There is room for the two reserved ones, and for one to search with. */
@@ -84,7 +85,7 @@ bool uses_update(struct device_usage *usage, const struct device_read *read, str
         note_occupancy(usage, read);
     }
     for (size_t i = 0; i < usage->count; i++) {
-        const struct use *earlier = find_use(before, count_before, &usage->uses[i]);
+        const struct device_use *earlier = find_use(before, count_before, &usage->uses[i]);
         if (earlier)
             usage->uses[i].arrived_s = earlier->arrived_s;
         else if (before)
@@ -99,7 +100,7 @@ static double least(double a, double b) {
 }
 
 /* Gives how much of the room is new. */
-static double occupy(double *share, uint32_t *parts, const struct use *use) {
+static double occupy(double *share, uint32_t *parts, const struct device_use *use) {
     uint32_t part = UINT32_C(1) << (use->part - NO_PART);
     double more = *parts & part ? 0 : least(use->room, 1 - *share);
     *parts |= part;
@@ -109,7 +110,7 @@ static double occupy(double *share, uint32_t *parts, const struct use *use) {
 
 /* However many processes and jobs someone has there, a device or a part is held once, and is busy
  * for no longer than it is held. */
-static void add_times(struct figures *figures, struct shares *shares, const struct use *use,
+static void add_times(struct figures *figures, struct shares *shares, const struct device_use *use,
                       const struct device_read *read) {
     double held_us = (double)use->span_ns / 1000;
     /* An allocation tells when it began, so it is known through a gap. */
@@ -128,7 +129,7 @@ static void add_times(struct figures *figures, struct shares *shares, const stru
     figures_add(figures, FIGURE_BUSY_US, (uint64_t)(busy * held_us));
 }
 
-static void charge_row(struct ledger *ledger, enum row_kind kind, const struct use *use,
+static void charge_row(struct ledger *ledger, enum row_kind kind, const struct device_use *use,
                        const struct device_read *read) {
     struct ledger_row *row = owner_row(&use->owner, ledger, kind);
     struct figures more = {0};
@@ -162,7 +163,7 @@ void uses_charge_time(struct device_usage *usage, struct device_read *read, stru
     for (size_t i = 0; list->listed && i < list->count; i++)
         list->at[i].use->busy += list->at[i].busy;
     ledger->device_reads++;
-    for (struct use *it = usage->uses; it && it < usage->uses + usage->count; it++) {
+    for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++) {
         if (!it->holds && !it->allocated)
             continue;
         if (list->withheld)

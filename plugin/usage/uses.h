@@ -5,8 +5,8 @@
 #include "plugin/usage/processes.h"
 
 /* What one owner has of one part, or of the whole device. It makes a `use` record. */
-struct use {
-    struct owner owner;
+struct device_use {
+    struct ledger_owner owner;
     uint32_t hash;
     int32_t part;
     double room; /* the part's share of the device */
@@ -26,7 +26,7 @@ struct device_usage {
     uint64_t device_serial;
     struct process_list processes;
     size_t count;
-    struct use *uses; /* they stay where they are for the rest of a read */
+    struct device_use *uses; /* they stay where they are for the rest of a read */
     struct page page;
 };
 
@@ -34,8 +34,8 @@ struct device_usage {
 bool uses_update(struct device_usage *usage, const struct device_read *read, struct ledger *ledger,
                  uint64_t *rejected);
 /* The use of _idle or _unknown. */
-struct use *uses_reserved(struct device_usage *usage, const struct device_read *read,
-                          struct ledger *ledger, const char *name);
+struct device_use *uses_reserved(struct device_usage *usage, const struct device_read *read,
+                                 struct ledger *ledger, const char *name);
 /* Whether the device had the same processes and allocations so long before this read. */
 bool uses_were_there(const struct device_read *read, uint64_t span_ns);
 /* Charges the times, once each process has its `busy`, and sets the read's `figures`. */

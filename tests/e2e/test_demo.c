@@ -42,8 +42,9 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
     assert_contains(paste("job 4710"), "nvidia1  critical  Xid 48");
     assert_contains(paste("usage"), " <0.01 ");
     assert_contains(paste("idle"), "idle devices");
-    assert_contains(run("grep idle_since \"%s\"/*/accel-journal/demo/now.log", folder),
-                    "device=nvidia2 user=carol job=slurm_4713");
+    assert_contains(
+        run("grep 'job=slurm_4713.* held_ms=0 ' \"%s\"/*/accel-journal/demo/now.log", folder),
+        "device=nvidia2 user=carol job=slurm_4713");
 
     stop(demo, SIGTERM);
     WAIT_UNTIL(!*run("ls -A \"%s\"", folder));

@@ -81,10 +81,15 @@ static void until_checks_the_past(void **state) {
     tree_series("n1/accel-amd0/gauge-state",
                 (struct samples){.end = LONG_AGO, .at = failed_lately});
     write_file(scratch("accel-journal/n1/2023-11-14.log"),
-               "kind=event host=n1 time=1699998905 device=amd0 type=state code=4 text=why end=1\n");
+               "kind=event host=n1 time=1699998905 device=amd0 type=state code=4 text=why end=1\n"
+               "kind=device host=n1 from=1699998000 to=1699999200 device=amd0 state=4 end=1\n");
     assert_verdict("check --until '2023-11-14 21:53'", 0, "ACCEL OK");
     assert_verdict("check --until '2023-11-14 21:58'", 2, "n1 amd0 critical (why)");
     assert_verdict("check --until '2023-11-14 23:00'", 3, "1h old");
+    run("rm -r %s", scratch("rrd/n1"));
+    assert_verdict("check --until '2023-11-14 21:53'", 0, "ACCEL OK");
+    assert_verdict("check --until '2023-11-14 21:58'", 2, "n1 amd0 critical (why)");
+    assert_verdict("check --until '2023-11-14 23:00'", 3, "no data");
 }
 
 static void write_now_log(const char *host, int64_t time, int interval) {

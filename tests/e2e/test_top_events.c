@@ -13,7 +13,7 @@ static void check_night(int64_t night, const char *since, int64_t row_s) {
     } faults[] = {{"n1 nvidia1 throttle null too hot, up to 99 C", HOT_AT, HOT_AT + 1200},
                   {"n2 nvidia0 xid 13 1 Xid", FIRST_XID_AT, FIRST_XID_AT},
                   {"n2 nvidia0 xid 31 1 Xid", SECOND_XID_AT, SECOND_XID_AT},
-                  {"n3 nvidia3 pcie_width 4 x16 to x4", NARROW_AT, 0},
+                  {"n3 nvidia3 pcie_width 4 x4", NARROW_AT, 0},
                   {"n4 nvidia2 ecc null 12 uncorrected ECC errors", ECC_AT, ECC_AT + 120},
                   {"n5 nvidia1 straggler null 1200 MHz", STRAGGLER_AT, STRAGGLER_AT + 1800},
                   {"n6 nvidia2 state 6 lost", LOST_AT, LOST_AT + 600}};
@@ -46,7 +46,7 @@ static void six_faults_of_last_night_are_named_and_no_healthy_device(void **stat
     assert_int_equal(run_status, 0);
     /* It narrowed before this window. */
     assert_string_equal(top_query(AT_THE_END " --since '2023-11-14 21:00'", "[.events[].text]"),
-                        "[\"x16 to x4\"]");
+                        "[\"x4\"]");
     top("events --since 2023-01-01 --until 2023-01-02");
     assert_int_equal(run_status, 1);
     assert_contains(top_errors(), "no data in this window");
@@ -119,29 +119,54 @@ static void what_both_sources_have_is_listed_once(void **state) {
     assert_string_equal(top_query(AT_THE_END " --job 9", "[.events[].code]"), "[3]");
 }
 
-static double critical_until_a_reboot(int back) {
-    if (back >= 180)
-        return 4;
-    return back >= 150 ? (double)NAN : 0;
+static void unwell_span(const char *day, int from, int to, int state) {
+    journal(day, format("kind=device host=n1 from=%lld to=%lld device=gpu0 state=%d end=1\n",
+                        (long long)LONG_AGO + from, (long long)LONG_AGO + to, state));
 }
 
-static void a_state_that_the_journal_never_ends_stops_with_its_series(void **state) {
+static void a_state_lasts_only_while_the_device_is_seen_in_it(void **state) {
     (void)state;
-    series("gauge-state", critical_until_a_reboot);
-    journal("2023-11-13", event(-90000, "type=state code=4 severity=failure text=why"));
+    run("mkdir %s", scratch("rrd"));
+    journal("2023-11-14", event(-9000, "type=state code=4 severity=failure text=why"));
+    unwell_span("2023-11-14", -10800, -7200, 4);
+    unwell_span("2023-11-14", -7200, -5000, 4);
     assert_string_equal(top_query(AT_THE_END, ROWS),
-                        "[[\"gpu0\",\"state\",4,-90000,-1800,\"why\"]]");
+                        "[[\"gpu0\",\"state\",4,-9000,-5000,\"why\"]]");
+    journal("2023-11-14", event(-100, "type=state code=0 severity=okay"));
+    assert_string_equal(top_query(AT_THE_END, ROWS),
+                        "[[\"gpu0\",\"state\",4,-9000,-5000,\"why\"]]");
     assert_string_equal(top_query(AT_THE_END " --since '2023-11-14 21:40'", ROWS), "[]");
 }
 
-static void a_state_older_than_the_journals_files_is_found_in_the_series(void **state) {
+static void a_state_older_than_the_days_that_are_read_is_found_in_the_spans(void **state) {
     (void)state;
-    tree_series("n1/accel-gpu0/gauge-state", (struct samples){.end = LONG_AGO, .value = 4});
-    journal("2023-11-14", "kind=device host=n1 from=1699995600 to=1699999200 device=gpu0 end=1\n");
-    journal(
-        "now",
-        "kind=state host=n1 time=1699999200 interval=10 device=gpu0 state=4 reason=why end=1\n");
-    assert_string_equal(top_query(AT_THE_END, ROWS), "[[\"gpu0\",\"state\",4,-600,0,\"why\"]]");
+    run("mkdir %s", scratch("rrd"));
+    journal("2023-11-01", event(-1150000, "type=state code=6 severity=failure text=gone"));
+    unwell_span("2023-11-14", -7200, -3600, 6);
+    unwell_span("now", -3600, 0, 6);
+    journal("now", "kind=state host=n1 time=1699999200 device=gpu0 state=6 reason=why end=1\n");
+    assert_string_equal(top_query(AT_THE_END, ROWS), "[[\"gpu0\",\"state\",6,-7200,0,\"why\"]]");
+}
+
+static void an_episode_that_midnight_and_a_restart_have_cut_is_one(void **state) {
+    (void)state;
+    static const struct {
+        const char *day;
+        int from, to;
+    } pieces[] = {{"2023-11-13", -80000, -79500},
+                  {"2023-11-13", -80000, -79200},
+                  {"2023-11-14", -79200, -70000},
+                  {"2023-11-14", -69900, -60000},
+                  {"now", -600, -10}};
+    run("mkdir %s", scratch("rrd"));
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        journal(pieces[i].day,
+                format("kind=episode host=n1 from=%lld to=%lld device=gpu0 type=pcie_width code=4 "
+                       "job=slurm_1 text=x4 end=1\n",
+                       (long long)LONG_AGO + pieces[i].from, (long long)LONG_AGO + pieces[i].to));
+    assert_string_equal(top_query(AT_THE_END " --job 1", ROWS),
+                        "[[\"gpu0\",\"pcie_width\",4,-80000,-60000,\"x4\"],"
+                        "[\"gpu0\",\"pcie_width\",4,-600,-10,\"x4\"]]");
 }
 
 static void a_journal_alone_is_enough(void **state) {
@@ -156,7 +181,7 @@ static void a_journal_alone_is_enough(void **state) {
         "host,device,from,to,type,code,severity,job,user,text,count,pid,resolution\n"
         "n1,gpu0,1699998300,1699998300,xid,13,warning,,,'=a?,500,,0\n"
         "n1,gpu0,1699998600,1699999190,state,5,failure,,,unresponsive,,,0\n");
-    assert_contains(top_errors(), "no series for n1");
+    assert_string_equal(top_errors(), "");
     assert_contains(top(AT_THE_END), "(500 times)");
 }
 
@@ -203,8 +228,9 @@ int main(void) {
         TEST(six_faults_of_last_night_are_named_and_no_healthy_device),
         TEST(the_six_are_also_found_three_days_back),
         TEST(what_both_sources_have_is_listed_once),
-        TEST(a_state_that_the_journal_never_ends_stops_with_its_series),
-        TEST(a_state_older_than_the_journals_files_is_found_in_the_series),
+        TEST(a_state_lasts_only_while_the_device_is_seen_in_it),
+        TEST(a_state_older_than_the_days_that_are_read_is_found_in_the_spans),
+        TEST(an_episode_that_midnight_and_a_restart_have_cut_is_one),
         TEST(a_journal_alone_is_enough),
         TEST(errors_chart_as_counts_and_codes_are_not_averaged),
         TEST(the_commands_of_the_incidents_page_work)};

@@ -110,8 +110,7 @@ static void held_but_idle_device_stands_out(void **state) {
     }
     tree_process("n1", "amd1-alice", "jupyter", 7, 1, fresh_end());
     tree_process("n1", "amd2-bob", "ffmpeg", 8, 1, fresh_end());
-    tree_series("n1/accel-amd2/percent-engine_media",
-                (struct samples){.end = fresh_end(), .value = 60});
+    tree_series("n1/accel-amd1/bool-idle", (struct samples){.end = fresh_end(), .value = 1});
     assert_string_equal(top_query("", "[.hosts[0].devices[].held_idle]"), "[false,true,false]");
     assert_contains(top(""), "ok, held idle");
 }

@@ -100,64 +100,67 @@ static void open_use(const char *device, const char *names, double held, double 
                                        .held = held,
                                        .busy = busy,
                                        .open = true});
+    books_line("n1", "now",
+               format("kind=state host=n1 time=%lld device=%s state=0 end=1",
+                      (long long)fresh_end(), device));
 }
 
 static void idle_names_holders_of_devices_on_which_nobody_works(void **state) {
     (void)state;
     long long now = time(NULL);
-    open_use("nvidia0", "user=ann job=slurm_1", 0, 0);
+    open_use("nvidia0", format("user=ann job=slurm_1 idle_since=%lld", now - 3 * HOUR), 0, 0);
     open_use("nvidia1", format("user=bob job=_none idle_since=%lld", now - 600), 1, 0.5);
-    open_use("nvidia2", "user=busy job=slurm_3", 1, 0.5);
-    open_use("nvidia2", format("user=beside job=_none idle_since=%lld", now - 600), 1, 0);
-    open_use("nvidia3", format("user=pausing job=slurm_4 idle_since=%lld", now + 800), 1, 0.5);
+    open_use("nvidia2", "user=encoding job=slurm_3", 1, 0);
     open_use("nvidia4", "user=_idle job=_idle", 0, 0);
     open_use("nvidia5", "part=mig1 user=busy job=slurm_5", 0.5, 0.5);
     open_use("nvidia5", format("part=mig2 user=cy job=slurm_6 idle_since=%lld", now - 300), 0.5, 0);
-    books_line("n1", "now",
-               format("kind=use host=n1 from=%lld to=%lld device=npu0 user=unmeasured job=_none "
-                      "held_ms=1500000 end=1",
-                      now - 600, (long long)fresh_end()));
     assert_string_equal(top_query("idle", HOLDERS),
                         "[[\"n1\",\"nvidia0\",\"slurm_1\",\"ann\",\"allocated\"],[\"n1\","
                         "\"nvidia1\",null,\"bob\",\"held\"],"
                         "[\"n1\",\"nvidia5_mig2\",\"slurm_6\",\"cy\",\"allocated\"]]");
     assert_string_equal(top_errors(), "");
     assert_string_equal(top_query("idle", "[.idle[0, 1].since]"),
-                        format("[%lld,%lld]", (long long)(fresh_end() - 3 * HOUR), now - 600));
+                        format("[%lld,%lld]", now - 3 * HOUR, now - 600));
     assert_string_equal(top_query("idle --job 6", "[.idle[].user]"), "[\"cy\"]");
     assert_contains(top("idle --user nobody"), "No device that is held or allocated is idle.");
     assert_int_equal(run_status, 0);
 }
 
-static void idle_follows_a_job_back_through_the_days(void **state) {
+static void idle_in_the_past_needs_the_series_and_takes_its_names_from_the_journal(void **state) {
     (void)state;
-    struct books_use use = {
-        .names = "user=ann job=_none", .from = NOON, .to = NOON + HOUR, .held = 1, .busy = 0.5};
-    books_use_alone(use);
-    use.from = use.to;
-    use.to = NOON + 4 * DAY;
-    use.busy = 0;
-    books_use_alone(use);
-    assert_string_equal(top_query("idle --until '2023-11-04 12:30'", "[.idle[].since]"),
-                        "[1698843600]");
-    assert_contains(top_errors(), "judged by their mean load");
-    assert_string_equal(top_query("idle --until '2023-11-01 12:30'", ".idle"), "[]");
+    books_use_alone((struct books_use){.names = "user=ann job=slurm_1 account=bio",
+                                       .from = LONG_AGO - HOUR,
+                                       .to = LONG_AGO,
+                                       .allocated = 1});
+    const char *options = "idle --until '2023-11-14 21:55'";
+    top(options);
+    assert_int_equal(run_status, 1);
+    assert_contains(top_errors(), "a past moment needs the RRD files of bool-idle");
+    series("accel-nvidia0/gauge-state", 0);
+    series("accel-nvidia0/count-allocations", 1);
+    series("accel-nvidia0/bool-idle", 1);
+    assert_string_equal(top_query(options, ".idle[] | [.job, .user, .account, .how]"),
+                        "[\"slurm_1\",\"ann\",\"bio\",\"allocated\"]");
 }
 
-static void idle_believes_no_old_now_log_and_no_record_against_the_device(void **state) {
+static void idle_believes_no_old_now_log(void **state) {
     (void)state;
-    books_use_alone((struct books_use){
-        .host = "n2", .names = ANN, .from = NOON, .to = NOON + HOUR, .allocated = 1, .open = true});
+    books_use_alone((struct books_use){.host = "n2",
+                                       .names = ANN " idle_since=1698840000",
+                                       .from = NOON,
+                                       .to = NOON + HOUR,
+                                       .allocated = 1,
+                                       .open = true});
+    books_line("n2", "now", "kind=state host=n2 time=1698843600 device=nvidia0 state=0 end=1");
     top("idle");
     assert_int_equal(run_status, 1);
     open_use("nvidia0", "user=ann job=slurm_1", 1, 0);
-    tree_device("n1", "nvidia0", 0, fresh_end());
     assert_string_equal(top_query("idle", ".idle"), "[]");
     assert_contains(top_errors(), "left out 1 of 2 hosts, which have no values for that time: n2");
 }
 
-static double stopped_working(int back) {
-    return back < 90 ? 0 : 80;
+static double idle_lately(int back) {
+    return back < 84;
 }
 
 static void idle_from_rrd_files_finds_processes_and_allocations(void **state) {
@@ -166,10 +169,10 @@ static void idle_from_rrd_files_finds_processes_and_allocations(void **state) {
         series(format("accel-amd%d/gauge-state", i), 0);
         series(format("accel-amd%d/count-allocations", i), i == 1 || i == 2);
         series(format("accel-amd%d/count-processes", i), i == 0);
-        series(format("accel-amd%d/percent-utilization", i), 0);
+        series(format("accel-amd%d/bool-idle", i), i < 3);
     }
-    tree_series("n1/accel-amd0/percent-utilization",
-                (struct samples){.end = LONG_AGO, .count = 360, .at = stopped_working});
+    tree_series("n1/accel-amd0/bool-idle",
+                (struct samples){.end = LONG_AGO, .count = 360, .at = idle_lately});
     series("accel_proc-amd0-bob/count-python3", 1);
     series("accel_proc-amd0-bob/count-bash", 1);
     series("accel_job-slurm_1/total_time_in_ms-allocated", 1000);
@@ -181,7 +184,7 @@ static void idle_from_rrd_files_finds_processes_and_allocations(void **state) {
                         "null,null,\"allocated\"],"
                         "[\"n1\",\"amd0\",null,\"bob\",\"held\"]]");
     assert_contains(top_errors(), "no known owner");
-    assert_string_equal(top_query(options, "[.time - .idle[].since]"), "[3600,3600,900]");
+    assert_string_equal(top_query(options, "[.time - .idle[].since]"), "[3660,3660,900]");
 }
 
 /* Runs the page's commands under one heading, in the scratch folder. Only its folders, month and
@@ -202,7 +205,9 @@ static char *run_section(const char *heading) {
 static void the_commands_of_the_billing_page_do_what_it_says(void **state) {
     (void)state;
     make_job();
-    open_use("nvidia0", "user=bob job=slurm_9", 0, 0);
+    open_use("nvidia0",
+             format("user=bob job=slurm_9 idle_since=%lld", (long long)(time(NULL) - 2 * HOUR)), 0,
+             0);
     run("cd %s && for node in n1 n2; do mkdir -p $node/accel-journal && "
         "mv accel-journal/$node $node/accel-journal; done",
         scratch("."));
@@ -221,8 +226,8 @@ int main(void) {
         TEST(job_has_the_events_that_it_caused_or_met),
         TEST(job_from_rrd_files_says_what_they_lack),
         TEST(idle_names_holders_of_devices_on_which_nobody_works),
-        TEST(idle_follows_a_job_back_through_the_days),
-        TEST(idle_believes_no_old_now_log_and_no_record_against_the_device),
+        TEST(idle_in_the_past_needs_the_series_and_takes_its_names_from_the_journal),
+        TEST(idle_believes_no_old_now_log),
         TEST(idle_from_rrd_files_finds_processes_and_allocations),
         TEST(the_commands_of_the_billing_page_do_what_it_says)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,7 @@ static void give_xid(const char *device) {
 static void narrow(const char *device) {
     tree_series(format("%s/gauge-pcie_width", device),
                 (struct samples){.end = fresh_end(), .count = 240, .at = narrowed_lately});
+    set(format("%s/bool-pcie_narrow", device), 1);
 }
 
 static void flags_show_at_every_size(void **state) {
@@ -35,6 +36,7 @@ static void flags_show_at_every_size(void **state) {
     set("n1/accel-nvidia2/count-links_down", 1);
     narrow("n1/accel-nvidia3");
     narrow("n1/accel-nvidia4");
+    set("n1/accel-nvidia4/bool-pcie_narrow", 0);
     set("n1/accel-nvidia4/percent-utilization", 0);
     set("n1/accel-nvidia5/gauge-pcie_width", 8);
     static const int sizes[][2] = {{40, 12}, {60, 24}, {80, 24}, {80, 40}, {120, 20}, {200, 60}};
@@ -66,6 +68,7 @@ static void fleet_ranks_by_faults_and_counts_free_and_idle_devices(void **state)
         set(format("a_fine/accel-amd%d/percent-utilization", i), 0);
         set(format("a_fine/accel-amd%d/count-processes", i), i == 2);
         set(format("a_fine/accel-amd%d/count-allocations", i), i == 3);
+        set(format("a_fine/accel-amd%d/bool-idle", i), i > 1);
     }
     assert_string_equal(top_query("fleet", "[.hosts[].name]"),
                         "[\"e_warned\",\"d_ecc\",\"c_xid\",\"b_narrow\",\"a_fine\"]");

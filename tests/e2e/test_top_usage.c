@@ -225,8 +225,24 @@ static void many_hosts_are_each_counted_once(void **state) {
                         "[210,21]");
 }
 
+static void a_record_that_the_window_cuts_counts_in_proportion(void **state) {
+    (void)state;
+    books_use_alone((struct books_use){.names = "user=ann job=slurm_1 run=1698796800",
+                                       .from = NOVEMBER,
+                                       .to = NOVEMBER + 2 * HOUR,
+                                       .watts = 1000,
+                                       .held = 1});
+    const char *window = books_window(NOVEMBER + HOUR / 2, NOVEMBER + HOUR + HOUR / 4);
+    assert_string_equal(top_query(format("usage %s", window), ".usage[] | [.kwh, .held_hours]"),
+                        "[0.75,0.75]");
+    assert_string_equal(top_query(format("usage --by job %s", window),
+                                  ".usage[] | [.kwh, .window_kwh, .window_held_hours]"),
+                        "[2,0.75,0.75]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_record_that_the_window_cuts_counts_in_proportion),
         TEST(every_grouping_has_the_same_total_without_rrd_files),
         TEST(csv_keeps_its_columns_and_adds_new_ones_last),
         TEST(user_and_job_narrow_every_grouping),

@@ -110,7 +110,7 @@ static void a_job_that_runs_through_an_upgrade_is_one_job(void **state) {
                         "[[\"slurm_1\",\"ann\",3,1,1698796800]]");
 }
 
-static void a_job_that_outlasts_a_gathered_journal_is_one_job(void **state) {
+static void rrd_files_add_nothing_after_a_gathered_journal(void **state) {
     (void)state;
     books_total("n1/accel_job-slurm_1/derive-energy_mj", NULL, NOVEMBER, 0,
                 STRETCHES({NOVEMBER + 3 * HOUR, KILOWATT, false}));
@@ -120,10 +120,10 @@ static void a_job_that_outlasts_a_gathered_journal_is_one_job(void **state) {
                                        .watts = 1000});
     assert_string_equal(
         top_query("usage --by job --month 2023-11", "[.usage[] | .user, .kwh]" ROUNDED),
-        "[\"ann\",3]");
+        "[\"ann\",1]");
 }
 
-static void rrd_files_fill_a_hole_in_the_journal_but_not_a_gap_that_it_has(void **state) {
+static void a_hole_in_the_journal_shows_in_the_coverage_and_is_not_filled(void **state) {
     (void)state;
     int64_t at[7];
     for (size_t i = 0; i < COUNT_OF(at); i++)
@@ -140,7 +140,10 @@ static void rrd_files_fill_a_hole_in_the_journal_but_not_a_gap_that_it_has(void 
         (struct books_use){.names = "user=ann", .from = at[4], .to = at[5], .watts = 2000});
     assert_string_equal(top_query(format("usage %s", books_window(at[0], at[6])),
                                   ".usage[] | [.kwh, .coverage]" ROUNDED),
-                        "[6,0.833]");
+                        "[4,0.5]");
+    assert_string_equal(top_query(format("usage --journal none %s", books_window(at[0], at[6])),
+                                  ".usage[].kwh" ROUNDED),
+                        "6");
 }
 
 static void accounts_hosts_and_days_work_from_rrd_files_alone(void **state) {
@@ -178,8 +181,8 @@ int main(void) {
         TEST(the_receivers_files_bill_last_month_through_an_outage),
         TEST(a_window_that_spans_an_upgrade_is_counted_once),
         TEST(a_job_that_runs_through_an_upgrade_is_one_job),
-        TEST(a_job_that_outlasts_a_gathered_journal_is_one_job),
-        TEST(rrd_files_fill_a_hole_in_the_journal_but_not_a_gap_that_it_has),
+        TEST(rrd_files_add_nothing_after_a_gathered_journal),
+        TEST(a_hole_in_the_journal_shows_in_the_coverage_and_is_not_filled),
         TEST(accounts_hosts_and_days_work_from_rrd_files_alone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

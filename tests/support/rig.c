@@ -6,6 +6,7 @@
 
 #define INTERVAL_NS (RIG_INTERVAL_S * SECOND_NS)
 #define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)
+#define CHECKED_BYTES 8192 /* a long journal only repeats its kinds */
 
 struct rig rig;
 static struct reader readers[VENDOR_COUNT];
@@ -167,10 +168,25 @@ void rig_step_clock(int64_t seconds) {
     fake_output_forget_times();
 }
 
+/* A reader takes a key only from the kinds that the table gives it to. */
+static void check_keys(const char *line) {
+#define AS_KINDS(name, value, kinds) kinds,
+    static const unsigned kinds[] = {JOURNAL_KEYS(AS_KINDS)};
+    char field[32];
+    for (enum journal_key key = 0; key < JOURNAL_KEY_COUNT; key++) {
+        text_format(field, sizeof field, " %s=", journal_key_names[key]);
+        if (memmem(line, strcspn(line, "\"\n"), field, strlen(field)))
+            REQUIRE(line_is_of(line, kinds[key]));
+    }
+}
+
 char *rig_journal(void) {
     struct buffer text = {0};
     state_print_open(&rig.saved, true, &text);
-    buffer_add(&text, rig.days.length ? rig.days.bytes : "");
+    buffer_add(&text, buffer_text(&rig.days));
+    for (const char *line = text.bytes; *line && line < text.bytes + CHECKED_BYTES;
+         line = strchr(line, '\n') + 1)
+        check_keys(line);
     char *copy = format("%s", text.bytes);
     buffer_free(&text);
     return copy;

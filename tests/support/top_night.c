@@ -35,6 +35,15 @@ static double narrowed(int back) {
     return during(back, NARROW_AT, INT32_MAX) ? 4 : 16;
 }
 
+/* The plugin raises a condition's series once that has lasted its time. */
+static double judged_narrow(int back) {
+    return during(back, NARROW_AT + 60, INT32_MAX);
+}
+
+static double judged_straggler(int back) {
+    return during(back, STRAGGLER_AT + 300, 1500);
+}
+
 static double ecc_burst(int back) {
     return during(back, ECC_AT, 120) ? 0.1 : 0;
 }
@@ -67,27 +76,6 @@ static double paused_state(int back) {
     return during(back, HOT_AT, 3000) ? 2 : 0;
 }
 
-/* Short jobs, between which the driver lowers the clock and narrows the link. */
-static bool works(int back) {
-    return back % 47 < 15;
-}
-
-static double bursty_load(int back) {
-    return works(back) ? 95 : 0;
-}
-
-static double bursty_clock(int back) {
-    return works(back) ? 1.98e9 : 345e6;
-}
-
-static double bursty_width(int back) {
-    return works(back) ? 16 : 1;
-}
-
-static double dipping_clock(int back) {
-    return back % 360 < 12 ? 3e8 : 1.98e9;
-}
-
 struct planted {
     const char *series;
     double value;
@@ -102,7 +90,7 @@ static void plant(const struct planted *it, size_t count, int64_t end) {
 
 void tree_night(int64_t night, int64_t end) {
     static const struct planted healthy[] = {
-        {"gpu/gauge-state", 0, NULL},          {"gpu/gauge-info-model-H100", 1, NULL},
+        {"gpu/gauge-state", 0, NULL},          {"gpu/bool-straggler", 0, NULL},
         {"gpu/percent-utilization", 87, NULL}, {"gpu/frequency-core", 0, jittering_clock},
         {"gpu/temperature-core", 56, NULL},    {"gpu/bool-throttle_thermal", 0, NULL},
         {"gpu/bool-throttle_power", 1, NULL},  {"gpu/gauge-pcie_width", 16, NULL},
@@ -113,26 +101,20 @@ void tree_night(int64_t night, int64_t end) {
         {"n2/accel-nvidia0/errors-xid", 0, xids},
         {"n2/accel-nvidia0/gauge-xid_last", 0, last_xid},
         {"n3/accel-nvidia3/gauge-pcie_width", 0, narrowed},
+        {"n3/accel-nvidia3/bool-pcie_narrow", 0, judged_narrow},
         {"n4/accel-nvidia2/errors-ecc_uncorrected", 0, ecc_burst},
         {"n4/accel-nvidia2/count-ecc_uncorrected", 0, ecc_since_load},
         {"n5/accel-nvidia1/frequency-core", 0, straggling_clock},
+        {"n5/accel-nvidia1/bool-straggler", 0, judged_straggler},
         {"n6/accel-nvidia2/gauge-state", 0, lost_state},
         {"n6/accel-nvidia2/percent-utilization", 0, load_until_lost},
         /* The rest are healthy. */
         {"n6/accel-nvidia3/count-links_down", 0, links_to_the_lost},
-        {"n1/accel-nvidia2/frequency-core", 0, dipping_clock},
-        {"n2/accel-nvidia3/frequency-core", 2.6e9, NULL},
-        {"n7/accel-nvidia0/percent-utilization", 0, bursty_load},
-        {"n7/accel-nvidia0/frequency-core", 0, bursty_clock},
-        {"n7/accel-nvidia0/gauge-pcie_width", 0, bursty_width},
-        {"n7/accel-nvidia1/gauge-pcie_width", 8, NULL},
-        {"n7/accel-nvidia2/gauge-state", 0, paused_state},
-        {"n7/accel-nvidia3/frequency-core", 1.2e9, NULL}};
+        {"n7/accel-nvidia2/gauge-state", 0, paused_state}};
     last_after_night = end + 3 - night;
     plant(healthy, COUNT_OF(healthy), end + 3);
     run("cd %s && for host in 1 2 3 4 5 6 7; do mkdir n$host && for gpu in 0 1 2 3; do "
-        "cp -rl gpu n$host/accel-nvidia$gpu; done; done && rm -r gpu && "
-        "cd n7/accel-nvidia3 && mv gauge-info-model-H100.rrd gauge-info-model-T4.rrd",
+        "cp -rl gpu n$host/accel-nvidia$gpu; done; done && rm -r gpu",
         scratch("rrd"));
     plant(others, COUNT_OF(others), end + 3);
 }

@@ -30,9 +30,10 @@ static void a_record_is_cut_at_the_hour_and_when_its_job_leaves(void **state) {
     gpu();
     rig_read();
     read_job(7, "ann", 1, 4);
+    assert_contains(rig_journal(), "kind=state host=n1 time=1800003615 interval=10 device=nvidia0 "
+                                   "state=0 power=100 processes=1 end=1\n");
     assert_contains(
         rig_journal(),
-        "kind=state host=n1 time=1800003615 interval=10 device=nvidia0 state=0 end=1\n"
         "kind=process host=n1 time=1800003615 device=nvidia0 pid=7 user=ann job=slurm_1 "
         "command=\"a \\\"b\\\"\\x0a\" count=1 memory=1000 end=1\n");
     gpu();
@@ -146,6 +147,7 @@ static void one_users_flood_is_summed_and_costs_nobody_else(void **state) {
         rig_read();
     }
     usage_close_records(&rig.saved.usage);
+    health_close_records(&rig.saved.health);
     rig_read();
     const char *text = rig_journal();
     assert_in_range(occurrences(text, "user=eve job=slurm"), 20000, RECORDS_A_DAY);

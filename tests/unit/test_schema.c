@@ -1,4 +1,5 @@
 /* The naming rules, and the files that repeat the table of series. */
+#include "plugin/schema/journal_keys.h"
 #include "plugin/schema/name.h"
 #include "plugin/schema/series.h"
 #include "tests/support/test.h"
@@ -80,11 +81,28 @@ static void the_manual_has_every_series_with_its_unit_and_meaning(void **state) 
         count + 7); /* the info series */
 }
 
+static void the_manual_has_each_kind_of_record_with_exactly_its_keys(void **state) {
+    (void)state;
+#define AS_KINDS(name, value, kinds) kinds,
+    static const unsigned kinds[] = {JOURNAL_KEYS(AS_KINDS)};
+    for (unsigned kind = 0; kind < JOURNAL_KINDS; kind++) {
+        char *keys = format("%s", "");
+        for (enum journal_key key = KEY_host + 1; key < JOURNAL_KEY_COUNT; key++)
+            if (kinds[key] >> kind & 1)
+                keys = format("%s `%s`", keys, journal_key_names[key]);
+        assert_string_equal(run("grep '^| `%s` |' docs/journal.md | cut -d'|' -f4 | "
+                                "grep -o '`[a-z_]*`' | sort -u",
+                                journal_kind_names[kind]),
+                            run("printf '%%s\\n' '%s' | tr ' ' '\\n' | grep . | sort", keys));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(unsafe_bytes_become_underscores_and_long_texts_end_in_a_hash),
         TEST(numbers_are_written_as_printf_would),
         TEST(types_db_holds_exactly_the_stock_types_in_use),
+        TEST(the_manual_has_each_kind_of_record_with_exactly_its_keys),
         TEST(the_manual_has_every_series_with_its_unit_and_meaning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

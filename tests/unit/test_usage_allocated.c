@@ -31,9 +31,9 @@ static void a_job_that_uses_one_of_two_devices_pays_for_both(void **state) {
     assert_near(TIME("account-lab", "busy"), 20e3, 0);
     assert_near(ENERGY("account-lab"), 8e6, 0);
     assert_near(sent("accel-nvidia1/count-allocations").last, 1, 0);
-    assert_contains(rig_journal(), "device=nvidia1 user=ann job=slurm_1 run=1800001020 account=lab "
-                                   "energy_mj=4000000 allocated_ms=40000 held_ms=0 busy_ms=0 "
-                                   "idle_since=1800001020 end=1");
+    assert_contains(rig_journal(),
+                    "device=nvidia1 user=ann job=slurm_1 run=1800001020 account=lab "
+                    "energy_mj=4000000 allocated_ms=40000 held_ms=0 busy_ms=0 end=1");
     rig_restart(true);
     gpu(0);
     gpu(1);
@@ -87,8 +87,51 @@ static void a_pod_is_charged_to_the_user_of_its_processes(void **state) {
     assert_near(ENERGY("account-lab"), 2e6, 0);
 }
 
+static void jobs_that_share_an_idle_part_divide_its_share(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        struct sample *sample = gpu(0);
+        rig_part(sample, "mig1", 0.5);
+        rig_part(sample, "mig2", 0.25);
+        rig_allocation(sample, "slurm_1", "ann")->part = 0;
+        rig_allocation(sample, "slurm_2", "bob")->part = 0;
+        rig_allocation(sample, "slurm_3", "cy")->part = 1;
+        rig_read();
+    }
+    static const char *const quarters[] = {"ann", "bob", "cy", "_idle"};
+    for (size_t i = 0; i < COUNT_OF(quarters); i++)
+        assert_near(sent("accel_user-%s/derive-energy_mj", quarters[i]).last, 5e5, 0);
+}
+
+static void an_idle_part_has_its_share_of_the_allocated_time(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 5; reads++) {
+        struct sample *sample = gpu(0);
+        rig_part(sample, "mig1", 0.25);
+        rig_allocation(sample, "slurm_1", "ann")->part = 0;
+        rig_read();
+    }
+    assert_near(TIME("job-slurm_1", "allocated"), 10e3, 0);
+    assert_contains(rig_journal(), " energy_mj=1000000 allocated_ms=10000 held_ms=0 ");
+}
+
+/* Nobody before and nobody after does not show that nobody came between. */
+static void the_energy_of_a_gap_on_an_empty_device_is_unknown_and_not_idle(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        rig_wait(reads == 2 ? 990 : 0);
+        gpu(0);
+        rig_read();
+    }
+    assert_near(ENERGY("user-_unknown"), 99e6, 1);
+    assert_near(ENERGY("user-_idle"), 2e6, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(jobs_that_share_an_idle_part_divide_its_share),
+        RIG_TEST(an_idle_part_has_its_share_of_the_allocated_time),
+        RIG_TEST(the_energy_of_a_gap_on_an_empty_device_is_unknown_and_not_idle),
         RIG_TEST(a_job_that_uses_one_of_two_devices_pays_for_both),
         RIG_TEST(idle_energy_goes_by_shares_and_a_device_counts_each_moment_once),
         RIG_TEST(a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap),

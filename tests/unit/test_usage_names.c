@@ -57,7 +57,7 @@ static void ten_thousand_jobs_stay_within_the_cap_and_leave_others_a_name(void *
             halfway = occurrences(rig_state(), "\n");
     }
     assert_int_equal(occurrences(rig_state(), "\n"), halfway);
-    assert_int_equal(sent_series("accel-*"), 6); /* state, bus, processes and three of power */
+    assert_int_equal(sent_series("accel-*"), 7); /* state, bus, processes, idle, three of power */
     assert_in_range(rig.saved.usage.backends[VENDOR_nvidia].at[0].processes.group_count, 1, 1);
     rig_restart(false);
     run_job(device(), "bob", 20000);

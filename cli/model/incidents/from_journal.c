@@ -7,6 +7,8 @@
 
 /* So far back is the start of a state looked for. */
 #define LOOKBACK_S DAY_S
+/* An end that follows the last sight of a state so soon is only the next read. */
+#define LAST_READ_S 120
 
 struct journal_search {
     struct period window;
@@ -64,16 +66,23 @@ static void add_older_states(struct journal_search *search) {
     }
 }
 
-/* A state that has no end lasted for as long as it was seen. */
-static void follow_state(const struct journal_search *search, struct incident *it) {
+/* A state lasts until the next one, at `next`, but only for as long as the device was seen in it.
+ * A host that is switched off for a repair tells of the end when it is back. */
+static void follow_state(const struct journal_search *search, struct incident *it, int64_t next) {
+    int64_t last_seen = 0;
     for (size_t i = 0; i < search->standing.count; i++) {
         const struct incident *seen = &search->standing.items[i];
-        if (!incidents_are_alike(seen, it) || seen->code != it->code)
+        if (!incidents_are_alike(seen, it) || !(seen->code >= it->code) || seen->to < it->from ||
+            seen->from >= next)
             continue;
-        it->to = later(it->to, seen->to);
-        if (!*it->text)
+        last_seen = later(last_seen, seen->to);
+        if (!*it->text && seen->code == it->code)
             text_copy(it->text, sizeof it->text, seen->text);
     }
+    if (next < FAR_FUTURE && (!last_seen || next <= last_seen + LAST_READ_S))
+        it->to = next;
+    else
+        it->to = later(it->to, last_seen);
 }
 
 /* Turns the changes of state into the times spent in each. */
@@ -81,10 +90,9 @@ static void add_states(struct journal_search *search) {
     const struct incidents *changes = &search->changes;
     for (size_t i = 0; i < changes->count; i++) {
         struct incident it = changes->items[i];
-        if (i + 1 < changes->count && incidents_are_alike(&it, &changes->items[i + 1]))
-            it.to = changes->items[i + 1].from;
-        else
-            follow_state(search, &it);
+        bool ends = i + 1 < changes->count && incidents_are_alike(&it, &changes->items[i + 1]);
+        if (is_unwell(it.code))
+            follow_state(search, &it, ends ? changes->items[i + 1].from : FAR_FUTURE);
         if (!is_unwell(it.code) || it.from > search->window.to || it.to < search->window.from)
             continue;
         it.severity = severity_of_state(state_of(it.code));
