@@ -1,5 +1,6 @@
 /* What a card is. None of these files wakes it. */
 #include "backends/amd/card.h"
+#include "backends/shared/info.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +36,8 @@ static void look_up_model(uint16_t id, unsigned long revision, char model[INFO_S
 
 static void find_model(const struct amd_card *card, int device, char model[INFO_SIZE]) {
     char revision[16];
-    sysfs_text(device, "product_name", model, INFO_SIZE);
-    for (size_t length = strlen(model); length && model[length - 1] == ' '; length--)
-        model[length - 1] = '\0';
+    *model = '\0';
+    info_read(model, device, "product_name");
     if (!*model && !sysfs_text(device, "revision", revision, sizeof revision))
         look_up_model(card->sysfs.pci.id, strtoul(revision, NULL, 16), model);
     if (!*model && card->sysfs.pci.id)
@@ -55,6 +55,8 @@ static bool is_apu(const struct amd_card *card, int device) {
 void card_identify(struct amd_card *card, int device) {
     card->is_apu = is_apu(card, device);
     find_model(card, device, card->info[INFO_MODEL]);
+    info_read(card->info[INFO_SERIAL], device, "serial_number");
+    info_read(card->info[INFO_FIRMWARE], device, "vbios_version");
 
     char *uuid = card->info[INFO_UUID];
     /* It is refused during a reset, and then asked for again. */

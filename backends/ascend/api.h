@@ -1,4 +1,4 @@
-/* The part of libdcmi's interface that we use. */
+/* The part of libdcmi's interface that we use. tests/abi/ascend.c checks it against the header. */
 #pragma once
 
 #include <stddef.h>
@@ -30,6 +30,7 @@ enum {
 enum { NPU_CLOCK_CURRENT = 7, NPU_CLOCK_RATED = 9 };
 enum { NPU_MEMORY_DDR = 0, NPU_MEMORY_HBM = 2 };
 enum { NPU_VDIE = 1, NPU_DDIE = 2 }; /* the 950 has only the second */
+enum { NPU_FIRMWARE_XLOADER = 1, NPU_FIRMWARE_IMU = 8, NPU_FIRMWARE_HILINK = 18 };
 enum { NPU_MAX_CARDS = 64, NPU_MAX_ERROR_CODES = 128 };
 
 enum { NPU_HEALTHY, NPU_WARNING, NPU_ALARM, NPU_CRITICAL, NPU_HEALTH_UNKNOWN };
@@ -48,6 +49,11 @@ struct npu_model {
     char type[32], name[32], version[32];
     unsigned cores;
     char npu_name[32]; /* v2 only */
+};
+
+/* The electronic label of a card. */
+struct npu_label {
+    char product[256], model[256], maker[256], date[256], serial[256];
 };
 
 struct npu_pci {
@@ -129,6 +135,7 @@ struct npu_ub_ports {
     X(model,        dcmi_get_device_chip_info,         dcmiv2_get_device_chip_info,         struct npu_model *) \
     X(pci,          dcmi_get_device_pcie_info_v2,      dcmiv2_get_device_pcie_info,         struct npu_pci *) \
     X(die,          dcmi_get_device_die_v2,            dcmiv2_get_device_die_id,            int, struct npu_die *) \
+    X(firmware,     dcmi_get_device_component_static_version, dcmiv2_get_device_component_static_version, int, unsigned char *, unsigned) \
     X(health,       dcmi_get_device_health,            dcmiv2_get_device_health,            unsigned *) \
     X(error_codes,  dcmi_get_device_errorcode_v2,      dcmiv2_get_device_error_code_list,   int *, unsigned *, unsigned) \
     X(network,      dcmi_get_device_network_health,    dcmiv2_get_device_network_health,    unsigned *) \
@@ -148,6 +155,8 @@ struct npu_ub_ports {
     X(version,      dcmi_get_driver_version,           char *, unsigned) \
     X(cards,        dcmi_get_card_list,                int *, int *, int) \
     X(chip_count,   dcmi_get_device_num_in_card,       int, int *) \
+    X(label,        dcmi_get_card_elabel_v2,           int, struct npu_label *) \
+    X(label_v2,     dcmiv2_get_device_elabel_info,     int, struct npu_label *) \
     X(card_power,   dcmi_mcu_get_power_info,           int, int *) \
     X(ddr,          dcmi_get_device_memory_info_v3,    int, int, struct npu_ddr *) \
     X(hccs_traffic, dcmi_get_hccs_link_bandwidth_info, int, int, struct npu_hccs_traffic *) \

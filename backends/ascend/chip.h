@@ -31,6 +31,7 @@ struct chip {
     struct pcie_best best_link;
     struct npu_ecc ecc;
     bool ecc_known, links_known, ping_lost;
+    bool board_known; /* the driver has answered for the serial number and the firmware */
     bool codes_known; /* this probe has seen which stand */
     bool codes_due;   /* by npu-smi, whose next read is to ask for them again */
 

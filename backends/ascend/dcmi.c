@@ -1,5 +1,6 @@
 #include "backends/ascend/dcmi.h"
 
+#include "backends/shared/info.h"
 #include "backends/shared/pci.h"
 
 #include <string.h>
@@ -98,6 +99,39 @@ static enum status find_uuid(struct chip *chip, struct sample *sample) {
     return status;
 }
 
+/* The card's own call, since most cards keep their label in the MCU and not in a chip. */
+static enum status find_serial(struct chip *chip) {
+    union npu_reply reply = {0};
+    int result = NPU_TRY(dcmi.v2 ? dcmi.label_v2 : dcmi.label, chip->card, &reply.label);
+    if (result == NPU_OK)
+        info_take(chip->info[INFO_SERIAL], reply.label.serial, sizeof reply.label.serial);
+    return dcmi_status(result);
+}
+
+/* npu-smi takes the version from the first of these on most chips, from the second on the 910A and
+ * from the third on the 310. A model's name does not tell which family it is of. */
+static enum status find_firmware(struct chip *chip) {
+    static const int components[] = {NPU_FIRMWARE_HILINK, NPU_FIRMWARE_IMU, NPU_FIRMWARE_XLOADER};
+    enum status status = STATUS_UNSUPPORTED;
+    for (size_t i = 0; i < COUNT_OF(components) && status != STATUS_VALUE; i++) {
+        unsigned char version[INFO_SIZE] = "";
+        int result = DCMI(chip, firmware, components[i], version, sizeof version);
+        if (result == NPU_OK)
+            info_take(chip->info[INFO_FIRMWARE], (const char *)version, sizeof version);
+        if (result == NPU_TIMEOUT) /* each further call would wait a minute too */
+            return STATUS_FAILED;
+        if (dcmi_status(result) > status)
+            status = dcmi_status(result);
+    }
+    return status;
+}
+
+static void find_board(struct chip *chip) {
+    bool serial_known = *chip->info[INFO_SERIAL] || find_serial(chip) != STATUS_FAILED;
+    bool firmware_known = *chip->info[INFO_FIRMWARE] || find_firmware(chip) != STATUS_FAILED;
+    chip->board_known = serial_known && firmware_known;
+}
+
 void dcmi_identify(struct sample *sample) {
     struct chip *chip = &chips[sample->position];
     if (!*chip->problem && !*chip->key)
@@ -107,6 +141,8 @@ void dcmi_identify(struct sample *sample) {
         bool uuid_known = *chip->info[INFO_UUID] || find_uuid(chip, sample) != STATUS_FAILED;
         chip->facts_known = model_known && uuid_known;
     }
+    if (chip->facts_known && !chip->board_known && sample->slow_due)
+        find_board(chip);
     text_copy(chip->info[INFO_DRIVER], INFO_SIZE, dcmi.driver_version);
     chip_identify(chip, sample);
 }

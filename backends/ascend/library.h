@@ -33,7 +33,8 @@ extern struct dcmi dcmi;
 /* Drivers have grown these structures without renaming the calls, so each gets room to spare.
  * Start it as {0}. */
 union npu_reply {
-    char room[1024];
+    char room[2048];
+    struct npu_label label;
     struct npu_model model;
     struct npu_pci pci;
     struct npu_die die;

@@ -34,6 +34,7 @@ typedef struct {
     X(device_get_handle_by_pci_bus_id, const char *, hl_device *) \
     X(device_get_name, hl_device, char *, unsigned) \
     X(device_get_uuid, hl_device, char *, unsigned) \
+    X(device_get_serial, hl_device, char *, unsigned) \
     X(device_get_utilization_rates, hl_device, hl_utilization *) \
     X(device_get_memory_info, hl_device, hl_memory *) \
     X(device_get_temperature, hl_device, unsigned, unsigned *) \

@@ -3,6 +3,7 @@
 #include "backends/gaudi/card.h"
 #include "backends/process/drm.h"
 #include "backends/shared/hwmon.h"
+#include "backends/shared/info.h"
 
 #include <string.h>
 
@@ -39,6 +40,14 @@ static void read_status(int device, struct sample *sample) {
             report_state(sample, statuses[i].state, "%s", statuses[i].reason);
 }
 
+static void find_serial(struct gaudi_card *card) {
+    char text[INFO_SIZE] = "";
+    enum status status = HLML_GET(card, serial, text, INFO_SIZE - 1);
+    if (status == STATUS_VALUE)
+        info_take(card->info[INFO_SERIAL], text, sizeof text);
+    card->serial_known = status != STATUS_FAILED && !card->silence;
+}
+
 /* The library keeps to the cards that were ready when it started. */
 static void attach(struct gaudi_card *card) {
     char text[INFO_SIZE] = "";
@@ -50,10 +59,12 @@ static void attach(struct gaudi_card *card) {
         report_partial();
         return;
     }
-    if (!*card->model && HLML_GET(card, name, text, INFO_SIZE - 1) == STATUS_VALUE)
-        text_copy(card->model, INFO_SIZE, text);
-    if (!*card->uuid && HLML_GET(card, uuid, text, INFO_SIZE - 1) == STATUS_VALUE)
-        text_copy(card->uuid, INFO_SIZE, text);
+    if (!*card->info[INFO_MODEL] && HLML_GET(card, name, text, INFO_SIZE - 1) == STATUS_VALUE)
+        text_copy(card->info[INFO_MODEL], INFO_SIZE, text);
+    if (!*card->info[INFO_UUID] && HLML_GET(card, uuid, text, INFO_SIZE - 1) == STATUS_VALUE)
+        text_copy(card->info[INFO_UUID], INFO_SIZE, text);
+    if (!card->serial_known)
+        find_serial(card);
 }
 
 static void identify_card(struct sample *sample) {
@@ -67,10 +78,11 @@ static void identify_card(struct sample *sample) {
     read_status(device, sample);
     if (has_library && sample->state == STATE_OK)
         attach(card);
+    if (sample->slow_due)
+        info_read(card->info[INFO_FIRMWARE], device, "cpucp_ver");
+    memcpy(sample->info, card->info, sizeof sample->info);
     cards_identify(&list, sample);
     text_copy(sample->label, LABEL_SIZE, cards_number(&list, sample->position));
-    text_copy(sample->info[INFO_MODEL], INFO_SIZE, card->model);
-    text_copy(sample->info[INFO_UUID], INFO_SIZE, card->uuid);
     if (!has_library)
         sysfs_text(device, "device_type", sample->info[INFO_MODEL], INFO_SIZE);
     sysfs_close(device);

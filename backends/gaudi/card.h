@@ -16,7 +16,8 @@ struct energy_trial {
 struct gaudi_card {
     struct sysfs_card listed;
     hl_device handle; /* NULL while the library does not know it */
-    char model[INFO_SIZE], uuid[INFO_SIZE];
+    char info[INFO_COUNT][INFO_SIZE];
+    bool serial_known; /* the library has answered for it */
     struct pcie_best best_link;
     struct energy_trial trial;
     hl_result silence; /* HL_TIMEOUT or HL_LOST, once a call of this read has given that */

@@ -61,6 +61,7 @@
     X(L0_PCI_PROPERTIES,      0x2,  ZES_STRUCTURE_TYPE_PCI_PROPERTIES) \
     X(L0_ENGINE_PROPERTIES,   0x5,  ZES_STRUCTURE_TYPE_ENGINE_PROPERTIES) \
     X(L0_PORT_PROPERTIES,     0x6,  ZES_STRUCTURE_TYPE_FABRIC_PORT_PROPERTIES) \
+    X(L0_FIRMWARE_PROPERTIES, 0x8,  ZES_STRUCTURE_TYPE_FIRMWARE_PROPERTIES) \
     X(L0_CLOCK_PROPERTIES,    0x9,  ZES_STRUCTURE_TYPE_FREQ_PROPERTIES) \
     X(L0_MEMORY_PROPERTIES,   0xb,  ZES_STRUCTURE_TYPE_MEM_PROPERTIES) \
     X(L0_POWER_PROPERTIES,    0xd,  ZES_STRUCTURE_TYPE_POWER_PROPERTIES) \
@@ -113,6 +114,15 @@ typedef struct {
     uint32_t tiles;
     char serial[64], board[64], brand[64], model[64], vendor[64], driver[64];
 } l0_device_properties;
+
+typedef struct {
+    uint32_t stype;
+    void *next;
+    uint8_t on_tile;
+    uint32_t tile;
+    uint8_t can_flash;
+    char name[64], version[64];
+} l0_firmware_properties;
 
 typedef struct {
     uint32_t stype;
@@ -281,6 +291,8 @@ typedef struct {
     X(zesDevicePciGetState, (l0_handle, l0_pci_state *))                                       \
     X(zesDevicePciGetStats, (l0_handle, l0_pci_stats *))                                       \
     X(zesDeviceProcessesGetState, (l0_handle, uint32_t *, l0_process *))                       \
+    X(zesDeviceEnumFirmwares, L0_LISTS)                                                        \
+    X(zesFirmwareGetProperties, (l0_handle, l0_firmware_properties *))                         \
     X(zesDeviceEnumEngineGroups, L0_LISTS)                                                     \
     X(zesEngineGetProperties, (l0_handle, l0_engine_properties *))                             \
     X(zesEngineGetActivity, (l0_handle, l0_engine_stats *))                                    \

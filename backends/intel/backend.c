@@ -32,6 +32,7 @@ static void read_awake(struct intel_gpu *gpu) {
     if (gpu->handle) {
         intel_read_engines(gpu);
         intel_read_getters(gpu);
+        intel_read_firmware(gpu);
     }
     intel_read_pcie(gpu);
     tally_report(gpu->sample);

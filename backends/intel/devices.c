@@ -1,5 +1,6 @@
 /* Which GPUs there are: those of sysfs and those of Level Zero, joined by their PCI address. */
 #include "backends/intel/gpu.h"
+#include "backends/shared/info.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -65,12 +66,6 @@ static bool take_card(const struct card_list *list, uint32_t position) {
     return awake;
 }
 
-/* The driver's texts need not end in a NUL. */
-static void take_text(char info[INFO_SIZE], const char *text, int size) {
-    if (*text && strncasecmp(text, "unknown", sizeof "unknown") != 0)
-        text_format(info, INFO_SIZE, "%.*s", size, text);
-}
-
 static l0_result adopt(l0_handle handle) {
     l0_device_properties device = {.stype = L0_DEVICE_PROPERTIES, .core.stype = L0_CORE_PROPERTIES};
     l0_pci_properties pci = {.stype = L0_PCI_PROPERTIES};
@@ -102,12 +97,13 @@ static l0_result adopt(l0_handle handle) {
     gpu->slow_due = true;
     gpu->counts_bytes = pci.counts_bytes;
     gpu->counts_replays = pci.counts_replays;
-    take_text(gpu->info[INFO_MODEL], device.model, sizeof device.model);
-    take_text(gpu->info[INFO_MODEL], device.core.name, sizeof device.core.name);
+    info_take(gpu->info[INFO_MODEL], device.model, sizeof device.model);
+    info_take(gpu->info[INFO_MODEL], device.core.name, sizeof device.core.name);
+    info_take(gpu->info[INFO_SERIAL], device.serial, sizeof device.serial);
     if (memcmp(device.core.uuid, (uint8_t[16]){0}, sizeof device.core.uuid) != 0)
         format_uuid(gpu->info[INFO_UUID], "", device.core.uuid);
     if (!*gpu->info[INFO_DRIVER])
-        take_text(gpu->info[INFO_DRIVER], device.driver, sizeof device.driver);
+        info_take(gpu->info[INFO_DRIVER], device.driver, sizeof device.driver);
     return L0_SUCCESS;
 }
 

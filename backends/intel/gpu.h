@@ -44,7 +44,7 @@ struct intel_gpu {
     } meter, tile_meter;
 
     l0_handle handle; /* NULL if Level Zero does not have it */
-    bool in_survival_mode, integrated, counts_bytes, counts_replays;
+    bool in_survival_mode, integrated, counts_bytes, counts_replays, firmware_known;
     struct components components[KIND_COUNT];
     l0_pci_speed card_speed; /* the most that the card can do, whatever its slot */
 
@@ -104,6 +104,7 @@ void intel_read_engines(struct intel_gpu *gpu);
 void intel_read_energy(struct intel_gpu *gpu);
 /* The rest of what Level Zero gives of its components. */
 void intel_read_getters(struct intel_gpu *gpu);
+void intel_read_firmware(struct intel_gpu *gpu);
 void intel_read_pcie(struct intel_gpu *gpu);
 void intel_read_health(struct intel_gpu *gpu);
 /* The time out of the idle state, as the load where nothing better has given one. */

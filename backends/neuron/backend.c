@@ -1,6 +1,7 @@
 /* The neuron backend. It never opens /dev/neuronN, which takes one of the chip's process slots. */
 #include "backends/neuron/chip.h"
 #include "backends/process/drm.h"
+#include "backends/shared/info.h"
 
 #include <errno.h>
 #include <string.h>
@@ -52,10 +53,11 @@ static void identify_chip(struct sample *sample) {
     text_format(sample->label, LABEL_SIZE, "%u", number);
     int folder = sysfs_folder(CLASS "/%s", sample->key);
     sysfs_text(folder, "info/architecture/device_name", sample->info[INFO_MODEL], INFO_SIZE);
-    if (!*chip->serial && sample->slow_due)
-        sysfs_text(folder, "info/serial_number", chip->serial, INFO_SIZE);
+    if (sample->slow_due)
+        info_read(chip->serial, folder, "info/serial_number");
     sysfs_close(folder);
     text_copy(sample->info[INFO_UUID], INFO_SIZE, chip->serial);
+    text_copy(sample->info[INFO_SERIAL], INFO_SIZE, chip->serial);
     sysfs_module_version("neuron", sample->info[INFO_DRIVER]);
 }
 

@@ -24,6 +24,8 @@
     X(NV_UNKNOWN, 999, NVML_ERROR_UNKNOWN)                                          \
     X(NV_NAME_SIZE, 96, NVML_DEVICE_NAME_V2_BUFFER_SIZE)                            \
     X(NV_UUID_SIZE, 96, NVML_DEVICE_UUID_V2_BUFFER_SIZE)                            \
+    X(NV_SERIAL_SIZE, 30, NVML_DEVICE_SERIAL_BUFFER_SIZE)                           \
+    X(NV_VBIOS_SIZE, 32, NVML_DEVICE_VBIOS_VERSION_BUFFER_SIZE)                     \
     X(NV_CLOCK_SM, 1, NVML_CLOCK_SM)                                                \
     X(NV_CLOCK_MEMORY, 2, NVML_CLOCK_MEM)                                           \
     X(NV_SENSOR_GPU, 0, NVML_TEMPERATURE_GPU)                                       \
@@ -276,6 +278,8 @@ typedef struct {
     X(DeviceGetPciInfo_v2, (nv_device, nv_pci *))                                                  \
     X(DeviceGetName, (nv_device, char *, unsigned))                                                \
     X(DeviceGetUUID, (nv_device, char *, unsigned))                                                \
+    X(DeviceGetSerial, (nv_device, char *, unsigned))                                              \
+    X(DeviceGetVbiosVersion, (nv_device, char *, unsigned))                                        \
     X(DeviceGetNumGpuCores, (nv_device, unsigned *))                                               \
     X(DeviceGetFieldValues, (nv_device, int, nv_field *))                                          \
     X(DeviceGetUtilizationRates, (nv_device, nv_utilization *))                                    \

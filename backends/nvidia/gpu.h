@@ -74,7 +74,8 @@ struct nvidia_gpu {
     nv_device handle; /* NULL until identified, and again once lost */
     char key[KEY_SIZE];
     char info[INFO_COUNT][INFO_SIZE];
-    bool identity_whole;
+    bool identity_whole;               /* the driver has answered for the model and the UUID */
+    bool board_known;                  /* the same for the serial number and the firmware */
     struct reading kept[SERIES_COUNT]; /* for the readings that are not asked for each time */
     bool kept_stale;                   /* the next read is to ask for them, whether due or not */
     struct gpu_plan plan;

@@ -1,6 +1,7 @@
 /* Attaching a GPU, and learning which one it is. */
 #include "backends/nvidia/bus.h"
 #include "backends/nvidia/gpu.h"
+#include "backends/shared/info.h"
 
 #include <string.h>
 
@@ -52,16 +53,31 @@ static nv_result attach(struct nvidia_gpu *gpu, unsigned index) {
     return NV_SUCCESS;
 }
 
-static void find_text(struct nvidia_gpu *gpu, struct sample *sample, enum info kind,
+/* False if it is worth asking again. */
+static bool find_text(struct nvidia_gpu *gpu, struct sample *sample, enum info kind,
                       nv_result (*getter)(nv_device, char *, unsigned), unsigned size) {
     char text[INFO_SIZE] = "";
     if (*gpu->info[kind] || sample->state == STATE_LOST)
-        return;
+        return true;
     enum status status = gpu_result(gpu, sample, NV_TRY(getter, gpu->handle, text, size));
     if (status == STATUS_VALUE)
-        text_copy(gpu->info[kind], INFO_SIZE, text);
-    else if (status != STATUS_UNSUPPORTED)
-        gpu->identity_whole = false;
+        info_take(gpu->info[kind], text, size);
+    return status == STATUS_VALUE || status == STATUS_UNSUPPORTED;
+}
+
+static void find_texts(struct nvidia_gpu *gpu, struct sample *sample) {
+    bool new_plan = !gpu->plan.reads;
+    if (!gpu->identity_whole || new_plan) {
+        gpu->identity_whole = find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
+        gpu->identity_whole &= find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
+    }
+    /* A damaged InfoROM fails these for good, so they are not tried at each read. */
+    if (!gpu->board_known && (new_plan || sample->slow_due)) {
+        gpu->board_known =
+            find_text(gpu, sample, INFO_SERIAL, nvml.DeviceGetSerial, NV_SERIAL_SIZE);
+        gpu->board_known &=
+            find_text(gpu, sample, INFO_FIRMWARE, nvml.DeviceGetVbiosVersion, NV_VBIOS_SIZE);
+    }
 }
 
 /* A GPU that is lost keeps the identity it had, so that its last Xids still find their series. */
@@ -73,11 +89,8 @@ void gpu_identify(struct nvidia_gpu *gpu, struct sample *sample) {
         sample->state = STATE_ASLEEP;
         gpu->gpm.earlier_ns = 0;
         gpu->kept_stale = true;
-    } else if (!gpu->identity_whole || !gpu->plan.reads) {
-        gpu->identity_whole = true;
-        find_text(gpu, sample, INFO_MODEL, nvml.DeviceGetName, NV_NAME_SIZE);
-        find_text(gpu, sample, INFO_UUID, nvml.DeviceGetUUID, NV_UUID_SIZE);
-    }
+    } else
+        find_texts(gpu, sample);
     if (*gpu->key) {
         text_copy(sample->key, KEY_SIZE, gpu->key);
         memcpy(sample->info, gpu->info, sizeof sample->info);

@@ -2,12 +2,14 @@
  */
 #include "backends/shared/cards.h"
 #include "backends/shared/hwmon.h"
+#include "backends/shared/info.h"
 #include "backends/shared/pcie.h"
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
+#define ID_DIGITS 16
 /* A core runs at under one volt. */
 #define MOST_MILLIVOLTS 2000
 /* The firmware renews its figures, and beats, ten times a second. A program may slow that down, so
@@ -22,11 +24,11 @@ static struct card_list cards = {"sys/class/tenstorrent", "tenstorrent!",
 
 static struct tenstorrent_chip {
     struct sysfs_card card;
-    char model[INFO_SIZE], uuid[INFO_SIZE];
+    char info[INFO_COUNT][INFO_SIZE];
+    unsigned stale_reads;
     struct pcie_best best_link;
     int64_t beat;
-    uint64_t beat_ns; /* when that was first seen */
-    unsigned stale_reads;
+    uint64_t beat_ns;  /* when that was first seen */
     uint64_t reset_ns; /* when the reset under way was first seen, or 0 */
 } chips[MAX_DEVICES];
 
@@ -49,24 +51,33 @@ static int open_node(const struct tenstorrent_chip *chip) {
     return sysfs_folder("%s/%s", cards.folder, chip->card.node);
 }
 
+static void read_identity(struct tenstorrent_chip *chip, bool slow_due) {
+    char *uuid = chip->info[INFO_UUID], *serial = chip->info[INFO_SERIAL];
+    int node = open_node(chip);
+    info_read(chip->info[INFO_MODEL], node, "tt_card_type");
+    info_read(uuid, node, "tt_asic_id");
+    if (text_made_of(uuid, "0F") || strlen(uuid) != ID_DIGITS)
+        *uuid = '\0';
+    if (slow_due) {
+        info_read(serial, node, "tt_serial");
+        info_read(chip->info[INFO_FIRMWARE], node, "tt_fw_bundle_ver");
+    }
+    /* The first half tells the kind of board, and is there also when the number is not. */
+    if (strlen(serial) != ID_DIGITS || info_is_placeholder(serial + ID_DIGITS / 2))
+        *serial = '\0';
+    sysfs_close(node);
+}
+
 static void identify_chip(struct sample *sample) {
     struct tenstorrent_chip *chip = &chips[sample->position];
     if (!cards_same(&cards, sample->position, &chip->card)) {
         *chip = (struct tenstorrent_chip){.card = cards.at[sample->position]};
         sample->slow_due = true;
     }
-    int node = open_node(chip);
-    if (!*chip->model && !sysfs_text(node, "tt_card_type", chip->model, INFO_SIZE) &&
-        strcmp(chip->model, "unknown") == 0)
-        *chip->model = '\0';
-    if (!*chip->uuid && !sysfs_text(node, "tt_asic_id", chip->uuid, INFO_SIZE) &&
-        (text_made_of(chip->uuid, "0F") || strlen(chip->uuid) != 16))
-        *chip->uuid = '\0';
-    sysfs_close(node);
+    read_identity(chip, sample->slow_due);
+    memcpy(sample->info, chip->info, sizeof sample->info);
     cards_identify(&cards, sample);
     text_copy(sample->label, LABEL_SIZE, cards_number(&cards, sample->position));
-    text_copy(sample->info[INFO_MODEL], INFO_SIZE, chip->model);
-    text_copy(sample->info[INFO_UUID], INFO_SIZE, chip->uuid);
     sysfs_module_version("tenstorrent", sample->info[INFO_DRIVER]);
 }
 
@@ -79,7 +90,11 @@ static void distrust(struct sample *sample, enum status status) {
 
 static void judge_heartbeat(struct tenstorrent_chip *chip, int node, struct sample *sample) {
     int64_t beat = 0;
-    if (sysfs_number(node, "tt_heartbeat", &beat) != 0 || !chip->beat_ns || beat != chip->beat) {
+    int error = sysfs_number(node, "tt_heartbeat", &beat);
+    /* The firmware has started again, and may be a new one. That needs no reload of the driver. */
+    if (!error && beat < chip->beat)
+        *chip->info[INFO_FIRMWARE] = '\0';
+    if (error || !chip->beat_ns || beat != chip->beat) {
         chip->beat = beat;
         chip->beat_ns = now_ns();
         chip->stale_reads = 0;

@@ -37,8 +37,13 @@ MEMBER(l0_core_properties, name, ze_device_properties_t, name);
 SIZE(l0_device_properties, zes_device_properties_t);
 SPAN(l0_device_properties, core, zes_device_properties_t, core);
 MEMBER(l0_device_properties, tiles, zes_device_properties_t, numSubdevices);
+MEMBER(l0_device_properties, serial, zes_device_properties_t, serialNumber);
 MEMBER(l0_device_properties, model, zes_device_properties_t, modelName);
 MEMBER(l0_device_properties, driver, zes_device_properties_t, driverVersion);
+
+SIZE(l0_firmware_properties, zes_firmware_properties_t);
+MEMBER(l0_firmware_properties, name, zes_firmware_properties_t, name);
+MEMBER(l0_firmware_properties, version, zes_firmware_properties_t, version);
 
 SIZE(l0_device_state, zes_device_state_t);
 MEMBER(l0_device_state, next, zes_device_state_t, pNext);
@@ -140,6 +145,7 @@ MEMBER(l0_process, memory_bytes, zes_process_state_t, memSize);
 /* Each function is called with arguments of our parameters' types, once our structures go by
  * Intel's names. Intel has a type for each kind of handle, so ours stands as a pointer to void. */
 #define l0_device_properties zes_device_properties_t
+#define l0_firmware_properties zes_firmware_properties_t
 #define l0_device_state zes_device_state_t
 #define l0_pci_properties zes_pci_properties_t
 #define l0_pci_state zes_pci_state_t

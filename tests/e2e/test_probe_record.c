@@ -1,9 +1,11 @@
 /* accel-probe record: the tree reads the same, and names nobody. */
 #include "tests/support/amd_tree.h"
 #include "tests/support/fake_proc.h"
+#include "tests/support/sysfs_trees.h"
 
-#define WITHOUT_NAMES                                                              \
-    "del(.devices[].uuid, .devices[].processes[][\"uid\", \"user\", \"command\", " \
+#define WITHOUT_NAMES                                                                  \
+    "del(.devices[][\"uuid\", \"serial\"], .devices[].processes[][\"uid\", \"user\", " \
+    "\"command\", "                                                                    \
     "\"command_line\"]) | .devices[].processes |= sort_by(.pid)"
 
 static char *record(const char *root, const char *arguments) {
@@ -141,6 +143,29 @@ static void failure_to_record_is_status_1(void **state) {
     assert_int_equal(run_status, 1);
 }
 
+static void serial_numbers_are_shown_but_not_recorded(void **state) {
+    (void)state;
+    static const char *const cards[][3] = {{"amd", "692411000000", "113-M3000100-102"},
+                                           {"tenstorrent", "0000040331914000", "19.1.0.0"},
+                                           {"neuron", "00000000c0ffee00", "null"}};
+    amd_sim_card(0);
+    tree_tenstorrent(0, "0000:01:00.0");
+    tree_neuron(0, 31);
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        const char *backend = cards[i][0], *serial = cards[i][1], *firmware = cards[i][2];
+        assert_contains(
+            run("build/accel-probe %s --sysroot %s 2>&1 | tr -s ' '", backend, scratch("root")),
+            format("\n serial %s\n", serial));
+        run("rm -rf %s", scratch("tree"));
+        assert_lacks(record(scratch("root"), backend), serial);
+        assert_string_equal(try_run("grep -rl %s %s", serial, scratch("tree")), "");
+        assert_string_equal(run("build/accel-probe %s --json --sysroot %s 2>/dev/null | "
+                                "jq -r '.devices[] | (.serial | length), .firmware'",
+                                backend, scratch("tree")),
+                            format("%zu\n%s\n", strlen(serial), firmware));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(busy_host_reads_the_same_and_names_nobody),
@@ -149,6 +174,7 @@ int main(void) {
         TEST(real_cards_read_the_same),
         TEST(what_a_library_said_is_called_missing),
         TEST(failure_to_record_is_status_1),
+        TEST(serial_numbers_are_shown_but_not_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

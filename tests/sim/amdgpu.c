@@ -135,6 +135,8 @@ bool sim_card_write(const char *root, const struct sim_card *card) {
     return written && put_metrics(device, card) && put_kfd(root, card) &&
            put(device, "product_name", "AMD Instinct MI300X\n") &&
            put(device, "unique_id", "a1b2c3d4e5f6%04x\n", card->index) &&
+           put(device, "serial_number", "6924110%05u\n", card->index) &&
+           put(device, "vbios_version", "113-M3000100-102\n") &&
            put(device, "pp_dpm_sclk", "0: 500Mhz\n1: 2100Mhz *\n") &&
            put(device, "ras/umc_err_count", "ue: %u\nce: 4\nde: 0\n", card->uncorrected) &&
            put_events(device, card->uncorrected) &&

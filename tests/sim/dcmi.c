@@ -5,7 +5,7 @@
  * In the script, a call and its v2 form go by the name that api.h gives them, after "dcmi.":
  * dcmi.hbm=-8005. The kinds of load and clock are also calls of their own: dcmi.load13,
  * dcmi.clock9. Under grown=1 every structure is longer, as a later driver's may be.
- * ub_whole is what a 950 says of all its ports together.
+ * ub_whole is what a 950 says of all its ports together, and serial a card's serial number.
  * Built with -DOLD_DRIVER, it does not export dcmiv2_init.
  */
 #include "backends/ascend/api.h"
@@ -147,6 +147,41 @@ int dcmi_mcu_get_power_info(int card, int *deciwatts) {
     if (!result && family->meter == METER_CHIP)
         return UNSUPPORTED;
     return result ? result : give_number(deciwatts, npu.deciwatts);
+}
+
+static int label(int card, struct npu_label *out, bool v2) {
+    int result = enter_chip(card, 0, "label", v2);
+    if (result)
+        return result;
+    *out = (struct npu_label){"IT21HMDC", "NA", "Huawei", "", ""};
+    text_format(out->serial, sizeof out->serial, "1023C73%05d", card);
+    if (script_text(npu.device, "serial"))
+        text_copy(out->serial, sizeof out->serial, script_text(npu.device, "serial"));
+    return give(out, sizeof *out);
+}
+
+int dcmi_get_card_elabel_v2(int card, struct npu_label *out) {
+    return label(card, out, false);
+}
+
+int dcmiv2_get_device_elabel_info(int card, struct npu_label *out) {
+    return label(card, out, true);
+}
+
+/* Each family has the one component that npu-smi asks it for. */
+CALL(firmware, dcmi_get_device_component_static_version, dcmiv2_get_device_component_static_version,
+     (int component, unsigned char *out, unsigned size), component, out, size) {
+    int own = 18;
+    if (strcmp(family->key, "310") == 0)
+        own = 1;
+    if (strcmp(family->key, "910A") == 0)
+        own = 8;
+    if (size < 64)
+        return INVALID;
+    if (component != own)
+        return UNSUPPORTED;
+    text_copy((char *)out, size, "7.7.0.6.236");
+    return 0;
 }
 
 CALL(model, dcmi_get_device_chip_info, dcmiv2_get_device_chip_info, (struct npu_model * out), out) {

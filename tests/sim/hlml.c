@@ -1,6 +1,7 @@
 /* libhlml, from hlml.h. Card N is at 0000:3N:00.0. The script's readings: gaudi (how many cards),
- * name, busy, used_mib, total_mib, celsius, watts, throttle, ecc, and energy_scale, which is 1 for
- * a counter of millijoules. Functions go by their names after "hlml_" or "hlml_device_get_". */
+ * name, serial, busy, used_mib, total_mib, celsius, watts, throttle, ecc, and energy_scale, which
+ * is 1 for a counter of millijoules. Functions go by their names after "hlml_" or
+ * "hlml_device_get_". */
 #include "backends/gaudi/api.h"
 #include "plugin/schema/text.h"
 #include "tests/sim/script.h"
@@ -60,6 +61,14 @@ hl_result hlml_device_get_uuid(hl_device device, char *uuid, unsigned size) {
     ENTER;
     return text_format(uuid, size, "01P0-HL2080A0-15-TEST00-00-00-0%d", CARD) ? 0
                                                                               : INSUFFICIENT_SIZE;
+}
+
+hl_result hlml_device_get_serial(hl_device device, char *serial, unsigned size) {
+    ENTER;
+    char usual[16];
+    text_format(usual, sizeof usual, "AM3000000%d", CARD);
+    const char *text = script_text(CARD, "serial");
+    return text_format(serial, size, "%s", text ? text : usual) ? 0 : INSUFFICIENT_SIZE;
 }
 
 /* As in the releases whose struct has a second member. */

@@ -128,12 +128,31 @@ nv_result nvmlDeviceGetName(nv_device gpu, char *name, unsigned size) {
                : 7;
 }
 
+static unsigned card_number(nv_device gpu) {
+    return (unsigned)number(gpu, "uuid", number(gpu, "domain", 0) * 256 + bus(gpu));
+}
+
 nv_result nvmlDeviceGetUUID(nv_device gpu, char *uuid, unsigned size) {
     ENTER(gpu);
-    unsigned serial = (unsigned)number(gpu, "uuid", number(gpu, "domain", 0) * 256 + bus(gpu));
+    unsigned serial = card_number(gpu);
     if (gpu->slices)
         return text_format(uuid, size, "MIG-%08x-%04x-%04x", serial, gpu->id, gpu->serial) ? 0 : 7;
     return text_format(uuid, size, "GPU-%08x-1111-2222-3333-444444444444", serial) ? 0 : 7;
+}
+
+/* It follows the UUID, so a card that a test moves or replaces takes its serial number along. */
+nv_result nvmlDeviceGetSerial(nv_device gpu, char *serial, unsigned size) {
+    ENTER(gpu);
+    const char *text = script_text(gpu->index, "serial");
+    if (text)
+        return text_format(serial, size, "%s", text) ? 0 : 7;
+    return text_format(serial, size, "1654223%06u", card_number(gpu)) ? 0 : 7;
+}
+
+nv_result nvmlDeviceGetVbiosVersion(nv_device gpu, char *version, unsigned size) {
+    ENTER(gpu);
+    const char *text = script_text(gpu->index, "vbios");
+    return text_format(version, size, "%s", text ? text : "96.00.74.00.01") ? 0 : 7;
 }
 
 #ifndef OLD_DRIVER

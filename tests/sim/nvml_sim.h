@@ -4,6 +4,7 @@
  * Script keys, beside function names (without "nvml"):
  *   nvidia     how many GPUs (default 2)          driver      the version text
  *   bus, domain, uuid, name (with + for a space)  load        0 to 1
+ *   serial     (default 1654223000059 for GPU 0)  vbios       (default 96.00.74.00.01)
  *   watts      the energy counter's true rate     sampled     what the power calls say
  *   joules     added to the counter               frozen      the counter stays at this
  *   limit, utilization, temperature, pstate, reasons, links, fans

@@ -5,6 +5,7 @@
  * Script keys, beside the functions' full names:
  *   intel      how many GPUs (default none)        tiles       of each (default 2; 0 for one piece)
  *   bus, name, type (5 is an NPU), integrated      load        0 to 1
+ *   serial     its serial number
  *   clock      seconds; stops all counters there   busy        the engines' seconds of load
  *   domains    card, package, unknown or tiles, with commas between (default package,tiles)
  *   watts      the package's; the card draws a tenth more, and the tiles share nine tenths

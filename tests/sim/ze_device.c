@@ -106,8 +106,31 @@ l0_result zesDeviceGetProperties(l0_handle gpu, l0_device_properties *is) {
         is->core.uuid[i] = (uint8_t)(i ? i : 0xa0U + gpu->gpu);
     text_copy(is->core.name, sizeof is->core.name,
               name ? name : "Intel(R) Data Center GPU Max 1550");
+    text_format(is->serial, sizeof is->serial, "0x5e1a1%03x", gpu->gpu);
+    if (script_text(gpu->gpu, "serial"))
+        text_copy(is->serial, sizeof is->serial, script_text(gpu->gpu, "serial"));
     text_copy(is->model, sizeof is->model, "unknown");
     text_copy(is->driver, sizeof is->driver, "I915_24.6.5");
+    return 0;
+}
+
+static const char *const firmwares[][2] = {
+    {"OptionROM", "OPROM CODE VERSION:14_OPROM DATA VERSION:14"},
+    {"GSC", "PVC2_1.23374"},
+    {"PSC", "unknown"}};
+
+l0_result zesDeviceEnumFirmwares(l0_handle gpu, uint32_t *count, l0_handle *handles) {
+    static struct l0_object objects[SIM_MAX_GPUS][COUNT_OF(firmwares)];
+    ENTER(gpu, 0, 0);
+    for (uint32_t i = 0; i < COUNT_OF(firmwares); i++)
+        objects[gpu->gpu][i] = (struct l0_object){.gpu = gpu->gpu, .tile = -1, .type = i};
+    return sim_list(objects[gpu->gpu], COUNT_OF(firmwares), count, handles);
+}
+
+l0_result zesFirmwareGetProperties(l0_handle firmware, l0_firmware_properties *is) {
+    ENTER(firmware, STYPE(is), 0x8);
+    text_copy(is->name, sizeof is->name, firmwares[firmware->type][0]);
+    text_copy(is->version, sizeof is->version, firmwares[firmware->type][1]);
     return 0;
 }
 

@@ -27,13 +27,14 @@ TABLE(zesGetDevice, zes_device_dditable_t, .pfnGetProperties = zesDeviceGetPrope
       .pfnGetState = zesDeviceGetState, .pfnProcessesGetState = zesDeviceProcessesGetState,
       .pfnPciGetProperties = zesDevicePciGetProperties, .pfnPciGetState = zesDevicePciGetState,
       .pfnPciGetStats = zesDevicePciGetStats, .pfnEnumEngineGroups = zesDeviceEnumEngineGroups,
-      .pfnEnumFabricPorts = zesDeviceEnumFabricPorts,
+      .pfnEnumFirmwares = zesDeviceEnumFirmwares, .pfnEnumFabricPorts = zesDeviceEnumFabricPorts,
       .pfnEnumFrequencyDomains = zesDeviceEnumFrequencyDomains,
       .pfnEnumMemoryModules = zesDeviceEnumMemoryModules,
       .pfnEnumPowerDomains = zesDeviceEnumPowerDomains,
       .pfnEnumRasErrorSets = zesDeviceEnumRasErrorSets,
       .pfnEnumTemperatureSensors = zesDeviceEnumTemperatureSensors,
       SINCE_1_5(.pfnGet = zesDeviceGet))
+TABLE(zesGetFirmware, zes_firmware_dditable_t, .pfnGetProperties = zesFirmwareGetProperties)
 TABLE(zesGetEngine, zes_engine_dditable_t, .pfnGetProperties = zesEngineGetProperties,
       .pfnGetActivity = zesEngineGetActivity)
 TABLE(zesGetPower, zes_power_dditable_t, .pfnGetProperties = zesPowerGetProperties,

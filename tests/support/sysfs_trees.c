@@ -84,6 +84,7 @@ char *tree_tenstorrent(unsigned number, const char *address) {
     char *node = tree_node(device, "tenstorrent", format("tenstorrent!%u", number));
     put_pcie_link(device);
     put_files(node, "tt_card_type=p150a tt_asic_id=12AB00000000000%u tt_aiclk=1350", number);
+    put_files(node, "tt_serial=000004033191400%u tt_fw_bundle_ver=19.1.0.0", number);
     put_files(format("%s/hwmon/hwmon4", device), "temp1_input=60500 power1_input=80000000 "
                                                  "power1_max=150000000 in0_input=800 "
                                                  "fan1_input=2500");
@@ -124,7 +125,8 @@ char *tree_gaudi(unsigned node, unsigned index) {
     tree_node(device, "accel", format("accel%u", node));
     put_files(scratch("root/sys/class/accel/accel_controlD%u", node), "dev=510:%u", node);
     put_pcie_link(device);
-    put_files(device, "status=Operational device_type=GAUDI2 max_power=600000");
+    put_files(device, "status=Operational device_type=GAUDI2 max_power=600000 "
+                      "cpucp_ver=hl-gaudi2-1.20.0-fw-58.0.0-sec-9");
     put_files(scratch("root/sys/module/habanalabs"), "version=1.20.0-test");
     return device;
 }

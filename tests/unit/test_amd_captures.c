@@ -93,6 +93,8 @@ static void real_trees_give_their_identity(void **state) {
     assert_string_equal(sample->key, "0000:0c:00.0");
     assert_string_equal(sample->info[INFO_MODEL], "AMD Radeon RX 6900 XT");
     assert_string_equal(sample->info[INFO_UUID], "946d7e1ef9b172dd");
+    assert_string_equal(sample->info[INFO_FIRMWARE], "113-D4121EXT-CO1");
+    assert_string_equal(read_tree("rx5500xt")->info[INFO_FIRMWARE], ""); /* it says xxx-xxx-xxx */
     sample = read_tree("rx9070");
     assert_string_equal(sample->info[INFO_MODEL], "AMD 1002:7550");
     assert_string_equal(read_tree("phoenix")->info[INFO_UUID], "");

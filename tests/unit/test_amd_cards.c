@@ -42,9 +42,9 @@ static void a_suspended_card_gets_no_sensor_read(void **state) {
     write_file(amd_file(1, "ras/gpu_vram_bad_pages"), "%s", "");
     write_file(amd_file(1, "power/runtime_status"), "suspended\n");
     probe_open(VENDOR_amd, "");
-    assert_string_equal(
-        opened_by_a_read(),
-        "uevent\nproduct_name\nunique_id\nmem_info_vram_used\nmem_info_vram_total\n");
+    assert_string_equal(opened_by_a_read(),
+                        "uevent\nproduct_name\nserial_number\nvbios_version\nunique_id\nmem_info_"
+                        "vram_used\nmem_info_vram_total\n");
     assert_int_equal(probe_sample(0)->state, STATE_ASLEEP);
     assert_reading(probe_sample(0), MEMORY_USED, 80 * 0x1p30);
     write_file(amd_file(1, "power/runtime_status"), "active\n");

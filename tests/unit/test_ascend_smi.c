@@ -42,9 +42,10 @@ static void the_library_and_the_command_give_the_same_series(void **state) {
             assert_string_equal(chip->meter, expected[i].meter);
             assert_string_equal(chip->reason, expected[i].reason);
             assert_int_equal(chip->state, i == 1 ? STATE_CRITICAL : STATE_OK);
-            for (enum info kind = 0; kind < INFO_COUNT; kind++)
-                assert_string_equal(chip->info[kind],
-                                    kind == INFO_UUID ? "" : expected[i].info[kind]);
+            for (enum info kind = 0; kind < INFO_COUNT; kind++) {
+                bool printed = kind != INFO_UUID && kind != INFO_SERIAL && kind != INFO_FIRMWARE;
+                assert_string_equal(chip->info[kind], printed ? expected[i].info[kind] : "");
+            }
         }
         if (answer->samples->process_count)
             assert_near(answer->samples->processes->memory, process_memory, 0);

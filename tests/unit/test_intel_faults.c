@@ -28,6 +28,8 @@ static const struct call {
     {"zesDevicePciGetState", "pcie_generation pcie_width"},
     {"zesDevicePciGetStats", "pcie_rx pcie_tx pcie_replay"},
     {"zesDeviceProcessesGetState", "processes"},
+    {"zesDeviceEnumFirmwares", ""},
+    {"zesFirmwareGetProperties", ""},
     {"zesDeviceEnumEngineGroups", ENGINE_SERIES},
     {"zesEngineGetProperties", ENGINE_SERIES},
     {"zesEngineGetActivity", ENGINE_SERIES},

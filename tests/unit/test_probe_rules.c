@@ -55,6 +55,7 @@ static void identifiers_are_replaced_in_their_own_shape(void **state) {
         {"sys/unique_id", "00A1B2C3D4E5F607\n", "0000000000000001\n"},
         {"sys/unique_id", "0000000000000000\n", "0000000000000000\n"},
         {"sys/serial_number", "\n", "\n"},
+        {"sys/serial_number", "unknown\n", "unknown\n"},
         {"sys/properties", "hive_id 0\nunique_id 98765\nsimd_count 1216",
          "hive_id 0\nunique_id 00003\nsimd_count 1216"},
         {"proc/driver/information", "GPU UUID: \tab-cd\n", "GPU UUID: \t00-04\n"},

@@ -1,11 +1,12 @@
 #include "backends/probe/record/scrub.h"
 
 #include "backends/probe/isolate.h"
+#include "backends/shared/info.h"
 
 #include <string.h>
 
 #define MAX_ALIASES 8192
-#define LEAST_SERIAL_BYTES 4 /* "N/A" is none */
+#define LEAST_SERIAL_BYTES 4
 
 static struct alias_table {
     unsigned count;
@@ -47,7 +48,7 @@ static void replace_serial(char *value, size_t length) {
         length -= 2;
     }
     text_copy(serial, min_u64(sizeof serial, length + 1), value);
-    if (length < LEAST_SERIAL_BYTES || text_made_of(serial, "0- ") || text_made_of(serial, "fF"))
+    if (length < LEAST_SERIAL_BYTES || info_is_placeholder(serial))
         return;
     unsigned alias = scrub_alias(ALIAS_SERIAL, serial);
     while (length--)
