@@ -75,13 +75,19 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.host }} has {{ $value }} links down."
 
-      # A link may narrow while its device is idle, to save power.
+      # The plugin has already waited a minute for this one, and five minutes for the next.
       - alert: AccelPcieNarrow
-        expr: accel:pcie_width < accel:pcie_width_max and accel:utilization_percent >= 10
-        for: 5m
+        expr: accel:pcie_width and on (host, device) accel:pcie_narrow == 1
+        for: 4m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.host }} is busy with only {{ $value }} PCIe lanes."
+
+      - alert: AccelStraggler
+        expr: accel:straggler == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.host }} is much slower than its busy siblings."
 
       # The power limit is left out, since it is normal under full load.
       - alert: AccelSlowed
@@ -92,7 +98,7 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.host }} is slowed by heat or a hardware brake."
 
       - alert: AccelAllocatedIdle
-        expr: accel:allocations > 0 and on (host, device) accel:utilization_percent < 10
+        expr: accel:allocations > 0 and on (host, device) accel:idle == 1
         for: 1h
         labels: {severity: info}
         annotations:

@@ -126,6 +126,27 @@ groups:
             "host", "$1", "instance", "(.*)"),
             "device", "$1", "accel", "(.*)"))
           * on (host, device) group_left (model) topk by (host, device) (1, accel:device_info)
+      - record: accel:idle
+        expr: |
+          max without (instance, job, type, accel) (label_replace(label_replace(
+            last_over_time(collectd_accel_bool{type="idle"}[1m]) > -Inf,
+            "host", "$1", "instance", "(.*)"),
+            "device", "$1", "accel", "(.*)"))
+          * on (host, device) group_left (model) topk by (host, device) (1, accel:device_info)
+      - record: accel:pcie_narrow
+        expr: |
+          max without (instance, job, type, accel) (label_replace(label_replace(
+            last_over_time(collectd_accel_bool{type="pcie_narrow"}[1m]) > -Inf,
+            "host", "$1", "instance", "(.*)"),
+            "device", "$1", "accel", "(.*)"))
+          * on (host, device) group_left (model) topk by (host, device) (1, accel:device_info)
+      - record: accel:straggler
+        expr: |
+          max without (instance, job, type, accel) (label_replace(label_replace(
+            last_over_time(collectd_accel_bool{type="straggler"}[1m]) > -Inf,
+            "host", "$1", "instance", "(.*)"),
+            "device", "$1", "accel", "(.*)"))
+          * on (host, device) group_left (model) topk by (host, device) (1, accel:device_info)
       - record: accel:throttle_seconds_total
         expr: |
           max without (instance, job, type, accel) (label_replace(label_replace(label_replace(
@@ -271,6 +292,13 @@ groups:
             "device", "$1", "accel_part", "(.*)_(.*)"),
             "part", "$2", "accel_part", "(.*)_(.*)"),
             "profile", "$1", "type", "info-profile-(.*)"))
+      - record: accel:part_idle
+        expr: |
+          max without (instance, job, type, accel_part) (label_replace(label_replace(label_replace(
+            last_over_time(collectd_accel_part_bool{type="idle"}[1m]) > -Inf,
+            "host", "$1", "instance", "(.*)"),
+            "device", "$1", "accel_part", "(.*)_(.*)"),
+            "part", "$2", "accel_part", "(.*)_(.*)"))
       - record: accel:part_memory_used_bytes
         expr: |
           max without (instance, job, type, accel_part) (label_replace(label_replace(label_replace(

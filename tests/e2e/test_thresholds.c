@@ -1,6 +1,6 @@
 /* conf/accel-thresholds.conf in collectd's threshold plugin, with stand-in devices. */
 #include "tests/support/amd_tree.h"
-#include "tests/support/daemon.h"
+#include "tests/support/receivers.h"
 
 #define NVIDIA0 "accel, plugin_instance = nvidia0"
 #define NVIDIA1 "accel, plugin_instance = nvidia1"
@@ -69,9 +69,8 @@ static void a_hot_device_warns_then_fails_and_does_not_flap(void **state) {
     struct daemon daemon = {0};
     start_with_thresholds(&daemon, 20);
     wait_for(NVIDIA0, "temperature", "core", "OKAY ");
-    script("0.temperature=88 0.reasons=32");
+    script("0.temperature=88");
     wait_for(NVIDIA0, "temperature", "core", "OKAY WARNING ");
-    wait_for(NVIDIA0, "bool", "throttle_thermal", "OKAY WARNING ");
     script("0.temperature=86");
     WAIT_UNTIL(times_at("accel-nvidia0/temperature-core", 86) >= 2);
     script("0.temperature=101"); /* the stand-in's memory is 5 degrees hotter */
@@ -111,6 +110,40 @@ static void a_link_that_goes_down_and_a_thin_thermal_margin_warn(void **state) {
     assert_string_equal(severities(NVIDIA1, "gauge", "state"), "OKAY ");
 }
 
+/* As on a central collectd, and far faster than life. */
+static void send_reads(int socket, const char *series, int *read, int count, int value) {
+    for (; count > 0; count--, ++*read)
+        collectd_command(socket, "PUTVAL n1/%s interval=10 %d:%d", series, 1800000000 + *read * 10,
+                         value);
+}
+
+static void a_condition_warns_once_and_only_after_an_hour(void **state) {
+    (void)state;
+    const char *const conditions[][2] = {{"accel", "throttle_thermal"},
+                                         {"accel", "pcie_narrow"},
+                                         {"accel", "straggler"},
+                                         {"accel", "idle"},
+                                         {"accel_part", "idle"}};
+    collectd_start("central", format("WriteThreads 1\nInclude \"%s\"\nLoadPlugin unixsock\n"
+                                     "<Plugin unixsock>\nSocketFile \"%s\"\n</Plugin>\n",
+                                     absolute("conf/accel-thresholds.conf"), scratch("socket")));
+    run("ln -s central.log %s", scratch("log"));
+    int socket = collectd_connect(scratch("socket"));
+    for (size_t i = 0; i < COUNT_OF(conditions); i++) {
+        const char *plugin = conditions[i][0], *condition = conditions[i][1];
+        const char *series = format("%s-nvidia0/bool-%s", plugin, condition);
+        int read = 0;
+        send_reads(socket, series, &read, 1, 0);
+        send_reads(socket, series, &read, 355, 1);
+        send_reads(socket, series, &read, 1, 0);
+        send_reads(socket, series, &read, 800, 1);
+        send_reads(socket, series, &read, 1, 0);
+        wait_for(format("%s, plugin_instance = nvidia0", plugin), "bool", condition,
+                 "OKAY WARNING OKAY ");
+    }
+    close(socket);
+}
+
 static void a_slow_read_or_a_pause_raises_nothing(void **state) {
     (void)state;
     struct daemon daemon = {0};
@@ -132,6 +165,7 @@ int main(void) {
         TEST(a_driver_that_will_not_start_raises_a_failure),
         TEST(a_hot_device_warns_then_fails_and_does_not_flap),
         TEST(an_uncorrected_error_stays_raised_while_a_hotspot_clears),
+        TEST(a_condition_warns_once_and_only_after_an_hour),
         TEST(a_slow_read_or_a_pause_raises_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,11 +69,33 @@ static void send_add_on(int read) {
                            .time_ns = time_ns});
 }
 
+static void send_condition(const char *source, const char *condition, int read, bool holds) {
+    struct sent series = {.last = holds,
+                          .time_ns = feed.first_ns + read * SECOND_NS * RIG_INTERVAL_S};
+    text_format(series.name, sizeof series.name, "%s/bool-%s", source, condition);
+    forward(&series);
+}
+
+/* The conditions that follow from site.h, for a plugin that does not send them itself. */
+static void send_conditions(const struct card *card, unsigned number, int read) {
+    char device[NAME_SIZE];
+    text_format(device, sizeof device, "accel-%s%u", vendors[card->vendor].name, number);
+    if (sent("%s/bool-idle", device).count)
+        return;
+    send_condition(device, "idle", read, card->utilization == 0 && read >= 6);
+    if (strcmp(card->host, "n2") != 0)
+        return;
+    send_condition(device, "pcie_narrow", read, card->ailing && read >= 18);
+    send_condition(device, "straggler", read, card->ailing && read >= 66 && read < 105);
+    if (card->ailing)
+        send_condition("accel_part-nvidia0_mig1", "idle", read, false);
+}
+
 /* The readings that only n2's cards have. */
 static void add_details(struct sample *sample, const struct card *card, int read) {
     uint64_t links_down = card->lost_from && read >= 100 ? 1 : 0;
     sample->links = (struct links){.up = 0xf & ~links_down, .down = links_down};
-    rig_value(sample, SERIES_PCIE_WIDTH, card->ailing ? 8 : 16);
+    rig_value(sample, SERIES_PCIE_WIDTH, card->ailing && read >= 12 ? 8 : 16);
     rig_value(sample, SERIES_PCIE_WIDTH_MAX, 16);
     rig_value(sample, SERIES_PCIE_GENERATION, 3);
     rig_value(sample, SERIES_PCIE_GENERATION_MAX, 4);
@@ -112,7 +134,7 @@ static void add_card(const struct card *card, unsigned copy, int read) {
     rig_value(sample, SERIES_TEMP_CORE, card->celsius + copy);
     rig_value(sample, SERIES_MEMORY_USED, card->memory);
     rig_value(sample, SERIES_MEMORY_TOTAL, 80e9);
-    rig_value(sample, SERIES_CLOCK_CORE, 1.5e9);
+    rig_value(sample, SERIES_CLOCK_CORE, card->ailing && read >= 36 ? 1.1e9 : 1.5e9);
     rig_value(sample, SERIES_THROTTLE_THERMAL, card->ailing);
     rig_count(sample, SERIES_ECC_UNCORRECTED, card->ailing ? 2 : 0);
     rig_count(sample, SERIES_PCIE_RX, rig.now_ns / 1000);
@@ -143,6 +165,11 @@ static void play_host(const char *host, int influx_port) {
                     add_card(card, copy, read);
         add_events(host, read);
         rig_read();
+        unsigned number = 0;
+        for (const struct card *card = cards; card < cards + COUNT_OF(cards); card++)
+            if (strcmp(card->host, host) == 0 && (!card->lost_from || read < card->lost_from))
+                for (unsigned copy = 0; copy < card->copies; copy++)
+                    send_conditions(card, number++, read);
         if (strcmp(host, "n3") == 0)
             send_add_on(read);
         /* This is far faster than life, and UDP does not wait. */

@@ -14,9 +14,10 @@
  * has 2 uncorrected errors, and is in the state warning at read 80 alone. n2's nvidia1 is lost from
  * read 105. What n2 says of its devices and processes in reads 42 to 53 never arrives.
  *
- * n2's nvidia0 also has Xid 13 at reads 70 and 75, 8 of its 16 PCIe lanes, and a MIG instance. n2's
- * nvidia1 is at its power limit, is braked in reads 60 to 65, loses one of its four links at read
- * 100, and has Xid 79 at read 105. n3's amd1 is reset at read 90.
+ * n2's nvidia0 also has Xid 13 at reads 70 and 75, 8 of its 16 PCIe lanes from read 12, a clock of
+ * 1.1 GHz from read 36, and a MIG instance. n2's nvidia1 is at its power limit, is braked in reads
+ * 60 to 65, loses one of its four links at read 100, and has Xid 79 at read 105. n3's amd1 is reset
+ * at read 90.
  *
  * slurm_123 and slurm_125 were allocated their devices, in the account lab. slurm_125 also has n3's
  * amd0, which it does not use. On n3, the add-on backend amd_counters is critical. */

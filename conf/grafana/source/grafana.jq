@@ -85,13 +85,13 @@ def grafana_panel:
        targets: [.queries | to_entries[] | {refId: ([65 + .key] | implode)} + (.value | target($store))]}
     | without_nulls;
 
-# The panels of a row share its width equally.
+# The panels of a row share its 24 columns as equally as they can.
 def placed:
     [foreach .rows[] as $row (0; . + $row.height;
         (. - $row.height) as $top
-        | (24 / ($row.panels | length)) as $width
-        | $row.panels | to_entries[]
-        | .value + {gridPos: {x: (.key * $width), y: $top, w: $width, h: $row.height}})]
+        | def edge($place): 24 * $place / ($row.panels | length) | round;
+          $row.panels | to_entries[]
+        | .value + {gridPos: {x: edge(.key), y: $top, w: (edge(.key + 1) - edge(.key)), h: $row.height}})]
     | to_entries[] | .value + {id: (.key + 1)};
 
 def variables:

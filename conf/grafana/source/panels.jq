@@ -35,6 +35,11 @@ def red_from($value): . + {steps: [["green", null], ["red", $value]]};
 def state_words: [["ok", "green"], ["asleep", "blue"], ["paused", "purple"], ["warning", "yellow"],
                   ["critical", "red"], ["unresponsive", "orange"], ["lost", "dark-red"]];
 def slowed_words($colour): [["no", "green"], ["slowed", $colour]];
+def idle_words: [["no", "green"], ["idle", "blue"]];
+
+def about_idle: about("Held or allocated, and has done nothing for a minute.");
+def about_narrow: about("Busy on a PCIe link that has been narrower than before for a minute.");
+def about_straggler: about("Busy, and much slower than its busy siblings for five minutes.");
 
 def use_of($owner):
     lines("Devices allocated, held and busy"; "none";
@@ -53,6 +58,7 @@ def fleet:
     {name: "fleet", range: "3h", refresh: "1m", rows: [
         row(4; [now("Devices answering"; "none"; "answering"; "devices"),
                 (now("Devices lost or hung"; "none"; "missing"; "devices") | red_from(1)),
+                (now("Devices idle"; "none"; "idle"; "devices") | about_idle),
                 now("Power drawn"; "watt"; "power"; "power"),
                 now("Memory in use"; "bytes"; "memory"; "memory")]),
         row(9; [panel("table"; "Hosts"; "none"; [
@@ -62,7 +68,8 @@ def fleet:
                     column("Utilization"; "percent"; "utilization"; "mean"),
                     column("Memory"; "bytes"; "memory"; "sum"),
                     column("Power"; "watt"; "power"; "sum"),
-                    column("Hottest"; "celsius"; "core_temperature"; "max")])
+                    column("Hottest"; "celsius"; "core_temperature"; "max"),
+                    column("Idle"; "none"; "idle"; "sum")])
                 | about("At the end of the time range. A host's name leads to its dashboard.")]),
         row(8; [lines("Power"; "watt"; [graph("power"; []) | named("power")]),
                 lines("Mean utilization"; "percent"; [graph("utilization"; []) + {join: "mean"} | named("utilization")]),
@@ -79,7 +86,9 @@ def fleet:
                  + {max: 100, steps: [["green", null], ["yellow", 80], ["red", 90]]}
                  | about("The highest temperature of each in the time range.")),
                 slowed("Slowed by heat"; "slowed_by_heat"),
-                slowed("Slowed by a hardware brake"; "slowed_by_brake")])]};
+                slowed("Slowed by a hardware brake"; "slowed_by_brake")]),
+        row(7; [(slowed("Slowed by a narrow PCIe link"; "pcie_narrow") | about_narrow),
+                (slowed("Stragglers"; "straggler") | about_straggler)])]};
 
 def host:
     ["name", "detail"] as $detail
@@ -90,6 +99,9 @@ def host:
         row(7; [timeline("State"; state_words; [each("state")]),
                 timeline("Slowed by heat"; slowed_words("red"); [each("slowed_by_heat")]),
                 timeline("Slowed by the power limit"; slowed_words("yellow"); [each("slowed_by_power")])]),
+        row(7; [(timeline("Idle"; idle_words; [each("idle"), each("part_idle")]) | about_idle),
+                (timeline("Slowed by a narrow PCIe link"; slowed_words("red"); [each("pcie_narrow")]) | about_narrow),
+                (timeline("Stragglers"; slowed_words("red"); [each("straggler")]) | about_straggler)]),
         row(8; [plain("Utilization"; "percent"; "utilization"),
                 (plain("Tensor activity"; "percent"; "tensor") | often_empty | about("It needs Collect \"profile\".")),
                 plain("Memory used"; "bytes"; "memory")]),

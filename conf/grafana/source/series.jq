@@ -47,6 +47,9 @@ def all_series: {
     slowed_by_heat: (reading("bool-throttle_thermal"; "throttle_thermal") + {thin: "max"}),
     slowed_by_power: (reading("bool-throttle_power"; "throttle_power") + {thin: "max"}),
     slowed_by_brake: (reading("bool-throttle_hardware"; "throttle_hardware") + {thin: "max"}),
+    idle: (reading("bool-idle"; "idle") + {thin: "min"}),
+    pcie_narrow: (reading("bool-pcie_narrow"; "pcie_narrow") + {thin: "max"}),
+    straggler: (reading("bool-straggler"; "straggler") + {thin: "max"}),
     time_slowed: (device("total_time_in_ms-throttle_"; "throttle_ratio")
                   + {detail: "cause", total: "throttle_seconds_total", divide: 1000}),
     ecc: reading("count-ecc_uncorrected"; "ecc_uncorrected"),
@@ -69,6 +72,7 @@ def all_series: {
     missing: backend("count-devices_missing"; "devices_missing"),
 
     part_profile: (part("gauge-info-profile-"; "profile_info") + {detail: "profile"}),
+    part_idle: (part("bool-idle"; "idle") + {thin: "min"}),
     part_memory: part("memory-used"; "memory_used_bytes"),
     part_utilization: part("percent-utilization"; "utilization_percent"),
 
