@@ -20,7 +20,8 @@ static void assert_from_each_source(const char *view, const char *filter, const 
 
 /* The state file says for how long each condition has lasted, which saves waiting five minutes. */
 static void let_time_pass(struct daemon *daemon) {
-    WAIT_UNTIL(strstr(read_file(scratch("accel.state.recent")), "name=straggler"));
+    WAIT_UNTIL(strstr(read_file(scratch("accel.state.recent")), "name=straggler") &&
+               strstr(read_file(scratch("accel.state.recent")), "name=pcie_narrow"));
     daemon_stop(daemon);
     run("sed -i '/^condition/s/lasted=[0-9]*/lasted=300000000000/' %s", scratch("accel.state"));
     daemon_start(daemon);
@@ -38,7 +39,9 @@ static void the_journal_and_the_rrd_files_tell_the_same_night(void **state) {
     script(GPUS);
     daemon_start(&daemon);
     wait_for_more("accel-nvidia1/gauge-pcie_width", 2);
+    daemon_stop(&daemon);
     script(GPUS " 0.reasons=128 1.width=4 2.clock=1200");
+    daemon_start(&daemon);
     let_time_pass(&daemon);
     wait_for_more("accel-nvidia5/errors-xid", 3);
     run("echo '4,1,9,-;NVRM: Xid (PCI:0000:40:00): 48, a double bit error' >>%s",
@@ -82,11 +85,11 @@ static void a_library_that_will_not_start_is_critical_beside_another_vendors_car
                                             "RRATimespan 600\nRRARows 600\n</Plugin>",
                                             scratch("rrd"))};
     run("mkdir %s", scratch("none"));
-    script("Init_v2=18");
+    script("Init_v2=18 ascend=1");
     daemon_start(&daemon);
     wait_for_more("accel_backend-ascend/gauge-state", 4);
     assert_from_each_source("check", NULL, "ACCEL CRITICAL: testhost backend nvidia critical");
-    assert_contains(top("check"), "(code 18)");
+    assert_contains(top("check"), "(NVML code 18)");
     assert_from_each_source("fleet --csv", NULL, ",backend nvidia critical,");
     assert_from_each_source("events", "[.events[] | .device, .code]", "[\"backend nvidia\",4]");
     daemon_stop(&daemon);

@@ -225,7 +225,7 @@ static void many_hosts_are_each_counted_once(void **state) {
                         "[210,21]");
 }
 
-static void a_record_that_the_window_cuts_counts_in_proportion(void **state) {
+static void a_job_that_the_window_cuts_has_its_share_in_the_window_columns(void **state) {
     (void)state;
     books_use_alone((struct books_use){.names = "user=ann job=slurm_1 run=1698796800",
                                        .from = NOVEMBER,
@@ -242,7 +242,7 @@ static void a_record_that_the_window_cuts_counts_in_proportion(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_record_that_the_window_cuts_counts_in_proportion),
+        TEST(a_job_that_the_window_cuts_has_its_share_in_the_window_columns),
         TEST(every_grouping_has_the_same_total_without_rrd_files),
         TEST(csv_keeps_its_columns_and_adds_new_ones_last),
         TEST(user_and_job_narrow_every_grouping),

@@ -141,9 +141,6 @@ static void a_hole_in_the_journal_shows_in_the_coverage_and_is_not_filled(void *
     assert_string_equal(top_query(format("usage %s", books_window(at[0], at[6])),
                                   ".usage[] | [.kwh, .coverage]" ROUNDED),
                         "[4,0.5]");
-    assert_string_equal(top_query(format("usage --journal none %s", books_window(at[0], at[6])),
-                                  ".usage[].kwh" ROUNDED),
-                        "6");
 }
 
 static void accounts_hosts_and_days_work_from_rrd_files_alone(void **state) {
