@@ -9,18 +9,18 @@
 #define AS_RULE(name, ...) judge_##name,
 static condition_rule *const rules[CONDITION_COUNT] = {CONDITIONS(AS_RULE)};
 
-static void advance(struct condition_timer *timer, enum presence presence,
+static void advance(struct condition_timer *timer, enum holding holding,
                     const struct device_read *read) {
     uint64_t now = read->sample->time_ns, step_ns = now - timer->seen_ns;
-    if (presence == PRESENCE_UNKNOWN)
+    if (holding == HOLDS_UNKNOWN)
         return;
     bool goes_on =
         timer->seen_ns && step_ns <= max_u64(LONGEST_GAP_NS, 3 * read->source.interval_ns);
-    if (presence == PRESENCE_NO || !goes_on)
+    if (holding == HOLDS_NO || !goes_on)
         timer->lasted_ns = 0;
-    else if (presence != PRESENCE_SUSPENDED)
+    else if (holding != HOLDS_SUSPENDED)
         timer->lasted_ns += step_ns;
-    timer->seen_ns = presence == PRESENCE_NO ? 0 : now;
+    timer->seen_ns = holding == HOLDS_NO ? 0 : now;
 }
 
 /* Reads come a little early or late, so six of ten seconds may fall just short of a minute. */
@@ -30,14 +30,14 @@ static bool has_lasted(uint64_t lasted_ns, enum condition_id id) {
 
 /* Gives whether the condition holds, and has lasted its time. */
 static bool judge(enum condition_id id, const struct subject *subject,
-                  struct condition_timer *timer, struct finding *finding) {
+                  struct condition_timer *timer, struct observation *observed) {
     enum series_id series = conditions[id].series[0];
     if (!(subject->backend->context.groups & GROUP_BIT(device_series[series].group)))
         return false;
-    *finding = rules[id](subject);
-    advance(timer, finding->presence, subject->read);
-    bool holds = finding->presence == PRESENCE_YES && has_lasted(timer->lasted_ns, id);
-    if (finding->presence != PRESENCE_UNKNOWN && device_series[series].kind == KIND_COMPUTED)
+    *observed = rules[id](subject);
+    advance(timer, observed->holding, subject->read);
+    bool holds = observed->holding == HOLDS_YES && has_lasted(timer->lasted_ns, id);
+    if (observed->holding != HOLDS_UNKNOWN && device_series[series].kind == KIND_COMPUTED)
         history_set(subject->values, series, holds);
     return holds;
 }
@@ -49,10 +49,10 @@ static bool is_over(const struct episode *episode, const struct device_read *rea
     return now_s > episode->to_s + patience_s || now_s + patience_s < episode->to_s;
 }
 
-static void extend(struct episode *episode, const struct finding *finding, uint64_t since_s,
+static void extend(struct episode *episode, const struct observation *observed, uint64_t since_s,
                    uint64_t now_s) {
-    if (!episode->from_s || finding->gravity > episode->worst.gravity)
-        episode->worst = *finding;
+    if (!episode->from_s || observed->gravity > episode->worst.gravity)
+        episode->worst = *observed;
     if (!episode->from_s)
         episode->from_s = since_s;
     episode->to_s = max_u64(episode->to_s, now_s);
@@ -63,14 +63,14 @@ static void judge_device(struct condition_history *history, enum condition_id id
     const struct device_read *read = subject->read;
     struct condition_timer *timer = &history->timers[id];
     struct episode *episode = &history->episodes[id];
-    struct finding finding = {.presence = PRESENCE_UNKNOWN};
+    struct observation observed = {.holding = HOLDS_UNKNOWN};
     if (episode->from_s && is_over(episode, read))
         *episode = (struct episode){0};
     bool had_lasted = has_lasted(timer->lasted_ns, id);
-    episode->holds = read->answered && judge(id, subject, timer, &finding);
-    episode->judged = finding.presence != PRESENCE_UNKNOWN;
+    episode->holds = read->answered && judge(id, subject, timer, &observed);
+    episode->judged = observed.holding != HOLDS_UNKNOWN;
     if (episode->holds && conditions[id].type != NO_EPISODES)
-        extend(episode, &finding, read_time_s(read, had_lasted ? 0 : timer->lasted_ns),
+        extend(episode, &observed, read_time_s(read, had_lasted ? 0 : timer->lasted_ns),
                read_time_s(read, 0));
 }
 
@@ -93,7 +93,7 @@ static void judge_part(struct condition_history *history, const struct backend_r
     struct part *part = parts_get(&read->device->parts, name);
     struct condition_timer *timer = conditions_part_timer(history, name);
     if (part && judge(CONDITION_idle, &(struct subject){backend, read, index, &part->history, NULL},
-                      timer, &(struct finding){0}))
+                      timer, &(struct observation){0}))
         read->idle_since_s[index - NO_PART] = read_time_s(read, timer->lasted_ns);
 }
 

@@ -12,7 +12,7 @@ struct condition_timer {
 struct episode {
     bool judged, holds;    /* in the latest read */
     uint64_t from_s, to_s; /* Unix times; both are 0 without an episode */
-    struct finding worst;
+    struct observation worst;
     struct event_owner owner;
     bool shared; /* it has had several owners, and so names none */
 };

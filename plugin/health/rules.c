@@ -12,8 +12,8 @@
 #define WIDTH_COUNTS_FOR_S (30 * DAY_S)
 #define STRAGGLER_SHARE 0.8
 
-static struct finding found(enum presence presence) {
-    return (struct finding){.presence = presence};
+static struct observation found(enum holding holding) {
+    return (struct observation){.holding = holding};
 }
 
 static double gauge(const struct subject *subject, enum series_id id) {
@@ -71,22 +71,22 @@ static bool has_busy_engine(const struct subject *subject) {
     return false;
 }
 
-struct finding judge_idle(const struct subject *subject) {
+struct observation judge_idle(const struct subject *subject) {
     bool listed = !isnan(history_gauge(&subject->read->device->history, SERIES_PROCESSES));
     if (!is_taken(subject, listed))
-        return found(listed ? PRESENCE_NO : PRESENCE_UNKNOWN);
+        return found(listed ? HOLDS_NO : HOLDS_UNKNOWN);
     double load = load_of(subject, listed);
     if (load >= QUIET_PERCENT || has_busy_engine(subject))
-        return found(PRESENCE_NO);
+        return found(HOLDS_NO);
     if (isnan(load))
-        return found(PRESENCE_UNKNOWN);
-    return found(load < STILL_PERCENT ? PRESENCE_YES : PRESENCE_NEARLY);
+        return found(HOLDS_UNKNOWN);
+    return found(load < STILL_PERCENT ? HOLDS_YES : HOLDS_NEARLY);
 }
 
 /* A flag is one sample, while the total of time also has what fell between two. So this raises the
  * flag of a cause that held for a part of the interval, and the series say what the episode does.
  */
-struct finding judge_throttle(const struct subject *subject) {
+struct observation judge_throttle(const struct subject *subject) {
     static const struct {
         enum series_id flag, time;
         const char *text;
@@ -95,47 +95,47 @@ struct finding judge_throttle(const struct subject *subject) {
     const struct gain *gain = &subject->read->gain;
     bool follows_on = gain->span_ns && gain->span_ns == gain->step_ns;
     double least_ms = LEAST_THROTTLED_SHARE * to_seconds(gain->span_ns) * 1000;
-    struct finding finding = found(PRESENCE_UNKNOWN);
+    struct observation observed = found(HOLDS_UNKNOWN);
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (follows_on && (double)subject->values->gained[causes[i].time] >= least_ms)
             history_set(subject->values, causes[i].flag, 1);
         if (gauge(subject, causes[i].flag) > 0) {
-            finding.presence = PRESENCE_YES;
-            finding.gravity += 1000; /* a second cause outweighs any heat */
-            text_list_add(finding.text, sizeof finding.text, causes[i].text);
-        } else if (gauge(subject, causes[i].flag) == 0 && !finding.presence) {
-            finding.presence = PRESENCE_NO;
+            observed.holding = HOLDS_YES;
+            observed.gravity += 1000; /* a second cause outweighs any heat */
+            text_list_add(observed.text, sizeof observed.text, causes[i].text);
+        } else if (gauge(subject, causes[i].flag) == 0 && !observed.holding) {
+            observed.holding = HOLDS_NO;
         }
     }
     double heat = history_temperature(subject->values);
-    size_t length = strlen(finding.text);
-    if (finding.presence == PRESENCE_YES && !isnan(heat)) {
-        finding.gravity += heat;
-        text_format(finding.text + length, sizeof finding.text - length, ", up to %.0f C", heat);
+    size_t length = strlen(observed.text);
+    if (observed.holding == HOLDS_YES && !isnan(heat)) {
+        observed.gravity += heat;
+        text_format(observed.text + length, sizeof observed.text - length, ", up to %.0f C", heat);
     }
-    return finding;
+    return observed;
 }
 
 /* Many a link is narrow by design, so its slot alone says nothing. And drivers narrow an idle link
  * to save power. */
-struct finding judge_pcie_narrow(const struct subject *subject) {
+struct observation judge_pcie_narrow(const struct subject *subject) {
     double width = gauge(subject, SERIES_PCIE_WIDTH), load = gauge(subject, SERIES_UTILIZATION);
     struct widest_link *widest = subject->widest;
     uint64_t now_s = read_time_s(subject->read, 0);
     if (isnan(width) || isnan(load))
-        return found(PRESENCE_UNKNOWN);
+        return found(HOLDS_UNKNOWN);
     if (width >= widest->lanes || now_s > widest->seen_s + WIDTH_COUNTS_FOR_S)
         *widest = (struct widest_link){(uint32_t)width, now_s};
     double usual = widest->lanes;
     if (gauge(subject, SERIES_PCIE_WIDTH_MAX) < usual)
         usual = gauge(subject, SERIES_PCIE_WIDTH_MAX);
     if (width >= usual)
-        return found(PRESENCE_NO);
+        return found(HOLDS_NO);
     if (load < BUSY_PERCENT)
-        return found(PRESENCE_SUSPENDED);
-    struct finding finding = {PRESENCE_YES, .gravity = usual / width, .code = (uint32_t)width};
-    text_format(finding.text, sizeof finding.text, "x%.0f to x%.0f", usual, width);
-    return finding;
+        return found(HOLDS_SUSPENDED);
+    struct observation observed = {HOLDS_YES, .gravity = usual / width, .code = (uint32_t)width};
+    text_format(observed.text, sizeof observed.text, "x%.0f to x%.0f", usual, width);
+    return observed;
 }
 
 static int fastest_first(const void *left, const void *right) {
@@ -165,15 +165,15 @@ static double clock_of_siblings(const struct subject *subject) {
     return clocks[busy / 2];
 }
 
-struct finding judge_straggler(const struct subject *subject) {
+struct observation judge_straggler(const struct subject *subject) {
     double clock = gauge(subject, SERIES_CLOCK_CORE), load = gauge(subject, SERIES_UTILIZATION);
     double usual = clock_of_siblings(subject);
     if (isnan(clock) || isnan(load) || isnan(usual))
-        return found(PRESENCE_UNKNOWN);
+        return found(HOLDS_UNKNOWN);
     if (load < BUSY_PERCENT || clock >= STRAGGLER_SHARE * usual)
-        return found(PRESENCE_NO);
-    struct finding finding = {PRESENCE_YES, .gravity = 1 - clock / usual};
-    text_format(finding.text, sizeof finding.text, "%.0f MHz, its siblings %.0f", clock / 1e6,
+        return found(HOLDS_NO);
+    struct observation observed = {HOLDS_YES, .gravity = 1 - clock / usual};
+    text_format(observed.text, sizeof observed.text, "%.0f MHz, its siblings %.0f", clock / 1e6,
                 usual / 1e6);
-    return finding;
+    return observed;
 }

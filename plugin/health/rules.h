@@ -4,17 +4,17 @@
 #include "plugin/devices/registry.h"
 #include "plugin/schema/condition.h"
 
-enum presence {
-    PRESENCE_UNKNOWN,
-    PRESENCE_NO,        /* its time starts again */
-    PRESENCE_SUSPENDED, /* it does not hold now, but keeps the time that it has lasted */
-    PRESENCE_NEARLY,    /* it does not hold now, but its time runs on */
-    PRESENCE_YES
+enum holding {
+    HOLDS_UNKNOWN,
+    HOLDS_NO,        /* its time starts again */
+    HOLDS_SUSPENDED, /* it does not hold now, but keeps the time that it has lasted */
+    HOLDS_NEARLY,    /* it does not hold now, but its time runs on */
+    HOLDS_YES
 };
 
-struct finding {
-    enum presence presence;
-    /* What follows is for an episode, which is described by its gravest finding. */
+struct observation {
+    enum holding holding;
+    /* What follows is for an episode, which is described by its gravest observation. */
     double gravity;
     uint32_t code; /* 0 for none */
     char text[64];
@@ -35,6 +35,6 @@ struct subject {
     struct widest_link *widest;
 };
 
-typedef struct finding condition_rule(const struct subject *subject);
+typedef struct observation condition_rule(const struct subject *subject);
 #define AS_RULE_DECLARATION(name, ...) condition_rule judge_##name;
 CONDITIONS(AS_RULE_DECLARATION)
