@@ -9,8 +9,6 @@
 #include <string.h>
 
 #define READS_PER_PLAN 60
-/* The driver samples loads up to this far apart. */
-#define SAMPLE_PERIOD_US 1000000
 
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
@@ -125,12 +123,6 @@ static void begin_read(struct nvidia_gpu *gpu, struct sample *sample) {
         gpu->plan = (struct gpu_plan){0};
     gpu->answered = false;
     gpu->failure = NV_SUCCESS;
-
-    uint64_t now_us = clock_ns(CLOCK_REALTIME) / 1000;
-    uint64_t span_us =
-        gpu->read_us ? now_us - min_u64(gpu->read_us, now_us) : settings.interval_ns / 1000;
-    gpu->since_us = now_us - min_u64(now_us, max_u64(span_us, SAMPLE_PERIOD_US));
-    gpu->read_us = now_us;
 }
 
 static bool reads_zero(const struct sample *sample, enum series_id id) {

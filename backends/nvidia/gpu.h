@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/nvidia/library.h"
+#include "backends/nvidia/window.h"
 
 #define MAX_LINKS 36
 
@@ -82,8 +83,8 @@ struct nvidia_gpu {
     uint8_t health[48];      /* the driver's last word on it, by row of the table in fields.c */
     const char *findings[8]; /* the same for health.c; NULL for none */
     bool memory_judged, memory_is_hosts;
-    bool in_module;   /* its energy counter also covers a CPU */
-    uint64_t read_us; /* when it was last read, by the wall clock */
+    bool in_module; /* its energy counter also covers a CPU */
+    struct window load_window, process_window;
     struct mig mig;
     struct listener listener;
     struct nvlinks links;
@@ -97,7 +98,6 @@ struct nvidia_gpu {
     /* Of the read under way. */
     bool answered, has_mps_clients;
     nv_result failure;
-    uint64_t since_us; /* the driver's samples after this moment belong to it */
 };
 
 /* Takes note of any call's result, which may say that the GPU is lost or needs a reset. `sample`

@@ -6,6 +6,7 @@
 
 /* Drivers 535.43 to 535.86 write entries of this size from the _v3 calls. */
 #define WIDE_ENTRY 32
+#define SECOND_US 1000000
 
 enum { COMPUTE, GRAPHICS, MPS };
 
@@ -112,19 +113,70 @@ static double mean_load(const struct nvidia_gpu *gpu, uint32_t pid, unsigned cou
     return seen || gpu->has_mps_clients ? (double)NAN : 0;
 }
 
-/* False if the loads are unknown. */
-static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
+static double value_of(const struct sample *sample, enum series_id id) {
+    return sample->readings[id].status == STATUS_VALUE ? sample->readings[id].value : (double)NAN;
+}
+
+/* False if the call fails. */
+static bool ask_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t since_us,
+                      unsigned *count) {
     *count = 0;
-    if (gpu->mig.enabled || sample->state == STATE_LOST)
-        return false;
     unsigned found = COUNT_OF(loads);
-    nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &found, gpu->since_us);
+    nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &found, since_us);
     if (result == NV_NOT_FOUND)
         return true;
     if (gpu_result(gpu, sample, result) != STATUS_VALUE || found > COUNT_OF(loads))
         return false;
     *count = found;
-    for (const nv_process_load *load = loads; load < loads + found; load++)
+    return true;
+}
+
+/* A sample of nonsense may have any stamp. */
+static uint64_t newest_stamp(unsigned count) {
+    uint64_t newest_us = 0;
+    for (const nv_process_load *load = loads; load < loads + count; load++)
+        if (load->pid && busiest_engine(load) <= 100)
+            newest_us = max_u64(newest_us, load->time_us);
+    return newest_us;
+}
+
+/* Looks into the driver's whole history: to start the window, and to see whether its clock has gone
+ * back when a busy GPU has no new sample. Only on a GPU that is busy now is the end of that history
+ * known to be recent. False if the loads are unknown. */
+static bool start_from_history(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
+    struct window *window = &gpu->process_window;
+    unsigned past;
+    if (!ask_loads(gpu, sample, 0, &past))
+        return false;
+    uint64_t newest_us = newest_stamp(past);
+    if (past && !newest_us)
+        return false;
+    if (window->started && newest_us >= window->since_us)
+        return true;
+    window_start(window, newest_us);
+    if (!past)
+        return true;
+    if (!(value_of(sample, SERIES_UTILIZATION) > 0) || newest_us <= SECOND_US)
+        return false;
+    window->since_us = newest_us - SECOND_US;
+    return ask_loads(gpu, sample, window->since_us, count);
+}
+
+/* False if the loads are unknown. */
+static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
+    struct window *window = &gpu->process_window;
+    *count = 0;
+    if (gpu->mig.enabled || sample->state == STATE_LOST)
+        return false;
+    window_advance(window);
+    if (window->started && !ask_loads(gpu, sample, window->since_us, count))
+        return false;
+    bool may_be_busy = sample->process_count && value_of(sample, SERIES_UTILIZATION) != 0;
+    bool doubtful = !*count && window->since_us && may_be_busy;
+    if ((!window->started || doubtful) && !start_from_history(gpu, sample, count))
+        return false;
+    window_note(window, newest_stamp(*count));
+    for (const nv_process_load *load = loads; load < loads + *count; load++)
         gpu->listing.video |= load->encoder || load->decoder;
     return true;
 }
@@ -146,10 +198,6 @@ static void assign_loads(const struct nvidia_gpu *gpu, struct sample *sample, un
             report_process(sample, NULL, loads[i].pid, NAN, NAN);
     for (size_t i = 0; i < sample->process_count; i++)
         sample->processes[i].utilization = mean_load(gpu, sample->processes[i].pid, count);
-}
-
-static double value_of(const struct sample *sample, enum series_id id) {
-    return sample->readings[id].status == STATUS_VALUE ? sample->readings[id].value : (double)NAN;
 }
 
 /* The memory in use that no process in the sample accounts for. NaN if a figure is missing. */

@@ -48,15 +48,23 @@ nv_result nvmlDeviceGetUtilizationRates(nv_device gpu, nv_utilization *rates) {
     return under_mig(gpu) ? 3 : 0;
 }
 
+uint64_t sim_stamp_us(nv_device gpu) {
+    const char *stamps = script_text(gpu->index, "stamps");
+    if (stamps && strcmp(stamps, "wall") == 0)
+        return clock_ns(CLOCK_REALTIME) / 1000;
+    return (uint64_t)(1e6 * number(gpu, "stamps", script_time()));
+}
+
 /* The driver keeps 72. Without a list in the script, there is one of the present load. */
 nv_result nvmlDeviceGetSamples(nv_device gpu, unsigned kind, unsigned long long since_us,
                                unsigned *type, unsigned *count, nv_sample *samples) {
     ENTER(gpu);
     if (kind != 1 || under_mig(gpu))
         return 3;
-    unsigned long long time_us = clock_ns(CLOCK_REALTIME) / 1000;
+    unsigned long long time_us = sim_stamp_us(gpu);
     unsigned found = 0;
-    for (; found < 72 && found < *count && time_us > since_us; found++, time_us -= 166667) {
+    for (; found < 72 && found < *count && time_us > since_us;
+         found++, time_us -= min_u64(time_us, 166667)) {
         double percent = number(gpu, "utilization", 100 * load(gpu));
         if (!sim_item(gpu, "samples", found, &percent, 1) && found)
             break;

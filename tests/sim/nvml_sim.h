@@ -14,6 +14,9 @@
  *   generation, width, max_generation, max_width  of the PCIe link
  *   margin     in degrees                         module      its watts, as on GH200
  *   samples    PERCENT,...  the load at every sixth of a second, newest first
+ *   stamps     the seconds at which the clock of those samples, and of the processes', stands. By
+ *              default it is the time since boot; "wall" makes it the wall clock
+ *   history    the load that each process had before the first look at it (default 100; 0 for none)
  *   links_down, links_asleep    masks of NVLinks
  *   switched   the mask of those that end at an NVSwitch (default: all); the rest end at a GPU
  *   fabric     STATE:STATUS:HEALTH_MASK (default 3:0:170, which is healthy)
@@ -76,6 +79,7 @@ bool sim_override(nv_device gpu, const char *kind, unsigned id, nv_result *resul
 bool sim_instance(nv_device gpu, unsigned slot, struct nvmlDevice_st *instance);
 /* The MiB that the graphics and MPS processes hold. */
 double sim_other_processes_mib(nv_device gpu);
+uint64_t sim_stamp_us(nv_device gpu);
 double sim_sampled_mw(nv_device gpu);
 double sim_energy_mj(nv_device gpu);
 

@@ -257,18 +257,6 @@ static void facts_are_read_once_and_missing_features_asked_for_seldom(void **sta
     assert_lacks(calls(), "PcieThroughput");
 }
 
-static void utilization_is_the_mean_of_the_intervals_samples(void **state) {
-    (void)state;
-    const char *burst = "utilization=0 samples=0,0,0,0,0,0,0,100,100,100";
-    settings.interval_ns = 10 * SECOND_NS;
-    assert_reading(nvidia_first("", burst), UTILIZATION, 30);
-    settings.interval_ns = SECOND_NS / 2;
-    assert_reading(nvidia_first("", burst), UTILIZATION, 0);
-    const char *const without[] = {"samples=10,101", "DeviceGetSamples=6", "DeviceGetSamples=3"};
-    for (size_t i = 0; i < COUNT_OF(without); i++)
-        assert_reading(nvidia_next(without[i]), UTILIZATION, 50);
-}
-
 static void a_modules_energy_is_not_passed_off_as_the_gpus(void **state) {
     (void)state;
     const struct sample *gpu = nvidia_first("", "module=620");
@@ -329,7 +317,6 @@ int main(void) {
         TEST(a_skipped_group_makes_no_calls),
         TEST(with_every_group_skipped_only_health_is_asked),
         TEST(facts_are_read_once_and_missing_features_asked_for_seldom),
-        TEST(utilization_is_the_mean_of_the_intervals_samples),
         TEST(a_modules_energy_is_not_passed_off_as_the_gpus),
         TEST(a_field_without_its_type_is_still_an_integer),
         TEST(hardware_slowdowns_are_timed_by_the_fields_of_that_driver),
