@@ -107,7 +107,12 @@ void report_partial(void);
 /* Moves what these were told into the answer. */
 void report_take_notices(struct answer *answer);
 
-/* The worst state reported stands. */
+/* Says whether the device has something that is critical once it has lasted so many seconds. Say
+ * nothing while that is not known. The plugin does the timing; see struct finding. */
+void report_finding(struct sample *device, enum finding_kind kind, bool present, uint32_t after_s,
+                    const char *reason);
+
+/* The worst state reported stands. From a warning on, the reason says what to do. */
 void report_state(struct sample *sample, enum state state, const char *format, ...) PRINTF_LIKE(3);
 void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...)
     PRINTF_LIKE(3);

@@ -175,6 +175,16 @@ void report_take_notices(struct answer *answer) {
     partial = false;
 }
 
+void report_finding(struct sample *device, enum finding_kind kind, bool present, uint32_t after_s,
+                    const char *reason) {
+    struct finding *finding = &device->findings[kind];
+    *finding = (struct finding){.presence = PRESENCE_ABSENT};
+    if (!present)
+        return;
+    *finding = (struct finding){PRESENCE_PRESENT, STATE_CRITICAL, after_s, ""};
+    text_copy(finding->reason, REASON_SIZE, reason);
+}
+
 void report_state(struct sample *sample, enum state state, const char *format, ...) {
     if (state <= sample->state)
         return;

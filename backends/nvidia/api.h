@@ -44,6 +44,8 @@
     X(NV_EVENT_XID, 0x8, nvmlEventTypeXidCriticalError)                             \
     X(NV_SAMPLES_UTILIZATION, 1, NVML_GPU_UTILIZATION_SAMPLES)                      \
     X(NV_REMOTE_SWITCH, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH)                          \
+    X(NV_FABRIC_NOT_STARTED, 1, NVML_GPU_FABRIC_STATE_NOT_STARTED)                  \
+    X(NV_FABRIC_IN_PROGRESS, 2, NVML_GPU_FABRIC_STATE_IN_PROGRESS)                  \
     X(NV_FABRIC_COMPLETED, 3, NVML_GPU_FABRIC_STATE_COMPLETED)                      \
     X(NV_GPM_SUPPORT_VERSION, 1, NVML_GPM_SUPPORT_VERSION)                          \
     X(NV_GPM_METRICS_VERSION, 1, NVML_GPM_METRICS_GET_VERSION)                      \
@@ -221,6 +223,13 @@ typedef struct {
 } nv_fabric;
 
 typedef struct {
+    unsigned char cluster[16];
+    nv_result status;
+    unsigned clique;
+    unsigned char state;
+} nv_fabric_v1;
+
+typedef struct {
     unsigned pid;
     unsigned long long memory;
 } nv_process_v1;
@@ -304,6 +313,7 @@ typedef struct {
     X(DeviceGetMaxPcieLinkGeneration, (nv_device, unsigned *))                                     \
     X(DeviceGetMaxPcieLinkWidth, (nv_device, unsigned *))                                          \
     X(DeviceGetNvLinkRemoteDeviceType, (nv_device, unsigned, unsigned *))                          \
+    X(DeviceGetGpuFabricInfo, (nv_device, nv_fabric_v1 *))                                         \
     X(DeviceGetSamples,                                                                            \
       (nv_device, unsigned, unsigned long long, unsigned *, unsigned *, nv_sample *))              \
     X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                                  \

@@ -148,12 +148,14 @@ static void withdraw_false_readings(struct nvidia_gpu *gpu, struct sample *sampl
 
 static void read_from_nvml(struct nvidia_gpu *gpu, struct sample *sample) {
     static void (*const stages[])(struct nvidia_gpu *, struct sample *) = {
-        gpu_listen,   gpu_read_mig,  gpu_read_fields, gpu_read_links,     gpu_read_health,
-        gpu_read_gpm, gpu_read_load, gpu_read_memory, gpu_read_processes, gpu_read_getters,
+        gpu_listen,      gpu_read_mig,       gpu_read_fields,  gpu_read_links,
+        gpu_read_health, gpu_read_fabric,    gpu_read_gpm,     gpu_read_load,
+        gpu_read_memory, gpu_read_processes, gpu_read_getters,
     };
     begin_read(gpu, sample);
     for (size_t i = 0; i < COUNT_OF(stages) && sample->state != STATE_LOST; i++)
         stages[i](gpu, sample);
+    gpu_judge_sensors(sample);
     withdraw_false_readings(gpu, sample);
 
     /* Many drivers report a dead GPU as an unknown error from every call. */

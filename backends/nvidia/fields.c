@@ -159,14 +159,26 @@ static void judge_health(struct sample *sample, unsigned id, unsigned value) {
     else if (id != NV_FIELD_RECOVERY_ACTION)
         report_state(sample, STATE_WARNING, "a memory repair is pending. Reset the GPU when idle");
     else if (value == NV_RECOVERY_RESET || value == NV_RECOVERY_DRAIN_AND_RESET)
-        report_state(sample, STATE_CRITICAL, "the driver asks for a reset of the GPU");
+        report_state(sample, STATE_CRITICAL,
+                     "the driver asks for a reset of the GPU. " RESET_STEPS);
     else if (value == NV_RECOVERY_REBOOT)
-        report_state(sample, STATE_CRITICAL, "the driver asks for a reboot");
+        report_state(sample, STATE_CRITICAL,
+                     "the driver asks for a reboot. Drain the host, and reboot it");
     else if (value == NV_RECOVERY_DRAIN_P2P)
-        report_state(sample, STATE_WARNING, "the driver asks that peer-to-peer work be drained");
+        report_state(sample, STATE_WARNING,
+                     "the driver asks that peer-to-peer work be drained. End the jobs that use "
+                     "several GPUs");
     else
         report_state(sample, STATE_WARNING,
                      "the driver asks for recovery action %u. See \"nvidia-smi -q\"", value);
+}
+
+static void note_reset_call(struct sample *sample, uint64_t action) {
+    if (action == NV_RECOVERY_RESET || action == NV_RECOVERY_DRAIN_AND_RESET ||
+        action == NV_RECOVERY_REBOOT)
+        sample->reset_call = RESET_CALL_MADE;
+    else if (action == 0 && sample->reset_call == RESET_CALL_UNKNOWN)
+        sample->reset_call = RESET_CALL_NONE;
 }
 
 /* A query that fails is no recovery, so the last answer stands. */
@@ -174,6 +186,8 @@ static void take_health(struct nvidia_gpu *gpu, struct sample *sample, size_t ro
                         enum status status, uint64_t value) {
     if (status == STATUS_VALUE && value <= UINT8_MAX)
         gpu->health[row] = (uint8_t)value;
+    if (status == STATUS_VALUE && fields[row].id == NV_FIELD_RECOVERY_ACTION)
+        note_reset_call(sample, value);
     judge_health(sample, fields[row].id, gpu->health[row]);
 }
 

@@ -13,7 +13,7 @@ struct gpu_plan {
     uint64_t unsupported; /* a bit for each row of the table in getters.c */
     unsigned no_checks;   /* the same for health.c */
     bool no_memory, no_bar1, no_mig, no_samples, no_rates, no_gpm, has_gpm;
-    bool no_link_states, no_link_failures;
+    bool no_link_states, no_link_failures, no_fabric;
     bool events_planned, fields_planned;
     size_t field_count;
     struct planned_field {
@@ -81,7 +81,9 @@ struct nvidia_gpu {
     bool kept_stale;                   /* the next read is to ask for them, whether due or not */
     struct gpu_plan plan;
     uint8_t health[48];      /* the driver's last word on it, by row of the table in fields.c */
-    const char *findings[8]; /* the same for health.c; NULL for none */
+    const char *verdicts[8]; /* the same for health.c; NULL for none */
+    nv_fabric fabric;        /* and on its fabric; all zero without one */
+    bool fabric_known;
     bool memory_judged, memory_is_hosts;
     bool in_module; /* its energy counter also covers a CPU */
     struct window load_window, process_window;
@@ -127,12 +129,16 @@ void gpu_read_mig(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_fields(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_links(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_health(struct nvidia_gpu *gpu, struct sample *sample);
+void gpu_read_fabric(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_gpm(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_load(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_memory(struct nvidia_gpu *gpu, struct sample *sample);
 void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample);
 /* What takes a call each. */
 void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample);
+
+/* After them. */
+void gpu_judge_sensors(struct sample *sample);
 
 /* Reports the events that are waiting. This needs no handle, and no answer from the GPU. */
 void gpu_drain_events(struct nvidia_gpu *gpu);

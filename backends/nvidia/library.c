@@ -33,7 +33,7 @@ static const struct meaning meanings[] = {
     {NV_GPU_IS_LOST, STATUS_FAILED,
      "the GPU has fallen off the bus. Look for Xid in the kernel log; it needs a reset or a "
      "reboot"},
-    {NV_RESET_REQUIRED, STATUS_FAILED, "the GPU needs a reset: \"nvidia-smi --gpu-reset\""},
+    {NV_RESET_REQUIRED, STATUS_FAILED, "the GPU needs a reset. " RESET_STEPS},
     {NV_UNKNOWN, STATUS_FAILED, "the driver gave an error. Look for NVRM in the kernel log"},
 };
 

@@ -14,6 +14,9 @@ struct nvml {
 
 extern struct nvml nvml;
 
+/* An open NVML blocks the reset. */
+#define RESET_STEPS "End its jobs, pause the plugin, and run \"nvidia-smi --gpu-reset\""
+
 #define NV_TRY(function, ...) \
     ((function) ? TIMED(nv_result, function, __VA_ARGS__) : NV_FUNCTION_NOT_FOUND)
 #define NVML(name, ...) NV_TRY(nvml.name, __VA_ARGS__)

@@ -2,6 +2,7 @@
 #include "backends/nvidia/gpu.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* Only a link that is up can say where it ends, and that never changes. */
 static void trace(struct nvidia_gpu *gpu, struct sample *sample, unsigned link) {
@@ -64,6 +65,19 @@ static void ask(struct nvidia_gpu *gpu, struct sample *sample) {
         note_failures(gpu, field_number(failures));
 }
 
+/* NVML has no call that tells a module, whose board wires its links, from a PCIe card, whose
+ * bridges are optional. So this goes by the name, and takes one that it does not know for a card's.
+ */
+static bool is_module(const char *model) {
+    static const char *const modules[] = {"SXM", "H100", "H200", "H800", "H20", "B200", "B300"};
+    if (strcasestr(model, "PCIe") || strstr(model, "NVL") || strstr(model, "CNX"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(modules); i++)
+        if (strstr(model, modules[i]))
+            return true;
+    return false;
+}
+
 void gpu_read_links(struct nvidia_gpu *gpu, struct sample *sample) {
     struct nvlinks *links = &gpu->links;
     sample->links.basis = gpu->mig.changes;
@@ -76,4 +90,6 @@ void gpu_read_links(struct nvidia_gpu *gpu, struct sample *sample) {
         if ((links->up | links->down) >> link & 1)
             report_link(sample, link, links->up >> link & 1);
     sample->links.switched = links->switched;
+    bool all_known = __builtin_popcountll(links->up | links->down) == (int)links->count;
+    sample->links.wired = all_known && is_module(gpu->info[INFO_MODEL]);
 }

@@ -60,11 +60,21 @@ struct reading power_of(const struct sample *now, const struct sample *before) {
                             .value = joules / to_seconds(now->time_ns - before->time_ns)};
 }
 
+static void show_finding(FILE *out, const struct finding *finding) {
+    char name[64];
+    if (finding->presence != PRESENCE_PRESENT)
+        return;
+    text_format(name, sizeof name, "%s if it lasts", state_names[finding->state]);
+    show_line(out, name, finding->reason);
+}
+
 static void show_readings(FILE *out, const char *name, const struct sample *sample,
                           const struct sample *before) {
     fprintf(out, "%s: %s\n", name, state_names[sample->state]);
     if (*sample->reason)
         show_line(out, "because", sample->reason);
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        show_finding(out, &sample->findings[kind]);
     for (enum info kind = 0; kind < INFO_COUNT; kind++)
         if (*sample->info[kind])
             show_line(out, info_names[kind], sample->info[kind]);

@@ -130,6 +130,21 @@ static void add_allocation(struct json *json, const struct sample *device,
     json_close(json, '}');
 }
 
+static void add_findings(struct json *json, const struct sample *device) {
+    json_open(json, "findings", '[');
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+        const struct finding *finding = &device->findings[kind];
+        if (finding->presence != PRESENCE_PRESENT)
+            continue;
+        json_open(json, NULL, '{');
+        json_text(json, "state", state_names[finding->state]);
+        json_number(json, "after_seconds", finding->after_s);
+        add_text(json, "reason", finding->reason);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void print_device(FILE *out, const struct sample *sample, const struct sample *before) {
     struct json json = {.follows = document->has_device, .out = out};
     document->has_device = true;
@@ -137,6 +152,7 @@ static void print_device(FILE *out, const struct sample *sample, const struct sa
     open_named(&json, "name", sample, NO_PART);
     json_text(&json, "backend", vendors[settings.vendor].name);
     add_readings(&json, sample, before);
+    add_findings(&json, sample);
     json_open(&json, "counters", '{');
     for (size_t i = 0; i < sample->counter_count; i++) {
         char name[sizeof sample->counters->name];

@@ -84,22 +84,42 @@ static bool decode_meter(char *line, struct sample *device) {
 
 static bool decode_links(char *line, struct sample *device) {
     struct links links;
-    uint64_t basis;
+    uint64_t basis, wired;
     if (!number(&line, UINT64_MAX, &links.up) || !number(&line, UINT64_MAX, &links.down) ||
         !number(&line, UINT64_MAX, &links.switched) || !number(&line, UINT32_MAX, &basis) ||
-        *line || links.up & links.down)
+        !number(&line, 1, &wired) || *line || links.up & links.down)
         return false;
     links.basis = (uint32_t)basis;
+    links.wired = wired;
     device->links = links;
     return true;
 }
 
 static bool decode_traits(char *line, struct sample *device) {
-    uint64_t shares_memory, rated_mw;
-    if (!number(&line, 1, &shares_memory) || !number(&line, UINT32_MAX, &rated_mw) || *line)
+    uint64_t shares_memory, rated_mw, in_hive, reset_call;
+    if (!number(&line, 1, &shares_memory) || !number(&line, UINT32_MAX, &rated_mw) ||
+        !number(&line, 1, &in_hive) || !number(&line, RESET_CALL_MADE, &reset_call) || *line)
         return false;
     device->shares_memory = shares_memory;
     device->rated_w = (double)rated_mw / 1000;
+    device->in_hive = in_hive;
+    device->reset_call = (enum reset_call)reset_call;
+    return true;
+}
+
+static bool decode_finding(char *line, struct sample *device) {
+    uint64_t kind, presence, state = STATE_OK, after_s = 0;
+    if (!number(&line, FINDING_KINDS - 1, &kind) || !number(&line, PRESENCE_PRESENT, &presence))
+        return false;
+    bool sound = !*line;
+    if (presence == PRESENCE_PRESENT)
+        sound = number(&line, STATE_CRITICAL, &state) && state >= STATE_WARNING &&
+                number(&line, UINT32_MAX, &after_s) && *line;
+    if (!sound)
+        return false;
+    struct finding *finding = &device->findings[kind];
+    *finding = (struct finding){(enum presence)presence, (enum state)state, (uint32_t)after_s, ""};
+    text_printable(finding->reason, REASON_SIZE, line);
     return true;
 }
 
@@ -195,9 +215,10 @@ static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
 } device_records[] = {
-    {"info", decode_info},   {"process", decode_process}, {"part", decode_part},
-    {"meter", decode_meter}, {"reason", decode_reason},   {"counter", decode_counter},
-    {"links", decode_links}, {"traits", decode_traits},   {"allocation", decode_allocation}};
+    {"info", decode_info},      {"process", decode_process}, {"part", decode_part},
+    {"meter", decode_meter},    {"reason", decode_reason},   {"counter", decode_counter},
+    {"links", decode_links},    {"traits", decode_traits},   {"allocation", decode_allocation},
+    {"finding", decode_finding}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');

@@ -112,6 +112,48 @@ static void encode_counter(uint32_t position, const struct counter *counter, str
     buffer_add(out, "\n");
 }
 
+static void encode_links(const struct sample *sample, struct buffer *out) {
+    const struct links *links = &sample->links;
+    if (!(links->up | links->down | links->basis))
+        return;
+    begin(out, "links", sample->position);
+    buffer_u64(out, links->up);
+    buffer_u64(out, links->down);
+    buffer_u64(out, links->switched);
+    buffer_u64(out, links->basis);
+    buffer_u64(out, links->wired);
+    buffer_add(out, "\n");
+}
+
+static void encode_traits(const struct sample *sample, struct buffer *out) {
+    bool is_rated = sample->rated_w > 0 && series_in_range(SERIES_POWER, sample->rated_w);
+    if (!sample->shares_memory && !is_rated && !sample->in_hive && !sample->reset_call)
+        return;
+    begin(out, "traits", sample->position);
+    buffer_u64(out, sample->shares_memory);
+    buffer_i64(out, is_rated ? thousandths(sample->rated_w) : 0);
+    buffer_u64(out, sample->in_hive);
+    buffer_u64(out, sample->reset_call);
+    buffer_add(out, "\n");
+}
+
+static void encode_finding(const struct sample *sample, enum finding_kind kind,
+                           struct buffer *out) {
+    const struct finding *finding = &sample->findings[kind];
+    if (finding->presence == PRESENCE_UNKNOWN)
+        return;
+    begin(out, "finding", sample->position);
+    buffer_u64(out, kind);
+    buffer_u64(out, finding->presence);
+    if (finding->presence == PRESENCE_ABSENT) {
+        buffer_add(out, "\n");
+        return;
+    }
+    buffer_u64(out, finding->state);
+    buffer_u64(out, finding->after_s);
+    finish_with_text(out, finding->reason);
+}
+
 static void encode_sample(const struct sample *sample, struct buffer *out) {
     begin(out, "device", sample->position);
     buffer_u64(out, sample->state);
@@ -127,21 +169,10 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         begin(out, "meter", sample->position);
         finish_with_text(out, sample->meter);
     }
-    if (sample->links.up | sample->links.down | sample->links.basis) {
-        begin(out, "links", sample->position);
-        buffer_u64(out, sample->links.up);
-        buffer_u64(out, sample->links.down);
-        buffer_u64(out, sample->links.switched);
-        buffer_u64(out, sample->links.basis);
-        buffer_add(out, "\n");
-    }
-    if (sample->shares_memory || sample->rated_w > 0) {
-        begin(out, "traits", sample->position);
-        buffer_u64(out, sample->shares_memory);
-        buffer_i64(
-            out, series_in_range(SERIES_POWER, sample->rated_w) ? thousandths(sample->rated_w) : 0);
-        buffer_add(out, "\n");
-    }
+    encode_links(sample, out);
+    encode_traits(sample, out);
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        encode_finding(sample, kind, out);
     encode_readings(sample->position, sample, out);
     for (size_t i = 0; i < sample->part_count; i++)
         encode_part(sample, i, out);

@@ -10,8 +10,9 @@
  *   info POSITION KIND TEXT                                  of the last part, once there is one
  *   reason POSITION TEXT
  *   meter POSITION KEY
- *   links POSITION UP DOWN SWITCHED BASIS
- *   traits POSITION SHARES_MEMORY RATED_MILLIWATTS
+ *   links POSITION UP DOWN SWITCHED BASIS WIRED
+ *   traits POSITION SHARES_MEMORY RATED_MILLIWATTS IN_HIVE RESET_CALL
+ *   finding POSITION KIND PRESENCE [STATE AFTER_S TEXT]
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
  *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
@@ -29,7 +30,7 @@
 #include <stdatomic.h>
 
 /* Raise this when a record changes its meaning. */
-#define FORMAT_REVISION 2
+#define FORMAT_REVISION 3
 #define AS_FINGERPRINT(id, type, instance, ...) type instance
 #define FINGERPRINT (text_hash(DEVICE_SERIES(AS_FINGERPRINT)) + FORMAT_REVISION)
 

@@ -74,6 +74,46 @@ struct links {
     uint64_t up, down;
     uint64_t switched; /* those that are known to end at a switch, not at another device */
     uint32_t basis;    /* when it changes, as with the MIG mode, the links' past is forgotten */
+    /* The board itself wires these links, and the state of each is known. Only devices that have
+     * this set, and are of one model, may be held against each other: one with more links down than
+     * another lacks links that it should have. Compare counts, since in a mesh each device leaves
+     * other links unused. It is false for a PCIe card, whose bridges are optional, and under MIG,
+     * which takes the links out of use. A link that is not `switched` also goes down with the
+     * device at its far end, as when that one is lost, is under MIG or has lost its own links. */
+    bool wired;
+};
+
+/* What the driver itself says about resetting a device. It was asked in this very read, after the
+ * read's events were taken, and is never repeated from memory. The driver makes up its mind a
+ * moment after an Xid, so "none" speaks only of what happened some seconds before the sample's
+ * time. */
+enum reset_call {
+    RESET_CALL_UNKNOWN, /* it has no such verdict, did not answer, or calls for something else */
+    RESET_CALL_NONE,
+    RESET_CALL_MADE, /* for a reset or a reboot; the sample's state is then critical or worse */
+};
+
+enum finding_kind {
+    FINDING_FABRIC,  /* it has not joined its fabric */
+    FINDING_SENSORS, /* it is listed, but its sensors answer with errors */
+    FINDING_KINDS
+};
+
+enum presence { PRESENCE_UNKNOWN, PRESENCE_ABSENT, PRESENCE_PRESENT };
+
+/* Something that is a fault only once it has lasted. It is no part of the sample's state and
+ * reason. The plugin times each kind for each device, so that a new probe does not start the time
+ * anew:
+ * - The time starts at the first sample that has it present, and ends at one that has it absent.
+ * - At a later sample that has it present, `after_s` or more from that start, the device gets this
+ *   state and reason, unless it has a worse one. So with 0 it counts from the second sample on.
+ * - Unknown says nothing. It neither starts the time, nor ends it, nor ends the state. */
+struct finding {
+    enum presence presence;
+    /* These hold only while it is present. */
+    enum state state; /* a warning, or critical */
+    uint32_t after_s;
+    char reason[REASON_SIZE];
 };
 
 /* A device, or one of its parts. A part has only `part`, `share`, state, time, info and readings.
@@ -91,6 +131,14 @@ struct sample {
     char meter[KEY_SIZE];
 
     struct links links;
+    enum reset_call reset_call;
+    struct finding findings[FINDING_KINDS];
+    /* It is in a hive, a group of AMD cards that are joined by xGMI, and the backend can tell which
+     * of them has failed. The kernel logs "uncorrectable hardware error(" for whichever card takes
+     * the hive's interrupt, so that line is no event of a card that has this set. The backend sends
+     * that event, EVENT_ERROR with code 1, for the card whose own errors rose, once the reset is
+     * over. Every sample of an awake card has this, so the last one holds while there is none. */
+    bool in_hive;
     double rated_w;     /* bounds its power where it has no limit; 0 if unknown */
     bool shares_memory; /* it works in the host's memory, so a process may hold more than it has */
     bool slow_due;      /* in the probe: this read is to ask for what seldom changes */

@@ -100,6 +100,10 @@ MEMBER(nv_attributes, slices, nvmlDeviceAttributes_t, gpuInstanceSliceCount);
 MEMBER(nv_attributes, compute_slices, nvmlDeviceAttributes_t, computeInstanceSliceCount);
 MEMBER(nv_attributes, memory_mib, nvmlDeviceAttributes_t, memorySizeMB);
 
+SIZE(nv_fabric_v1, nvmlGpuFabricInfo_t);
+MEMBER(nv_fabric_v1, status, nvmlGpuFabricInfo_t, status);
+MEMBER(nv_fabric_v1, state, nvmlGpuFabricInfo_t, state);
+
 SIZE(nv_event, nvmlEventData_t);
 MEMBER(nv_event, device, nvmlEventData_t, device);
 MEMBER(nv_event, type, nvmlEventData_t, eventType);
@@ -196,6 +200,7 @@ NVML_MOVED_CONSTANTS(SAME_VALUE)
 #define nv_sram_errors nvmlEccSramErrorStatus_t
 #define nv_repairs nvmlRepairStatus_t
 #define nv_unrepairable nvmlUnrepairableMemoryStatus_v1_t
+#define nv_fabric_v1 nvmlGpuFabricInfo_t
 #define nv_fabric nvmlGpuFabricInfoV_t /* whose first member says which version it is */
 
 NVML_FUNCTIONS(SAME_PROTOTYPE)

@@ -7,10 +7,17 @@
 static struct nvmlDevice_st gpus[MAX_GPUS];
 static bool poisoned[MAX_GPUS], initialized;
 
+static bool reads_a_sensor(const char *function) {
+    return strstr(function, "Temperature") || strstr(function, "PowerUsage") ||
+           strstr(function, "FanSpeed");
+}
+
 nv_result sim_enter(nv_device gpu, const char *function) {
     if (gpu && poisoned[gpu->index]) /* as real drivers do with the handle of a lost GPU */
         raise(SIGSEGV);
     nv_result result = (nv_result)script_enter(gpu ? gpu->index : NO_DEVICE, function + 4);
+    if (gpu && !result && script_text(gpu->index, "err") && reads_a_sensor(function))
+        result = 999;
     if (gpu && result == 15)
         poisoned[gpu->index] = true;
     return initialized ? result : 1;

@@ -30,6 +30,8 @@ static double link_state(nv_device gpu, unsigned link) {
 static nv_result field_value(nv_device gpu, const nv_field *field, double *value) {
     unsigned links = (unsigned)number(gpu, "links", 18);
     nv_result result;
+    if ((field->id == 82 || field->id == 185 || field->id == 186) && script_text(gpu->index, "err"))
+        return 999;
     if ((field->id == 185 || field->id == 186) && field->scope == 1)
         return give(script_text(gpu->index, "module"), 1000 * number(gpu, "module", 0), value);
     if (sim_override(gpu, "field", field->id, &result, value)) {
@@ -38,17 +40,17 @@ static nv_result field_value(nv_device gpu, const nv_field *field, double *value
         return result;
     }
     switch (field->id) {
-        FIELD(3, true, 3)
+        FIELD(3, true, unless_reset(gpu, 3))
         FIELD(4, true, 0)
-        FIELD(74, true, 5e9)
+        FIELD(74, true, unless_reset(gpu, 5e9))
         FIELD(75, true, 0)
         FIELD(82, true, temperature(gpu) + 5)
         FIELD(83, true, sim_energy_mj(gpu))
         FIELD(91, true, links)
-        FIELD(94, true, 7)
+        FIELD(94, true, unless_reset(gpu, 7))
 #ifndef OLD_DRIVER
-        FIELD(138, links && field->scope == UINT32_MAX, 1000 * script_time())
-        FIELD(139, links && field->scope == UINT32_MAX, 2000 * script_time())
+        FIELD(138, links && field->scope == UINT32_MAX, 1000 * uptime_s(gpu))
+        FIELD(139, links && field->scope == UINT32_MAX, 2000 * uptime_s(gpu))
         FIELD(142, true, 2)
         FIELD(143, true, 1)
     case 144:

@@ -10,6 +10,8 @@ double sim_energy_mj(nv_device gpu) {
                                                      : script_joules(gpu->index, 100, 660);
     if (script_text(gpu->index, "module"))
         joules = number(gpu, "module", 0) * script_time();
+    if (script_text(gpu->index, "reset"))
+        joules *= uptime_s(gpu) / script_time();
     return 1000 * number(gpu, "frozen", joules + number(gpu, "joules", 0));
 }
 
@@ -118,7 +120,7 @@ GETTER(PowerUsage, unsigned, sim_sampled_mw(gpu))
 GETTER(EnforcedPowerLimit, unsigned, 1000 * number(gpu, "limit", 700))
 GETTER(PerformanceState, unsigned, number(gpu, "pstate", 0))
 GETTER(CurrentClocksThrottleReasons, unsigned long long, number(gpu, "reasons", 0))
-GETTER(PcieReplayCounter, unsigned, 7)
+GETTER(PcieReplayCounter, unsigned, unless_reset(gpu, 7))
 GETTER(CurrPcieLinkGeneration, unsigned, number(gpu, "generation", 5))
 GETTER(CurrPcieLinkWidth, unsigned, number(gpu, "width", 16))
 GETTER(MaxPcieLinkGeneration, unsigned, number(gpu, "max_generation", 5))
@@ -141,7 +143,7 @@ nv_result nvmlDeviceGetFanSpeed(nv_device gpu, unsigned *percent) {
 nv_result nvmlDeviceGetTotalEccErrors(nv_device gpu, unsigned kind, unsigned counter,
                                       unsigned long long *count) {
     ENTER(gpu);
-    *count = u64(counter ? 9999 : kind ? 0 : 3);
+    *count = u64(counter ? 9999 : kind ? 0 : unless_reset(gpu, 3));
     return 0;
 }
 

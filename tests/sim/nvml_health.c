@@ -35,6 +35,15 @@ nv_result nvmlDeviceGetGpuFabricInfoV(nv_device gpu, nv_fabric *fabric) {
     return fabric->version != 0x02000024 ? 25 : 0;
 }
 
+nv_result nvmlDeviceGetGpuFabricInfo(nv_device gpu, nv_fabric_v1 *fabric) {
+    ENTER(gpu);
+    double item[] = {3, 0};
+    sim_item(gpu, "fabric", 0, item, COUNT_OF(item));
+    fabric->state = (unsigned char)u32(item[0]);
+    fabric->status = u32(item[1]);
+    return 0;
+}
+
 nv_result nvmlDeviceGetNvLinkRemoteDeviceType(nv_device gpu, unsigned link, unsigned *type) {
     ENTER(gpu);
     if (link >= number(gpu, "links", 18))

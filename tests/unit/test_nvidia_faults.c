@@ -30,7 +30,7 @@ static const struct setup {
 } setups[] = {
     {"libnvidia-ml.so.1", "", GROUP_BIT(GROUP_SAMPLED_LINKS), false},
     {"libnvidia-ml-old.so.1", "field83=!3 field3=!3 field4=!3 field94=!3", 0, true},
-    {"libnvidia-ml.so.1", LISTS("_v2", "3"), 0, true},
+    {"libnvidia-ml.so.1", LISTS("_v2", "3") " DeviceGetGpuFabricInfoV=13", 0, true},
     {"libnvidia-ml.so.1", LISTS("_v2", "13") LISTS("_v3", "13"), 0, true},
     {"libnvidia-ml.so.1", "mig=1:3,5:2 unprivileged=1", 0, false},
     {"libnvidia-ml.so.1", "mig=1:3,5:2", GROUP_BIT(GROUP_PROFILE), true},
@@ -119,6 +119,8 @@ static uint32_t check_gpu(const struct sample *gpu) {
     uint32_t lost = check_readings(gpu, &truth);
     EXPECT(!*gpu->info[INFO_MODEL] || strcmp(gpu->info[INFO_MODEL], truth.info[INFO_MODEL]) == 0);
     EXPECT(gpu->state == STATE_OK || *gpu->reason);
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        EXPECT(gpu->findings[kind].presence != PRESENCE_PRESENT);
     EXPECT(!gpu->links.down && !(gpu->links.up & ~truth.links.up));
     for (const struct sample *part = gpu->parts; part < gpu->parts + gpu->part_count; part++) {
         const struct sample *right = &true_parts[strcmp(part->part, true_parts[0].part) != 0];

@@ -27,6 +27,12 @@ static char *two_devices(void) {
         rig_count(sample, SERIES_ENERGY, UINT64_MAX - 1);
         rig_value(rig_part(sample, "mig1", 0.25), SERIES_MEMORY_USED, 3);
         rig_process(sample, 7, "ann", "a b\nr 0 2 3 9", NAN, 12.5)->part = 0;
+        sample->links = (struct links){.up = 5, .down = 2, .wired = true};
+        sample->reset_call = RESET_CALL_MADE;
+        sample->in_hive = true;
+        sample->findings[FINDING_FABRIC] =
+            (struct finding){PRESENCE_PRESENT, STATE_CRITICAL, 300, "wait\nend 0"};
+        sample->findings[FINDING_SENSORS].presence = PRESENCE_ABSENT;
         struct counter *counter = sample_add_counter(sample);
         REQUIRE(counter);
         *counter = (struct counter){"SQ_WAVES", 2, 1e-9};
@@ -47,6 +53,9 @@ static void an_answer_arrives_exactly_and_no_text_can_forge_a_record(void **stat
     assert_int_equal(sample->readings[SERIES_UTILIZATION].status, STATUS_UNSUPPORTED);
     assert_string_equal(sample->processes[0].command, "a?b?r?0?2?3?9");
     assert_near(sample->counters[0].value, 1e-9, 0);
+    assert_true(sample->links.wired && sample->in_hive && sample->reset_call == RESET_CALL_MADE);
+    assert_int_equal(sample->findings[FINDING_FABRIC].after_s, 300);
+    assert_int_equal(sample->findings[FINDING_SENSORS].presence, PRESENCE_ABSENT);
     assert_string_equal(encode(&answer), text);
     for (size_t length = 0; length <= strlen(text); length++)
         assert_int_equal(answer_complete(text, length), length == strlen(text));
@@ -70,6 +79,20 @@ static void a_damaged_process_is_unknown_and_still_there(void **state) {
     assert_int_equal(answer.rejected, 1);
     REQUIRE(answer.samples[0].process_count == 1);
     assert_false(answer.samples[0].processes[0].identified);
+}
+
+static void a_damaged_finding_is_unknown(void **state) {
+    (void)state;
+    static const char *const damaged[] = {"9 1",       "1 3",       "1 1 4",   "1 2",
+                                          "1 2 6 0 x", "1 2 0 0 x", "1 2 4 0", "1 2 4 -1 x"};
+    const char *text = two_devices(), *line = strstr(text, "finding 0 1 1\n");
+    REQUIRE(line);
+    for (size_t i = 0; i < COUNT_OF(damaged); i++) {
+        assert_true(decode(format("%.*sfinding 0 %s%s", (int)(line - text), text, damaged[i],
+                                  strchr(line, '\n'))));
+        assert_int_equal(answer.rejected, 1);
+        assert_int_equal(answer.samples[0].findings[FINDING_SENSORS].presence, PRESENCE_UNKNOWN);
+    }
 }
 
 static void a_probe_of_another_version_is_refused(void **state) {
@@ -96,6 +119,7 @@ int main(void) {
         RIG_TEST(an_answer_arrives_exactly_and_no_text_can_forge_a_record),
         RIG_TEST(a_damaged_byte_costs_at_most_its_own_device),
         RIG_TEST(a_damaged_process_is_unknown_and_still_there),
+        RIG_TEST(a_damaged_finding_is_unknown),
         RIG_TEST(a_probe_of_another_version_is_refused),
         RIG_TEST(a_request_names_what_to_skip_and_to_ignore),
     };
