@@ -104,6 +104,9 @@ void report_process_limit(unsigned limit);
 /* Says of this read that the library, which looks for devices only once, may see more if it is
  * started afresh. The plugin tries that in a second probe, and changes over if it does. */
 void report_partial(void);
+/* Says that the kernel waits for this probe to close the driver. Under collectd the probe then ends
+ * without an answer, which counts as no failure, and the next read starts another. */
+void report_letting_go(void);
 /* Moves what these were told into the answer. */
 void report_take_notices(struct answer *answer);
 

@@ -1,6 +1,7 @@
 #include "backends/backend.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -143,6 +144,12 @@ static bool partial;
 
 void report_partial(void) {
     partial = true;
+}
+
+/* As when systemd stops the probes, which the plugin takes for no crash. */
+void report_letting_go(void) {
+    if (settings.event_fd)
+        raise(SIGTERM);
 }
 
 void report_notice(const char *format, ...) {

@@ -99,6 +99,7 @@
     X(NV_RECOVERY_DRAIN_AND_RESET, 4, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)            \
     X(NV_EVENT_UNAVAILABLE, 0x4000, nvmlEventTypeGpuUnavailableError)                      \
     X(NV_EVENT_RECOVERY, 0x8000, nvmlEventTypeGpuRecoveryAction)                           \
+    X(NV_SYSTEM_EVENT_UNBIND, 1, nvmlSystemEventTypeGpuDriverUnbind)                       \
     X(NV_SCOPE_MODULE, 1, NVML_POWER_SCOPE_MODULE)                                         \
     X(NV_LINK_DOWN, 0, NVML_NVLINK_STATE_INACTIVE)                                         \
     X(NV_LINK_ASLEEP, 2, NVML_NVLINK_STATE_SLEEP)                                          \
@@ -136,6 +137,7 @@ enum { NVML_MOVED_CONSTANTS(AS_NV_CONSTANT) };
 typedef unsigned nv_result;
 typedef struct nvmlDevice_st *nv_device;
 typedef struct nvmlEventSet_st *nv_event_set;
+typedef struct nvmlSystemEventSet_st *nv_system_set;
 typedef struct nvmlGpmSample_st *nv_gpm_sample;
 
 typedef struct {
@@ -260,6 +262,30 @@ typedef struct {
 } nv_event;
 
 typedef struct {
+    unsigned version;
+    nv_system_set set;
+} nv_system_create;
+typedef nv_system_create nv_system_free;
+
+typedef struct {
+    unsigned version;
+    unsigned long long types;
+    nv_system_set set;
+} nv_system_register;
+
+typedef struct {
+    unsigned long long type;
+    unsigned gpu_id;
+} nv_system_event;
+
+typedef struct {
+    unsigned version, timeout_ms;
+    nv_system_set set;
+    nv_system_event *events;
+    unsigned room, count;
+} nv_system_wait;
+
+typedef struct {
     unsigned version, supported;
 } nv_gpm_support;
 
@@ -353,5 +379,9 @@ typedef struct {
     X(DeviceGetRepairStatus, (nv_device, nv_repairs *))                   \
     X(DeviceGetUnrepairableMemoryFlag_v1, (nv_device, nv_unrepairable *)) \
     X(DeviceGetGpuFabricInfoV, (nv_device, nv_fabric *))                  \
+    X(SystemEventSetCreate, (nv_system_create *))                         \
+    X(SystemEventSetFree, (nv_system_free *))                             \
+    X(SystemRegisterEvents, (nv_system_register *))                       \
+    X(SystemEventSetWait, (nv_system_wait *))                             \
     X(DeviceGetFanSpeedRPM, (nv_device, nv_fan_speed *))                  \
     X(DeviceGetCurrentClocksEventReasons, (nv_device, unsigned long long *))

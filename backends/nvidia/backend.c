@@ -3,6 +3,7 @@
 #include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
 #include "backends/nvidia/names.h"
+#include "backends/nvidia/unbind.h"
 #include "backends/shared/cards.h"
 
 #include <stdlib.h>
@@ -35,8 +36,11 @@ static void choose_source(struct fault *fault) {
         cuda_close();
         source = FROM_NVML;
         bound_at_start = bound->count;
+        unbind_listen();
     } else if (fault->kind == FAULT_ABSENT && cuda_open(fault))
         source = FROM_CUDA;
+    else if (fault->kind == FAULT_BROKEN && !bound->count && bus_is_given_away())
+        report_fault(fault, FAULT_ABSENT, "every NVIDIA GPU has been given to vfio-pci");
 }
 
 static void open_nvidia(struct fault *fault) {
@@ -58,11 +62,15 @@ static uint32_t list_from_nvml(struct fault *fault) {
         if (gpus[i].listener.set && !bus_suspended(gpus[i].key))
             gpu_drain_events(&gpus[i]);
 
+    uint32_t bound = bus_count();
+    if (unbind_has_begun(bound))
+        report_letting_go();
+    /* NVML keeps to the GPUs that were there when it started. */
+    if (bound > bound_at_start)
+        report_partial();
+
     unsigned count = 0;
     nv_result result = NVML(DeviceGetCount_v2, &count);
-    /* NVML keeps to the GPUs that were there when it started. */
-    if (bus_count() > bound_at_start)
-        report_partial();
     if (result)
         report_fault(fault, FAULT_BROKEN, "NVML cannot list its GPUs: %s", nvml_explain(result));
     else if (count > MAX_DEVICES)
@@ -85,7 +93,11 @@ static uint32_t list_gpus(struct fault *fault) {
         return 0;
     if (source == FROM_NVML)
         return list_from_nvml(fault);
-    return source == FROM_CUDA ? cuda_list(fault) : bus_list()->count;
+    if (source == FROM_SYSFS)
+        return bus_list()->count;
+    if (unbind_has_begun(bus_count()))
+        report_letting_go();
+    return cuda_list(fault);
 }
 
 /* NVML tells a GPU's address only after attaching it, which wakes it. So this goes by the order of
@@ -111,7 +123,8 @@ static void identify_gpu(struct sample *sample) {
         cuda_identify(sample);
     else if (source == FROM_SYSFS) {
         if (!identify_sleeper(sample))
-            report_state(sample, STATE_LOST, "the kernel driver has let go of it");
+            report_state(sample, STATE_LOST,
+                         "the kernel driver has let go of it. Look for NVRM in the kernel log");
     } else if (gpus[sample->position].handle || !identify_sleeper(sample))
         gpu_identify(&gpus[sample->position], sample);
 }
@@ -185,12 +198,13 @@ static void name_gpu(const struct sample *sample, name_visit *visit) {
 static void close_nvidia(void) {
     cuda_close();
     make_room(0);
+    unbind_stop_listening();
     if (source == FROM_NVML)
         nvml_close();
 }
 
 const struct backend nvidia_backend = {
-    .pci_vendor = 0x10de,
+    .pci_vendor = NVIDIA_VENDOR,
     .open = open_nvidia,
     .list = list_gpus,
     .identify = identify_gpu,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DISPLAY_CLASS 3
+
 bool bus_suspended(const char *address) {
     int device = sysfs_folder("sys/bus/pci/devices/%s", address);
     bool suspended = pci_suspended(device);
@@ -38,4 +40,28 @@ const struct bus_list *bus_list(void) {
         list.suspended += bus_suspended(list.addresses[at]);
     qsort(list.addresses, list.count, BUS_SIZE, by_address);
     return &list;
+}
+
+struct holders {
+    unsigned vfio, others;
+};
+
+static void count_holder(int folder, const char *name, void *context) {
+    struct holders *holders = context;
+    struct pci_device device;
+    pci_read(folder, name, &device);
+    if (device.vendor != NVIDIA_VENDOR || device.class_code >> 16 != DISPLAY_CLASS)
+        return;
+    if (strstr(device.driver, "vfio"))
+        holders->vfio++;
+    else
+        holders->others++;
+}
+
+bool bus_is_given_away(void) {
+    struct holders holders = {0};
+    int bus = sysfs_folder("sys/bus/pci");
+    sysfs_each(bus, "devices", count_holder, &holders);
+    sysfs_close(bus);
+    return holders.vfio && !holders.others;
 }

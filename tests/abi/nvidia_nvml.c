@@ -166,6 +166,22 @@ MEMBER(nv_repairs, tpc_pending, nvmlRepairStatus_t, bTpcRepairPending);
 _Static_assert(sizeof(nv_unrepairable) >= sizeof(nvmlUnrepairableMemoryStatus_v1_t), "room");
 MEMBER(nv_unrepairable, flag, nvmlUnrepairableMemoryStatus_v1_t, bUnrepairableMemory);
 
+_Static_assert(NV_VERSION(nv_system_create, 1) == nvmlSystemEventSetCreateRequest_v1, "version");
+_Static_assert(NV_VERSION(nv_system_free, 1) == nvmlSystemEventSetFreeRequest_v1, "version");
+_Static_assert(NV_VERSION(nv_system_register, 1) == nvmlSystemRegisterEventRequest_v1, "version");
+_Static_assert(NV_VERSION(nv_system_wait, 1) == nvmlSystemEventSetWaitRequest_v1, "version");
+MEMBER(nv_system_create, set, nvmlSystemEventSetCreateRequest_t, set);
+MEMBER(nv_system_free, set, nvmlSystemEventSetFreeRequest_t, set);
+MEMBER(nv_system_register, types, nvmlSystemRegisterEventRequest_t, eventTypes);
+MEMBER(nv_system_register, set, nvmlSystemRegisterEventRequest_t, set);
+SIZE(nv_system_event, nvmlSystemEventData_v1_t);
+MEMBER(nv_system_wait, timeout_ms, nvmlSystemEventSetWaitRequest_t, timeoutms);
+MEMBER(nv_system_wait, set, nvmlSystemEventSetWaitRequest_t, set);
+_Static_assert(offsetof(nv_system_wait, events) == offsetof(nvmlSystemEventSetWaitRequest_t, data),
+               "events");
+MEMBER(nv_system_wait, room, nvmlSystemEventSetWaitRequest_t, dataSize);
+MEMBER(nv_system_wait, count, nvmlSystemEventSetWaitRequest_t, numEvent);
+
 _Static_assert(NV_VERSION(nv_fabric, 2) == nvmlGpuFabricInfo_v2, "version");
 SIZE(nv_fabric, nvmlGpuFabricInfo_v2_t);
 MEMBER(nv_fabric, version, nvmlGpuFabricInfo_v2_t, version);
@@ -200,6 +216,10 @@ NVML_MOVED_CONSTANTS(SAME_VALUE)
 #define nv_sram_errors nvmlEccSramErrorStatus_t
 #define nv_repairs nvmlRepairStatus_t
 #define nv_unrepairable nvmlUnrepairableMemoryStatus_v1_t
+#define nv_system_create nvmlSystemEventSetCreateRequest_t
+#define nv_system_free nvmlSystemEventSetFreeRequest_t
+#define nv_system_register nvmlSystemRegisterEventRequest_t
+#define nv_system_wait nvmlSystemEventSetWaitRequest_t
 #define nv_fabric_v1 nvmlGpuFabricInfo_t
 #define nv_fabric nvmlGpuFabricInfoV_t /* whose first member says which version it is */
 

@@ -6,6 +6,7 @@
 
 static struct nvmlDevice_st gpus[MAX_GPUS];
 static bool poisoned[MAX_GPUS], initialized;
+static bool missed[MAX_GPUS]; /* it was unbound when the library started */
 
 static bool reads_a_sensor(const char *function) {
     return strstr(function, "Temperature") || strstr(function, "PowerUsage") ||
@@ -62,6 +63,8 @@ nv_result nvmlInit_v2(void) {
     puts("a vendor's banner on stdout");
     nv_result result = (nv_result)script_enter(NO_DEVICE, "Init_v2");
     initialized = !result;
+    for (int i = 0; i < MAX_GPUS; i++)
+        missed[i] = script_text(i, "unbound");
     return result;
 }
 
@@ -84,6 +87,8 @@ nv_result nvmlDeviceGetCount_v2(unsigned *count) {
     script_load();
     ENTER(NULL);
     *count = (unsigned)script_number(NO_DEVICE, "nvidia", 2);
+    for (unsigned i = (unsigned)min_u64(*count, MAX_GPUS); i--;)
+        *count -= missed[i];
     if (first_count && *count > first_count)
         *count = first_count;
     first_count = *count;
@@ -91,11 +96,21 @@ nv_result nvmlDeviceGetCount_v2(unsigned *count) {
 }
 
 nv_result nvmlDeviceGetHandleByIndex_v2(unsigned index, nv_device *gpu) {
+    for (unsigned i = 0; i <= index && index + 1 < MAX_GPUS; i++)
+        index += missed[i];
     gpus[index] = (struct nvmlDevice_st){.index = (int)index};
     poisoned[index] = false;
     ENTER(&gpus[index]);
     *gpu = &gpus[index];
     return 0;
+}
+
+bool sim_holds_unbound_gpu(void) {
+    int count = (int)script_number(NO_DEVICE, "nvidia", 2);
+    for (int i = 0; i < count && i < MAX_GPUS; i++)
+        if (!missed[i] && script_text(i, "unbound"))
+            return true;
+    return false;
 }
 
 static unsigned bus(nv_device gpu) {

@@ -1,4 +1,4 @@
-/* The stand-in NVML: events, one GPU to a set. */
+/* The stand-in NVML: events, one GPU to a set, and the system's. */
 #include "tests/sim/nvml_sim.h"
 
 #include <fcntl.h>
@@ -111,5 +111,40 @@ nv_result nvmlEventSetWait(nv_event_set set, nv_event *event, unsigned timeout_m
 #ifndef OLD_DRIVER
 nv_result nvmlEventSetWait_v2(nv_event_set set, nv_event *event, unsigned timeout_ms) {
     return wait_for_event(set, event, timeout_ms, __func__);
+}
+
+static struct nvmlSystemEventSet_st { unsigned long long types; } system_set;
+
+nv_result nvmlSystemEventSetCreate(nv_system_create *request) {
+    ENTER(NULL);
+    request->set = &system_set;
+    return request->version != 0x01000010 ? 25 : 0;
+}
+
+nv_result nvmlSystemEventSetFree(nv_system_free *request) {
+    ENTER(NULL);
+    request->set->types = 0;
+    return request->version != 0x01000010 ? 25 : 0;
+}
+
+nv_result nvmlSystemRegisterEvents(nv_system_register *request) {
+    ENTER(NULL);
+    if (request->version != 0x01000018)
+        return 25;
+    request->set->types |= request->types;
+    return 0;
+}
+
+nv_result nvmlSystemEventSetWait(nv_system_wait *request) {
+    if (request->timeout_ms)
+        abort();
+    script_load();
+    ENTER(NULL);
+    if (request->version != 0x01000020)
+        return 25;
+    request->count = request->set->types & 1 && sim_holds_unbound_gpu();
+    if (request->count)
+        request->events[0] = (nv_system_event){.type = 1};
+    return request->count ? 0 : 10;
 }
 #endif

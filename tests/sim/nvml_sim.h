@@ -40,6 +40,8 @@
  *   unavailable, recovery    the same lists for the data of events 0x4000 and 0x8000. nvml.h says
  *              that it is 0; the kernel gives NVML an Xid and an action
  *   event_types    the mask of those that can be registered (default 0xc008)
+ *   unbound    the GPU is unbound from the kernel driver: a library that has it gets the system
+ *              event, and one that starts later does not list it. The others keep their DEVICE
  *   storm      an Xid that fires without end */
 #pragma once
 
@@ -80,6 +82,8 @@ bool sim_override(nv_device gpu, const char *kind, unsigned id, nv_result *resul
 bool sim_instance(nv_device gpu, unsigned slot, struct nvmlDevice_st *instance);
 /* The MiB that the graphics and MPS processes hold. */
 double sim_other_processes_mib(nv_device gpu);
+/* Whether a GPU has been unbound since the library started. */
+bool sim_holds_unbound_gpu(void);
 uint64_t sim_stamp_us(nv_device gpu);
 double sim_sampled_mw(nv_device gpu);
 double sim_energy_mj(nv_device gpu);

@@ -206,6 +206,19 @@ static void only_a_module_with_all_states_known_has_wired_links(void **state) {
         assert_false(nvidia_first("", others[i])->links.wired);
 }
 
+static void a_host_that_gave_every_gpu_to_vfio_has_no_broken_backend(void **state) {
+    (void)state;
+    const char *uevent = scratch("root/sys/bus/pci/devices/0000:3c:00.0/uevent");
+    write_file(scratch("root/sys/bus/pci/devices/0000:3b:00.0/uevent"),
+               "DRIVER=vfio-pci\nPCI_CLASS=30200\nPCI_ID=10DE:2330\n");
+    write_file(uevent, "DRIVER=snd_hda_intel\nPCI_CLASS=40300\nPCI_ID=10DE:1AEF\n");
+    script("Init_v2=9");
+    probe_open(VENDOR_nvidia, "");
+    assert_int_equal(probe_read()->fault.kind, FAULT_ABSENT);
+    write_file(uevent, "PCI_CLASS=30200\nPCI_ID=10DE:2330\n");
+    assert_int_equal(probe_read()->fault.kind, FAULT_BROKEN);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_link_is_up_asleep_down_or_unknown),
@@ -220,6 +233,7 @@ int main(void) {
         TEST(the_call_for_a_reset_is_that_of_this_read_alone),
         TEST(a_reset_ends_the_call_and_starts_the_counters_again),
         TEST(only_a_module_with_all_states_known_has_wired_links),
+        TEST(a_host_that_gave_every_gpu_to_vfio_has_no_broken_backend),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -194,7 +194,7 @@ static void a_suspended_gpu_gets_no_call(void **state) {
         assert_string_equal(answer->samples[1].key, "0000:3c:00.0");
         assert_reading(&answer->samples[0], POWER, 380);
         assert_lacks(calls(), " 1 ");
-        assert_int_equal(occurrences(calls(), "EventSetWait"), round);
+        assert_int_equal(occurrences(calls(), " EventSetWait"), round);
         nvidia_set_power(1, "active");
         assert_reading(probe_sample(1), POWER, 380);
     }
@@ -211,7 +211,7 @@ static void a_skipped_group_makes_no_calls(void **state) {
         [GROUP_THERMAL] = {"Temperature", "Fan"},
         [GROUP_CLOCKS] = {"ClockInfo", "PerformanceState"},
         [GROUP_THROTTLE] = {"Reasons"},
-        [GROUP_ERRORS] = {"TotalEcc", "Replay", "EventSet"},
+        [GROUP_ERRORS] = {"TotalEcc", "Replay", " EventSet"},
         [GROUP_LINKS] = {"PcieLink", "PcieThroughput"},
         [GROUP_PROCESSES] = {"RunningProcesses", "ProcessUtilization"},
         [GROUP_PROFILE] = {"Gpm"},
@@ -233,10 +233,11 @@ static void with_every_group_skipped_only_health_is_asked(void **state) {
     nvidia_first("", "mig=1:7 compute=7:1:1:1");
     nvidia_take_calls();
     probe_read();
-    assert_string_equal(run("cut -d' ' -f3 %s", scratch("calls")),
-                        "DeviceGetCount_v2\nDeviceGetMigMode\nDeviceGetFieldValues\n"
-                        "DeviceGetSramEccErrorStatus\nDeviceGetUnrepairableMemoryFlag_v1\n"
-                        "DeviceGetRepairStatus\nDeviceGetGpuFabricInfoV\n");
+    assert_string_equal(
+        run("cut -d' ' -f3 %s", scratch("calls")),
+        "SystemEventSetWait\nDeviceGetCount_v2\nDeviceGetMigMode\nDeviceGetFieldValues\n"
+        "DeviceGetSramEccErrorStatus\nDeviceGetUnrepairableMemoryFlag_v1\n"
+        "DeviceGetRepairStatus\nDeviceGetGpuFabricInfoV\n");
 }
 
 static void facts_are_read_once_and_missing_features_asked_for_seldom(void **state) {
@@ -247,11 +248,11 @@ static void facts_are_read_once_and_missing_features_asked_for_seldom(void **sta
         gpu = nvidia_next("");
     assert_reading(gpu, BAR1_USED, 4 * MIB);
     assert_reading(gpu, TEMP_MEMORY, 60);
-    const char *const once[] = {"Init",  "HandleByIndex", "PciInfo",       "Name",          "UUID",
-                                "Cores", "MaxClock",      "DriverVersion", "EventSetCreate"};
+    const char *const once[] = {"Init",  "HandleByIndex", "PciInfo",       "Name",           "UUID",
+                                "Cores", "MaxClock",      "DriverVersion", " EventSetCreate"};
     for (size_t i = 0; i < COUNT_OF(once); i++)
         assert_int_equal(occurrences(calls(), once[i]), 1);
-    assert_int_equal(occurrences(calls(), "RegisterEvents"), 3);
+    assert_int_equal(occurrences(calls(), "DeviceRegisterEvents"), 3);
     assert_int_equal(occurrences(calls(), "FanSpeedRPM"), 2);
     assert_lacks(calls(), "Gpm"); /* these two are opt-in */
     assert_lacks(calls(), "PcieThroughput");

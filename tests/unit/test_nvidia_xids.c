@@ -33,7 +33,7 @@ static void an_xid_on_24_channels_is_one_event(void **state) {
     nvidia_first("", "");
     nvidia_take_calls();
     assert_string_equal(told_after("xids=79 channels=24"), "xid 79;");
-    assert_int_equal(occurrences(calls(), "EventSetWait"), 24 + 1);
+    assert_int_equal(occurrences(calls(), " EventSetWait"), 24 + 1);
 }
 
 static void an_unavailable_gpu_needs_a_reset_with_or_without_its_xid(void **state) {
@@ -71,8 +71,8 @@ static void every_gpus_events_are_told_before_any_other_call(void **state) {
     nvidia_take_calls();
     assert_string_equal(told_after("nvidia=3 2.xids=48"), "xid 48;");
     assert_string_equal(run("cut -d' ' -f3 %s | uniq | sed -n 1,2p", scratch("calls")),
-                        "EventSetWait_v2\nDeviceGetCount_v2\n");
-    assert_lacks(strstr(calls(), "DeviceGetCount_v2"), "EventSetWait");
+                        "EventSetWait_v2\nSystemEventSetWait\n");
+    assert_lacks(strstr(calls(), "DeviceGetCount_v2"), " EventSetWait");
 }
 
 static void a_code_that_makes_no_sense_is_the_unknown_xid(void **state) {
@@ -85,7 +85,7 @@ static void a_storm_does_not_hold_up_the_read(void **state) {
     (void)state;
     nvidia_first("", "");
     assert_string_equal(told_after("storm=13"), "xid 13;");
-    assert_int_equal(occurrences(calls(), "EventSetWait"), 1024);
+    assert_int_equal(occurrences(calls(), " EventSetWait"), 1024);
 }
 
 static void a_failed_wait_loses_no_event(void **state) {
@@ -95,8 +95,8 @@ static void a_failed_wait_loses_no_event(void **state) {
     assert_string_equal(told_after("xids=31"), "xid 31;");
     assert_string_equal(told_after("xids=31,43"), "xid 43;");
     probe_close();
-    assert_int_equal(occurrences(calls(), "EventSetCreate"), 2);
-    assert_int_equal(occurrences(calls(), "EventSetFree"), 2);
+    assert_int_equal(occurrences(calls(), " EventSetCreate"), 2);
+    assert_int_equal(occurrences(calls(), " EventSetFree"), 2);
 }
 
 static void a_lost_gpu_names_its_last_xid_and_is_heard_when_it_is_back(void **state) {
