@@ -15,11 +15,13 @@ struct ras_memory {
     enum state health;                /* by the last list of bad pages that could be read */
     unsigned ecc_blocks, link_blocks; /* that have given counts */
     struct reading retired, corrected, uncorrected, link_errors;
-    uint64_t beyond_repair; /* errors of all blocks, when they last could be counted */
-    bool counted, has_events;
+    uint64_t beyond_repair;            /* errors of all blocks, when they last could be counted */
+    int64_t bad_pages, bad_page_limit; /* the limit is 0 while it is not known */
+    bool counted, has_events, in_hive;
     uint64_t events, fatal_events; /* of the whole hive, if the card is in one */
     bool fatal_unplaced;           /* the hive had one, and it may have been this card's */
-    bool fatal_standing;           /* this card had one, and has not answered since */
+    bool fatal_standing; /* this card or its hive had one, and it has not answered since */
+    bool fatal_own;      /* and it is known to have been this card's */
 };
 
 struct partitioning {
@@ -64,6 +66,9 @@ void card_read_partitions(struct amd_card *card, int device, struct sample *samp
 void card_report_loads(const struct amd_card *card, struct sample *sample);
 /* Before the sensors, while card->liveness tells of the table alone. */
 void card_read_ras(struct amd_card *card, int device, struct sample *sample);
+/* That one uses these two. */
+void card_read_bad_pages(struct amd_card *card, int device);
+void card_judge_bad_pages(const struct amd_card *card, struct sample *sample);
 /* The rest of the table, for what the sensors did not give. */
 void card_report_table(struct amd_card *card, struct sample *sample);
 void card_read_sensors(struct amd_card *card, int device, struct sample *sample);

@@ -1,13 +1,11 @@
-/* Error counts, fatal events and retired pages, from the card's ras/ folder. */
+/* Error counts and fatal events, from the card's ras/ folder. */
 #include "backends/amd/card.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define FATAL_ERROR_CODE 1 /* as for the same error in the kernel log */
+#define RESET_TAKES_S 120
 
 struct error_sum {
     enum status status; /* the worst of any block; STATUS_UNSUPPORTED before the first */
@@ -103,58 +101,6 @@ static bool read_error_counts(struct ras_memory *ras, int device) {
     return rose;
 }
 
-struct bad_pages {
-    unsigned retired, pending, failed;
-};
-
-/* Lines read "0x00000001 : 0x00001000 : R": reserved, P for pending or F for failed. The list can
- * be longer than one read, and is empty on a sound card. */
-static int count_bad_pages(int device, struct bad_pages *pages) {
-    int fd = sysfs_open(device, "ras/gpu_vram_bad_pages");
-    if (fd < 0)
-        return fd;
-    FILE *list = fdopen(fd, "r");
-    int error = list ? 0 : -errno;
-    if (!list) {
-        sysfs_close(fd);
-        return error;
-    }
-    for (char line[96]; !error && fgets(line, sizeof line, list);) {
-        const char *flag = strrchr(line, ':');
-        if (flag && strcmp(flag, ": R\n") == 0)
-            pages->retired++;
-        else if (flag && strcmp(flag, ": P\n") == 0)
-            pages->pending++;
-        else if (flag && strcmp(flag, ": F\n") == 0)
-            pages->failed++;
-        else
-            error = -EBADMSG;
-    }
-    if (ferror(list))
-        error = -EIO;
-    fclose(list);
-    return error;
-}
-
-static void read_bad_pages(struct ras_memory *ras, int device) {
-    struct bad_pages pages = {0};
-    int error = count_bad_pages(device, &pages);
-    /* Until about Linux 6.10 the driver looked each page up at the wrong address, and called them
-     * all failed. Versions say little where drivers are backported, but event_state came later. */
-    if (!ras->has_events) {
-        pages.retired += pages.failed;
-        pages.failed = 0;
-    }
-    ras->retired = (struct reading){sysfs_status(error), .value = pages.retired};
-
-    /* Only a whole list can clear a card. */
-    enum state health = pages.pending ? STATE_WARNING : STATE_OK;
-    if (pages.failed)
-        health = STATE_CRITICAL;
-    if (!error || health > ras->health)
-        ras->health = health;
-}
-
 static bool event_number(const char *text, const char *key, uint64_t *number) {
     char value[64], *rest = value;
     return sysfs_line(text, key, value, sizeof value) &&
@@ -180,9 +126,9 @@ static bool read_events(struct ras_memory *ras, int device) {
 
 /* The cards of an xGMI hive share one event_state, so there a fatal event belongs only to a card
  * whose own errors rose. Those cannot be counted until the reset is over. */
-static void place_fatal_event(struct amd_card *card, int device, bool errors_rose) {
+static void place_fatal_event(struct amd_card *card, bool errors_rose) {
     struct ras_memory *ras = &card->ras;
-    bool ours = errors_rose || !sysfs_exists(device, "xgmi_hive_info");
+    bool ours = errors_rose || !ras->in_hive;
     ras->fatal_unplaced = !ours && ras->uncorrected.status == STATUS_FAILED;
     if (!ours)
         return;
@@ -192,24 +138,24 @@ static void place_fatal_event(struct amd_card *card, int device, bool errors_ros
                           .text = "uncorrectable hardware error"};
     text_copy(event.key, KEY_SIZE, card->sysfs.pci.bus);
     report_event(event);
-    ras->fatal_standing = true;
+    ras->fatal_standing = ras->fatal_own = true;
 }
 
-static void judge_health(struct amd_card *card, struct sample *sample) {
+static void judge_fatal_error(struct amd_card *card, struct sample *sample) {
+    static const char reason[] = "it has not recovered from an uncorrectable hardware error. Reset "
+                                 "the GPU if the driver does not";
     struct ras_memory *ras = &card->ras;
-    /* From a card's fatal error until its reset, the driver denies what it would have to ask the
-     * firmware for. That also shows an error from before this probe. */
+    /* From a fatal error until the reset, the driver denies what it would have to ask the firmware
+     * for. That also shows an error from before this probe. In a hive it does so on every card, so
+     * there it is a card's fault only if the reset does not come. */
     const struct liveness *table = &card->liveness;
     ras->fatal_standing |= ras->fatal_events && table->refusal == -EACCES;
     ras->fatal_standing &= table->refusal || table->dead_error;
-    if (ras->fatal_standing)
-        report_state(sample, STATE_CRITICAL,
-                     "it has not recovered from an uncorrectable hardware error. Reset the GPU if "
-                     "the driver does not");
-    report_state(sample, ras->health, "%s",
-                 ras->health == STATE_CRITICAL
-                     ? "a bad memory page could not be retired. Reset or replace the GPU"
-                     : "a bad memory page is still in use. End the GPU's jobs, or reset it");
+    ras->fatal_own &= ras->fatal_standing;
+    if (ras->fatal_standing && (ras->fatal_own || !ras->in_hive))
+        report_state(sample, STATE_CRITICAL, "%s", reason);
+    if (ras->in_hive && (ras->fatal_standing || table->answered))
+        report_finding(sample, FINDING_SENSORS, ras->fatal_standing, RESET_TAKES_S, reason);
 }
 
 static bool is_unsettled(const struct reading *reading) {
@@ -225,16 +171,20 @@ static void repeat(struct sample *sample, enum series_id id, struct reading read
 void card_read_ras(struct amd_card *card, int device, struct sample *sample) {
     struct ras_memory *ras = &card->ras;
     bool due = read_events(ras, device) || sample->slow_due, errors_rose = false;
+    if (due)
+        ras->in_hive = sysfs_exists(device, "xgmi_hive_info");
     bool counts_due = due || is_unsettled(&ras->uncorrected) || is_unsettled(&ras->link_errors);
     if (counts_due && group_wanted(GROUP_ERRORS))
         errors_rose = read_error_counts(ras, device);
     if (ras->fatal_unplaced)
-        place_fatal_event(card, device, errors_rose);
+        place_fatal_event(card, errors_rose);
     if (due || errors_rose || is_unsettled(&ras->retired) || ras->health != STATE_OK)
-        read_bad_pages(ras, device);
+        card_read_bad_pages(card, device);
     repeat(sample, SERIES_ECC_CORRECTED, ras->corrected);
     repeat(sample, SERIES_ECC_UNCORRECTED, ras->uncorrected);
     repeat(sample, SERIES_LINK_ERRORS, ras->link_errors);
     repeat(sample, SERIES_RETIRED_PAGES, ras->retired);
-    judge_health(card, sample);
+    judge_fatal_error(card, sample);
+    card_judge_bad_pages(card, sample);
+    sample->in_hive = ras->in_hive && ras->has_events && ras->counted;
 }

@@ -300,7 +300,7 @@ static void in_a_hive_a_fatal_error_belongs_to_the_card_whose_counts_rose(void *
         amd_ras_events(nodes[i], 0, 0);
         write_file(amd_file(nodes[i], "xgmi_hive_info/xgmi_hive_id"), "77\n");
     }
-    amd_first_read();
+    assert_true(amd_first_read()->in_hive);
     for (unsigned i = 0; i < COUNT_OF(nodes); i++) {
         amd_ras_events(nodes[i], 1, 0);
         write_file(amd_file(nodes[i], "ras/umc_err_count"), "Query currently inaccessible\n");
@@ -318,6 +318,34 @@ static void in_a_hive_a_fatal_error_belongs_to_the_card_whose_counts_rose(void *
     assert_int_equal(probe_events()->count, 0);
 }
 
+static void a_card_is_said_to_be_in_a_hive_only_if_the_failed_one_can_be_told(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    assert_false(amd_first_read()->in_hive);
+    write_file(amd_file(1, "xgmi_hive_info/xgmi_hive_id"), "77\n");
+    assert_true(amd_first_read()->in_hive);
+    settings.groups &= ~GROUP_BIT(GROUP_ERRORS);
+    assert_false(amd_first_read()->in_hive);
+    unlink(amd_file(1, "ras/event_state"));
+    assert_false(amd_first_read()->in_hive);
+}
+
+static void a_card_that_waits_for_its_hives_reset_is_critical_only_if_that_lasts(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    write_file(amd_file(1, "xgmi_hive_info/xgmi_hive_id"), "77\n");
+    amd_first_read();
+    amd_ras_events(1, 1, 0);
+    fail_with("gpu_metrics", EACCES);
+    const struct sample *card = probe_sample(0);
+    assert_int_equal(card->state, STATE_OK);
+    assert_int_equal(probe_events()->count, 0);
+    assert_int_equal(card->findings[FINDING_SENSORS].presence, PRESENCE_PRESENT);
+    assert_int_equal(card->findings[FINDING_SENSORS].after_s, 120);
+    amd_sim_card(0);
+    assert_int_equal(probe_sample(0)->findings[FINDING_SENSORS].presence, PRESENCE_ABSENT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_bad_file_costs_only_its_own_values_and_only_while_it_is_bad),
@@ -333,6 +361,8 @@ int main(void) {
         TEST(a_fatal_error_is_one_event_and_stands_until_the_card_answers),
         TEST(a_fatal_error_from_before_the_probe_is_no_event_but_may_still_stand),
         TEST(in_a_hive_a_fatal_error_belongs_to_the_card_whose_counts_rose),
+        TEST(a_card_is_said_to_be_in_a_hive_only_if_the_failed_one_can_be_told),
+        TEST(a_card_that_waits_for_its_hives_reset_is_critical_only_if_that_lasts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
