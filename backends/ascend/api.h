@@ -157,6 +157,9 @@ struct npu_ub_ports {
     X(chip_count,   dcmi_get_device_num_in_card,       int, int *) \
     X(label,        dcmi_get_card_elabel_v2,           int, struct npu_label *) \
     X(label_v2,     dcmiv2_get_device_elabel_info,     int, struct npu_label *) \
+    X(logic_id,     dcmi_get_device_logic_id,          int *, int, int) \
+    X(physical_id,  dcmi_get_device_phyid_from_logicid, unsigned, unsigned *) \
+    X(physical_id_v2, dcmiv2_get_chip_phy_id_by_dev_id, int, unsigned *) \
     X(card_power,   dcmi_mcu_get_power_info,           int, int *) \
     X(ddr,          dcmi_get_device_memory_info_v3,    int, int, struct npu_ddr *) \
     X(hccs_traffic, dcmi_get_hccs_link_bandwidth_info, int, int, struct npu_hccs_traffic *) \

@@ -35,6 +35,14 @@ static void read_chip(struct sample *sample) {
     (by_command ? smi_read : dcmi_read)(sample);
 }
 
+/* The device plugin for Kubernetes goes by the physical id. */
+static void name_chip(const struct sample *sample, name_visit *visit) {
+    char name[48];
+    struct figure id = (by_command ? smi_physical_id : dcmi_physical_id)(sample->position);
+    if (figure_known(id) && text_format(name, sizeof name, "ascend-physical:%.0f", id.value))
+        visit(NULL, name);
+}
+
 /* DCMI has no call to shut it down. */
 const struct backend ascend_backend = {
     .pci_vendor = 0x19e5,
@@ -42,4 +50,5 @@ const struct backend ascend_backend = {
     .list = list_chips,
     .identify = identify_chip,
     .read = read_chip,
+    .other_names = name_chip,
 };

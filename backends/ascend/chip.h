@@ -18,7 +18,7 @@ struct chip {
     char problem[REASON_SIZE]; /* why this position has no key */
 
     enum main_memory memory;
-    struct figure cores, rated_mhz;
+    struct figure cores, rated_mhz, physical_id;
     bool facts_known, has_whole_load, has_card_meter, is_split;
 
     unsigned health_of_codes;

@@ -181,3 +181,20 @@ void dcmi_read(struct sample *sample) {
     dcmi_read_links(chip, sample);
     chip_read_pcie(chip, sample);
 }
+
+static int ask_physical_id(const struct chip *chip, unsigned *id) {
+    if (dcmi.v2)
+        return NPU_TRY(dcmi.physical_id_v2, chip->card, id);
+    int logic_id = -1;
+    int result = NPU_TRY(dcmi.logic_id, &logic_id, chip->card, chip->number);
+    return result ? result : NPU_TRY(dcmi.physical_id, (unsigned)logic_id, id);
+}
+
+struct figure dcmi_physical_id(uint32_t position) {
+    struct chip *chip = &chips[position];
+    unsigned id = UINT32_MAX;
+    if (!figure_known(chip->physical_id) &&
+        UNLESS_REFUSED(chip, physical_id, ask_physical_id(chip, &id)) == NPU_OK && id != UINT32_MAX)
+        chip->physical_id = (struct figure){STATUS_VALUE, id};
+    return chip->physical_id;
+}

@@ -18,7 +18,7 @@ struct refusals {
     unsigned slow_reads;
     struct refusal load[NPU_LOAD_WHOLE + 1], clock[NPU_CLOCK_RATED + 1];
     struct refusal voltage, temperature, power, card_power, hbm, ddr, ecc, processes;
-    struct refusal pcie_traffic, hccs_traffic, ports, network;
+    struct refusal pcie_traffic, hccs_traffic, ports, network, physical_id;
 };
 
 /* Notes what a call gave, and returns that. */

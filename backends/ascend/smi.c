@@ -232,3 +232,12 @@ void smi_read(struct sample *sample) {
     smi_report(&chips[sample->position], &table.chips[sample->position], replies, sample);
     chip_read_pcie(&chips[sample->position], sample);
 }
+
+struct figure smi_physical_id(uint32_t position) {
+    if (position >= table.count)
+        return (struct figure){0};
+    struct figure printed = table.chips[position].figures[SMI_PHYSICAL_ID];
+    if (figure_known(printed))
+        chips[position].physical_id = printed;
+    return chips[position].physical_id;
+}

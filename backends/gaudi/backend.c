@@ -121,10 +121,13 @@ static void read_card(struct sample *sample) {
     drm_report(sample, sample->key, false);
 }
 
-static void name_node(const struct sample *sample, name_visit *visit) {
+/* The device plugin for Kubernetes goes by the serial number. */
+static void name_card(const struct sample *sample, name_visit *visit) {
     char node[64];
     text_format(node, sizeof node, "/dev/accel/accel%s", sample->label);
     visit(NULL, node);
+    if (*sample->info[INFO_SERIAL])
+        visit(NULL, sample->info[INFO_SERIAL]);
 }
 
 const struct backend gaudi_backend = {
@@ -132,6 +135,6 @@ const struct backend gaudi_backend = {
     .list = list_cards,
     .identify = identify_card,
     .read = read_card,
-    .other_names = name_node,
+    .other_names = name_card,
     .close = hlml_close,
 };

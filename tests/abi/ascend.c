@@ -32,3 +32,6 @@ int dcmi_get_card_elabel_v2(int, struct dcmi_elabel_info *);
 int dcmiv2_get_device_elabel_info(int, struct dcmi_elabel_info *);
 int dcmi_get_device_component_static_version(int, int, unsigned, unsigned char *, unsigned);
 int dcmiv2_get_device_component_static_version(int, unsigned, unsigned char *, unsigned);
+int dcmi_get_device_logic_id(int *, int, int);
+int dcmi_get_device_phyid_from_logicid(unsigned, unsigned *);
+int dcmiv2_get_chip_phy_id_by_dev_id(int, unsigned *);

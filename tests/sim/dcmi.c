@@ -149,6 +149,24 @@ int dcmi_mcu_get_power_info(int card, int *deciwatts) {
     return result ? result : give_number(deciwatts, npu.deciwatts);
 }
 
+/* A chip's logic id is its DEVICE. */
+int dcmi_get_device_logic_id(int *id, int card, int chip) {
+    int result = enter_chip(card, chip, "logic_id", false);
+    return result ? result : give_number(id, (unsigned)npu.device);
+}
+
+int dcmi_get_device_phyid_from_logicid(unsigned logic_id, unsigned *id) {
+    if (logic_id >= (unsigned)(npu_card_count() * npu_family()->chips))
+        return INVALID;
+    int result = enter((int)logic_id, "physical_id", false);
+    return result ? result : give_number(id, npu_read((int)logic_id).physical_id);
+}
+
+int dcmiv2_get_chip_phy_id_by_dev_id(int card, unsigned *id) {
+    int result = enter_chip(card, 0, "physical_id", true);
+    return result ? result : give_number(id, npu.physical_id);
+}
+
 static int label(int card, struct npu_label *out, bool v2) {
     int result = enter_chip(card, 0, "label", v2);
     if (result)

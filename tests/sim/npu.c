@@ -74,6 +74,7 @@ struct npu npu_read(int device) {
         .device = device,
         .card = npu_card_id(device / family->chips),
         .chip = chip,
+        .physical_id = (unsigned)script_number(device, "physical", device),
         .bus = 0xc1U + (unsigned)(family->bus == BUS_OF_CARD ? first : device),
         .health = (unsigned)script_number(device, "health", 0),
         .deciwatts = (unsigned)(10 * script_number(first, "watts", watts)),

@@ -3,6 +3,7 @@
  *   ascend     how many cards (default none)
  *   family     310, 310B, 310P, 310P-duo, 910A, 910B (the default), A3 or 950
  *   card       the id of the card that has this as its first chip; -1 if it failed to start
+ *   physical   its physical id (default: its DEVICE)
  *   load, watts, temperature, health (0 to 3), ecc (corrected errors)
  *   codes      error codes in hex, with commas between; an unhealthy chip has one by default
  *   portN      link N's lanes: 4 (the default), 2 or 0; -1 while HCCS gives no valid state
@@ -32,7 +33,7 @@ struct npu_family {
 
 struct npu {
     int device, card, chip;
-    unsigned bus, health, deciwatts, mhz, hbm_used_mib, ddr_used_mib;
+    unsigned physical_id, bus, health, deciwatts, mhz, hbm_used_mib, ddr_used_mib;
     int celsius;
     unsigned ai_core, whole, vector, ai_cpu, ctrl_cpu, bandwidth; /* percent */
     int code_count;

@@ -55,7 +55,8 @@ static void print_chip(const struct npu *npu) {
 
     text_format(id, sizeof id, "%d", npu->chip);
     if (shows_second_id())
-        text_format(second_id, sizeof second_id, "%d", npu->device);
+        text_format(second_id, sizeof second_id, "%d",
+                    family->hbm_mib ? (int)npu->physical_id : npu->device);
     if (family->bus != BUS_NONE)
         text_format(bus, sizeof bus, "0000:%02X:00.0", npu->bus);
     if (family->hbm_mib)
