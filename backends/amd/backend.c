@@ -35,7 +35,7 @@ static uint32_t list_cards(struct fault *fault) {
     uint32_t count = cards_list(&listed, fault);
     struct amd_card *found = malloc((count + 1) * sizeof *found);
     if (!found) {
-        report_fault(fault, FAULT_BROKEN, "out of memory");
+        report_fault(fault, FAULT_BROKEN, "out of memory. Free some, or raise collectd's limit");
         return 0;
     }
     for (uint32_t position = 0; position < count; position++)

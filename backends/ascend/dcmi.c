@@ -45,8 +45,9 @@ uint32_t dcmi_list(struct fault *fault) {
     if (result)
         report_fault(fault, FAULT_BROKEN, "DCMI cannot list its cards: %s", dcmi_explain(result));
     else if (count < 0 || count > NPU_MAX_CARDS)
-        report_fault(fault, FAULT_BROKEN, "DCMI lists %d cards; the limit is %d", count,
-                     NPU_MAX_CARDS);
+        report_fault(fault, FAULT_BROKEN,
+                     "DCMI lists %d cards; the limit is %d. Try another version of the driver",
+                     count, NPU_MAX_CARDS);
     else if (count == 0)
         report_fault(fault, FAULT_ABSENT, "DCMI lists no NPU. Look in the kernel log");
     if (fault->kind)

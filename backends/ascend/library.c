@@ -35,8 +35,9 @@ static const struct meaning meanings[] = {
     {NPU_TIMEOUT, STATUS_FAILED, "the chip does not answer. Look in the kernel log"},
     {NPU_BAD_DEVICE, STATUS_FAILED, "the driver does not know the chip. Look in the kernel log"},
     {NPU_NO_DEVICE, STATUS_FAILED, "the chip is gone. Look in the kernel log; it may need a reset"},
-    {NPU_NOT_READY, STATUS_FAILED, "the driver is not ready yet"},
-    {NPU_UPGRADING, STATUS_FAILED, "the firmware is being upgraded"},
+    {NPU_NOT_READY, STATUS_FAILED,
+     "the driver is not ready yet. If this lasts, look in the kernel log"},
+    {NPU_UPGRADING, STATUS_FAILED, "the firmware is being upgraded. Wait until that has ended"},
     {SMI_UNKNOWN_BOARD, STATUS_FAILED,
      "the board is not recognised, as in a container with only some of its devices. Run on the "
      "host"},

@@ -200,7 +200,8 @@ void smi_identify(struct sample *sample) {
     if (sample->position < table.count)
         chip_identify(&chips[sample->position], sample);
     else if (sample->position < table.count + table.damaged)
-        report_state(sample, STATE_LOST, "npu-smi prints a chip that cannot be read: \"%s\"",
+        report_state(sample, STATE_LOST,
+                     "npu-smi prints a chip that cannot be read: \"%s\". Run \"npu-smi info\"",
                      table.first_damage);
     else
         report_state(sample, STATE_LOST, "%s", dead_card);

@@ -20,7 +20,9 @@ static const struct {
     {"In reset", STATE_PAUSED, "it is being reset"},
     {"In reset after device release", STATE_PAUSED, "it is being reset after a job"},
     {"In device creation", STATE_PAUSED, "it is starting"},
-    {"Needs reset", STATE_CRITICAL, "the driver says that it needs a reset"},
+    {"Needs reset", STATE_CRITICAL,
+     "the driver says that it needs a reset. End its job, and write 1 to hard_reset in its sysfs "
+     "folder"},
     {"Disabled", STATE_CRITICAL, "the driver has disabled it. Look in the kernel log"},
 };
 
@@ -95,7 +97,9 @@ static void explain_silence(struct gaudi_card *card, int device, struct sample *
     if (sample->state != STATE_OK)
         return;
     if (card->silence == HL_TIMEOUT)
-        report_state(sample, STATE_UNRESPONSIVE, "its firmware does not answer in time");
+        report_state(
+            sample, STATE_UNRESPONSIVE,
+            "its firmware does not answer in time. Look in the kernel log; it may need a reset");
     else {
         report_state(sample, STATE_LOST, "libhlml has lost it. Look in the kernel log");
         card->handle = NULL;

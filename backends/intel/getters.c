@@ -8,9 +8,11 @@ static void read_memory(struct intel_gpu *gpu, const struct component *memory) {
         return;
     enum status status = INTEL_CALL(gpu, zesMemoryGetState, memory->handle, &state);
     if (status == STATUS_VALUE && state.health == L0_MEMORY_DEGRADED)
-        report_state(gpu->sample, STATE_WARNING, "its memory has had many corrected errors");
+        report_state(gpu->sample, STATE_WARNING,
+                     "its memory has had many corrected errors. Plan to replace the card");
     if (status == STATUS_VALUE && state.health == L0_MEMORY_CRITICAL)
-        report_state(gpu->sample, STATE_CRITICAL, "part of its memory is out of use after errors");
+        report_state(gpu->sample, STATE_CRITICAL,
+                     "part of its memory is out of use after errors. Replace the card");
     if (status == STATUS_VALUE && state.health == L0_MEMORY_REPLACE)
         report_state(gpu->sample, STATE_CRITICAL, "its memory has failed. Replace the card");
 
@@ -103,7 +105,10 @@ static void read_port_states(struct intel_gpu *gpu) {
         if (port->port_status == L0_PORT_FAILED || port->port_status == L0_PORT_DISABLED)
             report_link(gpu->sample, i, false);
         if (port->port_status == L0_PORT_DEGRADED)
-            report_state(gpu->sample, STATE_WARNING, "Xe Link %u has errors or is slowed", i);
+            report_state(
+                gpu->sample, STATE_WARNING,
+                "Xe Link %u has errors or is slowed. Reset the GPU when idle, and check the link",
+                i);
     }
 }
 

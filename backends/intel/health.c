@@ -95,7 +95,10 @@ void intel_read_health(struct intel_gpu *gpu) {
         report_state(gpu->sample, STATE_CRITICAL,
                      "the GPU is in survivability mode. Update its firmware");
     if (checkup->cancels || checkup->wedged)
-        report_state(gpu->sample, STATE_CRITICAL, "the GPU is wedged, and needs a reset");
+        report_state(
+            gpu->sample, STATE_CRITICAL,
+            "the GPU is wedged, and needs a reset. End its jobs and rebind its driver, or reboot");
     if (checkup->awaits_repair)
-        report_state(gpu->sample, STATE_WARNING, "a repair of the GPU waits for a reset");
+        report_state(gpu->sample, STATE_WARNING,
+                     "a repair of the GPU waits for a reset. Reset the GPU when idle");
 }

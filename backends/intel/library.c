@@ -18,15 +18,18 @@ static const struct meaning meanings[] = {
     {L0_UNINITIALIZED, STATUS_UNSUPPORTED,
      "no driver has a GPU. Install Intel's libze_intel_gpu.so.1, and allow /dev/dri"},
     /* Intel's driver says this of a sysfs file that does not exist. */
-    {L0_NOT_AVAILABLE, STATUS_UNSUPPORTED, "not available"},
-    {L0_NO_DEPENDENCY, STATUS_UNSUPPORTED, "a library that the driver needs is missing"},
+    {L0_NOT_AVAILABLE, STATUS_UNSUPPORTED, "not available. Upgrade the kernel and Intel's driver"},
+    {L0_NO_DEPENDENCY, STATUS_UNSUPPORTED,
+     "a library that the driver needs is missing. Reinstall Intel's driver"},
     {L0_NO_PERMISSION, STATUS_DENIED, "permission denied. Run as root, with access to /dev/dri"},
     {L0_DEVICE_LOST, STATUS_FAILED,
      "the GPU hung, was reset or was removed. Look for i915 or xe in the kernel log"},
-    {L0_REQUIRES_RESET, STATUS_FAILED, "the GPU needs a reset"},
+    {L0_REQUIRES_RESET, STATUS_FAILED,
+     "the GPU needs a reset. End its jobs and rebind its driver, or reboot"},
     {L0_SURVIVAL_MODE, STATUS_FAILED, "the GPU is in survivability mode. Update its firmware"},
     {L0_LOW_POWER, STATUS_FAILED, "the GPU is in a low-power state"},
-    {L0_INVALID_SIZE, STATUS_FAILED, "the driver lists more than can be true"},
+    {L0_INVALID_SIZE, STATUS_FAILED,
+     "the driver lists more than can be true. Try another version of Intel's driver"},
     {L0_UNKNOWN, STATUS_FAILED, "the driver gave an error. Look for i915 or xe in the kernel log"},
 };
 

@@ -38,8 +38,9 @@ static uint32_t list_chips(struct fault *fault) {
     if (count)
         drm_refresh();
     else if (error && error != -ENOENT)
-        report_fault(fault, FAULT_BROKEN, "cannot list %s/" CLASS ": %s", settings.sysroot,
-                     strerror(-error));
+        report_fault(fault, FAULT_BROKEN,
+                     "cannot list %s/" CLASS ": %s. Check SysRoot and this user's permissions",
+                     settings.sysroot, strerror(-error));
     else
         report_fault(fault, FAULT_ABSENT, "no chip under %s/" CLASS, settings.sysroot);
     return count;

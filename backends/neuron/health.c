@@ -27,7 +27,9 @@ static void report_sum(int folder, const char *const *files, enum series_id id,
         /* The driver adds up the low 16 bits of some registers, even if they read all ones. */
         if (id == SERIES_ECC_UNCORRECTED && count && count % UINT16_MAX == 0) {
             report_status(sample, id, STATUS_FAILED);
-            report_state(sample, STATE_UNRESPONSIVE, "it does not answer on PCIe");
+            report_state(
+                sample, STATE_UNRESPONSIVE,
+                "it does not answer on PCIe. Look in the kernel log; stop and start the instance");
             return;
         }
         sum += (uint64_t)count;
@@ -56,7 +58,10 @@ static void judge(char *components, int counters, struct sample *sample) {
         if (strcmp(component, "device_unreachable") == 0)
             report_state(sample, STATE_LOST, "the driver cannot reach it. Look in the kernel log");
         else if (text_made_of(component, LOWER_CASE "_") && !is_harmless(component, counters))
-            report_state(sample, STATE_WARNING, "its firmware calls %s unhealthy", component);
+            report_state(sample, STATE_WARNING,
+                         "its firmware calls %s unhealthy. Look in the kernel log; if it lasts, "
+                         "stop and start the instance",
+                         component);
     }
 }
 

@@ -74,14 +74,16 @@ static uint32_t list_from_nvml(struct fault *fault) {
     if (result)
         report_fault(fault, FAULT_BROKEN, "NVML cannot list its GPUs: %s", nvml_explain(result));
     else if (count > MAX_DEVICES)
-        report_fault(fault, FAULT_BROKEN, "NVML lists %u GPUs; the limit is %d", count,
-                     MAX_DEVICES);
+        report_fault(fault, FAULT_BROKEN,
+                     "NVML lists %u GPUs; the limit is %d. Try another version of the driver",
+                     count, MAX_DEVICES);
     else if (count == 0)
         report_fault(fault, FAULT_ABSENT, "NVML lists no GPU. Look for NVRM in the kernel log");
     else if (count != gpu_count) {
         make_room(count);
         if (!gpus)
-            report_fault(fault, FAULT_BROKEN, "out of memory");
+            report_fault(fault, FAULT_BROKEN,
+                         "out of memory. Free some, or raise collectd's limit");
     }
     return fault->kind ? 0 : gpu_count;
 }

@@ -70,10 +70,12 @@ uint32_t cuda_list(struct fault *fault) {
     if (result || count < 0)
         report_broken(fault, "cannot list its GPUs", result);
     else if (count > MAX_DEVICES)
-        report_fault(fault, FAULT_BROKEN, "CUDA lists %d GPUs; the limit is %d", count,
-                     MAX_DEVICES);
+        report_fault(fault, FAULT_BROKEN,
+                     "CUDA lists %d GPUs; the limit is %d. Try another version of the driver",
+                     count, MAX_DEVICES);
     else if (count == 0)
-        report_fault(fault, FAULT_ABSENT, "NVML is missing, and CUDA lists no GPU");
+        report_fault(fault, FAULT_ABSENT,
+                     "NVML is missing, and CUDA lists no GPU. Look for NVRM in the kernel log");
     return card_count = fault->kind ? 0 : (uint32_t)count;
 }
 

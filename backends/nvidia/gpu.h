@@ -86,7 +86,7 @@ struct nvidia_gpu {
     bool fabric_known;
     bool memory_judged, memory_is_hosts;
     bool in_module; /* its energy counter also covers a CPU */
-    struct window load_window, process_window;
+    struct load_window gpu_window, process_window;
     struct mig mig;
     struct listener listener;
     struct nvlinks links;

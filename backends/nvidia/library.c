@@ -11,11 +11,14 @@ static const struct symbol symbols[] = {NVML_FUNCTIONS(AS_SYMBOL) NVML_NEWER_FUN
 
 static const struct meaning meanings[] = {
     {NV_SUCCESS, STATUS_VALUE, "no error"},
-    {NV_NOT_SUPPORTED, STATUS_UNSUPPORTED, "not supported by this driver or device"},
+    {NV_NOT_SUPPORTED, STATUS_UNSUPPORTED,
+     "not supported by this driver or device. Try a newer driver"},
     {NV_FUNCTION_NOT_FOUND, STATUS_UNSUPPORTED,
      "the library lacks a basic function. Check that Library names NVML"},
-    {NV_ARGUMENT_VERSION, STATUS_UNSUPPORTED, "the library does not know this form of the call"},
-    {NV_DEPRECATED, STATUS_UNSUPPORTED, "the library has withdrawn this call"},
+    {NV_ARGUMENT_VERSION, STATUS_UNSUPPORTED,
+     "the library does not know this form of the call. Try another version of the driver"},
+    {NV_DEPRECATED, STATUS_UNSUPPORTED,
+     "the library has withdrawn this call. Upgrade collectd-accel"},
     {NV_NO_PERMISSION, STATUS_DENIED,
      "permission denied. Run as root, or give this user access to /dev/nvidia*"},
     {NV_OPERATING_SYSTEM, STATUS_DENIED,
@@ -26,10 +29,12 @@ static const struct meaning meanings[] = {
     {NV_LIBRARY_MISMATCH, STATUS_FAILED,
      "driver and library versions differ, as after an upgrade. Reboot, or reload the nvidia kernel "
      "modules"},
-    {NV_UNINITIALIZED, STATUS_FAILED, "the driver went away"},
-    {NV_NOT_READY, STATUS_FAILED, "the driver is not ready yet"},
+    {NV_UNINITIALIZED, STATUS_FAILED, "the driver went away. Look for NVRM in the kernel log"},
+    {NV_NOT_READY, STATUS_FAILED,
+     "the driver is not ready yet. If this lasts, look for NVRM in the kernel log"},
     {NV_GPU_NOT_FOUND, STATUS_FAILED, "the driver found no GPU. Look for NVRM in the kernel log"},
-    {NV_INSUFFICIENT_POWER, STATUS_FAILED, "a power cable is not attached"},
+    {NV_INSUFFICIENT_POWER, STATUS_FAILED,
+     "a power cable is not attached. Switch the host off, and attach it"},
     {NV_GPU_IS_LOST, STATUS_FAILED,
      "the GPU has fallen off the bus. Look for Xid in the kernel log; it needs a reset or a "
      "reboot"},

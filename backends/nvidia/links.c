@@ -25,7 +25,7 @@ static void note_failures(struct nvidia_gpu *gpu, uint64_t failures) {
         struct event event = {.type = EVENT_LINK,
                               .code = NV_FIELD_LINK5_FAILURES,
                               .severity = SEVERITY_WARNING,
-                              .text = "an NVLink failed to recover"};
+                              .text = "an NVLink failed to recover. See \"nvidia-smi nvlink -e\""};
         text_copy(event.key, KEY_SIZE, gpu->key);
         report_event(event);
     }

@@ -30,7 +30,7 @@ static void report_mean(struct sample *sample, unsigned count, uint64_t since_us
 }
 
 static void read_mean(struct nvidia_gpu *gpu, struct sample *sample) {
-    struct window *window = &gpu->load_window;
+    struct load_window *window = &gpu->gpu_window;
     unsigned type = NV_TYPE_U32, count = MAX_SAMPLES;
     window_advance(window);
     nv_result result = NVML(DeviceGetSamples, gpu->handle, NV_SAMPLES_UTILIZATION, window->since_us,
@@ -40,7 +40,7 @@ static void read_mean(struct nvidia_gpu *gpu, struct sample *sample) {
     uint64_t newest_us = result || count > MAX_SAMPLES ? 0 : newest_stamp(count);
     /* An idle GPU is sampled too, so without a new sample the driver's clock may have gone back. */
     if (newest_us <= window->since_us)
-        *window = (struct window){0};
+        *window = (struct load_window){0};
     else if (!window->started)
         window_start(window, newest_us);
     else {

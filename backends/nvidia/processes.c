@@ -144,7 +144,7 @@ static uint64_t newest_stamp(unsigned count) {
  * back when a busy GPU has no new sample. Only on a GPU that is busy now is the end of that history
  * known to be recent. False if the loads are unknown. */
 static bool start_from_history(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
-    struct window *window = &gpu->process_window;
+    struct load_window *window = &gpu->process_window;
     unsigned past;
     if (!ask_loads(gpu, sample, 0, &past))
         return false;
@@ -164,7 +164,7 @@ static bool start_from_history(struct nvidia_gpu *gpu, struct sample *sample, un
 
 /* False if the loads are unknown. */
 static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
-    struct window *window = &gpu->process_window;
+    struct load_window *window = &gpu->process_window;
     *count = 0;
     if (gpu->mig.enabled || sample->state == STATE_LOST)
         return false;

@@ -4,7 +4,7 @@
  * be a second apart count as such. */
 #define SHORTEST_NS (950 * MILLISECOND_NS)
 
-void window_advance(struct window *window) {
+void window_advance(struct load_window *window) {
     window->marking = window->started && now_ns() - window->next_ns >= SHORTEST_NS;
     if (!window->marking)
         return;
@@ -12,12 +12,12 @@ void window_advance(struct window *window) {
     window->next_ns = now_ns();
 }
 
-void window_note(struct window *window, uint64_t newest_us) {
+void window_note(struct load_window *window, uint64_t newest_us) {
     if (window->marking)
         window->next_us = max_u64(window->next_us, newest_us);
 }
 
-void window_start(struct window *window, uint64_t newest_us) {
-    *window = (struct window){
+void window_start(struct load_window *window, uint64_t newest_us) {
+    *window = (struct load_window){
         .since_us = newest_us, .started = true, .next_us = newest_us, .next_ns = now_ns()};
 }

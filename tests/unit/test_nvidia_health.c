@@ -219,6 +219,20 @@ static void a_host_that_gave_every_gpu_to_vfio_has_no_broken_backend(void **stat
     assert_int_equal(probe_read()->fault.kind, FAULT_BROKEN);
 }
 
+static void each_code_that_stops_nvml_comes_with_a_remedy_that_fits_a_reason(void **state) {
+    (void)state;
+    for (int code = 1; code <= 30; code++) {
+        script("Init_v2=%d", code);
+        probe_open(VENDOR_nvidia, "");
+        const char *why = probe_read()->fault.why;
+        assert_contains(why, ". ");
+        assert_contains(why, format("(NVML code %d)", code));
+        assert_true(strlen(why) < REASON_SIZE);
+        if (code == 18)
+            assert_contains(why, "Reboot, or reload the nvidia kernel modules");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_link_is_up_asleep_down_or_unknown),
@@ -234,6 +248,7 @@ int main(void) {
         TEST(a_reset_ends_the_call_and_starts_the_counters_again),
         TEST(only_a_module_with_all_states_known_has_wired_links),
         TEST(a_host_that_gave_every_gpu_to_vfio_has_no_broken_backend),
+        TEST(each_code_that_stops_nvml_comes_with_a_remedy_that_fits_a_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
