@@ -1,6 +1,7 @@
 #include "backends/backend.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -145,6 +146,12 @@ void report_partial(void) {
     partial = true;
 }
 
+/* As when systemd stops the probes, which the plugin takes for no crash. */
+void report_letting_go(void) {
+    if (settings.event_fd)
+        raise(SIGTERM);
+}
+
 void report_notice(const char *format, ...) {
     char text[WHY_SIZE];
     FORMAT_ARGUMENTS(text, format);
@@ -173,6 +180,16 @@ void report_take_notices(struct answer *answer) {
     answer->partial = partial;
     notices = (struct buffer){0};
     partial = false;
+}
+
+void report_finding(struct sample *device, enum finding_kind kind, bool present, uint32_t after_s,
+                    const char *reason) {
+    struct finding *finding = &device->findings[kind];
+    *finding = (struct finding){.presence = PRESENCE_ABSENT};
+    if (!present)
+        return;
+    *finding = (struct finding){PRESENCE_PRESENT, STATE_CRITICAL, after_s, ""};
+    text_copy(finding->reason, REASON_SIZE, reason);
 }
 
 void report_state(struct sample *sample, enum state state, const char *format, ...) {

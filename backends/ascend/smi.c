@@ -200,7 +200,8 @@ void smi_identify(struct sample *sample) {
     if (sample->position < table.count)
         chip_identify(&chips[sample->position], sample);
     else if (sample->position < table.count + table.damaged)
-        report_state(sample, STATE_LOST, "npu-smi prints a chip that cannot be read: \"%s\"",
+        report_state(sample, STATE_LOST,
+                     "npu-smi prints a chip that cannot be read: \"%s\". Run \"npu-smi info\"",
                      table.first_damage);
     else
         report_state(sample, STATE_LOST, "%s", dead_card);
@@ -231,4 +232,13 @@ void smi_read(struct sample *sample) {
     sample->time_ns = table_ns;
     smi_report(&chips[sample->position], &table.chips[sample->position], replies, sample);
     chip_read_pcie(&chips[sample->position], sample);
+}
+
+struct figure smi_physical_id(uint32_t position) {
+    if (position >= table.count)
+        return (struct figure){0};
+    struct figure printed = table.chips[position].figures[SMI_PHYSICAL_ID];
+    if (figure_known(printed))
+        chips[position].physical_id = printed;
+    return chips[position].physical_id;
 }
