@@ -77,6 +77,16 @@ static void idleness_starts_again_after_a_long_gap_and_for_a_newcomer(void **sta
     assert_near(SERIES(0, "idle"), 0, 0);
 }
 
+static void a_job_is_not_idle_since_before_it_was_given_the_device(void **state) {
+    (void)state;
+    FOR_SECONDS(100) rig_allocation(gpu(0, 0), "slurm_1", "ann");
+    rig_restart(false);
+    struct allocation *next = rig_allocation(gpu(0, 0), "slurm_2", "bob");
+    next->since_s = 1800001095;
+    rig_read();
+    assert_near(books_sum(rig_journal(), "* user=bob *", "idle_since"), 1800001095, 0);
+}
+
 /* 20 % of a seventh of the device is under 5 % of the whole, and yet it is work. */
 static void each_part_is_judged_by_its_own_load(void **state) {
     (void)state;
@@ -178,6 +188,18 @@ static void an_episode_is_cut_at_midnight_and_names_only_a_sole_owner(void **sta
     assert_contains(rig.days.bytes, open);
 }
 
+static void an_episode_does_not_span_a_step_of_the_clock(void **state) {
+    (void)state;
+    FOR_SECONDS(20) hot(true, 99);
+    rig_step_clock(-HOUR_S);
+    FOR_SECONDS(20) hot(true, 99);
+    rig_step_clock(8 * DAY_S);
+    FOR_SECONDS(20) hot(true, 99);
+    assert_contains(rig_journal(), "kind=episode host=n1 from=1800001000 to=1800001010 ");
+    assert_contains(rig_journal(), "kind=episode host=n1 from=1799997420 to=1799997430 ");
+    assert_int_equal(occurrences(rig_journal(), "kind=episode"), 3);
+}
+
 static void link_of(unsigned slot, double lanes, double load) {
     struct sample *sample = gpu(slot, load);
     rig_value(sample, SERIES_PCIE_WIDTH, lanes);
@@ -201,6 +223,16 @@ static void a_link_is_narrow_after_a_busy_minute_below_its_own_best(void **state
     FOR_SECONDS(10) link_of(0, 16, 90);
     assert_near(SERIES(0, "pcie_narrow"), 0, 0);
     assert_int_equal(TOLD("no longer busy on a narrowed"), 1);
+}
+
+static void the_next_job_on_a_narrow_link_starts_an_episode_of_its_own(void **state) {
+    (void)state;
+    FOR_SECONDS(10) link_of(0, 16, 90);
+    FOR_SECONDS(100) link_of(0, 4, 90);
+    FOR_SECONDS(600) link_of(0, 4, 0);
+    FOR_SECONDS(20) link_of(0, 4, 90);
+    assert_contains(rig_journal(), "kind=episode host=n1 from=1800001010 to=1800001100 ");
+    assert_contains(rig_journal(), "kind=episode host=n1 from=1800001710 to=1800001720 ");
 }
 
 static void a_link_that_is_narrow_by_design_or_at_rest_is_healthy(void **state) {
@@ -283,6 +315,9 @@ int main(void) {
         RIG_TEST(a_link_that_is_narrow_by_design_or_at_rest_is_healthy),
         RIG_TEST(a_width_counts_for_thirty_days),
         RIG_TEST(a_straggler_lags_its_busy_siblings_for_five_minutes),
+        RIG_TEST(an_episode_does_not_span_a_step_of_the_clock),
+        RIG_TEST(the_next_job_on_a_narrow_link_starts_an_episode_of_its_own),
+        RIG_TEST(a_job_is_not_idle_since_before_it_was_given_the_device),
         RIG_TEST(a_skipped_group_has_no_condition)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

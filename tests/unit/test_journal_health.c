@@ -1,4 +1,5 @@
 /* What the journal says of cards, states and backends. */
+#include "plugin/storage/journal_files.h"
 #include "tests/support/books.h"
 #include "tests/support/rig.h"
 
@@ -79,6 +80,51 @@ static void a_state_found_after_a_gap_is_not_entered_for_the_hours_before(void *
     assert_int_equal(occurrences(rig_journal(), " state=4 unfit_ms="), 1);
 }
 
+static void a_pause_leaves_a_hole(void **state) {
+    (void)state;
+    gpu(0);
+    rig_read();
+    for (int reads = 0; reads < 3; reads++)
+        read_with(TROUBLE_PAUSED);
+    assert_near(SPANS("to"), 1800001001, 0);
+}
+
+static void another_card_in_the_slot_does_not_await_the_old_ones_reset(void **state) {
+    (void)state;
+    gpu(0);
+    rig_event(VENDOR_nvidia, 0, EVENT_XID, 48);
+    rig_read();
+    text_copy(gpu(0)->info[INFO_UUID], INFO_SIZE, "GPU-new");
+    rig_read();
+    assert_contains(rig_journal(), " uuid=GPU-0 type=state code=4 ");
+    assert_contains(rig_journal(), " uuid=GPU-new type=state code=0 ");
+}
+
+static void an_event_from_before_the_log_was_read_is_not_the_present_jobs(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 2; reads++) {
+        rig_process(gpu(0), 7, "ann", "python3", 1000, 50);
+        if (reads)
+            rig_kernel_says(4, "NVRM: Xid (PCI:0000:00:00): 13, Graphics Exception");
+        rig_read();
+    }
+    assert_contains(rig_journal(), " type=xid code=13 severity=warning ");
+    assert_lacks(rig_journal(), "severity=warning user=ann");
+}
+
+static void an_episode_that_only_an_old_now_log_has_is_kept(void **state) {
+    (void)state;
+    struct journal_files files;
+    const char *episode =
+        "kind=episode host=n1 from=1800000000 to=1800000100 type=throttle end=1\n";
+    write_file(scratch("journal/n1/now.log"), "%skind=state host=n1 time=1800000100 end=1\n",
+               episode);
+    journal_files_init(&files, scratch("journal"), "n1", 10);
+    files.rescue = true;
+    assert_int_equal(journal_files_write(&files, &(struct buffer){0}, 0, &(struct buffer){0}), 0);
+    assert_string_equal(run("cat %s/2027-01-15*", scratch("journal/n1")), episode);
+}
+
 static void the_state_record_has_a_row_of_fleet(void **state) {
     (void)state;
     for (int reads = 0; reads < 362; reads++) {
@@ -155,6 +201,10 @@ int main(void) {
         RIG_TEST(a_span_has_the_worst_state_and_the_new_errors),
         RIG_TEST(a_lost_device_has_spans_that_name_its_card_after_a_reboot),
         RIG_TEST(a_state_found_after_a_gap_is_not_entered_for_the_hours_before),
+        RIG_TEST(a_pause_leaves_a_hole),
+        RIG_TEST(another_card_in_the_slot_does_not_await_the_old_ones_reset),
+        RIG_TEST(an_event_from_before_the_log_was_read_is_not_the_present_jobs),
+        RIG_TEST(an_episode_that_only_an_old_now_log_has_is_kept),
         RIG_TEST(the_state_record_has_a_row_of_fleet),
         RIG_TEST(a_backend_that_will_not_start_has_a_state_and_one_event),
         RIG_TEST(a_device_whose_backend_is_still_starting_is_not_missing_from_now_log),
