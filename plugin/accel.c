@@ -1,6 +1,8 @@
 /* The plugin's callbacks. */
 #include "plugin/collectd.h"
 
+#include "plugin/control.h"
+#include "plugin/health/clear.h"
 #include "plugin/options.h"
 #include "plugin/output.h"
 #include "plugin/read_cycle.h"
@@ -29,10 +31,15 @@ static struct reader readers[VENDOR_COUNT];
 static pthread_mutex_t kernel_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kernel_log kernel_log = {.fd = -1};
 
-static void follow_kernel_log(void) {
+/* It does nothing if the last look is more recent than `age_ns`. */
+static void follow_kernel_log(uint64_t age_ns) {
     struct events events[VENDOR_COUNT] = {0};
     if (pthread_mutex_trylock(&kernel_lock) != 0)
         return;
+    if (now_ns() < kernel_log.now_ns + age_ns) {
+        pthread_mutex_unlock(&kernel_lock);
+        return;
+    }
     kernel_log_read(&kernel_log, events, now_ns());
     pthread_mutex_lock(&lock);
     state.kernel_cursor = kernel_log.cursor;
@@ -47,9 +54,24 @@ static void follow_kernel_log(void) {
     pthread_mutex_unlock(&kernel_lock);
 }
 
+static enum control_result carry_out(const char *request, const char *name, struct buffer *out) {
+    if (strcmp(request, REQUEST_PAUSE) == 0)
+        return supervisor_pause(out) ? CONTROL_DONE : CONTROL_NOT_YET;
+    if (strcmp(request, REQUEST_CLEAR) != 0) {
+        buffer_add(out, "the plugin does not know this command. Restart collectd");
+        return CONTROL_REFUSED;
+    }
+    pthread_mutex_lock(&lock);
+    bool found = health_clear(&state.health, state.registries, name, now_ns(),
+                              clock_ns(CLOCK_REALTIME), out);
+    pthread_mutex_unlock(&lock);
+    return found ? CONTROL_DONE : CONTROL_REFUSED;
+}
+
 static void load_state(void) {
     state_free(&state);
     state_init(&state, &config, ledger_interval_ns);
+    state.origin.here = origin_marks(hostname_g, config.sysroot);
     has_store = store_open(&config, &state, hostname_g);
     kernel_log_close(&kernel_log);
     kernel_log_init(&kernel_log, config.sysroot, state.kernel_cursor);
@@ -67,6 +89,7 @@ static void take_over_state(void) {
     load_state();
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&kernel_lock);
+    control_start(config.pause_file, carry_out);
     output_log(LOG_NOTICE, "the other collectd has gone, so this one sends totals and writes");
 }
 
@@ -74,7 +97,8 @@ static void begin_ledger(void) {
     if (!has_store)
         take_over_state();
     pthread_mutex_lock(&lock);
-    usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
+    if (!origin_is_in_question(&state.origin))
+        usage_send(&state.usage, state.registries, clock_ns(CLOCK_REALTIME));
     pthread_mutex_unlock(&lock);
 }
 
@@ -89,17 +113,21 @@ static int read_backend(user_data_t *data) {
     struct read_options options = reader->options;
     bool patient = reader->patient;
     pthread_mutex_unlock(&lock);
+    options.pauses_asked = supervisor_pauses_asked();
     options.paused = access(config.pause_file, F_OK) == 0;
     options.awaits_driver = awaits_driver[vendor] || supervisor_awaits_driver(vendor);
     options.only_read = pthread_equal(pthread_self(), main_thread); /* as under collectd -T */
     supervisor_exchange(vendor, &options, patient, &outcome);
-    if (patient)
-        follow_kernel_log();
+    /* A host's only card may fail to start, so even a backend without one looks if no other does.
+     */
+    follow_kernel_log(patient ? 0 : config.backends[vendor].interval_ns * 3 / 2);
 
     pthread_mutex_lock(&lock);
+    bool was_known = reader->registry->known;
     read_cycle(reader, &outcome, now_ns(), clock_ns(CLOCK_REALTIME));
     /* A host that never had a device gets no file. */
-    store_commit(&state, reader->registry->known, config.backends[vendor].interval_ns);
+    bool has_news = (was_known || reader->registry->known) && !origin_is_in_question(&state.origin);
+    store_commit(&state, has_news, config.backends[vendor].interval_ns);
     pthread_mutex_unlock(&lock);
 
     store_release(false);
@@ -136,6 +164,7 @@ static void find_probe(void) {
  * moment at which the plugins that take values and notifications are sure to be alive. */
 static void stop_output(void *unused) {
     (void)unused;
+    control_stop();
     store_release(true);
     output_stop();
 }
@@ -209,7 +238,9 @@ static int initialize(void) {
         if (config.backends[id].enabled)
             ledger_interval_ns = max_u64(ledger_interval_ns, config.backends[id].interval_ns);
     load_state();
-    if (!has_store)
+    if (has_store)
+        control_start(config.pause_file, carry_out);
+    else
         output_log(
             LOG_WARNING,
             "another collectd is using StateFile %s. While it runs, this one sends no totals "
@@ -222,6 +253,7 @@ static int initialize(void) {
 
 static int shut_down(void) {
     if (running) {
+        control_stop();
         store_close(&state);
         supervisor_stop();
         kernel_log_close(&kernel_log);

@@ -31,13 +31,19 @@ void backend_log_status(struct backend_log *log, enum vendor_id vendor,
              "no probe is stuck any more");
 }
 
+static const char *kernel_log_remedy(int error) {
+    if (error == EPERM || error == EACCES)
+        return "; reading it needs CAP_SYSLOG";
+    return error == ENOENT ? "; a container must be given the host's /dev/kmsg" : "";
+}
+
 void backend_log_kernel(struct backend_log *log, enum vendor_id vendor, int error) {
     char problem[WHY_SIZE] = "";
     if (error && (kernel_text_counts(vendor, EVENT_XID) || kernel_text_counts(vendor, EVENT_RESET)))
         text_format(problem, sizeof problem,
                     "cannot read dev/kmsg under SysRoot: %s. Some Xids, resets and hangs are only "
-                    "in the kernel log; reading it needs CAP_SYSLOG",
-                    strerror(error));
+                    "in the kernel log%s",
+                    strerror(error), kernel_log_remedy(error));
     complain(&log->kernel, error == ENOENT ? LOG_INFO : LOG_WARNING, vendors[vendor].name, problem,
              "reading the kernel log now");
 }

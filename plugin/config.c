@@ -1,5 +1,6 @@
 #include "plugin/config.h"
 
+#include "plugin/schema/control.h"
 #include "plugin/schema/sample.h"
 
 #include <stdlib.h>
@@ -42,7 +43,7 @@ bool config_finish(struct config *config, uint64_t interval_ns) {
             return false;
     return default_to(&config->journal_dir, "accel-journal") &&
            default_to(&config->allocation_dir, ALLOCATION_DIR) &&
-           default_to(&config->pause_file, "/run/collectd-accel.pause") &&
+           default_to(&config->pause_file, DEFAULT_PAUSE_FILE) &&
            default_to(&config->state_file, "accel.state") && default_to(&config->sysroot, "/");
 }
 

@@ -1,5 +1,6 @@
 #include "plugin/read_cycle.h"
 
+#include "plugin/blame.h"
 #include "plugin/devices/counters.h"
 #include "plugin/devices/gpu_nvidia.h"
 
@@ -65,8 +66,7 @@ static void warn_of_unused_selectors(const struct reader *reader) {
 
 static void match_devices(const struct reader *reader, struct backend_read *backend) {
     struct registry *registry = reader->registry;
-    registry_match(registry, reader->config, backend->answer, backend->unix_ns / SECOND_NS,
-                   backend->reads);
+    registry_match(registry, reader->config, backend->answer, backend->reads);
     if (reader->owners)
         registry_follow(registry, reader->owners);
     enum trouble trouble = backend->status->trouble;
@@ -109,14 +109,17 @@ static void send_values(const struct reader *reader, const struct backend_read *
     gpu_nvidia_send(reader->config, reader->registry, read);
 }
 
-/* An event often ends its process, so its owner is looked up before the new list is taken. */
-static void tell_events(const struct reader *reader, struct judgement *judgement, size_t at) {
-    const struct events *events = &judgement->backend->reads[at].events;
-    for (size_t i = 0; i < events->count; i++) {
-        struct event_owner owner = {"", ""};
-        if (!events->at[i].backlog)
-            owner = usage_owner(&reader->saved->usage, reader->registry, at, events->at[i].pid);
-        health_tell_event(judgement, at, &events->at[i], &owner);
+static void tell_events(const struct reader *reader, struct judgement *judgement,
+                        const struct suspects *suspects) {
+    for (size_t at = 0; at < reader->registry->count; at++) {
+        const struct events *events = &judgement->backend->reads[at].events;
+        for (size_t i = 0; i < events->count; i++) {
+            struct event_owner owner = {"", ""};
+            if (suspects)
+                owner = blame_owner(&reader->saved->usage, reader->registry, at, &events->at[i],
+                                    suspects++);
+            health_tell_event(judgement, at, &events->at[i], &owner);
+        }
     }
 }
 
@@ -127,12 +130,13 @@ static void read_devices(const struct reader *reader, struct judgement *judgemen
     for (size_t i = 0; i < count; i++)
         check_values(backend, &backend->reads[i]);
     health_judge_values(judgement);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (backend->reads[i].sent)
             send_values(reader, backend, &backend->reads[i]);
-        tell_events(reader, judgement, i);
-    }
+    struct suspects *suspects = blame_suspects(usage, backend);
     usage_charge(usage, reader->registry, backend->reads, &backend->context.rejected);
+    tell_events(reader, judgement, suspects);
+    free(suspects);
     for (size_t i = 0; i < count; i++) {
         struct event_owner owner = usage_owner(usage, reader->registry, i, 0);
         if (backend->reads[i].sent)
@@ -157,7 +161,8 @@ static void review_answer(struct reader *reader, struct backend_read *backend, u
     backend->context.rejected += backend->answer->rejected;
 }
 
-static void review_backend(struct reader *reader, const struct backend_read *backend) {
+static void review_backend(struct reader *reader, const struct judgement *judgement) {
+    const struct backend_read *backend = judgement->backend;
     struct registry *registry = reader->registry;
     const struct backend_status *status = backend->status;
     registry->rejected += backend->context.rejected;
@@ -165,13 +170,19 @@ static void review_backend(struct reader *reader, const struct backend_read *bac
     reader->restarts_seen = status->restarts;
     /* A library shows that this host is meant to have such devices. */
     bool has_library = status->trouble == TROUBLE_BROKEN || status->trouble == TROUBLE_CRASHED ||
-                       status->trouble == TROUBLE_HUNG;
-    if (backend->answer || has_library)
+                       status->trouble == TROUBLE_CRASHED_ONCE || status->trouble == TROUBLE_HUNG ||
+                       status->lists_none;
+    bool has_fault = judgement->health->addresses.count;
+    if (backend->answer || has_library || has_fault)
         registry->known = true;
     else if (status->trouble == TROUBLE_ABSENT)
         registry->known = registry->count > 0;
     reader->patient = registry->known || status->trouble != TROUBLE_ABSENT;
-    backend_log_status(&reader->log, registry->vendor, status, registry->known || reader->owners);
+    /* The usual advice would mislead where it is known why the driver has no card. */
+    bool is_explained = has_fault || (judgement->given_away && !judgement->lost);
+    if (status->trouble != TROUBLE_ABSENT || !is_explained)
+        backend_log_status(&reader->log, registry->vendor, status,
+                           registry->known || reader->owners);
 }
 
 static void send_backend(struct reader *reader, const struct judgement *judgement, enum state state,
@@ -219,10 +230,11 @@ static void work_through(struct reader *reader, struct backend_read *backend, ui
         read_devices(reader, &judgement);
     if (backend->answer) {
         review_answer(reader, backend, took_ns);
-        reader->options.devices_missing = judgement.lost > 0;
+        reader->options.devices_missing =
+            judgement.lost > 0 || addresses_lack_a_card(&judgement.health->addresses);
     }
     reader->options.refresh = judgement.refresh;
-    review_backend(reader, backend);
+    review_backend(reader, &judgement);
     enum state state = health_tell_backend(&judgement);
     if (reader->registry->known)
         send_backend(reader, &judgement, state, took_ns);
@@ -250,8 +262,10 @@ void read_cycle(struct reader *reader, struct outcome *outcome, uint64_t now, ui
     if (outcome->delivered && outcome->status.trouble != TROUBLE_PAUSED)
         backend.answer = &outcome->delivery.answer;
     events_move(&reader->registry->pending, &outcome->events);
-    work_through(reader, &backend, outcome->delivery.took_ns);
-    for (size_t i = 0; i < reader->registry->count; i++)
-        events_free(&backend.reads[i].events);
+    if (state_settle_origin(reader->saved, &backend)) {
+        work_through(reader, &backend, outcome->delivery.took_ns);
+        for (size_t i = 0; i < reader->registry->count; i++)
+            events_free(&backend.reads[i].events);
+    }
     free(backend.reads);
 }

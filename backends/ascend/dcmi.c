@@ -49,7 +49,7 @@ uint32_t dcmi_list(struct fault *fault) {
                      "DCMI lists %d cards; the limit is %d. Try another version of the driver",
                      count, NPU_MAX_CARDS);
     else if (count == 0)
-        report_fault(fault, FAULT_ABSENT, "DCMI lists no NPU. Look in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "DCMI lists no NPU. Look in the kernel log");
     if (fault->kind)
         return 0;
     /* The library answers these from memory. */

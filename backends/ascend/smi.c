@@ -190,7 +190,7 @@ uint32_t smi_list(struct fault *fault) {
                      "\"%s info\" shows none of the %zu chips that it maps. Look in the kernel log",
                      path, map.chips);
     else if (!positions)
-        report_fault(fault, FAULT_ABSENT, "npu-smi lists no NPU. Look in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "npu-smi lists no NPU. Look in the kernel log");
     else if (positions > MAX_DEVICES)
         report_limit("chips", MAX_DEVICES, "the rest are not read");
     return (uint32_t)min_u64(positions, MAX_DEVICES);

@@ -78,7 +78,7 @@ static uint32_t list_from_nvml(struct fault *fault) {
                      "NVML lists %u GPUs; the limit is %d. Try another version of the driver",
                      count, MAX_DEVICES);
     else if (count == 0)
-        report_fault(fault, FAULT_ABSENT, "NVML lists no GPU. Look for NVRM in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "NVML lists no GPU. Look for NVRM in the kernel log");
     else if (count != gpu_count) {
         make_room(count);
         if (!gpus)

@@ -2,10 +2,12 @@
 #include "backends/amd_counters/plan/plan.h"
 #include "backends/backend.h"
 #include "backends/probe/inspect.h"
+#include "backends/probe/maintain.h"
 #include "backends/probe/record/record.h"
 #include "backends/probe/serve.h"
 #include "backends/probe/show_json.h"
 #include "backends/probe/verify/verify.h"
+#include "plugin/schema/control.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -14,25 +16,28 @@
 #include <sys/stat.h>
 
 #define MAX_ASSIGNMENTS 32
-#define DEFAULT_PAUSE_FILE "/run/collectd-accel.pause"
 #define EXIT_PAUSED 3
 
 static const char usage[] =
     "Usage: accel-probe [OPTION]... [BACKEND]\n"
     "       accel-probe verify [OPTION]... [BACKEND]\n"
     "       accel-probe record DIR [OPTION]... [BACKEND]\n"
+    "       accel-probe pause | resume | clear DEVICE [--pause-file PATH]\n"
     "       accel-probe plan --arch ARCH [--blocks LIST] FILE|DIR...   (see plan --help)\n"
     "Show the devices and processes that the accel plugin sees now, or why it sees none.\n"
     "verify compares the readings with those of the vendor's own tool. record copies the files\n"
     "that the backends read, as a tree for --sysroot. Both leave out names and serial numbers.\n"
+    "pause returns once the plugin holds no driver, so that a reset can follow; resume ends that.\n"
+    "clear says that a device's fault has been dealt with, or that a lost card was taken out.\n"
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
     "  --sysroot DIR       where sys/ and proc/ are\n"
     "  --allocations DIR   the plugin's AllocationDir, if that is not " ALLOCATION_DIR "\n"
     "  --collect GROUP     also read an opt-in group, such as sampled_links\n"
     "  --skip GROUP        leave a group out\n"
-    "  --timeout SECONDS   give up on a device that takes longer\n"
-    "  --pause-file PATH   do nothing while it exists (" DEFAULT_PAUSE_FILE ")\n"
+    "  --timeout SECONDS   give up on a device that takes longer; for pause, on a probe (30)\n"
+    "  --pause-file PATH   the plugin's PauseFile; read nothing while it exists "
+    "(" DEFAULT_PAUSE_FILE ")\n"
     "  --json              show the same as JSON\n"
     "  --tool PATH         for verify: BACKEND's nvidia-smi, amd-smi, rocm-smi or npu-smi, or "
     "none\n"
@@ -223,7 +228,7 @@ static void check_usage(const struct invocation *command) {
 static int say_paused(const struct invocation *command) {
     fprintf(stderr,
             "accel-probe: the plugin is paused, since %s exists. Opening a driver now could spoil "
-            "a reset or an upgrade; remove that file when the work is done\n",
+            "a reset or an upgrade; run \"accel-probe resume\" when the work is done\n",
             command->pause_file);
     return EXIT_PAUSED;
 }
@@ -253,6 +258,8 @@ int main(int argc, char **argv) {
     struct invocation command = {.pause_file = DEFAULT_PAUSE_FILE};
     settings.allocation_dir = ALLOCATION_DIR;
     parse_options(argc, argv, &command);
+    if (maintain_is_command(argv[optind]))
+        return maintain(argv + optind, command.pause_file, command.timeout_s);
     parse_words(argv + optind, &command);
     if (command.interval)
         text_u64(command.interval, UINT64_MAX, &settings.interval_ns);

@@ -3,6 +3,7 @@
 
 #include "plugin/complaint.h"
 #include "plugin/devices/parts.h"
+#include "plugin/devices/slot.h"
 #include "plugin/journal/figures.h"
 
 struct device_id {
@@ -13,7 +14,9 @@ struct device_id {
     bool on_bus;           /* the key starts with its bus address */
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
+    uint64_t lost_for_ns;  /* while the plugin ran, so that no step of the clock counts */
 
+    uint64_t lost_seen_ns; /* up to when that is counted */
     uint64_t serial;       /* no other device of this registry has had it */
     uint32_t replacements; /* how often another card has taken its place */
     uint32_t model;        /* a hash of its name; 0 until that is known */
@@ -39,6 +42,7 @@ struct gpu_nvidia {
 /* Each member is written only by the module that is named beside it. */
 struct device {
     struct device_id id;          /* registry */
+    struct slot_place place;      /* slot */
     struct history history;       /* values */
     struct part *parts;           /* parts */
     struct gpu_nvidia gpu_nvidia; /* gpu_nvidia */
@@ -52,9 +56,10 @@ struct device_read {
     const struct sample *sample; /* NULL if the answer does not have the device */
     char reason[WHY_SIZE];
     enum state state;
-    bool late;     /* its answer will come later, with its own time */
-    bool sent;     /* the read sends series for it, as `source` */
-    bool answered; /* and they come from the sample */
+    bool given_away; /* to a virtual machine */
+    bool late;       /* its answer will come later, with its own time */
+    bool sent;       /* the read sends series for it, as `source` */
+    bool answered;   /* and they come from the sample */
     struct source source;
     struct gain gain;
 
@@ -65,6 +70,15 @@ struct device_read {
     /* From usage, for health: the times of its `device` record. */
     struct figures figures;
 };
+
+/* The worst state stands, with the first reason that was given for it. */
+static inline void read_raise_state(struct device_read *read, enum state state,
+                                    const char *reason) {
+    if (read->state >= state && read->state != STATE_UNKNOWN)
+        return;
+    read->state = state;
+    text_copy(read->reason, sizeof read->reason, reason);
+}
 
 /* The Unix time so long before the read. */
 static inline uint64_t read_time_s(const struct device_read *read, uint64_t span_ns) {

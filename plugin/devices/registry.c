@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FORGET_AFTER_S (UINT64_C(7) * 24 * 3600)
+#define FORGET_AFTER_NS (7 * DAY_S * SECOND_NS)
 
 static bool label_taken(const struct registry *registry, const char *label) {
     for (size_t i = 0; i < registry->count; i++)
@@ -88,9 +88,22 @@ void registry_follow(struct registry *registry, const struct registry *owners) {
     }
 }
 
-void registry_mark_lost(struct device *device, uint64_t unix_s) {
-    if (!device->id.lost_since_s)
-        device->id.lost_since_s = unix_s;
+void registry_mark_lost(struct device *device, uint64_t now, uint64_t unix_s) {
+    struct device_id *id = &device->id;
+    if (!id->lost_since_s)
+        id->lost_since_s = unix_s;
+    if (id->lost_seen_ns)
+        id->lost_for_ns += now - id->lost_seen_ns;
+    id->lost_seen_ns = now;
+}
+
+void registry_mark_found(struct device *device) {
+    device->id.lost_since_s = device->id.lost_for_ns = device->id.lost_seen_ns = 0;
+}
+
+void registry_forget(struct registry *registry, size_t at) {
+    remove_device(registry, at);
+    registry->forgotten++;
 }
 
 struct matching {
@@ -136,7 +149,7 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     if (*sample->info[INFO_MODEL])
         device->id.model = text_hash(sample->info[INFO_MODEL]) | 1;
     if (sample->state != STATE_LOST)
-        device->id.lost_since_s = 0;
+        registry_mark_found(device);
     if (sample->state != STATE_LOST && sample->state != STATE_ASLEEP)
         text_copy(device->id.meter, KEY_SIZE, sample->meter);
     matching->found[at] = device;
@@ -234,16 +247,14 @@ static void make_keys_unique(struct answer *answer) {
     }
 }
 
-static void forget_the_long_lost(struct matching *matching, uint64_t unix_s) {
+static void forget_the_long_lost(struct matching *matching) {
     for (size_t i = matching->registry->count; i--;) {
         const struct device *device = matching->registry->devices[i];
-        if (!device->id.lost_since_s || unix_s < device->id.lost_since_s + FORGET_AFTER_S ||
-            sample_of(matching, device))
+        if (device->id.lost_for_ns < FORGET_AFTER_NS || sample_of(matching, device))
             continue;
         output_log(LOG_NOTICE, "%s has been lost for 7 days and is forgotten", device->id.name);
-        remove_device(matching->registry, i);
+        registry_forget(matching->registry, i);
         matching->changed = true;
-        matching->registry->forgotten++;
     }
 }
 
@@ -271,7 +282,7 @@ static void rename_devices(const struct matching *matching, const struct config 
 }
 
 void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
-                    uint64_t unix_s, struct device_read *reads) {
+                    struct device_read *reads) {
     struct answer none = {0};
     struct matching matching = {registry, .answer = answer ? answer : &none};
     struct registry replaced = {.count = 0};
@@ -289,7 +300,7 @@ void registry_match(struct registry *registry, const struct config *config, stru
     }
     add_new_devices(&matching, false);
     add_new_devices(&matching, true);
-    forget_the_long_lost(&matching, unix_s);
+    forget_the_long_lost(&matching);
     if (matching.changed)
         rename_devices(&matching, config, &replaced);
     registry_free(&replaced);

@@ -37,12 +37,15 @@ void registry_free(struct registry *registry);
  * starts a read for each device, with its sample. Makes the answer's keys unique. `answer` may be
  * NULL. `reads` has room for the registry's devices and the answer's. */
 void registry_match(struct registry *registry, const struct config *config, struct answer *answer,
-                    uint64_t unix_s, struct device_read *reads);
+                    struct device_read *reads);
 /* Sets each device's `name` and `selected`. */
 void registry_name(struct registry *registry, const struct config *config);
 /* For an add-on: each device takes those two from the owner's device of the same key. */
 void registry_follow(struct registry *registry, const struct registry *owners);
 /* The place of the device with this key, or whose PCI address starts so; else the count. */
 size_t registry_find_address(const struct registry *registry, const char *address);
-/* Starts the time after which the device is forgotten, unless that runs already. */
-void registry_mark_lost(struct device *device, uint64_t unix_s);
+/* At each read that finds the device lost: counts the time after which it is forgotten. */
+void registry_mark_lost(struct device *device, uint64_t now, uint64_t unix_s);
+void registry_mark_found(struct device *device);
+/* Gives up the device at this place. */
+void registry_forget(struct registry *registry, size_t at);

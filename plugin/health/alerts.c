@@ -9,6 +9,8 @@
 /* So many notifications of one kind at once, then one each period. */
 #define BURST 5
 #define PERIOD_NS (60 * SECOND_NS)
+/* Of one severity in one read, so that a flood does not crowd out the news of its end. */
+#define MOST_LINES 50
 
 static const int levels[SEVERITIES] = {LOG_NOTICE, LOG_WARNING, LOG_ERR};
 
@@ -59,8 +61,8 @@ void alert_of_condition(struct alert_state *told, const char *name, enum conditi
 /* "nvidia0 had Xid 48 (double-bit ECC error)", or "amd0 had error 2 (a job hung)". */
 static void describe(struct buffer *out, const char *name, enum event_type type, uint32_t code,
                      const char *text) {
-    if (type == EVENT_XID || type == EVENT_ERROR) {
-        buffer_format(out, "%s had %s %u", name, type == EVENT_XID ? "Xid" : "error", code);
+    if (type == EVENT_XID || type == EVENT_SXID || type == EVENT_ERROR) {
+        buffer_format(out, "%s had %s %u", name, event_type_word(type), code);
         if (*text)
             buffer_format(out, " (%s)", text);
     } else
@@ -68,14 +70,26 @@ static void describe(struct buffer *out, const char *name, enum event_type type,
 }
 
 static void finish(struct buffer *out, enum event_type type) {
-    if (type == EVENT_XID || type == EVENT_RESET)
+    if (type == EVENT_XID || type == EVENT_SXID || type == EVENT_RESET)
         buffer_add(out, ". The kernel log has the details");
     if (type == EVENT_ECC)
         buffer_add(out, ". Results computed on it may be wrong");
 }
 
-void alert_of_event(struct alert_state *told, const char *name, const struct event *event,
-                    const struct event_owner *owner, uint64_t now) {
+static void log_event(struct alert_state *told, const struct event *event, const char *text,
+                      uint64_t now) {
+    if (told->logged_ns != now)
+        memset(told->logged, 0, sizeof told->logged);
+    told->logged_ns = now;
+    unsigned lines = ++told->logged[event->severity];
+    if (lines <= MOST_LINES)
+        output_log(event->backlog ? LOG_INFO : levels[event->severity], "%s%s", text,
+                   lines == MOST_LINES ? ". More such events of this read are only journalled"
+                                       : "");
+}
+
+void alert_of_event(struct alert_state *told, const char *plugin, const char *name,
+                    const struct event *event, const struct event_owner *owner, uint64_t now) {
     struct alert_limit *limit = &told->limits[event->type];
     struct buffer out = {0};
     describe(&out, name, event->type, event->code, event->text);
@@ -89,9 +103,9 @@ void alert_of_event(struct alert_state *told, const char *name, const struct eve
         buffer_format(&out, ", job %s", owner->job);
     finish(&out, event->type);
     const char *text = out.bytes ? out.bytes : name;
-    output_log(event->backlog ? LOG_INFO : levels[event->severity], "%s", text);
+    log_event(told, event, text, now);
     if (!event->backlog && !limit->held_count && spend(limit, now))
-        output_notify(levels[event->severity], PLUGIN_DEVICE, name, event->type, event->code, text);
+        output_notify(levels[event->severity], plugin, name, event->type, event->code, text);
     else if (!event->backlog && (!limit->held_count++ || event->severity > limit->held_severity)) {
         limit->held_code = event->code;
         limit->held_severity = event->severity;
@@ -100,7 +114,7 @@ void alert_of_event(struct alert_state *told, const char *name, const struct eve
     buffer_free(&out);
 }
 
-void alert_of_held(struct alert_state *told, const char *name, uint64_t now) {
+void alert_of_held(struct alert_state *told, const char *plugin, const char *name, uint64_t now) {
     for (enum event_type type = 0; type < EVENT_TYPES; type++) {
         struct alert_limit *limit = &told->limits[type];
         struct buffer out = {0};
@@ -110,7 +124,7 @@ void alert_of_held(struct alert_state *told, const char *name, uint64_t now) {
         if (limit->held_count > 1)
             buffer_format(&out, ", and %" PRIu64 " more", limit->held_count - 1);
         finish(&out, type);
-        output_notify(levels[limit->held_severity], PLUGIN_DEVICE, name, type, limit->held_code,
+        output_notify(levels[limit->held_severity], plugin, name, type, limit->held_code,
                       out.bytes ? out.bytes : name);
         limit->held_count = 0;
         buffer_free(&out);

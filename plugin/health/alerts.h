@@ -17,6 +17,8 @@ struct alert_state {
         enum severity held_severity;
         char held_text[REASON_SIZE];
     } limits[EVENT_TYPES];
+    uint64_t logged_ns; /* of the last read that had events, and how many of them it logged */
+    unsigned logged[SEVERITIES];
 };
 
 /* Tells of a state that differs from the one last told. What the rate limit holds back is told by
@@ -26,9 +28,9 @@ void alert_of_state(struct alert_state *told, const char *plugin, const char *na
 /* The same for a condition that has episodes. The code and the text are those of one that holds. */
 void alert_of_condition(struct alert_state *told, const char *name, enum condition_id id,
                         bool holds, uint32_t code, const char *text, uint64_t now);
-/* Logs a device's event, and unless it is of the backlog or the limit forbids, sends a
+/* Logs an event, and unless it is of the backlog or the limit forbids, sends a
  * notification. */
-void alert_of_event(struct alert_state *told, const char *name, const struct event *event,
-                    const struct event_owner *owner, uint64_t now);
+void alert_of_event(struct alert_state *told, const char *plugin, const char *name,
+                    const struct event *event, const struct event_owner *owner, uint64_t now);
 /* Sends one notification for all that the limit has held back of a type, once it allows. */
-void alert_of_held(struct alert_state *told, const char *name, uint64_t now);
+void alert_of_held(struct alert_state *told, const char *plugin, const char *name, uint64_t now);

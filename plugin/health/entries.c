@@ -60,6 +60,24 @@ static void name_event(struct record *record, const struct event *event) {
     line_text(&record->names, KEY_severity, severity_names[event->severity]);
 }
 
+void entries_of_lone_event(struct journal *journal, enum journal_key whose, const char *name,
+                           const char *uuid, const struct event *event, uint64_t time_s) {
+    if (!*journal->host)
+        return;
+    struct record record = {JOURNAL_EVENT, .from_s = time_s};
+    line_text(&record.names, whose, name);
+    line_text(&record.names, KEY_uuid, uuid);
+    name_event(&record, event);
+    line_text(&record.details, KEY_text, event->text);
+    journal_write(journal, &record);
+    record_free(&record);
+}
+
+static uint64_t time_of(const struct event *event, const struct backend_read *backend) {
+    uint64_t age_ns = backend->now_ns - min_u64(event->time_ns, backend->now_ns);
+    return (backend->unix_ns - min_u64(age_ns, backend->unix_ns)) / SECOND_NS;
+}
+
 void entries_of_event(const struct judgement *judgement, struct device_health *health,
                       const char *device, const struct event *event,
                       const struct event_owner *owner) {
@@ -67,8 +85,7 @@ void entries_of_event(const struct judgement *judgement, struct device_health *h
     struct journal *journal = judgement->journal;
     if (!*journal->host)
         return;
-    uint64_t age_ns = backend->now_ns - min_u64(event->time_ns, backend->now_ns);
-    uint64_t time_s = (backend->unix_ns - min_u64(age_ns, backend->unix_ns)) / SECOND_NS;
+    uint64_t time_s = time_of(event, backend);
     struct record record = {JOURNAL_EVENT, .lasts_the_hour = true, .from_s = time_s,
                             .to_s = time_s};
     char who[WHO_SIZE];
@@ -237,19 +254,33 @@ void entries_of_awaited(const struct journal *journal, struct device_health *hea
     buffer_add(&health->page.present, LINE_END);
 }
 
-void entries_of_backend(const struct judgement *judgement, enum state state) {
+static void enter_backend_events(const struct judgement *judgement, const char *name) {
+    for (size_t i = 0; i < judgement->events.count; i++) {
+        const struct event *event = &judgement->events.at[i];
+        uint64_t time_s = time_of(event, judgement->backend);
+        if (event->severity == SEVERITY_FAILURE ||
+            allowances_spend(&judgement->journal->events, name, 1,
+                             judgement->backend->unix_ns / SECOND_NS) <= EVENTS_A_DAY)
+            entries_of_lone_event(judgement->journal, KEY_backend, name, "", event, time_s);
+    }
+}
+
+void entries_of_backend(const struct judgement *judgement, const struct diagnosis *diagnosis) {
     const struct backend_read *backend = judgement->backend;
     struct backend_health *health = judgement->health;
     struct source source = {PLUGIN_BACKEND, vendors[backend->registry->vendor].name,
                             backend->unix_ns, backend->interval_ns};
+    enum state state = diagnosis->state;
+    const char *reason = diagnosis->reason;
+    enter_backend_events(judgement, source.instance);
     if (!*judgement->journal->host || state == STATE_UNKNOWN)
         return;
     health->present.length = 0;
     /* A vendor of which this host has nothing is not missed. */
-    if (!backend->registry->known)
+    if (!backend->registry->known) {
         state = STATE_OK;
-    const char *reason = state == STATE_OK ? "" : backend->status->why;
-    if (backend->registry->known) {
+        reason = "";
+    } else {
         begin_state(&health->present, judgement->journal, KEY_backend, &source, state, reason);
         buffer_add(&health->present, LINE_END);
     }

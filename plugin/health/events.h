@@ -1,4 +1,4 @@
-/* Which events of a device are new, and which of them still hold it in a critical state. */
+/* Which events of a device are new. */
 #pragma once
 
 #include "plugin/schema/event.h"
@@ -15,17 +15,12 @@ struct past_event {
 /* All of it is kept in the state file, for the rest of the boot. */
 struct event_history {
     struct past_event recent[16];
-    struct past_event awaiting_reset; /* the last one that needs a reset */
 };
 
 /* Remembers the event. False if it is one that is known already, from any source. */
 bool events_admit(struct event_history *history, const struct event *event, uint64_t interval_ns);
 /* Puts it in place of the oldest. */
 void events_remember(struct event_history *history, struct past_event event);
-/* The device was seen to have been reset by this time. */
-void events_note_reset(struct event_history *history, uint64_t time_ns);
-/* Whether the device needs a reset, and if so why. */
-bool events_await_reset(const struct event_history *history, char reason[REASON_SIZE]);
 /* The latest event of that type since this time, or NULL. */
 const struct past_event *events_latest(const struct event_history *history, enum event_type type,
                                        uint64_t since_ns);

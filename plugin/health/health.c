@@ -27,9 +27,7 @@ bool health_follow(struct health *health, const struct registry *registry) {
 }
 
 void health_judge_states(struct judgement *judgement) {
-    verdict_of_driver(judgement);
-    verdict_of_events(judgement);
-    verdict_of_links(judgement);
+    verdict_of_devices(judgement);
 }
 
 void health_judge_values(struct judgement *judgement) {
@@ -52,7 +50,8 @@ void health_tell_event(struct judgement *judgement, size_t at, const struct even
     const char *name = judgement->backend->reads[at].device->id.name;
     entries_of_event(judgement, device, name, event, owner);
     if (event->type != EVENT_STATE)
-        alert_of_event(&device->alerts, name, event, owner, judgement->backend->now_ns);
+        alert_of_event(&device->alerts, PLUGIN_DEVICE, name, event, owner,
+                       judgement->backend->now_ns);
 }
 
 void health_tell_device(struct judgement *judgement, size_t at, const struct event_owner *owner) {
@@ -60,7 +59,7 @@ void health_tell_device(struct judgement *judgement, size_t at, const struct eve
     struct device_read *read = &judgement->backend->reads[at];
     const char *name = read->device->id.name;
     uint64_t now = judgement->backend->now_ns;
-    alert_of_held(&device->alerts, name, now);
+    alert_of_held(&device->alerts, PLUGIN_DEVICE, name, now);
     alert_of_state(&device->alerts, PLUGIN_DEVICE, name, read->state, read->reason, now);
     for (enum condition_id id = 0; id < CONDITION_COUNT; id++) {
         struct episode *episode = &device->conditions.episodes[id];
@@ -75,13 +74,19 @@ void health_tell_device(struct judgement *judgement, size_t at, const struct eve
 
 enum state health_tell_backend(struct judgement *judgement) {
     const struct backend_read *backend = judgement->backend;
-    enum state state = verdict_of_backend(judgement);
-    if (backend->registry->known)
-        alert_of_state(&judgement->health->alerts, PLUGIN_BACKEND,
-                       vendors[backend->registry->vendor].name, state, backend->status->why,
+    struct alert_state *alerts = &judgement->health->alerts;
+    const char *name = vendors[backend->registry->vendor].name;
+    struct diagnosis diagnosis = verdict_of_backend(judgement);
+    for (size_t i = 0; i < judgement->events.count; i++)
+        alert_of_event(alerts, PLUGIN_BACKEND, name, &judgement->events.at[i],
+                       &(struct event_owner){"", ""}, backend->now_ns);
+    alert_of_held(alerts, PLUGIN_BACKEND, name, backend->now_ns);
+    if (backend->registry->known || alerts->state >= STATE_WARNING)
+        alert_of_state(alerts, PLUGIN_BACKEND, name, diagnosis.state, diagnosis.reason,
                        backend->now_ns);
-    entries_of_backend(judgement, state);
-    return state;
+    entries_of_backend(judgement, &diagnosis);
+    events_free(&judgement->events);
+    return diagnosis.state;
 }
 
 void health_await_devices(struct health *health, const struct registry *registry,

@@ -22,7 +22,7 @@ void health_tell_event(struct judgement *judgement, size_t at, const struct even
 /* Once its usage is charged: the same for its state and its conditions. `owner` has all of its
  * processes, or else is empty. */
 void health_tell_device(struct judgement *judgement, size_t at, const struct event_owner *owner);
-/* The same for the backend's state, which it gives. */
+/* The same for the backend's events and its state, which it gives. */
 enum state health_tell_backend(struct judgement *judgement);
 
 /* Gives now.log a line for each device that has none yet, so that none seems to be missing while

@@ -19,6 +19,7 @@ struct kernel_log {
     int error; /* the errno value that keeps it from being read */
     ino_t inode;
     uint64_t now_ns, read_ns; /* the time of this read, and of the last that reached the end */
+    uint64_t skipped;         /* records that were overwritten before this read came to them */
     size_t length;
     char unfinished[16384]; /* more than the kernel's longest record */
 };

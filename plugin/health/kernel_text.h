@@ -4,12 +4,16 @@
 #include "plugin/schema/event.h"
 #include "plugin/schema/vendor.h"
 
-/* The codes of EVENT_ERROR that come from the kernel log. */
-enum { ERROR_FATAL_RAS = 1, ERROR_HUNG_JOB, ERROR_WEDGED, ERROR_OFF_THE_BUS };
+enum record_meaning {
+    MEANS_NOTHING,
+    MEANS_EVENT,
+    MEANS_PROCESS, /* only the key and the PID, of the event that the record before told of */
+};
 
 struct kernel_record {
     uint64_t sequence;
-    enum vendor_id vendor; /* VENDOR_COUNT unless it is an event */
+    enum record_meaning meaning;
+    enum vendor_id vendor; /* unless the event is `of_bus` */
     struct event event;    /* without time_ns */
 };
 

@@ -4,6 +4,10 @@ void links_forget(struct link_history *history) {
     history->seen_up = history->down = 0;
 }
 
+void links_interrupt(struct link_history *history) {
+    history->seen_up = history->down;
+}
+
 uint64_t links_update(struct link_history *history, const struct links *now) {
     if (now->basis != history->basis)
         links_forget(history);

@@ -12,6 +12,8 @@ struct link_history {
 /* Takes in what a read says, and gives the links that have gone down since the last. */
 uint64_t links_update(struct link_history *history, const struct links *now);
 void links_forget(struct link_history *history);
+/* A pause is also for changes of layout, so only the links that are down stay known. */
+void links_interrupt(struct link_history *history);
 /* Sets the series that count them. */
 void links_count(const struct link_history *history, const struct links *now,
                  struct history *values);

@@ -1,172 +1,19 @@
 #include "plugin/health/verdict.h"
 
+#include "plugin/health/driver.h"
+#include "plugin/health/errors.h"
 #include "plugin/health/kernel_text.h"
-#include "plugin/health/xid.h"
+#include "plugin/health/link_faults.h"
+#include "plugin/health/pending.h"
 
 #include <inttypes.h>
-
-/* An event waits so long for a device with its address to be identified. */
-#define PENDING_NS (300 * SECOND_NS)
-/* A peer's links come back a moment after the peer does. */
-#define READS_TO_RETRAIN 2
-
-static const struct consequence {
-    enum state backend, device;
-} consequences[TROUBLE_COUNT] = {
-    [TROUBLE_NONE] = {STATE_OK, STATE_UNKNOWN},
-    [TROUBLE_ABSENT] = {STATE_LOST, STATE_LOST},
-    [TROUBLE_BROKEN] = {STATE_CRITICAL, STATE_LOST},
-    /* A crash of ours says nothing about the devices. */
-    [TROUBLE_CRASHED] = {STATE_UNRESPONSIVE, STATE_UNKNOWN},
-    [TROUBLE_HUNG] = {STATE_UNRESPONSIVE, STATE_UNRESPONSIVE},
-    [TROUBLE_NO_PROBE] = {STATE_UNRESPONSIVE, STATE_UNKNOWN},
-    [TROUBLE_PAUSED] = {STATE_PAUSED, STATE_PAUSED},
-};
-
-static const struct sample *sample_at(const struct answer *answer, uint32_t position) {
-    for (size_t i = 0; answer && i < answer->count; i++)
-        if (answer->samples[i].position == position)
-            return &answer->samples[i];
-    return NULL;
-}
-
-/* The state of a device that has no sample. */
-static enum state judge_missing(struct judgement *judgement, const struct device_id *id,
-                                const char **reason) {
-    const struct backend_read *backend = judgement->backend;
-    const struct backend_status *status = backend->status;
-    const struct sample *there = sample_at(backend->answer, id->position);
-    bool listed = id->position < status->positions && !id->lost_since_s;
-    bool excluded = id->position < status->positions && !there && status->excluded[id->position];
-    judgement->explained[id->position] |= excluded || (there && !*there->key);
-    if (listed && excluded) {
-        *reason = status->excluded[id->position] == EXCLUDED_HUNG
-                      ? "the driver hangs on it. " MAY_BE_BUSY
-                      : "the driver keeps crashing on it. Run accel-probe to see how";
-        return STATE_UNRESPONSIVE;
-    }
-    if (id->lost_since_s && status->trouble != TROUBLE_PAUSED && !backend->answer)
-        return STATE_LOST;
-    if (!backend->answer) {
-        *reason = status->why;
-        return consequences[status->trouble].device;
-    }
-    /* It was excluded when the answer was asked for, or its record was damaged. */
-    if (listed && !there && id->position < backend->answer->positions)
-        return STATE_UNKNOWN;
-    *reason = "the driver no longer lists it. Look in the kernel log; if it was removed, it is "
-              "forgotten after 7 days";
-    if (there && !*there->key)
-        *reason = there->reason;
-    return STATE_LOST;
-}
-
-static void judge_state(struct judgement *judgement, struct device_read *read) {
-    const struct backend_read *backend = judgement->backend;
-    struct device *device = read->device;
-    if (backend->status->trouble == TROUBLE_ABSENT)
-        registry_mark_lost(device, backend->unix_ns / SECOND_NS);
-    const char *reason = read->sample ? read->sample->reason : "";
-    read->state =
-        read->sample ? read->sample->state : judge_missing(judgement, &device->id, &reason);
-    text_copy(read->reason, sizeof read->reason, reason);
-    read->late = read->state == STATE_UNKNOWN && !backend->status->trouble;
-    if (read->state == STATE_LOST && backend->answer)
-        registry_mark_lost(device, backend->unix_ns / SECOND_NS);
-    if (!device->id.selected)
-        return;
-    /* One whose answer is only late has not stopped answering. */
-    bool late = backend->answer && read->state == STATE_UNKNOWN;
-    judgement->answering += late || (read->sample && read->state != STATE_LOST);
-    judgement->lost += read->state == STATE_LOST;
-    judgement->unresponsive += read->state == STATE_UNRESPONSIVE;
-}
-
-/* Counts and logs the devices that the driver lists, but that never got as far as a name. */
-static void count_unidentified(struct judgement *judgement) {
-    const struct backend_read *backend = judgement->backend;
-    const struct registry *registry = backend->registry;
-    const struct answer *answer = backend->answer;
-    char problem[WHY_SIZE] = "";
-    for (uint32_t position = answer->positions; position--;) {
-        const struct sample *sample = sample_at(answer, position);
-        bool keyless = sample && !*sample->key,
-             excluded = !sample && backend->status->excluded[position];
-        if (judgement->explained[position] || !(keyless || excluded))
-            continue;
-        judgement->lost += keyless;
-        judgement->unresponsive += excluded;
-        text_format(problem, sizeof problem, "device %u cannot be identified: %s", position,
-                    keyless ? sample->reason
-                            : "the driver hangs or crashes on it. Look in the kernel log");
-    }
-    for (size_t i = 0; registry->count == MAX_REGISTERED && i < answer->count; i++)
-        if (*answer->samples[i].key && !registry_find(registry, answer->samples[i].key))
-            text_format(problem, sizeof problem,
-                        "%zu devices are remembered, which is the limit, so new ones are not read. "
-                        "Lost ones make room after 7 days, or if taken out of StateFile",
-                        registry->count);
-    complain(&judgement->health->unidentified, LOG_ERR, vendors[registry->vendor].name, problem,
-             "every device is identified again");
-}
-
-void verdict_of_driver(struct judgement *judgement) {
-    for (size_t i = 0; i < judgement->health->count; i++)
-        judge_state(judgement, &judgement->backend->reads[i]);
-    if (judgement->backend->answer)
-        count_unidentified(judgement);
-}
-
-enum state verdict_of_backend(const struct judgement *judgement) {
-    const struct backend_read *backend = judgement->backend;
-    if (backend->status->trouble)
-        return consequences[backend->status->trouble].backend;
-    if (!backend->answer)
-        return STATE_UNKNOWN;
-    if (judgement->answering || !(judgement->unresponsive + judgement->lost))
-        return STATE_OK;
-    return judgement->unresponsive ? STATE_UNRESPONSIVE : STATE_LOST;
-}
-
-/* Counts an event and keeps it to be told, unless it is known already. */
-static void admit(struct judgement *judgement, size_t at, const struct event *event) {
-    struct device_read *read = &judgement->backend->reads[at];
-    if (!read->device->id.selected || !events_admit(&judgement->health->devices[at].events, event,
-                                                    judgement->backend->interval_ns))
-        return;
-    values_count_event(&read->device->history, event);
-    events_add(&read->events, event);
-    judgement->refresh = true;
-}
-
-static void take_pending(struct judgement *judgement) {
-    const struct backend_read *backend = judgement->backend;
-    struct registry *registry = backend->registry;
-    /* After a reboot the addresses may be other cards', until the driver has said. */
-    bool addresses_hold = registry->settled || judgement->same_boot;
-    bool all_identified = backend->answer && backend->answer->count == backend->answer->positions;
-    size_t kept = 0;
-    for (size_t i = 0; i < registry->pending.count; i++) {
-        struct event *event = &registry->pending.at[i];
-        size_t at = registry_find_address(registry, event->key);
-        bool overdue = registry->settled && backend->now_ns > event->time_ns + PENDING_NS;
-        if (event->type == EVENT_XID)
-            xid_grade(event);
-        if (at < registry->count && addresses_hold)
-            admit(judgement, at, event);
-        else if (all_identified || overdue)
-            output_log(event->backlog ? LOG_INFO : LOG_WARNING,
-                       "%s, which is no device that %s has identified, had %s %u %s", event->key,
-                       vendors[registry->vendor].name, event_type_names[event->type], event->code,
-                       event->text);
-        else
-            registry->pending.at[kept++] = *event;
-    }
-    registry->pending.count = kept;
-}
+#include <string.h>
 
 static void start_afresh(struct device_health *health) {
-    events_note_reset(&health->events, UINT64_MAX);
+    health->resets = (struct reset_history){0};
+    health->wear = 0;
+    health->last_seen.state = STATE_OK;
+    memset(health->lasting, 0, sizeof health->lasting);
     links_forget(&health->links);
 }
 
@@ -184,88 +31,98 @@ static void follow_cards(struct judgement *judgement) {
     judgement->health->forgotten = registry->forgotten;
 }
 
-static void expect_events(const struct judgement *judgement, struct device *device) {
-    static const enum event_type counted[] = {EVENT_XID, EVENT_RESET};
-    for (size_t i = 0; judgement->has_kernel_log && i < COUNT_OF(counted); i++)
-        if (kernel_text_counts(judgement->backend->registry->vendor, counted[i]))
-            values_expect_events(&device->history, counted[i]);
+/* A pause may begin and end between two reads. */
+static void follow_pauses(struct judgement *judgement) {
+    const struct backend_status *status = judgement->backend->status;
+    struct backend_health *health = judgement->health;
+    bool paused = status->trouble == TROUBLE_PAUSED;
+    judgement->interrupted = paused || health->was_paused || status->pauses > health->pauses;
+    health->was_paused = paused;
+    health->pauses = max_u64(health->pauses, status->pauses);
+    for (size_t i = 0; judgement->interrupted && i < health->count; i++) {
+        links_interrupt(&health->devices[i].links);
+        lasting_interrupt(health->devices[i].lasting);
+    }
 }
 
-static void await_reset(const struct device_health *health, struct device_read *read) {
+static void expect_events(const struct judgement *judgement) {
+    static const enum event_type counted[] = {EVENT_XID, EVENT_RESET};
+    const struct registry *registry = judgement->backend->registry;
+    for (size_t type = 0; judgement->has_kernel_log && type < COUNT_OF(counted); type++) {
+        bool is_counted = registry->count && kernel_text_counts(registry->vendor, counted[type]);
+        for (size_t i = 0; is_counted && i < registry->count; i++)
+            values_expect_events(&registry->devices[i]->history, counted[type]);
+    }
+}
+
+static void judge_sample(struct device_health *health, struct device_read *read) {
+    if (!read->sample || read->state == STATE_LOST || read->state == STATE_ASLEEP)
+        return;
+    health->in_hive = read->sample->in_hive;
+    lasting_judge_sample(health->lasting, read);
+}
+
+static void remember(struct diagnosis *last_seen, enum state state, const char *reason) {
+    if (state == STATE_UNKNOWN)
+        return;
+    last_seen->state = state;
+    if (state >= STATE_WARNING)
+        text_copy(last_seen->reason, WHY_SIZE, reason);
+}
+
+/* The states that come from what has happened, and not from what the driver says now. */
+static void judge_past(const struct backend_read *backend, struct device_health *health,
+                       struct device_read *read) {
     char reason[REASON_SIZE];
-    bool is_milder = read->state < STATE_CRITICAL || read->state == STATE_UNKNOWN;
-    if (is_milder && events_await_reset(&health->events, reason)) {
-        read->state = STATE_CRITICAL;
-        text_copy(read->reason, sizeof read->reason, reason);
+    const struct awaited_reset *awaited = resets_awaited(&health->resets, read);
+    bool is_suspect = resets_count(&health->resets, awaited, backend->now_ns, backend->unix_ns);
+    if (awaited) {
+        error_explain(awaited->type, awaited->code, reason);
+        read_raise_state(read, STATE_CRITICAL, reason);
         /* The news does not wait for a driver that the same fault has made slow. */
         read->late &= health->journal_state >= STATE_CRITICAL;
     }
+    if (health->wear && !read->late) {
+        error_explain(EVENT_ERROR, health->wear, reason);
+        read_raise_state(
+            read, health->wear == ERROR_PAGES_AT_LIMIT ? STATE_CRITICAL : STATE_WARNING, reason);
+    }
+    if (is_suspect && !read->late)
+        read_raise_state(read, STATE_WARNING,
+                         "it has needed a reset three times in seven days. Have it checked or "
+                         "replaced, then run accel-probe clear with its name");
 }
 
-void verdict_of_events(struct judgement *judgement) {
-    struct backend_health *health = judgement->health;
-    bool paused = judgement->backend->status->trouble == TROUBLE_PAUSED;
+void verdict_of_devices(struct judgement *judgement) {
+    struct device_health *devices = judgement->health->devices;
+    struct device_read *reads = judgement->backend->reads;
+    size_t count = judgement->health->count;
     follow_cards(judgement);
-    take_pending(judgement);
-    for (size_t i = 0; i < health->count; i++) {
-        expect_events(judgement, judgement->backend->reads[i].device);
-        /* A pause is for resets and changes of layout. */
-        if (paused || health->was_paused)
-            start_afresh(&health->devices[i]);
-        await_reset(&health->devices[i], &judgement->backend->reads[i]);
+    follow_pauses(judgement);
+    expect_events(judgement);
+    driver_judge_devices(judgement);
+    for (size_t i = 0; i < count; i++)
+        judge_sample(&devices[i], &reads[i]);
+    pending_take(judgement);
+    for (size_t i = 0; i < count; i++) {
+        if (reads[i].sample)
+            resets_heed_driver(&devices[i].resets, reads[i].sample);
+        if (reads[i].given_away) /* its driver will start it anew */
+            resets_end_all(&devices[i].resets, judgement->backend->now_ns);
     }
-    health->was_paused = paused;
-}
-
-static void judge_links(struct judgement *judgement, size_t at) {
-    struct device_read *read = &judgement->backend->reads[at];
-    struct link_history *history = &judgement->health->devices[at].links;
-    if (!read->sample || read->state == STATE_LOST || read->sample->state == STATE_ASLEEP)
-        return;
-    const struct links *links = &read->sample->links;
-    uint64_t own = judgement->health->peer_missing_reads ? links->switched : UINT64_MAX;
-    uint64_t newly_down = links_update(history, links) & own;
-    uint64_t down = links->down & history->down & own;
-    if (!down)
-        return;
-    struct event event = {.type = EVENT_LINK,
-                          .code = (uint32_t)__builtin_ctzll(newly_down ? newly_down : down),
-                          .severity = SEVERITY_WARNING,
-                          .time_ns = judgement->backend->now_ns};
-    int count = __builtin_popcountll(down);
-    if (count == 1)
-        text_format(event.text, REASON_SIZE, "link %u is down", event.code);
-    else
-        text_format(event.text, REASON_SIZE, "link %u and %d more are down", event.code, count - 1);
-    if (newly_down)
-        admit(judgement, at, &event);
-    if (read->state == STATE_OK) {
-        read->state = STATE_WARNING;
-        text_copy(read->reason, sizeof read->reason, event.text);
+    link_faults_judge(judgement);
+    for (size_t i = 0; i < count; i++) {
+        remember(&devices[i].last_seen, reads[i].state, reads[i].reason);
+        if (!reads[i].given_away)
+            judge_past(judgement->backend, &devices[i], &reads[i]);
     }
-}
-
-void verdict_of_links(struct judgement *judgement) {
-    const struct backend_read *backend = judgement->backend;
-    struct backend_health *health = judgement->health;
-    bool peer_missing = false;
-    for (size_t i = 0; i < health->count; i++)
-        peer_missing |= backend->answer && backend->reads[i].state >= STATE_CRITICAL;
-    if (peer_missing)
-        health->peer_missing_reads = READS_TO_RETRAIN + 1;
-    else if (health->peer_missing_reads && backend->answer) {
-        health->peer_missing_reads--;
-        judgement->refresh = true;
-    }
-    for (size_t i = 0; i < health->count; i++)
-        judge_links(judgement, i);
 }
 
 void verdict_of_values(struct judgement *judgement, size_t at) {
     const struct device_read *read = &judgement->backend->reads[at];
     struct device_health *health = &judgement->health->devices[at];
     struct history *history = &read->device->history;
-    events_note_reset(&health->events, values_restarted_ns(history));
+    resets_end(&health->resets, (struct boot_moment){.time_ns = values_restarted_ns(history)});
     if (read->answered && judgement->backend->context.groups & GROUP_BIT(GROUP_LINKS))
         links_count(&health->links, &read->sample->links, history);
     uint64_t uncorrected = history->gained[SERIES_ECC_UNCORRECTED];
@@ -275,5 +132,32 @@ void verdict_of_values(struct judgement *judgement, size_t at) {
         .type = EVENT_ECC, .severity = SEVERITY_FAILURE, .time_ns = judgement->backend->now_ns};
     text_format(event.text, REASON_SIZE, "%" PRIu64 " new uncorrected ECC error%s", uncorrected,
                 uncorrected == 1 ? "" : "s");
-    admit(judgement, at, &event);
+    pending_admit(judgement, at, &event);
+}
+
+/* A library that will not start may be another fault, so its reason stays, after the addresses. */
+static void judge_addresses(const struct judgement *judgement, struct diagnosis *diagnosis) {
+    char reason[WHY_SIZE];
+    addresses_explain(&judgement->health->addresses, reason);
+    size_t length = strlen(reason);
+    if (judgement->backend->status->trouble == TROUBLE_BROKEN)
+        text_format(reason + length, sizeof reason - length, ". Also, %s", diagnosis->reason);
+    text_copy(diagnosis->reason, WHY_SIZE, reason);
+    if (diagnosis->state < STATE_CRITICAL || diagnosis->state == STATE_UNKNOWN)
+        diagnosis->state = STATE_CRITICAL;
+}
+
+struct diagnosis verdict_of_backend(struct judgement *judgement) {
+    const struct backend_status *status = judgement->backend->status;
+    struct backend_health *health = judgement->health;
+    struct diagnosis diagnosis = driver_judge_backend(judgement);
+    health->crashes = status->device_crashes;
+    if (status->trouble == TROUBLE_PAUSED && health->last_seen.state >= STATE_WARNING)
+        diagnosis = health->last_seen;
+    remember(&health->last_seen, diagnosis.state, diagnosis.reason);
+    if (health->addresses.count)
+        judge_addresses(judgement, &diagnosis);
+    complain(&health->at_fault, LOG_ERR, vendors[judgement->backend->registry->vendor].name,
+             health->addresses.count ? diagnosis.reason : "", "no address is at fault any more");
+    return diagnosis;
 }

@@ -1,5 +1,6 @@
 #include "plugin/probes/backoff.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BACKEND_LIMIT_NS (60 * SECOND_NS)
@@ -26,6 +27,7 @@ static bool is_due(const struct backoff *backoff, const struct delay *delay, uin
 
 static void set_trouble(struct backoff *backoff, enum trouble trouble, const char *why) {
     backoff->status.trouble = trouble;
+    backoff->status.lists_none = false;
     text_copy(backoff->status.why, WHY_SIZE, why);
 }
 
@@ -46,9 +48,13 @@ void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why
 }
 
 void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why) {
+    const struct backend_status *status = &backoff->status;
+    bool pause_begins = trouble == TROUBLE_PAUSED && status->trouble != TROUBLE_PAUSED;
     *backoff = (struct backoff){.interval_ns = backoff->interval_ns,
-                                .status.restarts = backoff->status.restarts,
-                                .status.recycles = backoff->status.recycles};
+                                .status.restarts = status->restarts,
+                                .status.recycles = status->recycles,
+                                .status.pauses = status->pauses + pause_begins,
+                                .status.device_crashes = status->device_crashes};
     set_trouble(backoff, trouble, why);
 }
 
@@ -68,24 +74,45 @@ static size_t count_answering(const struct answer *answer) {
     return answering;
 }
 
+static int shortest_first(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* The median, so that a device that has been slow from the start does not set the pace. From one
+ * sample's time to the next is one device's turn, and what is left of the read makes the last. */
+static uint64_t usual_time_ns(const struct answer *answer, uint64_t took_ns) {
+    uint64_t turns_ns[MAX_DEVICES];
+    for (size_t i = 1; i < answer->count; i++) {
+        uint64_t time_ns = answer->samples[i].time_ns;
+        turns_ns[i] = min_u64(time_ns - min_u64(answer->samples[i - 1].time_ns, time_ns), took_ns);
+        took_ns -= turns_ns[i];
+    }
+    turns_ns[0] = took_ns;
+    qsort(turns_ns, answer->count, sizeof *turns_ns, shortest_first);
+    return max_u64(turns_ns[(answer->count - 1) / 2], 1);
+}
+
 void backoff_answered(struct backoff *backoff, const struct answer *answer, uint64_t took_ns,
                       uint64_t now) {
     note_positions(backoff, answer->positions);
     backoff->stalls = 0;
     if (answer->fault.kind) {
         backoff->status.restarts += backoff->good_answers > 0;
-        backoff_wait(backoff, answer->fault.kind == FAULT_ABSENT ? TROUBLE_ABSENT : TROUBLE_BROKEN,
+        backoff_wait(backoff, answer->fault.kind == FAULT_BROKEN ? TROUBLE_BROKEN : TROUBLE_ABSENT,
                      answer->fault.why, now);
+        backoff->status.lists_none = answer->fault.kind == FAULT_EMPTY;
         return;
     }
     set_trouble(backoff, TROUBLE_NONE, "");
     backoff->answering = count_answering(answer);
     backoff->partial = answer->partial;
     if (took_ns && answer->count)
-        backoff->usual_ns = took_ns / answer->count;
+        backoff->usual_ns = usual_time_ns(answer, took_ns);
     if (++backoff->good_answers % ANSWERS_TO_FORGIVE)
         return;
     backoff->backend = (struct delay){0};
+    backoff->has_crashed = false;
     bool forget = backoff->good_answers % ANSWERS_TO_FORGET_ISOLATION == 0;
     for (struct isolation *it = backoff->devices; it < backoff->devices + answer->positions; it++)
         if (!it->isolated)
@@ -103,7 +130,9 @@ void backoff_side_failed(struct backoff *backoff, enum exclusion how, uint32_t a
     backoff->status.restarts += !backoff->status.excluded[at];
     backoff->status.excluded[at] = (uint8_t)how;
     isolate(&backoff->devices[at]);
-    lengthen(backoff, &backoff->devices[at].delay, DEVICE_LIMIT_NS, now);
+    /* A stall drains its node, which must not outlast the stall by much. */
+    lengthen(backoff, &backoff->devices[at].delay,
+             how == EXCLUDED_HUNG ? backend_limit_ns(backoff) : DEVICE_LIMIT_NS, now);
 }
 
 void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uint32_t positions,
@@ -111,10 +140,12 @@ void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uin
     backoff->good_answers = 0;
     if (at >= 0 && (uint32_t)at < positions && positions <= MAX_DEVICES) {
         note_positions(backoff, positions);
-        if (how == EXCLUDED_HUNG || ++backoff->devices[at].crashes >= CRASHES_TO_EXCLUDE)
+        if (how == EXCLUDED_HUNG || ++backoff->devices[at].crashes >= CRASHES_TO_EXCLUDE) {
             backoff_side_failed(backoff, how, (uint32_t)at, now);
-        else
+        } else {
             backoff->status.restarts++;
+            backoff->status.device_crashes++;
+        }
         return;
     }
     backoff->status.restarts++;
@@ -132,7 +163,12 @@ void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uin
         "the probe crashed %s%s. Run accel-probe and look in the kernel log; the driver may "
         "need a reset or another version",
         where, cause);
-    backoff_wait(backoff, at == AT_START ? TROUBLE_BROKEN : TROUBLE_CRASHED, why, now);
+    enum trouble trouble = at == AT_START ? TROUBLE_BROKEN : TROUBLE_CRASHED;
+    bool was_well = !backoff->status.trouble || backoff->status.trouble == TROUBLE_ABSENT;
+    if (was_well && !backoff->has_crashed)
+        trouble = TROUBLE_CRASHED_ONCE;
+    backoff->has_crashed = true;
+    backoff_wait(backoff, trouble, why, now);
 }
 
 bool backoff_may_start(const struct backoff *backoff, uint64_t now) {

@@ -23,9 +23,10 @@ struct backoff {
     struct backend_status status;
     struct delay backend, search;
     struct isolation devices[MAX_DEVICES];
-    uint64_t usual_ns; /* what one device takes to read; 0 if unknown */
+    uint64_t usual_ns; /* what most devices take to read; 0 if unknown */
     unsigned stalls;   /* since the main probe last answered */
     unsigned good_answers;
+    bool has_crashed; /* outside any one device, and has not been forgiven */
     size_t answering; /* devices, in the last answer */
     bool partial;     /* as that answer said */
 };

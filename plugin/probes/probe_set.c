@@ -357,6 +357,13 @@ size_t probe_set_descriptors(const struct probe_set *set,
     return count;
 }
 
+pid_t probe_set_any_probe(const struct probe_set *set) {
+    for (size_t i = 0; i < MAX_SIDES; i++)
+        if (set->sides[i].child.pid)
+            return set->sides[i].child.pid;
+    return set->leaving.count ? set->leaving.at->pid : set->main.pid;
+}
+
 bool probe_set_is_quiet(const struct probe_set *set) {
     for (size_t i = 0; i < set->leaving.count; i++)
         if (!set->leaving.at[i].killed)

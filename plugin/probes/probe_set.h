@@ -13,7 +13,8 @@
 /* What a read callback wants. */
 struct read_options {
     bool paused;
-    bool awaits_driver; /* so there is no probe to ask */
+    uint64_t pauses_asked; /* supervisor_pauses_asked(), from before `paused` was looked up */
+    bool awaits_driver;    /* so there is no probe to ask */
     bool devices_missing;
     bool only_read; /* there will be no other, as under collectd -T, so it waits for its answer */
     bool refresh;   /* as in struct request */
@@ -61,5 +62,7 @@ void probe_set_free(struct probe_set *set);
 uint64_t probe_set_step(struct probe_set *set);
 /* Gives the number of descriptors. */
 size_t probe_set_descriptors(const struct probe_set *set, struct pollfd fds[PROBE_SET_DESCRIPTORS]);
+/* The PID of a probe that has not gone yet, or 0. */
+pid_t probe_set_any_probe(const struct probe_set *set);
 /* Whether it is paused, and every probe has gone or been killed. */
 bool probe_set_is_quiet(const struct probe_set *set);

@@ -21,6 +21,8 @@ struct mailbox {
     bool has_new_request;
     bool busy; /* the last request has had no answer or refusal yet */
     struct outcome outcome;
+    bool has_let_go; /* it is paused, and no probe is left */
+    pid_t probe;     /* any that is */
     unsigned quick;
     /* Only the backend's read callback touches these. */
     const char *const *awaited_signs; /* NULL once its driver may be there */
@@ -35,6 +37,7 @@ static struct {
     struct mailbox *mailboxes[VENDOR_COUNT]; /* NULL for backends that are off */
     unsigned waiters;
     bool stopping;
+    _Atomic uint64_t pauses_asked;
     bool waiter_may_go_on; /* only the thread touches this */
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER, .wakeup_fd = -1};
 
@@ -57,6 +60,8 @@ static void post_outcome(struct probe_set *set, struct mailbox *mailbox) {
         outcome->delivered = true;
         set->delivered = false;
     }
+    mailbox->probe = probe_set_any_probe(set);
+    mailbox->has_let_go = set->options.paused && !mailbox->probe;
     bool was_busy = mailbox->busy;
     mailbox->busy = set->wanted || mailbox->has_new_request;
     self.waiter_may_go_on |= was_busy && !mailbox->busy;
@@ -153,6 +158,32 @@ void supervisor_stop(void) {
     release();
 }
 
+uint64_t supervisor_pauses_asked(void) {
+    return self.pauses_asked;
+}
+
+bool supervisor_pause(struct buffer *why) {
+    bool all_let_go = true;
+    pthread_mutex_lock(&self.lock);
+    self.pauses_asked++;
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
+        struct mailbox *mailbox = self.mailboxes[id];
+        if (!mailbox)
+            continue;
+        if (!mailbox->options.paused) {
+            mailbox->options.paused = mailbox->has_new_request = true;
+            mailbox->has_let_go = false;
+        }
+        if (!mailbox->has_let_go && all_let_go)
+            buffer_format(why, "a probe of %s, process %d, has not ended", vendors[id].name,
+                          mailbox->probe);
+        all_let_go &= mailbox->has_let_go;
+    }
+    pthread_mutex_unlock(&self.lock);
+    eventfd_write(self.wakeup_fd, 1);
+    return all_let_go;
+}
+
 static void await_answer(const struct mailbox *mailbox) {
     /* The supervisor gives up on a probe by itself, so the long wait ends too. */
     struct timespec until =
@@ -205,6 +236,8 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
                          (outcome->delivery.first && !outcome->status.restarts);
     }
     mailbox->options = *options;
+    /* A read that looked for PauseFile just before it was made must not end that pause. */
+    mailbox->options.paused |= options->pauses_asked != self.pauses_asked;
     mailbox->has_new_request = mailbox->busy = true;
     /* The thread is woken outside the lock, so that it does not wake only to wait for the lock. */
     pthread_mutex_unlock(&self.lock);

@@ -15,6 +15,11 @@ int supervisor_start(const struct config *config, const char *probe);
 /* Returns within the probes' grace. */
 void supervisor_stop(void);
 
+/* Pauses all backends now, until a read says otherwise. It does not wait: false, with the reason,
+ * while a probe may still hold a driver. */
+bool supervisor_pause(struct buffer *why);
+uint64_t supervisor_pauses_asked(void);
+
 /* Looks for the backend's kernel driver. False from the time that it may be there. */
 bool supervisor_awaits_driver(enum vendor_id vendor);
 

@@ -237,7 +237,7 @@ static bool decode_record(char *line, struct answer *answer) {
 
     if (strcmp(record, "device") == 0)
         return decode_device(line, first, device, answer);
-    if (strcmp(record, "fault") == 0 && first <= FAULT_BROKEN) {
+    if (strcmp(record, "fault") == 0 && first <= FAULT_EMPTY) {
         answer->fault.kind = (enum fault_kind)first;
         text_printable(answer->fault.why, WHY_SIZE, line);
         return true;

@@ -6,9 +6,16 @@
 
 #define RECORD "event "
 
-const char *const event_type_names[EVENT_TYPES] = {
-    "state", "xid", "ecc", "reset", "link", "error", "throttle", "pcie_width", "straggler"};
+const char *const event_type_names[EVENT_TYPES] = {"state",     "xid",   "ecc",      "reset",
+                                                   "link",      "error", "throttle", "pcie_width",
+                                                   "straggler", "sxid",  "clear"};
 const char *const severity_names[SEVERITIES] = {"okay", "warning", "failure"};
+
+const char *event_type_word(enum event_type type) {
+    if (type == EVENT_XID)
+        return "Xid";
+    return type == EVENT_SXID ? "SXid" : event_type_names[type];
+}
 
 bool events_add(struct events *events, const struct event *event) {
     struct event *grown =

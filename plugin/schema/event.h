@@ -4,6 +4,7 @@
 #include "plugin/schema/name.h"
 #include "plugin/schema/sample.h"
 
+/* The state file stores these by number, so new ones go last. */
 enum event_type {
     EVENT_STATE,
     EVENT_XID,
@@ -11,15 +12,20 @@ enum event_type {
     EVENT_RESET,
     EVENT_LINK,
     EVENT_ERROR,
-    EVENT_THROTTLE, /* this and what follows are the types of episodes */
+    EVENT_THROTTLE, /* this and the next two are the types of episodes */
     EVENT_PCIE_WIDTH,
     EVENT_STRAGGLER,
+    EVENT_SXID,
+    EVENT_CLEAR,
     EVENT_TYPES
 };
 enum severity { SEVERITY_OKAY, SEVERITY_WARNING, SEVERITY_FAILURE, SEVERITIES };
 
 extern const char *const event_type_names[EVENT_TYPES];
 extern const char *const severity_names[SEVERITIES];
+
+/* The type as it is spelled before a code in a sentence: "Xid", "error". */
+const char *event_type_word(enum event_type type);
 
 static inline enum severity severity_of_state(enum state state) {
     if (state < STATE_WARNING)
@@ -34,6 +40,9 @@ struct event {
     enum severity severity;
     bool needs_reset; /* the device is critical until it has been reset */
     bool backlog;     /* it is from before the kernel log was first read */
+    bool unseen;      /* the kernel logged it while collectd was stopped or paused */
+    bool of_bus;      /* the key may be that of a port above the device, and of any vendor's */
+    bool is_restart;  /* it is no event, but evidence that the driver starts the device anew */
     bool standing;    /* a new probe found it active, so an earlier one may have told of it */
     uint32_t pid;     /* 0 if unknown */
     char text[REASON_SIZE];
@@ -47,7 +56,8 @@ struct event_owner {
     char user[NAME_SIZE], job[NAME_SIZE];
 };
 
-#define MAX_EVENTS 1024
+/* More than a kernel log of 2 MiB holds, so that a flood does not delay the fault that ends it. */
+#define MAX_EVENTS 65536
 
 struct events {
     size_t count;

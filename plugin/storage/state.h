@@ -3,12 +3,14 @@
 
 #include "plugin/health/health.h"
 #include "plugin/health/kernel_log.h"
+#include "plugin/storage/origin.h"
 #include "plugin/usage/usage.h"
 
 struct saved_state {
     char boot[40];  /* names this boot: counters and monotonic times mean nothing in another */
     bool same_boot; /* the state file was written in this boot */
     bool in_doubt;  /* totals may have been sent since it was written, so nothing is caught up */
+    struct state_origin origin;
     struct kernel_cursor kernel_cursor;
     struct registry registries[VENDOR_COUNT];
     struct health health;
@@ -18,6 +20,10 @@ struct saved_state {
 
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns);
 void state_free(struct saved_state *state);
+
+/* Before each read. False until it is known whether the state is this host's. One that is not is
+ * then dropped. */
+bool state_settle_origin(struct saved_state *state, const struct backend_read *backend);
 
 /* As journal_print, for all devices and backends. */
 void state_print_open(const struct saved_state *state, bool for_now, struct buffer *out);

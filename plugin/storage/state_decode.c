@@ -1,3 +1,5 @@
+#include "plugin/storage/fields.h"
+#include "plugin/storage/state_faults.h"
 #include "plugin/storage/state_text.h"
 
 #include <string.h>
@@ -18,25 +20,6 @@ static const char *cut_named_fields(char *line) {
         return "";
     *space = '\0';
     return space + 1;
-}
-
-/* The value of a named field; "" if the line lacks it. */
-static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
-    size_t length = strlen(name);
-    while (named && (!text_starts(named, name) || named[length] != '=')) {
-        const char *space = strchr(named, ' ');
-        named = space ? space + 1 : NULL;
-    }
-    named = named ? named + length + 1 : "";
-    text_copy(value, min_u64(strcspn(named, " ") + 1, NAME_SIZE), named);
-    return value;
-}
-
-/* 0 if the line lacks it, or it is above `max`. */
-static uint64_t named_number(const char *named, const char *name, uint64_t max) {
-    uint64_t number = 0;
-    text_u64(named_text(named, name, (char[NAME_SIZE]){0}), max, &number);
-    return number;
 }
 
 static bool decode_backend(char *line, const char *named, struct registry *registry,
@@ -70,6 +53,8 @@ static bool decode_device(char *line, const char *named, struct registry *regist
         return false;
     struct device_id id = {
         .on_bus = read[0], .position = (uint32_t)read[1], .lost_since_s = read[2]};
+    if (id.lost_since_s)
+        id.lost_for_ns = named_number(named, "lost_for", INT64_MAX);
     text_copy(id.key, KEY_SIZE, key);
     text_copy(id.label, LABEL_SIZE, label);
     name_dashless(id.uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
@@ -183,31 +168,48 @@ static void decode_condition(const char *named, struct condition_history *histor
             history->timers[id] = timer;
 }
 
+/* The device that a record names, and its health. NULL if there is none. */
+static struct device *named_device(const char *named, struct saved_state *state,
+                                   struct device_health **health) {
+    char text[NAME_SIZE];
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    if (vendor == VENDOR_COUNT)
+        return NULL;
+    struct device *device =
+        registry_find(&state->registries[vendor], named_text(named, "key", text));
+    *health = state->health.backends[vendor].devices;
+    while (device && (*health)->serial != device->id.serial)
+        ++*health;
+    return device;
+}
+
+static void decode_faults(const char *record, const char *named, struct saved_state *state) {
+    char text[NAME_SIZE];
+    struct device_health *health;
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    if (named_device(named, state, &health))
+        faults_decode_device(record, named, state->same_boot, health);
+    else if (vendor != VENDOR_COUNT && !*named_text(named, "key", text) && state->same_boot)
+        faults_decode_backend(record, named, &state->health.backends[vendor]);
+}
+
 /* These hold only for the boot in which they were written. */
 static void decode_this_boot(const char *record, const char *named, struct saved_state *state) {
-    char text[NAME_SIZE];
     if (strcmp(record, "kernel_log") == 0)
         state->kernel_cursor =
             (struct kernel_cursor){true, named_number(named, "next", UINT64_MAX)};
     if (strcmp(record, "run") == 0)
         decode_run(named, &state->usage.ledger.runs);
-    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
-    struct device *device = vendor == VENDOR_COUNT ? NULL
-                                                   : registry_find(&state->registries[vendor],
-                                                                   named_text(named, "key", text));
+    struct device_health *health;
+    struct device *device = named_device(named, state, &health);
     if (!device)
         return;
-    struct device_health *health = state->health.backends[vendor].devices;
-    while (health->serial != device->id.serial)
-        health++;
     struct past_event event = {named_number(named, "time", INT64_MAX),
                                named_number(named, "stamp", INT64_MAX),
                                (enum event_type)named_number(named, "type", EVENT_TYPES - 1),
                                (uint32_t)named_number(named, "code", UINT32_MAX)};
     if (strcmp(record, "event") == 0)
         events_remember(&health->events, event);
-    else if (strcmp(record, "awaits_reset") == 0)
-        health->events.awaiting_reset = event;
     else if (strcmp(record, "condition") == 0)
         decode_condition(named, &health->conditions);
     else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
@@ -236,8 +238,15 @@ static void decode_named_record(const char *record, const char *named, struct sa
             row->used_s = named_number(named, "used", INT64_MAX);
             decode_named_amounts(named, row, 0);
         }
-    } else if (state->same_boot)
-        decode_this_boot(record, named, state);
+    } else if (strcmp(record, "host") == 0) {
+        state->origin.written =
+            (struct host_marks){(uint32_t)named_number(named, "name", UINT32_MAX),
+                                (uint32_t)named_number(named, "board", UINT32_MAX)};
+    } else {
+        decode_faults(record, named, state);
+        if (state->same_boot)
+            decode_this_boot(record, named, state);
+    }
 }
 
 static bool decode_line(char *line, struct saved_state *state) {

@@ -1,3 +1,4 @@
+#include "plugin/storage/state_faults.h"
 #include "plugin/storage/state_text.h"
 
 #include <inttypes.h>
@@ -34,12 +35,11 @@ static void begin_record(const char *record, const struct registry *registry,
     buffer_add(out, device->id.key);
 }
 
-static void encode_event(const char *record, const struct registry *registry,
-                         const struct device *device, const struct past_event *event,
-                         struct buffer *out) {
+static void encode_event(const struct registry *registry, const struct device *device,
+                         const struct past_event *event, struct buffer *out) {
     if (!event->time_ns)
         return;
-    begin_record(record, registry, device, out);
+    begin_record("event", registry, device, out);
     buffer_format(out, " type=%u code=%u time=%" PRIu64 " stamp=%" PRIu64 "\n", event->type,
                   event->code, event->time_ns, event->kernel_us);
 }
@@ -57,8 +57,7 @@ static void encode_timer(enum condition_id id, const char *part, const struct re
 static void encode_this_boot(const struct registry *registry, const struct device *device,
                              const struct device_health *health, struct buffer *out) {
     for (size_t i = 0; i < COUNT_OF(health->events.recent); i++)
-        encode_event("event", registry, device, &health->events.recent[i], out);
-    encode_event("awaits_reset", registry, device, &health->events.awaiting_reset, out);
+        encode_event(registry, device, &health->events.recent[i], out);
     for (enum condition_id id = 0; id < CONDITION_COUNT; id++)
         encode_timer(id, "", registry, device, &health->conditions.timers[id], out);
     for (size_t i = 0; i < MAX_PARTS; i++) {
@@ -100,8 +99,11 @@ static void encode_device(const struct registry *registry, const struct device *
     buffer_format(out, "device %s %s %s %s", vendors[registry->vendor].name, id->key, id->label,
                   *id->uuid ? id->uuid : "-");
     buffer_format(out, " %d %u %" PRIu64, id->on_bus, id->position, id->lost_since_s);
+    if (id->lost_for_ns)
+        buffer_field(out, "lost_for", id->lost_for_ns);
     encode_health(health, out);
     buffer_add(out, "\n");
+    faults_encode_device(health, vendors[registry->vendor].name, id->key, out);
     encode_this_boot(registry, device, health, out);
     encode_totals(registry, device->id.key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
@@ -175,8 +177,15 @@ static void encode_kernel_cursor(const struct saved_state *state, struct buffer 
         buffer_format(out, "kernel_log next=%" PRIu64 "\n", cursor.next_sequence);
 }
 
+static void encode_origin(const struct state_origin *origin, struct buffer *out) {
+    struct host_marks marks = origin_is_in_question(origin) ? origin->written : origin->here;
+    if (marks.name)
+        buffer_format(out, "host name=%u board=%u\n", marks.name, marks.board);
+}
+
 void state_encode(struct saved_state *state, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
+    encode_origin(&state->origin, out);
     encode_kernel_cursor(state, out);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct registry *registry = &state->registries[id];
@@ -188,6 +197,7 @@ void state_encode(struct saved_state *state, struct buffer *out) {
         if (health->journal_state >= STATE_WARNING)
             buffer_field(out, "state", health->journal_state);
         buffer_add(out, "\n");
+        faults_encode_backend(health, vendors[id].name, out);
         out->failed |= !health_follow(&state->health, registry);
         for (size_t i = 0; i < health->count; i++)
             encode_device(registry, registry->devices[i], &health->devices[i], out);

@@ -101,7 +101,8 @@ static bool take_list(struct process_list *list, const struct device_read *read,
 }
 
 bool device_is_vacant(const struct device_read *read) {
-    return read->device->id.lost_since_s || (read->sample && read->sample->state == STATE_ASLEEP);
+    return read->device->id.lost_since_s || read->given_away ||
+           (read->sample && read->sample->state == STATE_ASLEEP);
 }
 
 void processes_update(struct process_list *list, const struct device_read *read,

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Drops the devices that are gone, and adds the new ones. False without memory. */
 static bool follow_registry(struct usage *usage, const struct registry *registry) {
@@ -81,6 +82,27 @@ struct event_owner usage_owner(struct usage *usage, const struct registry *regis
     if (!usage->ledger.config->report_users)
         *owner.user = '\0';
     return owner;
+}
+
+size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
+                         struct event_owner *owner) {
+    size_t jobs = 0;
+    *owner = (struct event_owner){"", ""};
+    if (!follow_registry(usage, registry))
+        return 0;
+    const struct device_usage *device = &usage->backends[registry->vendor].at[at];
+    for (size_t i = 0; i < device->count; i++) {
+        const struct event_owner *names = &device->uses[i].owner.names;
+        if (device->uses[i].allocated && (!jobs || strcmp(names->job, owner->job) != 0)) {
+            *owner = *names;
+            jobs++;
+        }
+    }
+    if (jobs > 1 || name_is_reserved(owner->job))
+        *owner->job = '\0';
+    if (jobs > 1 || name_is_reserved(owner->user) || !usage->ledger.config->report_users)
+        *owner->user = '\0';
+    return jobs;
 }
 
 /* Only a current list shows that a row is still in use. An old one makes its memory unknown.

@@ -20,6 +20,9 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
  * the names that may be shown. */
 struct event_owner usage_owner(struct usage *usage, const struct registry *registry, size_t at,
                                uint32_t pid);
+/* How many jobs that device was last allocated to. `owner` is the only one, or else empty. */
+size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
+                         struct event_owner *owner);
 /* Sends the series of users and jobs, if they are due. */
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns);

@@ -21,7 +21,10 @@ int rig_setup(void **state) {
     started = false;
     kernel_records = 0;
     state_init(&rig.saved, &rig.config, INTERVAL_NS);
-    return config_finish(&rig.config, INTERVAL_NS) ? test_setup(state) : -1;
+    if (test_setup(state) != 0)
+        return -1;
+    rig.config.sysroot = strdup(scratch("."));
+    return config_finish(&rig.config, INTERVAL_NS) ? 0 : -1;
 }
 
 int rig_teardown(void **state) {
@@ -126,6 +129,7 @@ static void start_plugin(void) {
     if (kernel_log.fd > 0)
         kernel_log_close(&kernel_log);
     journal_init(&rig.saved.journal, "n1");
+    kernel_log = (struct kernel_log){0};
     kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         reader_init(&readers[id], &rig.config, &rig.saved, id);
@@ -133,7 +137,8 @@ static void start_plugin(void) {
 }
 
 static void read_ledger(void) {
-    usage_send(&rig.saved.usage, rig.saved.registries, rig.epoch_ns + rig.now_ns);
+    if (!origin_is_in_question(&rig.saved.origin))
+        usage_send(&rig.saved.usage, rig.saved.registries, rig.epoch_ns + rig.now_ns);
 }
 
 void rig_read(void) {
@@ -149,7 +154,7 @@ void rig_read(void) {
         rig.outcomes[id] = (struct outcome){.delivered = false};
     }
     struct journal *journal = &rig.saved.journal;
-    if (!rig.disk_full && journal->closed.length) {
+    if (!rig.disk_full && journal->closed.length && !origin_is_in_question(&rig.saved.origin)) {
         buffer_add(&rig.days, journal->closed.bytes);
         journal_confirm(journal, journal->written + journal->closed.length);
     }
@@ -204,8 +209,10 @@ void rig_restart(bool reboot) {
     char *text = rig_state();
     state_free(&rig.saved);
     state_init(&rig.saved, &rig.config, INTERVAL_NS);
-    if (reboot)
+    if (reboot) {
         text_format(rig.saved.boot, sizeof rig.saved.boot, "boot%u", text_hash(text));
+        kernel_records = 0;
+    }
     assert_int_equal(state_decode(text, strlen(text), &rig.saved), 0);
     started = false;
     rig_wait(2);
