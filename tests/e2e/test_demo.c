@@ -35,8 +35,8 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
     assert_lacks(output(), "accel-top: ");
 
     assert_contains(paste("events"), "double-bit ECC error");
-    assert_string_equal(paste("check"),
-                        "ACCEL CRITICAL: demo nvidia1 critical (Xid 48: reset the GPU)\n");
+    assert_string_equal(paste("check"), "ACCEL CRITICAL: demo nvidia1 critical (Xid 48: reset the "
+                                        "GPU between accel-probe pause and resume, or reboot)\n");
     assert_int_equal(run_status, 2);
     assert_contains(paste("job 4710"), "\nran for ");
     assert_contains(paste("job 4710"), "nvidia1  critical  Xid 48");

@@ -21,7 +21,9 @@ static void a_crash_at_start_backs_off_and_leaves_no_core(void **state) {
     daemon_start(&daemon);
     WAIT_UNTIL(last_of(RESTARTS) >= 3);
     assert_true(count_of(RESTARTS) >= 2 + 4); /* intervals between the three */
-    assert_within(BACKEND_STATE, 4, 4);
+    assert_near(points_of(BACKEND_STATE).values[0], 3, 0);
+    assert_within(BACKEND_STATE, 3, 4);
+    assert_near(last_of(BACKEND_STATE), 4, 0);
     script("nvidia=2");
     WAIT_UNTIL(last_of(BACKEND_STATE) == 0);
     daemon_stop(&daemon);
@@ -44,6 +46,7 @@ static void a_device_that_keeps_crashing_the_probe_is_set_aside(void **state) {
     wait_for_more("accel-nvidia1/derive-energy_mj", 4);
     assert_near(last_of(RESTARTS), 2, 0);
     assert_near(last_of(BACKEND_STATE), 0, 0);
+    assert_int_equal(times_at(BACKEND_STATE, 3), 1);
     script("nvidia=2");
     WAIT_UNTIL(last_of("accel-nvidia0/gauge-state") == 0);
     daemon_stop(&daemon);

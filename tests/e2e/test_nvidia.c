@@ -75,7 +75,7 @@ static void an_xid_in_the_kernel_log_arrives_while_the_library_hangs(void **stat
     WAIT_UNTIL(times_at(GPU "gauge-state", 4) && last_of(GPU "errors-xid") >= 1);
     daemon_stop(&daemon);
     assert_near(last_of(GPU "errors-xid"), 1, 0);
-    assert_contains(daemon_log(), "[error] accel plugin: nvidia0 had Xid 119 (GSP timeout)");
+    assert_contains(daemon_log(), "[error] accel plugin: nvidia0 had Xid 119 (GSP timeout; ");
     assert_contains(daemon_log(), "type = xid, type_instance = 119, message = nvidia0 had Xid 119");
     assert_contains(run("cat %s/2*.log", scratch("accel-journal/" TEST_HOST)),
                     " device=nvidia0 uuid=GPU-0000003b-1111-2222-3333-444444444444 type=xid "

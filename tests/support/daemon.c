@@ -3,6 +3,7 @@
 #include "tests/support/stand_in.h"
 
 #include <glob.h>
+#include <inttypes.h>
 #include <signal.h>
 
 #define CLOCK_SERIES "load/load"
@@ -75,6 +76,19 @@ char *daemon_log(void) {
 
 void daemon_wait_reads(size_t reads) {
     wait_for_more(CLOCK_SERIES, reads);
+}
+
+char *daemon_check(const char *options) {
+    char *line = try_run(
+        "mkdir -p %s; build/accel-top check --dir %s --journal %s --host " TEST_HOST " %s 2>&1",
+        scratch("no-rrd"), scratch("no-rrd"), scratch("accel-journal"), options);
+    return format("%d %s", run_status, line);
+}
+
+void daemon_kernel_says(const char *text) {
+    const char *log = scratch("root/dev/kmsg");
+    run("mkdir -p %s; echo '4,%zu,%" PRIu64 ",-;%s' >>%s", scratch("root/dev"),
+        occurrences(read_file(log), "\n"), now_ns() / 1000, text, log);
 }
 
 char *daemon_probes(const struct daemon *daemon, const char *backend) {

@@ -29,6 +29,10 @@ char *daemon_log(void);
 void daemon_run_briefly(struct daemon daemon);
 /* Lets that many reads go by. */
 void daemon_wait_reads(size_t reads);
+/* The exit status and the line of accel-top check, from its journal: "0 ACCEL OK: ...". */
+char *daemon_check(const char *options);
+/* Adds a record of this moment to its kernel log. */
+void daemon_kernel_says(const char *text);
 /* The PIDs of a backend's probes, a line each. */
 char *daemon_probes(const struct daemon *daemon, const char *backend);
 

@@ -233,7 +233,7 @@ static void a_library_that_will_not_start_says_why(void **state) {
         {"dcmi.init=-8005 family=950", "code -8005", FAULT_BROKEN},
         {"dcmi.cards=-8012", "not ready", FAULT_BROKEN},
         {"dcmi.cards=ones", "lists -1 cards", FAULT_BROKEN},
-        {"ascend=0", "lists no NPU", FAULT_ABSENT},
+        {"ascend=0", "lists no NPU", FAULT_EMPTY},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct answer *answer = npus_by_library(format("ascend=1 %s", cases[i].words));

@@ -271,7 +271,7 @@ static void an_unknown_layout_is_never_read_as_no_devices(void **state) {
         assert_contains(answer->fault.why, "a layout that is not known");
         assert_contains(answer->fault.why, cases[i][1]);
     }
-    assert_int_equal(npus_by_command("ascend=0")->fault.kind, FAULT_ABSENT);
+    assert_int_equal(npus_by_command("ascend=0")->fault.kind, FAULT_EMPTY);
 }
 
 static void columns_are_found_by_their_titles(void **state) {

@@ -37,19 +37,44 @@ static void a_backend_waits_two_intervals_then_doubles_within_a_minute(void **st
     assert_int_equal(seconds_until_restart(), 20);
 }
 
-static void a_hung_device_is_tried_less_often_up_to_ten_minutes(void **state) {
-    (void)state;
-    const unsigned waits[] = {20, 40, 80, 160, 320, 600, 600};
-    backoff_failed(&backoff, EXCLUDED_HUNG, 2, 4, 0, now);
+/* `waits` ends in 0. */
+static void check_waits(enum exclusion how, const unsigned *waits) {
     assert_int_equal(seconds_until_restart(), 0);
-    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+    for (size_t i = 0; waits[i]; i++) {
         unsigned seconds = 0;
         for (answer(); !backoff_side_is_due(&backoff, 2, false, now); answer()) {
             now += INTERVAL_NS;
             seconds += 10;
         }
         assert_int_equal(seconds, waits[i]);
-        backoff_side_failed(&backoff, EXCLUDED_HUNG, 2, now);
+        backoff_side_failed(&backoff, how, 2, now);
+    }
+}
+
+static void a_hung_device_is_tried_again_within_a_minute(void **state) {
+    (void)state;
+    backoff_failed(&backoff, EXCLUDED_HUNG, 2, 4, 0, now);
+    check_waits(EXCLUDED_HUNG, (const unsigned[]){20, 40, 50, 50, 0});
+}
+
+static void a_device_that_crashes_is_tried_less_often_up_to_ten_minutes(void **state) {
+    (void)state;
+    for (int crashes = 0; crashes < 2; crashes++)
+        backoff_failed(&backoff, EXCLUDED_CRASHED, 2, 4, 11, now);
+    check_waits(EXCLUDED_CRASHED, (const unsigned[]){20, 40, 80, 160, 320, 600, 600, 0});
+}
+
+static void a_crash_counts_as_the_first_again_after_ten_answers(void **state) {
+    (void)state;
+    static const struct {
+        int answers;
+        enum trouble trouble;
+    } crashes[] = {{1, TROUBLE_CRASHED_ONCE}, {9, TROUBLE_CRASHED}, {10, TROUBLE_CRASHED_ONCE}};
+    for (size_t i = 0; i < COUNT_OF(crashes); i++) {
+        for (int answers = 0; answers < crashes[i].answers; answers++)
+            answer();
+        backoff_failed(&backoff, EXCLUDED_CRASHED, AT_LIST, 4, 11, now);
+        assert_int_equal(backoff.status.trouble, crashes[i].trouble);
     }
 }
 
@@ -72,6 +97,8 @@ static void any_number_of_stalls_costs_about_an_interval_but_a_slow_host_has_non
         backoff_stalled(&backoff, at, 16);
     }
     assert_in_range(waited_ns, INTERVAL_NS, INTERVAL_NS * 11 / 10);
+    for (uint32_t at = 0; at < 16; at++)
+        samples[at].time_ns = now + at * INTERVAL_NS;
     backoff_answered(&backoff, &all, 16 * INTERVAL_NS, now);
     assert_true(backoff_patience_ns(&backoff) > 2 * INTERVAL_NS);
 }
@@ -92,7 +119,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_backend_waits_two_intervals_then_doubles_within_a_minute,
                                         reset, test_teardown),
-        cmocka_unit_test_setup_teardown(a_hung_device_is_tried_less_often_up_to_ten_minutes, reset,
+        cmocka_unit_test_setup_teardown(a_hung_device_is_tried_again_within_a_minute, reset,
+                                        test_teardown),
+        cmocka_unit_test_setup_teardown(a_device_that_crashes_is_tried_less_often_up_to_ten_minutes,
+                                        reset, test_teardown),
+        cmocka_unit_test_setup_teardown(a_crash_counts_as_the_first_again_after_ten_answers, reset,
                                         test_teardown),
         cmocka_unit_test_setup_teardown(suspicion_is_dropped_when_the_list_changes, reset,
                                         test_teardown),

@@ -49,8 +49,10 @@ static void an_xid_from_both_sources_on_many_channels_across_a_restart_is_one(vo
     assert_near(XIDS(0), 0, 0);
     assert_near(XIDS(1), 1, 0);
     assert_near(sent("accel-nvidia1/gauge-xid_last").last, 45, 0);
-    assert_string_equal(fake_notifications(), "4 accel-nvidia1/xid-45: nvidia1 had Xid 45, in "
-                                              "process 7. The kernel log has the details\n");
+    assert_string_equal(fake_notifications(),
+                        "4 accel-nvidia1/xid-45: nvidia1 had Xid 45 (cleanup after a kill or an "
+                        "earlier Xid; no fault in itself), in "
+                        "process 7. The kernel log has the details\n");
     assert_int_equal(occurrences(fake_log(), "nvidia1 had Xid 45"), 1);
 
     kernel_xid(4, 45);
@@ -60,7 +62,7 @@ static void an_xid_from_both_sources_on_many_channels_across_a_restart_is_one(vo
     assert_near(STATE(1), STATE_OK, 0);
 }
 
-static void records_from_before_the_first_look_are_only_counted(void **state) {
+static void records_from_before_the_first_look_count_but_are_not_notified(void **state) {
     (void)state;
     kernel_xid(4, 119);
     rig_wait(60);
@@ -68,8 +70,8 @@ static void records_from_before_the_first_look_are_only_counted(void **state) {
     read_with(TROUBLE_NONE); /* the first answer is late */
     read_two();
     assert_near(XIDS(1), 2, 0);
-    assert_near(STATE(1), STATE_OK, 0);
-    assert_string_equal(fake_notifications(), "");
+    assert_near(STATE(1), STATE_CRITICAL, 0);
+    assert_lacks(fake_notifications(), "/xid-");
 }
 
 static void an_xid_arrives_while_the_library_hangs_and_stands_until_a_reset(void **state) {
@@ -142,24 +144,6 @@ static void an_event_that_still_waits_for_its_device_outlives_a_restart(void **s
     assert_near(STATE(1), STATE_CRITICAL, 0);
 }
 
-static void a_pause_or_a_reboot_ends_the_wait_for_a_reset(void **state) {
-    (void)state;
-    start_healthy();
-    for (int reboot = 0; reboot < 2; reboot++) {
-        rig_event(VENDOR_nvidia, 1, EVENT_XID, 95);
-        read_two();
-        assert_near(STATE(1), STATE_CRITICAL, 0);
-        if (reboot)
-            rig_restart(true);
-        else
-            read_with(TROUBLE_PAUSED);
-        read_two();
-        assert_near(STATE(1), STATE_OK, 0);
-        rig_wait(60);
-    }
-    assert_near(XIDS(1), 2, 0);
-}
-
 static void a_flood_is_counted_whole_and_told_under_its_worst(void **state) {
     (void)state;
     start_healthy();
@@ -169,8 +153,8 @@ static void a_flood_is_counted_whole_and_told_under_its_worst(void **state) {
         read_two();
     assert_near(XIDS(1), 12, 0);
     assert_int_equal(occurrences(fake_notifications(), "\n"), 6);
-    assert_contains(fake_notifications(),
-                    "3 accel-nvidia1/xid-74: nvidia1 had Xid 74 (NVLink error), and 6 more");
+    assert_contains(fake_notifications(), "3 accel-nvidia1/xid-74: nvidia1 had Xid 74 (NVLink");
+    assert_contains(fake_notifications(), "of the link), and 6 more");
 }
 
 static void resets_are_counted_and_one_that_fails_is_critical(void **state) {
@@ -206,9 +190,8 @@ int main(void) {
         RIG_TEST(a_slow_driver_neither_doubles_an_xid_nor_costs_its_device_the_readings),
         RIG_TEST(an_event_that_still_waits_for_its_device_outlives_a_restart),
         RIG_TEST(an_xid_from_both_sources_on_many_channels_across_a_restart_is_one),
-        RIG_TEST(records_from_before_the_first_look_are_only_counted),
+        RIG_TEST(records_from_before_the_first_look_count_but_are_not_notified),
         RIG_TEST(an_xid_arrives_while_the_library_hangs_and_stands_until_a_reset),
-        RIG_TEST(a_pause_or_a_reboot_ends_the_wait_for_a_reset),
         RIG_TEST(a_flood_is_counted_whole_and_told_under_its_worst),
         RIG_TEST(resets_are_counted_and_one_that_fails_is_critical),
         RIG_TEST(a_code_that_each_new_probe_finds_active_is_told_once),

@@ -130,7 +130,7 @@ static void events_and_changes_of_state_are_entered_once_with_their_owner(void *
     read_job(7, "ann", 1, 1);
     assert_contains(rig_journal(), "kind=event host=n1 time=1800001010 device=nvidia0 type=xid "
                                    "code=79 severity=failure job=slurm_1 user=ann "
-                                   "text=\"fallen off the bus\" end=1\n");
+                                   "text=\"fallen off the bus; the hardware's fault\" end=1\n");
     assert_int_equal(occurrences(rig_journal(), "type=state code=4 severity=failure"), 1);
     assert_int_equal(occurrences(rig_journal(), "type=state code=0 severity=okay"), 1);
 }
@@ -155,7 +155,7 @@ static void one_users_flood_is_summed_and_costs_nobody_else(void **state) {
     assert_contains(text, "user=bob job=slurm_1 ");
     assert_near(USE("eve", "energy_mj"), sent("accel_user-eve/derive-energy_mj").last, 0);
     assert_in_range(occurrences(text, "kind=event"), 1001, 1004);
-    assert_near(books_sum(text, "kind=event *", "count"), 99, 0);
+    assert_near(books_sum(text, "kind=event *", "count"), 100, 0);
 }
 
 static void what_cannot_wait_for_the_disk_is_dropped_and_told(void **state) {

@@ -181,7 +181,7 @@ static void a_device_that_awaits_a_reset_is_critical_without_an_answer(void **st
     assert_near(sent("accel-nvidia0/gauge-state").last, STATE_CRITICAL, 0);
     read_with(TROUBLE_CRASHED);
     assert_near(sent("accel-nvidia0/gauge-state").last, STATE_CRITICAL, 0);
-    assert_contains(rig_journal(), " device=nvidia0 state=4 reason=\"Xid 119: reset the GPU\" ");
+    assert_contains(rig_journal(), " device=nvidia0 state=4 reason=\"Xid 119: reset the GPU ");
 }
 
 static void a_link_that_is_down_does_not_make_a_critical_device_a_warning(void **state) {

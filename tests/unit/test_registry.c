@@ -55,10 +55,13 @@ static void a_lost_device_is_forgotten_after_seven_days(void **state) {
     names_of("1a 2b");
     names_of("2b");
     rig_wait(6.9 * DAY);
+    names_of("2b");
     rig_restart(true);
+    rig_wait(30 * DAY); /* while the host is off, nobody can notice */
     names_of("2b");
     assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 1, 0);
     rig_wait(0.2 * DAY);
+    names_of("2b");
     names_of("2b");
     assert_near(sent("accel_backend-nvidia/count-devices_missing").last, 0, 0);
     assert_string_equal(names_of("0c 2b"), "nvidia0, nvidia1");
