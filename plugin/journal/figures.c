@@ -4,7 +4,7 @@
 
 static const struct {
     enum journal_key key;
-    uint64_t divisor;
+    uint32_t divisor;
     bool greatest;  /* it does not add up */
     bool of_moment; /* it says nothing of the hours of a gap before the read */
 } kinds[FIGURES] = {
