@@ -100,7 +100,8 @@ struct label label_window(int64_t from, int64_t to) {
 struct label label_incident(const struct incident *it) {
     if (incident_is(it, EVENT_STATE))
         return label("%s", state_names[state_of(it->code)]);
-    bool coded = incident_is(it, EVENT_XID) || incident_is(it, EVENT_ERROR);
+    bool coded =
+        incident_is(it, EVENT_XID) || incident_is(it, EVENT_SXID) || incident_is(it, EVENT_ERROR);
     return coded && !isnan(it->code) ? label("%s %.0f", it->type, it->code) : label("%s", it->type);
 }
 

@@ -22,6 +22,7 @@ struct device_id {
     uint32_t model;        /* a hash of its name; 0 until that is known */
     char name[NAME_SIZE];
     bool selected;
+    bool given_away;      /* to a virtual machine */
     char meter[KEY_SIZE]; /* as in the last sample for which it was awake */
 };
 
@@ -56,10 +57,9 @@ struct device_read {
     const struct sample *sample; /* NULL if the answer does not have the device */
     char reason[WHY_SIZE];
     enum state state;
-    bool given_away; /* to a virtual machine */
-    bool late;       /* its answer will come later, with its own time */
-    bool sent;       /* the read sends series for it, as `source` */
-    bool answered;   /* and they come from the sample */
+    bool late;     /* its answer will come later, with its own time */
+    bool sent;     /* the read sends series for it, as `source` */
+    bool answered; /* and they come from the sample */
     struct source source;
     struct gain gain;
 

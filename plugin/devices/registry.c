@@ -97,8 +97,14 @@ void registry_mark_lost(struct device *device, uint64_t now, uint64_t unix_s) {
     id->lost_seen_ns = now;
 }
 
-void registry_mark_found(struct device *device) {
+static void mark_found(struct device *device) {
     device->id.lost_since_s = device->id.lost_for_ns = device->id.lost_seen_ns = 0;
+}
+
+void registry_mark_given_away(struct device *device, bool given_away) {
+    device->id.given_away = given_away;
+    if (given_away)
+        mark_found(device);
 }
 
 void registry_forget(struct registry *registry, size_t at) {
@@ -149,7 +155,7 @@ static void bind(struct matching *matching, size_t at, struct device *device) {
     if (*sample->info[INFO_MODEL])
         device->id.model = text_hash(sample->info[INFO_MODEL]) | 1;
     if (sample->state != STATE_LOST)
-        registry_mark_found(device);
+        mark_found(device);
     if (sample->state != STATE_LOST && sample->state != STATE_ASLEEP)
         text_copy(device->id.meter, KEY_SIZE, sample->meter);
     matching->found[at] = device;

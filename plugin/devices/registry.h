@@ -46,6 +46,7 @@ void registry_follow(struct registry *registry, const struct registry *owners);
 size_t registry_find_address(const struct registry *registry, const char *address);
 /* At each read that finds the device lost: counts the time after which it is forgotten. */
 void registry_mark_lost(struct device *device, uint64_t now, uint64_t unix_s);
-void registry_mark_found(struct device *device);
+/* Such a device is not lost. */
+void registry_mark_given_away(struct device *device, bool given_away);
 /* Gives up the device at this place. */
 void registry_forget(struct registry *registry, size_t at);

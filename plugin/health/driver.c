@@ -62,26 +62,31 @@ static bool has_spoken(const struct backend_read *backend) {
 
 /* A card that is kept for a virtual machine is no longer ours to judge. When it comes back, a new
  * probe has to find it first. */
-static void note_given_away(const struct judgement *judgement, struct device_read *read,
-                            struct device_health *health) {
+static bool is_given_away(const struct judgement *judgement, const struct device_read *read,
+                          uint64_t *last_seen_ns) {
     const struct backend_read *backend = judgement->backend;
-    const char *sysroot = judgement->config->sysroot, *address = read->device->id.key;
-    if (read->state != STATE_LOST && (read->sample || !health->given_away_ns)) {
-        health->given_away_ns = 0;
-        return;
+    const char *sysroot = judgement->config->sysroot;
+    const struct device_id *id = &read->device->id;
+    if (read->state != STATE_LOST && (read->sample || !id->given_away))
+        return false;
+    if (slot_is_given_away(sysroot, id->key)) {
+        *last_seen_ns = backend->now_ns;
+        return true;
     }
-    if (slot_is_given_away(sysroot, address))
-        health->given_away_ns = backend->now_ns;
-    else if (backend->now_ns > health->given_away_ns + RETURNS_WITHIN_NS + backend->interval_ns ||
-             !slot_has_card(sysroot, address))
-        health->given_away_ns = 0;
-    if (!health->given_away_ns)
+    return id->given_away && slot_has_card(sysroot, id->key) &&
+           backend->now_ns <= *last_seen_ns + RETURNS_WITHIN_NS + backend->interval_ns;
+}
+
+/* No fault ends because we have stopped looking. */
+static void keep_last_seen(const struct backend_read *backend, const struct diagnosis *last_seen,
+                           struct device_read *read) {
+    if (read->sample || read->late || last_seen->state < STATE_WARNING)
         return;
-    registry_mark_found(read->device);
-    read->given_away = true;
-    read->sample = NULL;
-    read->state = STATE_PAUSED;
-    text_copy(read->reason, sizeof read->reason, "it is given to a virtual machine");
+    if (read->state == STATE_UNKNOWN || read->state == STATE_PAUSED)
+        read_raise_state(read, last_seen->state, last_seen->reason);
+    else if (read->device->id.lost_since_s && last_seen->state == STATE_LOST &&
+             !has_spoken(backend))
+        text_copy(read->reason, sizeof read->reason, last_seen->reason);
 }
 
 static void judge_device(struct judgement *judgement, struct device_read *read,
@@ -96,19 +101,17 @@ static void judge_device(struct judgement *judgement, struct device_read *read,
         health->listed = read->sample;
     if (!device->place.looked_for && read->sample)
         slot_locate(&device->place, judgement->config->sysroot, device->id.key);
-    note_given_away(judgement, read, health);
+    registry_mark_given_away(device, is_given_away(judgement, read, &health->given_away_ns));
+    if (device->id.given_away) {
+        read->sample = NULL;
+        read->state = STATE_PAUSED;
+        text_copy(read->reason, sizeof read->reason, "it is given to a virtual machine");
+        return;
+    }
     read->late = read->state == STATE_UNKNOWN && !backend->status->trouble;
     if (read->state == STATE_LOST && has_spoken(backend))
         registry_mark_lost(device, backend->now_ns, backend->unix_ns / SECOND_NS);
-
-    /* No fault ends because we have stopped looking. */
-    bool is_unobserved = !read->sample && !read->given_away && !read->late &&
-                         (read->state == STATE_UNKNOWN || read->state == STATE_PAUSED);
-    if (is_unobserved && health->last_seen.state >= STATE_WARNING)
-        read_raise_state(read, health->last_seen.state, health->last_seen.reason);
-    if (read->state == STATE_LOST && !has_spoken(backend) && device->id.lost_since_s &&
-        health->last_seen.state == STATE_LOST)
-        text_copy(read->reason, sizeof read->reason, health->last_seen.reason);
+    keep_last_seen(backend, &health->last_seen, read);
 }
 
 static void count_device(struct judgement *judgement, const struct device_read *read) {
@@ -119,7 +122,7 @@ static void count_device(struct judgement *judgement, const struct device_read *
     judgement->answering += late || (read->sample && read->state != STATE_LOST);
     judgement->lost += read->state == STATE_LOST;
     judgement->unresponsive += read->state == STATE_UNRESPONSIVE;
-    judgement->given_away += read->given_away;
+    judgement->given_away += read->device->id.given_away;
 }
 
 /* Counts and logs the devices that the driver lists, but that never got as far as a name. */

@@ -28,7 +28,7 @@ struct device_health {
     /* These two are kept in the state file, for the rest of the boot. */
     struct diagnosis last_seen; /* it stands while we are not looking, if it is a fault */
     uint32_t wear;              /* the kernel's gravest error about its bad pages; 0 for none */
-    uint64_t given_away_ns;     /* when it was last seen kept for a virtual machine, or 0 */
+    uint64_t given_away_ns;     /* when it was last seen kept for a virtual machine */
     bool in_hive, listed;       /* as in the last answer */
 
     /* For the journal. The first two are kept in the state file. */

@@ -20,7 +20,8 @@ static bool is_under_mig(const struct sample *sample) {
 /* Whether the links that lead to it may be down for its sake. */
 static bool is_out_of_use(const struct judgement *judgement, size_t at) {
     const struct device_read *read = &judgement->backend->reads[at];
-    return read->state >= STATE_CRITICAL || read->given_away || is_under_mig(read->sample) ||
+    return read->state >= STATE_CRITICAL || read->device->id.given_away ||
+           is_under_mig(read->sample) ||
            resets_awaited(&judgement->health->devices[at].resets, read);
 }
 

@@ -16,7 +16,7 @@ static void note_wear(struct device_health *health, const struct event *event) {
 void pending_admit(struct judgement *judgement, size_t at, const struct event *event) {
     struct device_read *read = &judgement->backend->reads[at];
     struct device_health *health = &judgement->health->devices[at];
-    if (!read->device->id.selected || read->given_away)
+    if (!read->device->id.selected || read->device->id.given_away)
         return;
     /* Only one of its sources may know that it needs a reset, so this goes for a repeat too. */
     if (event->needs_reset && !moment_precedes(moment_of(event), judgement->health->loaded))

@@ -107,13 +107,13 @@ void verdict_of_devices(struct judgement *judgement) {
     for (size_t i = 0; i < count; i++) {
         if (reads[i].sample)
             resets_heed_driver(&devices[i].resets, reads[i].sample);
-        if (reads[i].given_away) /* its driver will start it anew */
+        if (reads[i].device->id.given_away) /* its driver will start it anew */
             resets_end_all(&devices[i].resets, judgement->backend->now_ns);
     }
     link_faults_judge(judgement);
     for (size_t i = 0; i < count; i++) {
         remember(&devices[i].last_seen, reads[i].state, reads[i].reason);
-        if (!reads[i].given_away)
+        if (!reads[i].device->id.given_away)
             judge_past(judgement->backend, &devices[i], &reads[i]);
     }
 }

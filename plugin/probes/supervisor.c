@@ -222,7 +222,8 @@ void supervisor_exchange(enum vendor_id vendor, const struct read_options *optio
     *outcome = (struct outcome){0};
     if (!options->paused && options->awaits_driver) {
         outcome->status.trouble = TROUBLE_ABSENT;
-        text_copy(outcome->status.why, WHY_SIZE, "its kernel driver is not loaded");
+        text_copy(outcome->status.why, WHY_SIZE,
+                  "its kernel driver is not loaded. If this host has such devices, load it");
         return;
     }
     pthread_mutex_lock(&self.lock);

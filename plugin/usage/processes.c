@@ -101,7 +101,7 @@ static bool take_list(struct process_list *list, const struct device_read *read,
 }
 
 bool device_is_vacant(const struct device_read *read) {
-    return read->device->id.lost_since_s || read->given_away ||
+    return read->device->id.lost_since_s || read->device->id.given_away ||
            (read->sample && read->sample->state == STATE_ASLEEP);
 }
 

@@ -126,7 +126,8 @@ static void add_memory(struct ledger *ledger, const struct process_list *list, u
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
 static bool awaits_first_list(const struct device *device, const struct process_list *list) {
     bool paused = history_gauge(&device->history, SERIES_STATE) == STATE_PAUSED;
-    return device->id.selected && !list->at && (!device->history.sent_ns || paused);
+    return device->id.selected && !device->id.given_away && !list->at &&
+           (!device->history.sent_ns || paused);
 }
 
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],

@@ -19,7 +19,7 @@ build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix b
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c)
 build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c key_index.c match.c period.c) \
     $(wildcard cli/journal/*.c cli/rrd/*.c cli/model/use/*.c))
-build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/health/kernel_text.c plugin/health/xid.c)
+build/fuzz/kernel_log: $(call objects,fuzz-obj,$(addprefix plugin/health/,kernel_text.c kernel_lines.c errors.c xid.c))
 
 build/fuzz-obj/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -53,8 +53,8 @@ static bool take_gauge(const value_list_t *list, struct seen *seen) {
     if (strcmp(list->type, "response_time") == 0 && !isnan(value))
         checker->reads[vendor_find(list->plugin_instance)]++;
     if (strcmp(list->plugin, "accel_backend") == 0 && strcmp(list->type_instance, "state") == 0) {
-        checker->paused += (value == STATE_PAUSED) - seen->last;
-        seen->last = value == STATE_PAUSED;
+        checker->paused += (value >= STATE_PAUSED) - seen->last;
+        seen->last = value >= STATE_PAUSED; /* one that is unwell stays so in a pause */
     }
     return isnan(value) || (seen->id == SERIES_COUNT ? value >= 0 && !isinf(value)
                                                      : series_in_range(seen->id, value));

@@ -111,7 +111,7 @@ static struct size least_size(long pid) {
  * collectd's size then. */
 static struct size check_ledger(void) {
     _Atomic uint64_t *energy_mj = checker->energy_mj;
-    write_file(scratch("pause"), "%s", "");
+    run("build/accel-probe pause --pause-file %s", scratch("pause"));
     WAIT_UNTIL(checker->paused == SOAKED_COUNT);
     WAIT_UNTIL(energy_mj[PAYER_USERS] == energy_mj[PAYER_DEVICES] &&
                energy_mj[PAYER_JOBS] == energy_mj[PAYER_DEVICES]);

@@ -186,8 +186,13 @@ static void no_step_of_the_clock_forgets_a_lost_card_but_clear_does(void **state
     assert_string_equal(node_check(""), "0 ACCEL OK: 3 devices on n1\n");
 }
 
+static void run_a_job(size_t card, struct sample *sample) {
+    rig_process(sample, 100 + (uint32_t)card, "ann", "python3", 1000, 50);
+}
+
 static void a_card_that_is_given_to_a_virtual_machine_and_taken_back_is_no_fault(void **state) {
     (void)state;
+    node.complete = run_a_job;
     node_read(2);
     node_bind(1, "vfio-pci");
     node.cards[1].unlisted = true;
@@ -199,6 +204,7 @@ static void a_card_that_is_given_to_a_virtual_machine_and_taken_back_is_no_fault
     assert_string_equal(
         node_check("--expect 4"),
         "0 ACCEL OK: 4 devices on n1; n1 nvidia1 paused (it is given to a virtual machine)\n");
+    assert_near(sent("accel_user-ann/memory-used").last, 3000, 0);
     node_bind(1, "nvidia");
     node_read(5); /* until a new probe has found it */
     node.cards[1].unlisted = false;
