@@ -258,8 +258,9 @@ static void enter_backend_events(const struct judgement *judgement, const char *
     for (size_t i = 0; i < judgement->events.count; i++) {
         const struct event *event = &judgement->events.at[i];
         uint64_t time_s = time_of(event, judgement->backend);
-        if (event->severity == SEVERITY_FAILURE ||
-            allowances_spend(&judgement->journal->events, name, 1,
+        char who[WHO_SIZE];
+        text_format(who, sizeof who, "backend %s %u %u", name, event->type, event->severity);
+        if (allowances_spend(&judgement->journal->events, who, 1,
                              judgement->backend->unix_ns / SECOND_NS) <= EVENTS_A_DAY)
             entries_of_lone_event(judgement->journal, KEY_backend, name, "", event, time_s);
     }
