@@ -130,6 +130,7 @@ struct sample {
     /* The key of the device whose power and energy include this one's; empty for its own. */
     char meter[KEY_SIZE];
 
+    double rated_w; /* bounds its power where it has no limit; 0 if unknown */
     struct links links;
     enum reset_call reset_call;
     struct finding findings[FINDING_KINDS];
@@ -139,7 +140,6 @@ struct sample {
      * that event, EVENT_ERROR with code 1, for the card whose own errors rose, once the reset is
      * over. Every sample of an awake card has this, so the last one holds while there is none. */
     bool in_hive;
-    double rated_w;     /* bounds its power where it has no limit; 0 if unknown */
     bool shares_memory; /* it works in the host's memory, so a process may hold more than it has */
     bool slow_due;      /* in the probe: this read is to ask for what seldom changes */
 
