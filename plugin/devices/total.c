@@ -16,23 +16,25 @@ static uint64_t sum_by(const struct mark *mark, uint64_t raw) {
 }
 
 /* When the counter was 0, had it always run at its present rate. */
-static uint64_t date_restart(const struct total *total, uint64_t raw, uint64_t time_ns) {
-    const struct mark *last = &total->last;
+static uint64_t date_restart(const struct mark *last, uint64_t fell_after_ns, uint64_t raw,
+                             uint64_t time_ns) {
     double age_ns =
         (double)last->raw / (double)max_u64(raw - last->raw, 1) * (double)(time_ns - last->time_ns);
-    return age_ns < (double)(last->time_ns - total->before.time_ns)
-               ? last->time_ns - (uint64_t)age_ns
-               : total->before.time_ns;
+    return age_ns < (double)(last->time_ns - fell_after_ns) ? last->time_ns - (uint64_t)age_ns
+                                                            : fell_after_ns;
 }
 
 static enum counter_step advance(struct total *total, uint64_t raw, uint64_t time_ns,
                                  double max_rate) {
+    uint64_t fell_after_ns = total->fell_after_ns;
+    total->fell_after_ns = 0;
     if (total->before_left) {
         total->before_left--;
         if (follows(&total->before, raw, time_ns, max_rate) &&
             sum_by(&total->before, raw) >= total->sum) {
             total->last = total->before;
             total->before_left = 0;
+            fell_after_ns = 0;
         }
     }
     if (!total->last.time_ns)
@@ -41,15 +43,18 @@ static enum counter_step advance(struct total *total, uint64_t raw, uint64_t tim
         if (sum_by(&total->last, raw) < total->sum)
             return STEP_BEHIND;
         total->sum = sum_by(&total->last, raw);
-        if (total->before_left == DIP_READINGS - 1 && raw < total->before.raw)
-            total->restarted_ns = date_restart(total, raw, time_ns);
+        if (fell_after_ns)
+            total->restarted_ns = date_restart(&total->last, fell_after_ns, raw, time_ns);
         return STEP_STEADY;
     }
     if (!total->before_left) {
         total->before = total->last;
         total->before_left = DIP_READINGS;
     }
-    return raw < total->last.raw ? STEP_FELL : STEP_LEAPT;
+    if (raw >= total->last.raw)
+        return STEP_LEAPT;
+    total->fell_after_ns = total->last.time_ns;
+    return STEP_FELL;
 }
 
 static void adopt_basis(struct total *total, uint32_t basis) {
@@ -74,6 +79,7 @@ void total_integrate(struct total *total, double rate, uint64_t duration_ns) {
 
 void total_forget_marks(struct total *total) {
     total->last = (struct mark){0};
+    total->fell_after_ns = 0;
     total->before_left = 0;
 }
 

@@ -19,7 +19,8 @@ struct total {
     /* The last reading before the counter jumped, kept a while in case it comes back from a dip. */
     struct mark before;
     unsigned before_left;
-    uint64_t restarted_ns; /* when the counter last started again from 0 */
+    uint64_t fell_after_ns; /* if it fell at the last reading, the time of the one before; else 0 */
+    uint64_t restarted_ns;  /* when the counter last started again from 0 */
 };
 
 enum counter_step {

@@ -86,6 +86,7 @@ static bool decode_total(char *line, const char *named, struct registry *registr
     if (!catch_up)
         return true;
     total->last = (struct mark){read[2], read[3], read[4]};
+    total->fell_after_ns = named_number(named, "fell", read[2]);
     total->before_left = (unsigned)named_number(named, "left", DIP_READINGS);
     total->before = (struct mark){named_number(named, "time", INT64_MAX),
                                   named_number(named, "counter", UINT64_MAX),

@@ -21,6 +21,8 @@ static void encode_totals(const struct registry *registry, const char *whose,
             buffer_format(out, " left=%u time=%" PRIu64 " counter=%" PRIu64 " sum=%" PRIu64,
                           total->before_left, total->before.time_ns, total->before.raw,
                           total->before.sum);
+        if (total->fell_after_ns)
+            buffer_field(out, "fell", total->fell_after_ns);
         buffer_add(out, "\n");
     }
 }

@@ -31,6 +31,19 @@ static void a_pause_without_a_reset_clears_nothing(void **state) {
     assert_ok();
 }
 
+static void a_reset_shows_even_a_few_reads_after_the_last(void **state) {
+    (void)state;
+    node_read(2);
+    for (int faults = 0; faults < 2; faults++) {
+        node_xid(1, 119);
+        node_read(1);
+        node_pause();
+        node_reset(1);
+        resume();
+        assert_ok();
+    }
+}
+
 static void an_xid_in_a_pause_or_before_the_first_start_sets_its_state(void **state) {
     (void)state;
     node_xid(1, 79);
@@ -231,6 +244,7 @@ static void the_fault_in_a_released_state_file_still_stands(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         NODE_TEST(a_pause_without_a_reset_clears_nothing),
+        NODE_TEST(a_reset_shows_even_a_few_reads_after_the_last),
         NODE_TEST(an_xid_in_a_pause_or_before_the_first_start_sets_its_state),
         NODE_TEST(a_driver_that_calls_for_nothing_outranks_what_was_not_seen),
         NODE_TEST(xid_109_drains_only_if_the_driver_does_not_deny_it),
