@@ -180,9 +180,9 @@ static void review_backend(struct reader *reader, const struct judgement *judgem
     reader->patient = registry->known || status->trouble != TROUBLE_ABSENT;
     /* The usual advice would mislead where it is known why the driver has no card. */
     bool is_explained = has_fault || (judgement->given_away && !judgement->lost);
+    bool is_expected = status->trouble == TROUBLE_ABSENT ? registry->count : registry->known;
     if (status->trouble != TROUBLE_ABSENT || !is_explained)
-        backend_log_status(&reader->log, registry->vendor, status,
-                           registry->known || reader->owners);
+        backend_log_status(&reader->log, registry->vendor, status, is_expected || reader->owners);
 }
 
 static void send_backend(struct reader *reader, const struct judgement *judgement, enum state state,

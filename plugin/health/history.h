@@ -22,6 +22,7 @@ struct device_health {
     struct event_history events;
     struct reset_history resets;
     struct link_history links;
+    enum link_role role;
     struct lasting lasting[LASTING_KINDS];
     struct condition_history conditions;
     struct alert_state alerts;
@@ -44,6 +45,7 @@ struct backend_health {
     struct device_health *devices; /* in the order of the registry's */
     uint64_t forgotten;            /* as in the registry */
     unsigned peer_missing_reads; /* for so many reads more, a link may be down for a peer's sake */
+    unsigned new_layout_reads;   /* the same, for a peer whose role has changed */
     uint64_t pauses, crashes;    /* as in the last status */
     bool was_paused;
     struct event_history events; /* of addresses that are no device's */

@@ -17,31 +17,45 @@ static bool is_under_mig(const struct sample *sample) {
     return sample && sample->part_count && text_starts(sample->parts->part, "mig");
 }
 
-/* Whether the links that lead to it may be down for its sake. */
-static bool is_out_of_use(const struct judgement *judgement, size_t at) {
-    const struct device_read *read = &judgement->backend->reads[at];
-    return read->state >= STATE_CRITICAL || read->device->id.given_away ||
-           is_under_mig(read->sample) ||
-           resets_awaited(&judgement->health->devices[at].resets, read);
+/* Whether the device has been put under MIG or given away, or taken back, since the last read. */
+static bool has_new_role(struct device_health *health, const struct device_read *read) {
+    enum link_role before = health->role;
+    if (read->device->id.given_away || is_under_mig(read->sample))
+        health->role = ROLE_SET_ASIDE;
+    else if (links_of(read))
+        health->role = ROLE_PEER;
+    return before != ROLE_UNKNOWN && health->role != before;
 }
 
-static void follow_peers(struct judgement *judgement) {
-    struct backend_health *health = judgement->health;
-    bool peer_missing = false;
-    if (!judgement->backend->answer)
-        return;
-    for (size_t i = 0; i < health->count; i++)
-        peer_missing |= is_out_of_use(judgement, i);
-    if (peer_missing)
-        health->peer_missing_reads = READS_TO_RETRAIN + 1;
-    else if (health->peer_missing_reads) {
-        health->peer_missing_reads--;
+/* `reads_left` says for how many more reads a cause may still show in the links. */
+static void count_down(struct judgement *judgement, unsigned *reads_left, bool has_cause) {
+    if (has_cause)
+        *reads_left = READS_TO_RETRAIN + 1;
+    else if (*reads_left) {
+        --*reads_left;
         judgement->refresh = true;
     }
 }
 
+static void follow_peers(struct judgement *judgement) {
+    struct backend_health *health = judgement->health;
+    bool peer_missing = false, new_layout = false;
+    if (!judgement->backend->answer)
+        return;
+    for (size_t i = 0; i < health->count; i++) {
+        const struct device_read *read = &judgement->backend->reads[i];
+        peer_missing |=
+            read->state >= STATE_CRITICAL || resets_awaited(&health->devices[i].resets, read);
+        new_layout |= has_new_role(&health->devices[i], read);
+    }
+    count_down(judgement, &health->peer_missing_reads, peer_missing);
+    count_down(judgement, &health->new_layout_reads, new_layout);
+}
+
 static void judge_lost_links(struct judgement *judgement, size_t at, const struct links *links) {
     struct link_history *history = &judgement->health->devices[at].links;
+    if (judgement->health->new_layout_reads)
+        links_keep(history, links->switched);
     uint64_t own = judgement->health->peer_missing_reads ? links->switched : UINT64_MAX;
     uint64_t newly_down = links_update(history, links) & own;
     uint64_t down = links->down & history->down & own;

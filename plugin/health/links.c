@@ -4,6 +4,11 @@ void links_forget(struct link_history *history) {
     history->seen_up = history->down = 0;
 }
 
+void links_keep(struct link_history *history, uint64_t kept) {
+    history->seen_up &= kept;
+    history->down &= kept;
+}
+
 void links_interrupt(struct link_history *history) {
     history->seen_up = history->down;
 }

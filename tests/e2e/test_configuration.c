@@ -67,12 +67,13 @@ static void a_mistake_disables_only_this_plugin(void **state) {
 static void missing_hardware_and_loose_spelling_are_no_mistakes(void **state) {
     (void)state;
     script("nvidia=0");
+    test_configuration((struct daemon){.backends = "amd intel"});
+    assert_int_not_equal(access(scratch("accel.state"), F_OK), 0);
     test_configuration((struct daemon){
         .backends = "NVIDIA amd intel ascend",
         .options = "nameby BUS\ntimeout \"5\"\nIgnoreSelected on\nProcesses off\nReportJobs yes"});
     assert_int_equal(run_status, 0);
     assert_lacks(daemon_log(), "[error]");
-    assert_int_not_equal(access(scratch("accel.state"), F_OK), 0);
 }
 
 static void the_shipped_configuration_loads_with_every_option_switched_on(void **state) {

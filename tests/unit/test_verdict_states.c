@@ -115,6 +115,31 @@ static void a_link_that_went_down_says_what_to_do_and_outlasts_a_pause(void **st
     assert_ok();
 }
 
+static void report_links_beside_mig(size_t card, struct sample *sample) {
+    report_links(card, sample);
+    if (sample->links.basis)
+        rig_part(sample, "mig1", 0.5);
+}
+
+static void
+links_to_a_peer_that_is_put_under_mig_are_no_fault_but_the_others_still_count(void **state) {
+    (void)state;
+    struct links bridges[NODE_CARDS] = {BRIDGED(0xf), BRIDGED(0xf)};
+    node.complete = report_links_beside_mig;
+    links = bridges;
+    node_read(1);
+    bridges[0] = (struct links)UNDER_MIG;
+    node_read(1);
+    bridges[1] = (struct links)BRIDGED(0xc);
+    node_read(5);
+    assert_string_equal(fake_notifications(), "");
+    bridges[1] = (struct links)BRIDGED(0x8);
+    node_read(1);
+    rig_restart(false);
+    node_read(1);
+    assert_check("1 ACCEL WARNING: n1 nvidia1 warning (link 2 is down. ");
+}
+
 static void whatever_the_driver_said_stands_through_a_pause_a_restart_and_a_crash(void **state) {
     (void)state;
     node_read(1);
@@ -232,6 +257,7 @@ int main(void) {
         NODE_TEST(a_finding_counts_once_it_has_lasted_and_silence_does_not_end_it),
         NODE_TEST(only_a_card_that_lacks_links_that_its_siblings_have_gets_a_warning),
         NODE_TEST(a_link_that_went_down_says_what_to_do_and_outlasts_a_pause),
+        NODE_TEST(links_to_a_peer_that_is_put_under_mig_are_no_fault_but_the_others_still_count),
         NODE_TEST(whatever_the_driver_said_stands_through_a_pause_a_restart_and_a_crash),
         NODE_TEST(a_library_that_will_not_start_is_critical_with_its_remedy_in_a_pause_too),
         NODE_TEST(a_driver_that_lists_nothing_is_critical_only_where_devices_are_expected),
