@@ -126,13 +126,13 @@ struct sample {
     char label[LABEL_SIZE]; /* the vendor's index, "0", "4_0" or "v3d-0", for its first name */
     char info[INFO_COUNT][INFO_SIZE];
     char reason[REASON_SIZE]; /* why the state is not ok */
+    enum reset_call reset_call;
     struct reading readings[SERIES_COUNT];
     /* The key of the device whose power and energy include this one's; empty for its own. */
     char meter[KEY_SIZE];
 
-    double rated_w; /* bounds its power where it has no limit; 0 if unknown */
     struct links links;
-    enum reset_call reset_call;
+    double rated_w; /* bounds its power where it has no limit; 0 if unknown */
     struct finding findings[FINDING_KINDS];
     /* It is in a hive, a group of AMD cards that are joined by xGMI, and the backend can tell which
      * of them has failed. The kernel logs "uncorrectable hardware error(" for whichever card takes
