@@ -34,12 +34,14 @@ enum journal_value { VALUE_TEXT, VALUE_TIME, VALUE_NUMBER, VALUE_LEVEL };
     X(host,             TEXT,   JOURNAL_SPANS | JOURNAL_MOMENTS) \
     X(from,             TIME,   JOURNAL_SPANS) \
     X(to,               TIME,   JOURNAL_SPANS) \
+    X(writer,           TEXT,   JOURNAL_SPANS | JOURNAL_MOMENTS) \
     X(device,           TEXT,   JOURNAL_SPANS | JOURNAL_MOMENTS) \
     X(part,             TEXT,   JOURNAL_USE) \
     X(uuid,             TEXT,   JOURNAL_DEVICE | JOURNAL_INCIDENTS | JOURNAL_CARD) \
     X(user,             TEXT,   JOURNAL_USE | JOURNAL_INCIDENTS | JOURNAL_PROCESS) \
     X(job,              TEXT,   JOURNAL_USE | JOURNAL_INCIDENTS | JOURNAL_PROCESS) \
     X(run,              TIME,   JOURNAL_USE) \
+    X(uid,              NUMBER, JOURNAL_USE) \
     X(account,          TEXT,   JOURNAL_USE) \
     X(cluster,          TEXT,   JOURNAL_USE) \
     X(partition,        TEXT,   JOURNAL_USE) \
