@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 # INSTALL_PACKAGES=no keeps every target from installing the Debian packages that it lacks.
 export INSTALL_PACKAGES ?= yes
-BUILD_PACKAGES := gcc libc6-dev libncurses-dev collectd-core collectd-dev
+BUILD_PACKAGES := gcc libc6-dev libncurses-dev zlib1g-dev collectd-core collectd-dev
 NEED := tests/scripts/need-packages
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
@@ -32,7 +32,7 @@ SCHEMA := $(wildcard plugin/schema/*.c)
 PLUGIN := $(filter-out $(SCHEMA),$(wildcard plugin/*.c plugin/*/*.c))
 PROBE := $(wildcard backends/*.c backends/*/*.c backends/*/*/*.c)
 TOP := $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)
-TOP_LIBS := -pthread -lm -lncursesw -ltinfo
+TOP_LIBS := -pthread -lm -lncursesw -ltinfo -lz
 objects = $(patsubst %.c,build/$(1)/%.o,$(2))
 
 .PHONY: all help clean

@@ -13,7 +13,11 @@ enum { EXIT_NO_DATA = 1, EXIT_USAGE = 2 };
 /* The exit statuses of `check`, which are those of a Nagios plugin. */
 enum verdict { VERDICT_OK, VERDICT_WARNING, VERDICT_CRITICAL, VERDICT_UNKNOWN };
 
-/* Zeroed. These end the program when memory runs out. */
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* These end the program when memory runs out. What they allocate is zeroed. */
+void *checked(void *memory);
 void *allocate(size_t count, size_t size);
 void *array_extend(void *items, size_t count, size_t size);
 
@@ -26,10 +30,21 @@ void *array_extend(void *items, size_t count, size_t size);
 void warn_once(const char *format, ...) PRINTF_LIKE(1);
 /* Files and folders that are skipped for the same reason share one message. */
 void warn_of_skipped(const char *path, const char *why);
+void warn_of_skipped_lines(const char *path, size_t lines, size_t bytes);
 /* "" if there is none. The text lasts until the next call. */
 const char *warning_first(void);
 const char *warning_latest(void);
 void warnings_print(void);
+
+/* Some names for a message. Zeroed, it is empty. */
+struct name_list {
+    char text[300];
+    size_t count, shown;
+};
+
+void name_list_add(struct name_list *list, const char *name);
+/* "n1, n2 and 20 more" */
+const char *name_list_end(struct name_list *list);
 
 static inline int min_int(int a, int b) {
     return a < b ? a : b;

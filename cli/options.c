@@ -2,6 +2,7 @@
 
 #include "cli/draw/format.h"
 #include "cli/draw/terminal.h"
+#include "cli/option_table.h"
 #include "cli/times.h"
 
 #include <getopt.h>
@@ -12,245 +13,167 @@
 #include <unistd.h>
 
 #define GO_ON (-1)
+/* What getopt_long gives for the first row of the table. */
+#define FIRST_ROW 256
 
-static const char usage[] =
+static const char help_ending[] =
+    "  --help, --version\n"
     "\n"
-    "  --dir DIR       the rrdtool plugin's DataDir (default: the usual places)\n"
-    "  --journal DIR   the plugin's JournalDir, or none (default: beside DataDir)\n"
-    "  --host HOSTS    n1, 'gpu*', n1,n2 or 'n[01-04]' (default: all hosts, but this\n"
-    "                  one for the dashboard, chart and check)\n"
-    "  --user USER     only this user's processes, events, usage or jobs\n"
-    "  --job JOB       only this job's\n"
-    "  --month MONTH   the window is this month, such as 2025-03\n"
-    "  --since TIME    start of the window (default: 1h before its end; events: 24h)\n"
-    "  --until TIME    end of the window, and the moment shown (default: now)\n"
-    "  --flush SOCKET  first ask collectd's unixsock or rrdcached to write the files\n"
-    "  --device GLOB   chart, events: nvidia0, 'amd*' (default: every device)\n"
-    "  --series GLOB   chart: power-draw, 'temperature-*' (default: utilization)\n"
-    "  --expect N      check: fewer than N devices on a host is critical\n"
-    "  --json, --csv   plain numbers for programs\n"
-    "  --ascii         no other characters (default outside a UTF-8 locale)\n"
-    "  --title TEXT    shown in the header\n"
-    "  --width N, --height N, --once, --help, --version\n"
-    "\n"
-    "--host, --device and --series repeat. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
+    "--host, --device and --series repeat. Without --host, the dashboard, chart and\n"
+    "check show this host, and the others all. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
     "midnight, monday, 'yesterday 22:00', 'last month', 2025-03, '2025-03-01 22:00',\n"
     "what date or syslog prints, or Unix time. In the dashboard, ? lists the keys.\n"
+    "/etc/accel-top.conf, or the file in ACCEL_TOP_CONFIG, has defaults, one a line.\n"
     "Exit status: 0 done, 1 no data, 2 wrong usage.\n"
     "Of check: 0 ok, 1 warning, 2 critical, 3 unknown or wrong usage.\n";
 
-static const struct option known[] = {{"dir", 1, NULL, 'd'},
-                                      {"journal", 1, NULL, 'J'},
-                                      {"job", 1, NULL, 'B'},
-                                      {"month", 1, NULL, 'm'},
-                                      {"expect", 1, NULL, 'e'},
-                                      {"host", 1, NULL, 'H'},
-                                      {"user", 1, NULL, 'u'},
-                                      {"since", 1, NULL, 's'},
-                                      {"until", 1, NULL, 'U'},
-                                      {"flush", 1, NULL, 'f'},
-                                      {"device", 1, NULL, 'D'},
-                                      {"series", 1, NULL, 'S'},
-                                      {"by", 1, NULL, 'b'},
-                                      {"width", 1, NULL, 'x'},
-                                      {"height", 1, NULL, 'y'},
-                                      {"title", 1, NULL, 't'},
-                                      {"json", 0, NULL, 'j'},
-                                      {"csv", 0, NULL, 'c'},
-                                      {"ascii", 0, NULL, 'a'},
-                                      {"once", 0, NULL, 'o'},
-                                      {"help", 0, NULL, 'h'},
-                                      {"version", 0, NULL, 'v'},
-                                      {0}};
+struct option_parser {
+    struct arguments *it;
+    const struct view *views;
+    size_t view_count;
+    bool typed[MOST_OPTIONS];
+    unsigned typed_traits;
+    int window_line; /* the last line of the configuration file that set the window */
+};
 
 static int refuse(const char *text, const char *why) {
     warn_once("%s: %s (see accel-top --help)", text, why);
     return EXIT_USAGE;
 }
 
-static const char *take_size(const char *text, int least, int *size) {
-    uint64_t number;
-    if (!text_u64(text, 2000, &number) || (int)number < least)
-        return "--width is from 20 to 2000, and --height from 5 to 2000";
-    *size = (int)number;
-    return NULL;
+static int refuse_line(const struct config_file *config, int line, const char *text,
+                       const char *why) {
+    if (!line)
+        return refuse(text, why);
+    warn_once("%s:%d: %s: %s", config->path, line, text, why);
+    return EXIT_USAGE;
 }
 
-static const char *take_pattern(const char *text, struct patterns *patterns) {
-    if (patterns->count == MAX_PATTERNS)
-        return "too many; a glob can stand for several";
-    patterns->items[patterns->count++] = text;
-    return NULL;
-}
-
-static const char *take_grouping(const char *text, enum grouping *by) {
-    static const char *const names[GROUPING_COUNT] = {"user", "job", "account", "host", "day"};
-    for (*by = 0; *by < GROUPING_COUNT; (*by)++)
-        if (strcmp(text, names[*by]) == 0)
-            return NULL;
-    return "--by is user, job, account, host or day";
-}
-
-static const char *take_month(const char *text, struct arguments *it) {
-    struct tm date = {.tm_mday = 1, .tm_isdst = -1};
-    const char *rest = strspn(text, DIGITS) == 4 ? strptime(text, "%Y-%m", &date) : NULL;
-    struct tm next = date;
-    next.tm_mon++;
-    it->month = mktime(&date);
-    it->month_end = mktime(&next);
-    return rest && !*rest && it->month > 0 ? NULL : "not a month; try 2025-03";
-}
-
-static const char *take_expected(const char *text, int *count) {
-    uint64_t number;
-    if (!text_u64(text, 100000, &number) || !number)
-        return "--expect is a number of devices, from 1";
-    *count = (int)number;
-    return NULL;
-}
-
-static const char *take_hosts(const char *text, struct arguments *it) {
-    size_t length = strlen(it->host_list);
-    it->host = it->host_list;
-    if (text_format(it->host_list + length, sizeof it->host_list - length, "%s%s",
-                    length ? "," : "", text))
-        return NULL;
-    return "too many hosts; a range such as 'n[01-64]' can stand for several";
-}
-
-/* NULL, or what is wrong with the option. */
-static const char *take(struct arguments *it, int option, const char *text, int64_t now) {
-    switch (option) {
-    case 'd':
-        it->dir = text;
-        return NULL;
-    case 'J':
-        it->journal = text;
-        return NULL;
-    case 'B':
-        it->job = text;
-        return NULL;
-    case 'm':
-        return take_month(text, it);
-    case 'e':
-        return take_expected(text, &it->expect);
-    case 'H':
-        return take_hosts(text, it);
-    case 'u':
-        it->user = text;
-        return NULL;
-    case 'f':
-        it->flush = text;
-        return NULL;
-    case 't':
-        text_printable(it->title, sizeof it->title, text);
-        return NULL;
-    case 's':
-    case 'U':
-        *(option == 's' ? &it->since_text : &it->until_text) = text;
-        return parse_time(text, now, option == 's' ? &it->since : &it->until)
-                   ? NULL
-                   : "not a time; try 90s, 15m, 2h, 7d, 22:00, monday, 2025-03-01 (year first), "
-                     "'2025-03-01 22:00' or Unix time";
-    case 'D':
-    case 'S':
-        return take_pattern(text, option == 'D' ? &it->devices : &it->series);
-    case 'b':
-        return take_grouping(text, &it->by);
-    case 'x':
-        return take_size(text, 20, &it->width);
-    case 'y':
-        return take_size(text, 5, &it->height);
-    case 'j':
-    case 'c':
-        if (it->output == (option == 'j' ? OUTPUT_CSV : OUTPUT_JSON))
-            return "--json and --csv exclude each other";
-        it->output = option == 'j' ? OUTPUT_JSON : OUTPUT_CSV;
-        return NULL;
-    case 'a':
-        it->look.ascii = true;
-        return NULL;
-    case 'o':
-        it->live = false;
-        return NULL;
-    default:
-        return option == ':' ? "it needs a value" : "no such option";
-    }
-}
-
-static int show_help(const struct view *views, size_t view_count) {
-    for (size_t i = 0; i < view_count; i++)
-        printf("%-6s accel-top %s\n", i ? "" : "Usage:", views[i].help);
-    fputs(usage, stdout);
+static int show_help(const struct option_parser *parser) {
+    for (size_t i = 0; i < parser->view_count; i++)
+        printf("%-6s accel-top %s\n", i ? "" : "Usage:", parser->views[i].help);
+    putchar('\n');
+    for (const struct option_row *row = option_rows; row < option_rows + option_count; row++)
+        printf("  %-15s %s\n", label("%s %s", row->name, row->value ? row->value : "").text,
+               row->help);
+    fputs(help_ending, stdout);
     return EXIT_SUCCESS;
 }
 
-/* "chart, usage and fleet": the named views that take all these options. */
-static struct label views_taking(const struct view *views, size_t view_count, unsigned options) {
-    struct label list = {""};
-    for (size_t i = 1; i < view_count; i++)
-        if ((views[i].takes & options) == options)
-            text_list_add(list.text, sizeof list.text, views[i].name);
-    const char *last = strrchr(list.text, ',');
-    return last ? label("%.*s and%s", (int)(last - list.text), list.text, last + 1) : list;
-}
-
-static int take_view(struct arguments *it, const struct view *views, size_t view_count,
-                     char **words, int count) {
-    for (size_t i = 1; count && i < view_count; i++)
-        if (strcmp(words[0], views[i].name) == 0)
-            it->view = i;
-    if (count && !it->view)
-        return refuse(words[0],
-                      label("the views are %s", views_taking(views, view_count, 0).text).text);
-    bool names_job = count && strcmp(words[0], "job") == 0 && !it->job;
-    if (names_job && count != 2)
-        return refuse(words[0], "it takes one job, such as slurm_812 or 812");
-    if (names_job)
-        it->job = words[1];
-    else if (count > 1)
-        return refuse(words[1], "one view at a time");
+static int take_typed(struct option_parser *parser, int argc, char **argv) {
+    struct option known[MOST_OPTIONS + 3] = {{"help", 0, NULL, 'h'}, {"version", 0, NULL, 'v'}};
+    for (size_t i = 0; i < option_count; i++)
+        known[2 + i] = (struct option){option_rows[i].name + strlen("--"),
+                                       option_rows[i].value != NULL, NULL, FIRST_ROW + (int)i};
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        const char *word = argv[optind - 1];
+        if (option == 'h')
+            return show_help(parser);
+        if (option == 'v') {
+            puts("accel-top " ACCEL_VERSION);
+            return EXIT_SUCCESS;
+        }
+        if (option == ':')
+            return refuse(word, "it needs a value");
+        if (option == '?')
+            return refuse(optopt && optopt < FIRST_ROW && !text_starts(word, "--")
+                              ? label("-%c", optopt).text
+                              : word,
+                          "no such option");
+        const struct option_row *row = &option_rows[option - FIRST_ROW];
+        const char *problem = option_take(row, parser->it, optarg);
+        if (problem)
+            return refuse(word, problem);
+        if (row->value && parser->typed[option - FIRST_ROW] && !(row->traits & OPTION_REPEATS))
+            warn_once("only the last %s counts", row->name);
+        parser->typed[option - FIRST_ROW] = true;
+        parser->typed_traits |= row->traits;
+    }
     return GO_ON;
 }
 
-/* A misplaced option is refused, unless scripts may already pass it. Then it gets a warning. */
-static int judge_options(const struct arguments *it, const struct view *views, size_t view_count) {
-    const struct {
-        const char *name;
-        unsigned option;
-        bool given, refused, only_drawn;
-    } options[] = {{"--device", GIVEN_DEVICE, it->devices.count, .refused = true},
-                   {"--series", GIVEN_SERIES, it->series.count, .refused = true},
-                   {"--by", GIVEN_BY, it->by != BY_USER, .refused = true},
-                   {"--expect", GIVEN_EXPECT, it->expect, .refused = true},
-                   {"--by", GIVEN_BY, .given = it->given['b']},
-                   {"--user", GIVEN_USER, .given = it->given['u']},
-                   {"--job", GIVEN_JOB, .given = it->given['B']},
-                   {"--since", GIVEN_SINCE, it->given['s'], .only_drawn = !it->view},
-                   {"--month", GIVEN_SINCE, .given = it->given['m'], .refused = true},
-                   {"--until", GIVEN_UNTIL, .given = it->given['U']},
-                   {"--journal", GIVEN_JOURNAL, .given = it->given['J']},
-                   {"--json", GIVEN_TABLE, .given = it->given['j']},
-                   {"--csv", GIVEN_TABLE, .given = it->given['c']},
-                   {"--title", GIVEN_TABLE, it->given['t'], .only_drawn = true},
-                   {"--width", GIVEN_TABLE, it->given['x'], .only_drawn = true},
-                   {"--height", GIVEN_HEIGHT, it->given['y'], .only_drawn = true}};
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        const char *name = options[i].name;
-        bool taken = views[it->view].takes & options[i].option;
-        if (!options[i].given)
-            continue;
-        if (!taken && options[i].refused)
-            return refuse(name, label("it is only for %s",
-                                      views_taking(views, view_count, options[i].option).text)
-                                    .text);
-        /* fleet --json lists the processes, and so has a use for their owner. */
-        taken |= options[i].option & GIVEN_OWNER && it->output == OUTPUT_JSON &&
-                 views[it->view].takes & GIVEN_OWNER_IN_JSON;
-        if (!taken)
-            warn_once("%s has no effect on %s", name, views[it->view].name);
-        else if (options[i].only_drawn && it->output)
-            warn_once("%s has no effect with --json or --csv", name);
+/* `option_count` if there is none. */
+static size_t find_option(const char *name) {
+    size_t i = 0;
+    while (i < option_count && strcasecmp(name, option_rows[i].name) != 0)
+        i++;
+    return i;
+}
+
+static int take_view(struct option_parser *parser, char **words, int count) {
+    struct arguments *it = parser->it;
+    struct name_list names = {0};
+    for (size_t i = 1; count && i < parser->view_count; i++) {
+        name_list_add(&names, parser->views[i].name);
+        if (strcmp(words[0], parser->views[i].name) == 0)
+            it->view = i;
+    }
+    if (count && !it->view)
+        return refuse(words[0], label("the views are %s", name_list_end(&names)).text);
+    it->checks = it->expect || strcmp(parser->views[it->view].name, "check") == 0;
+    bool names_job = count && strcmp(words[0], "job") == 0 && !it->job;
+    if (names_job && count != 2)
+        return refuse(words[0], "it takes one job, such as slurm_812 or 812");
+    if (!names_job && count > 1)
+        return refuse(words[1], "one view at a time");
+    if (names_job) {
+        it->job = words[1];
+        parser->typed[find_option("--job")] = true;
+    }
+    return GO_ON;
+}
+
+/* fleet --json lists the processes, and so has a use for their owner. */
+static bool is_for_view(const struct option_parser *parser, const struct option_row *row) {
+    const char *view = parser->views[parser->it->view].name;
+    bool is_owner = !strcmp(row->name, "--user") || !strcmp(row->name, "--job");
+    if (is_owner && parser->it->output == OUTPUT_JSON && !strcmp(view, "fleet"))
+        return true;
+    return !row->views || strstr(row->views, view);
+}
+
+static int take_line(struct option_parser *parser, const struct config_line *line) {
+    const struct config_file *config = &parser->it->config;
+    size_t number = find_option(line->option);
+    if (number == option_count)
+        return refuse_line(config, line->number, line->option, "no such option");
+    const struct option_row *row = &option_rows[number];
+    bool overridden = parser->typed[number] ||
+                      row->traits & parser->typed_traits & (OPTION_WINDOW | OPTION_OUTPUT);
+    if (overridden || !is_for_view(parser, row))
+        return GO_ON;
+    if (!row->value != !line->value)
+        return refuse_line(config, line->number, line->option,
+                           row->value ? "it needs a value" : "it takes no value");
+    if (row->traits & OPTION_WINDOW)
+        parser->window_line = line->number;
+    const char *problem = option_take(row, parser->it, line->value);
+    return problem ? refuse_line(config, line->number, line->value ? line->value : line->option,
+                                 problem)
+                   : GO_ON;
+}
+
+static int take_configured(struct option_parser *parser) {
+    struct config_file *config = &parser->it->config;
+    int status = config_file_read(config) ? GO_ON : EXIT_USAGE;
+    for (size_t i = 0; status == GO_ON && i < config->count; i++)
+        status = take_line(parser, &config->lines[i]);
+    return status;
+}
+
+/* A misplaced option is refused, unless scripts may already pass it, as they may --by user. Then it
+ * gets a warning. */
+static int judge_typed(const struct option_parser *parser, const struct option_row *row) {
+    const struct arguments *it = parser->it;
+    bool is_default = !strcmp(row->name, "--by") && it->by == BY_USER;
+    bool is_span_of_cards = !strcmp(row->name, "--since") && !it->view;
+    if (is_for_view(parser, row)) {
+        if (it->output && (row->traits & OPTION_ONLY_DRAWN || is_span_of_cards))
+            warn_once("%s has no effect with --json or --csv", row->name);
+    } else if (row->traits & OPTION_REFUSED && !is_default) {
+        return refuse(row->name, label("it is only for %s", row->views).text);
+    } else {
+        warn_once("%s has no effect on %s", row->name, parser->views[it->view].name);
     }
     return GO_ON;
 }
@@ -262,7 +185,7 @@ static void ask_terminal(struct arguments *it) {
     int colours = capable && !(no_colour && *no_colour) ? terminal_colours() : 0;
     it->look.colour = colours >= 8;
     it->look.few_colours = colours < 256;
-    it->live &= capable && isatty(STDIN_FILENO) && !it->view && !it->output;
+    it->live = !it->once && capable && isatty(STDIN_FILENO) && !it->view && !it->output;
     struct winsize size;
     if (it->live || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
         return;
@@ -272,20 +195,13 @@ static void ask_terminal(struct arguments *it) {
         it->height = size.ws_row - 1; /* the prompt follows */
 }
 
-static void note_given(struct arguments *it, int option) {
-    const struct option *row = known;
-    while (row->name && row->val != option)
-        row++;
-    if (row->has_arg && it->given[option] && !strchr("HDS", option))
-        warn_once("only the last --%s counts", row->name);
-    it->given[option] = true;
-}
-
-static int take_window(struct arguments *it, int64_t now) {
+static int take_window(struct arguments *it, int line) {
+    int64_t now = it->now;
     if (it->month && (it->since || it->until))
-        return refuse("--month", "it stands for --since and --until, so give neither");
+        return refuse_line(&it->config, line, "--month",
+                           "it stands for --since and --until, so give neither");
     if (it->month >= now)
-        return refuse("--month", "it has not begun");
+        return refuse_line(&it->config, line, "--month", "it has not begun");
     if (it->since && it->until)
         settle_window(it->since_text, it->until_text, now, &it->since, &it->until);
     if (it->month) {
@@ -297,37 +213,33 @@ static int take_window(struct arguments *it, int64_t now) {
     it->to = it->until ? it->until : now;
     it->from = it->since ? it->since : it->to - 3600;
     if (it->from >= it->to)
-        return refuse("--since", "it must be earlier than --until, and than now");
+        return refuse_line(&it->config, line, "--since",
+                           "it must be earlier than --until, and than now");
     return GO_ON;
 }
 
 int arguments_parse(struct arguments *it, const struct view *views, size_t view_count, int argc,
                     char **argv) {
-    int64_t now = time(NULL);
-    *it = (struct arguments){.live = true};
+    struct option_parser parser = {.it = it, .views = views, .view_count = view_count};
+    *it = (struct arguments){.now = time(NULL)};
     for (int i = 1; i < argc; i++)
         it->checks |= strcmp(argv[i], "check") == 0 || text_starts(argv[i], "--expect");
-    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        if (option == 'h')
-            return show_help(views, view_count);
-        if (option == 'v') {
-            puts("accel-top " ACCEL_VERSION);
-            return EXIT_SUCCESS;
-        }
-        const char *problem = take(it, option, optarg, now);
-        if (problem && option == '?' && optopt && !text_starts(argv[optind - 1], "--"))
-            return refuse(label("-%c", optopt).text, problem);
-        if (problem)
-            return refuse(argv[optind - 1], problem);
-        note_given(it, option);
-    }
-    int status = take_window(it, now);
+    int status = take_typed(&parser, argc, argv);
     if (status == GO_ON)
-        status = take_view(it, views, view_count, argv + optind, argc - optind);
-    if (status == GO_ON) {
-        it->checks = views[it->view].takes & GIVEN_EXPECT || it->expect;
-        status = judge_options(it, views, view_count);
-    }
-    ask_terminal(it);
+        status = take_view(&parser, argv + optind, argc - optind);
+    if (status == GO_ON)
+        status = take_configured(&parser);
+    if (status == GO_ON)
+        status = take_window(it, parser.window_line);
+    for (size_t i = 0; status == GO_ON && i < option_count; i++)
+        if (parser.typed[i])
+            status = judge_typed(&parser, &option_rows[i]);
+    if (status == GO_ON)
+        ask_terminal(it);
     return status;
+}
+
+void arguments_free(struct arguments *it) {
+    free(it->hosts.items);
+    config_file_free(&it->config);
 }

@@ -1,6 +1,7 @@
 #include "cli/draw/format.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -78,6 +79,10 @@ struct label label_duration(int64_t seconds) {
         return label("%lld%c%lld%c", whole, periods[i].letter, rest / periods[i + 1].seconds,
                      periods[i + 1].letter);
     return label("%lld%c", whole, periods[i].letter);
+}
+
+struct label label_age(int64_t age_s) {
+    return label("%s %s", label_duration(llabs(age_s)).text, age_s < 0 ? "in the future" : "old");
 }
 
 struct label label_time(int64_t time, const char *pattern) {

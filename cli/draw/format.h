@@ -21,6 +21,8 @@ bool is_whole_unit(const char *unit);
 struct label label_memory(double used, double total);
 /* "45s", "5m", "2h30m", "7d" */
 struct label label_duration(int64_t seconds);
+/* "5m old", or for a negative age "3h in the future" */
+struct label label_age(int64_t age_s);
 /* Local time, as strftime would give it. */
 struct label label_time(int64_t time, const char *pattern);
 /* "2025-03-01 22:00:00 to 23:00:00" */

@@ -30,9 +30,10 @@ enum style unless_stale(bool stale, enum style style) {
 struct state_label state_label_for(enum state state, bool stale, int64_t age_s) {
     enum style style = state_style(state);
     if (stale)
-        return (struct state_label){
-            label("%s %s ago", state_names[state], label_duration(age_s).text),
-            style == STYLE_BAD ? style : STYLE_WARN};
+        return (struct state_label){label("%s %s %s", state_names[state],
+                                          label_duration(llabs(age_s)).text,
+                                          age_s < 0 ? "ahead" : "ago"),
+                                    style == STYLE_BAD ? style : STYLE_WARN};
     return (struct state_label){label("%s", state_names[state]), style};
 }
 
@@ -209,7 +210,7 @@ struct table process_table(const struct snapshot *host, enum process_order order
     static const char *const titles[SORT_COUNT] = {"DEVICE", "MEMORY", "LOAD",
                                                    "POWER",  "USER",   "PID"};
     struct table table = TABLE_OF(columns);
-    bool here = !host->past && is_this_machine(host->folder);
+    bool here = !host->past && is_this_machine(host->of->short_name);
     table.sorted_by = titles[order];
     if (host->process_count)
         qsort_r(host->processes, host->process_count, sizeof *host->processes, compare_processes,

@@ -127,45 +127,51 @@ static char *skip_unknown(char *text) {
     return *text == '=' ? cut_value(text + 1) : NULL;
 }
 
-static bool is_whole(struct journal_record *record) {
-    if (record->kind & JOURNAL_SPANS)
-        return *record->host && record->from && record->from < record->to;
-    record->from = record->to = record->time;
-    return *record->host && record->time;
+static enum parse_result finish(struct journal_record *record) {
+    if (!(record->kind & JOURNAL_SPANS))
+        record->from = record->to = record->time;
+    else if (record->from && record->from == record->to && !(record->energy_mj > 0))
+        return PARSE_PASSED_OVER;
+    else if (record->from >= record->to)
+        return PARSE_DAMAGED;
+    bool has_host = *record->host && strlen(record->host) <= IDENTITY_TEXT_LIMIT;
+    return has_host && record->from ? PARSE_WHOLE : PARSE_DAMAGED;
 }
 
-/* Gives what follows the kind, or NULL if that is none of these. */
-static char *take_kind(char *line, unsigned kinds, enum journal_kind *kind) {
+/* Gives what follows the kind, or NULL if that is not known. */
+static char *take_kind(char *line, enum journal_kind *kind) {
     if (memcmp(line, "kind=", strlen("kind=")) != 0)
         return NULL;
     line += strlen("kind=");
     for (unsigned i = 0; i < JOURNAL_KINDS; i++) {
         const char *name = journal_kind_names[i];
         *kind = 1U << i;
-        if (kinds & *kind && *line == *name && text_starts(line, name) && line[strlen(name)] == ' ')
+        if (*line == *name && text_starts(line, name) && line[strlen(name)] == ' ')
             return line + strlen(name) + 1;
     }
     return NULL;
 }
 
-bool record_parse(char *line, unsigned kinds, struct journal_record *record) {
+enum parse_result record_parse(char *line, unsigned kinds, struct journal_record *record) {
     enum journal_kind kind;
-    char *rest = take_kind(line, kinds, &kind);
+    char *rest = take_kind(line, &kind);
     if (!rest)
-        return false;
+        return PARSE_DAMAGED;
+    if (!(kinds & kind))
+        return PARSE_PASSED_OVER;
     *record = blank;
     record->kind = kind;
     for (const struct key_field *expected = keys; rest;) {
         if (memcmp(rest, "end=1", sizeof "end=1") == 0)
-            return is_whole(record);
+            return finish(record);
         const struct key_field *key = find_key(rest, kind, expected);
         /* A second host is that of a record which was appended to a torn one. */
         if (key == keys && *record->host)
-            return false;
+            return PARSE_DAMAGED;
         rest = key ? take_value(record, key, rest + key->length) : skip_unknown(rest);
         expected = key ? key + 1 : expected;
     }
-    return false;
+    return PARSE_DAMAGED;
 }
 
 /* Gives where the text starts. */

@@ -21,8 +21,11 @@ struct journal_record {
 /* The parser may read so many bytes past the end of a line. */
 #define LINE_SLACK 24
 
-/* It changes the line. False if that is torn or damaged, or of none of these kinds. */
-bool record_parse(char *line, unsigned kinds, struct journal_record *record);
+/* Passed over is a record of another of the known kinds, or one that spans no time. */
+enum parse_result { PARSE_WHOLE, PARSE_PASSED_OVER, PARSE_DAMAGED };
+
+/* It changes the line. */
+enum parse_result record_parse(char *line, unsigned kinds, struct journal_record *record);
 
 /* Of two records with the same identity and `from`, only one counts. */
 struct record_identity {

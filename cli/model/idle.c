@@ -17,7 +17,7 @@ struct idle_search {
 };
 
 static bool is_recent(const struct snapshot *host, const struct accelerator *device) {
-    return !device->stale || host->time - device->updated <= CACHE_SPREAD_S;
+    return !device->stale || llabs(host->time - device->updated) <= CACHE_SPREAD_S;
 }
 
 /* Several commands of one user and job make one row. */
@@ -107,7 +107,7 @@ static void add_from_rrd(struct idle_search *search, const struct accelerator *d
                                          .allocated = device->values[SERIES_ALLOCATIONS] > 0};
     text_copy(search->place.device, sizeof search->place.device, place->name);
     if (host->past)
-        journal_read(&search->tree->journal, host->folder, host->time, host->time,
+        journal_read(search->tree->journal, host->of, host->time, host->time,
                      (struct journal_query){JOURNAL_USE, take_past_use, search});
     if (search->holders->count == before && place == device) {
         for (size_t i = 0; i < host->process_count; i++)
@@ -129,19 +129,19 @@ static void add_device(struct idle_search *search, const struct accelerator *dev
         add_from_rrd(search, device, device);
 }
 
-bool holders_find(struct idle_holders *holders, const struct tree *tree, const char *host,
+bool holders_find(struct idle_holders *holders, const struct tree *tree, const struct host *host,
                   int64_t until) {
     struct idle_search search = {.holders = holders, .tree = tree};
     snapshot_load(&search.host, tree, host, (struct snapshot_scope){until, .depth = DEPTH_STATES});
     bool from_journal = search.host.from_journal;
     if (from_journal) {
-        journal_read_now(&tree->journal, host,
+        journal_read_now(tree->journal, host,
                          (struct journal_query){JOURNAL_USE, take_idle_use, &search});
     } else {
         snapshot_free(&search.host);
         snapshot_load(&search.host, tree, host, (struct snapshot_scope){.until = until});
     }
-    folder_open(&search.folder, &tree->root, "", host);
+    folder_open(&search.folder, &tree->root, "", search.host.folder);
     int64_t lag_s = FAR_FUTURE;
     for (size_t i = 0; i < search.host.device_count; i++) {
         const struct accelerator *device = &search.host.devices[i];

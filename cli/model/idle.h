@@ -19,5 +19,5 @@ struct idle_holders {
 };
 
 /* Adds those of one host. `until` is 0 for now. False if it has no data from that moment. */
-bool holders_find(struct idle_holders *holders, const struct tree *tree, const char *host,
+bool holders_find(struct idle_holders *holders, const struct tree *tree, const struct host *host,
                   int64_t until);

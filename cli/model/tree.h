@@ -1,18 +1,34 @@
-/* Where the RRD files and the journals are, and which hosts they have. */
+/* Where the RRD files and the journals are, and which hosts they have. Only the folders of the
+ * hosts that are asked for are opened, so one host costs the same in a fleet of any size. */
 #pragma once
 
-#include "cli/folder.h"
+#include "cli/journal/sources.h"
 
-struct tree {
-    struct folder root, journal; /* one of them may be absent, and then nothing opens in it */
-    struct names hosts;          /* those that match, and have anything from the plugin in either */
-    size_t home;                 /* this machine among them, or else 0 */
-    bool lacks_a_host;           /* a term of --host matched none */
+struct tree_request {
+    const char *dir;     /* NULL tries the usual folders; it may also be one host's */
+    const char *journal; /* a folder, "none", or NULL for the one beside the RRD files */
+    struct names terms;  /* of --host */
+    bool all_hosts;      /* without terms: all, and not just this machine */
 };
 
-/* `dir` NULL tries the usual folders; it may also be one host's. `journal` is a folder, "none",
- * or NULL for the one beside the RRD files. Without any host this warns, saying what to check. */
-bool tree_open(struct tree *tree, const char *dir, const char *journal, const char *host_list);
+struct tree {
+    struct tree_request request;
+    struct folder root; /* it or the journal's folder may be absent, and then nothing opens in it */
+    struct journals *journal;
+    struct hosts hosts;  /* those that were asked for, and have anything from the plugin */
+    size_t absent_count; /* the terms that match none of them, which follow in `hosts.items` */
+    size_t home;         /* this machine among the hosts, or else 0 */
+    bool has_unopened;   /* there are folders that may be other hosts' */
+    struct names rrd_folders;
+    struct host_source *sources;
+    size_t journal_source_count; /* of the journal's, those that the hosts have */
+};
+
+/* False, with a warning that says what to check, if there is no host. It must still be closed. */
+bool tree_open(struct tree *tree, struct tree_request request);
 void tree_close(struct tree *tree);
 
-bool is_this_machine(const char *host);
+/* Whether records have been met in another host's folder since the hosts were listed. What was read
+ * is then short of them, and must be read again after tree_list_hosts. */
+bool tree_is_outdated(const struct tree *tree);
+void tree_list_hosts(struct tree *tree);

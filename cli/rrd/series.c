@@ -1,5 +1,6 @@
 #include "cli/rrd/series.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool folder_rrd(const struct folder *folder, const char *prefix, const char *series,
@@ -18,6 +19,35 @@ bool folder_rrd(const struct folder *folder, const char *prefix, const char *ser
 bool is_of(const char *entry, const char *plugin) {
     const char *rest = plugin + strlen(PLUGIN_DEVICE);
     return text_starts(entry, rest) && entry[strlen(rest)] == '-' && entry[strlen(rest) + 1];
+}
+
+static struct period state_life(const struct folder *host, const char *entry) {
+    struct period life = {FAR_FUTURE, 0};
+    struct folder folder;
+    struct rrd rrd;
+    if (folder_open(&folder, host, PLUGIN_DEVICE, entry) &&
+        folder_rrd(&folder, "", device_series[SERIES_STATE].name, &rrd)) {
+        struct stretches rows = rrd_stretches(&rrd, RRD_AVERAGE, 0, FAR_FUTURE);
+        life = (struct period){rows.count ? rows.items->from : rrd.updated, rrd.updated};
+        free(rows.items);
+        rrd_release(&rrd);
+    }
+    folder_close(&folder);
+    return life;
+}
+
+struct period host_folder_life(const struct folder *root, const char *name) {
+    struct period life = {FAR_FUTURE, 0};
+    struct folder host;
+    if (!folder_open(&host, root, "", name))
+        return life;
+    struct names entries = folder_list(&host, PLUGIN_DEVICE, "");
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_of(entries.items[i], PLUGIN_DEVICE) || is_of(entries.items[i], PLUGIN_BACKEND))
+            life = period_around(life, state_life(&host, entries.items[i]));
+    free(entries.items);
+    folder_close(&host);
+    return life;
 }
 
 /* Rows blend neighbouring samples, which turns states and PIDs into other states and PIDs. Only a

@@ -17,6 +17,10 @@ bool folder_rrd(const struct folder *folder, const char *prefix, const char *ser
 /* Whether `entry`, a folder's name after "accel", belongs to this plugin name. */
 bool is_of(const char *entry, const char *plugin);
 
+/* From the first known state of a host's devices and backends to the last one written. Without any,
+ * it begins at FAR_FUTURE and ends at 0. */
+struct period host_folder_life(const struct folder *root, const char *name);
+
 /* What one file says at one moment. */
 struct file_value {
     bool found;

@@ -215,14 +215,13 @@ static void print_legend(const struct chart *chart) {
     table_free(&table);
 }
 
-static void print_text(const struct chart *chart, struct names hosts) {
+static void print_text(const struct chart *chart, struct hosts hosts) {
     int panels = 0, given = chart->arguments->height;
     for (size_t c = 0; c < chart->count; c++)
         panels += is_first_of_unit(chart, c);
     int room = given ? given - 2 - (int)chart->count : USUAL_HEIGHT + panels;
     print_heading(chart->arguments,
-                  hosts.count > 1 ? label("%zu hosts", hosts.count).text
-                                  : chart->curves->choice->host,
+                  hosts.count > 1 ? label("%zu hosts", hosts.count).text : hosts.items->name,
                   label_window(chart->arguments->from, chart->arguments->to).text);
     for (size_t c = 0; c < chart->count; c++)
         if (is_first_of_unit(chart, c))
@@ -230,15 +229,16 @@ static void print_text(const struct chart *chart, struct names hosts) {
     print_legend(chart);
 }
 
-int view_chart(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_chart(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts, "*");
-    struct selection selection =
-        select_files(&tree->root, hosts, &arguments->devices, &arguments->series, arguments->from);
+    struct names folders = rrd_folders_of(tree, hosts, arguments->from);
+    struct selection selection = select_files(&tree->root, folders, &arguments->devices,
+                                              &arguments->series, arguments->from);
     struct chart chart = {.arguments = arguments, .window = window_for(arguments, selection)};
     bool any = false;
     int64_t lag_s = INT64_MAX;
     for (size_t i = 0; i < selection.count; i++)
-        add_curve(&chart, tree, &selection.items[i], hosts.count > 1);
+        add_curve(&chart, tree, &selection.items[i], hosts.count > 1 || folders.count > 1);
     for (size_t c = 0; c < chart.count; c++) {
         any |= chart.curves[c].known;
         lag_s = (int64_t)min_u64(lag_s, chart.curves[c].lag_s);
@@ -261,5 +261,6 @@ int view_chart(const struct tree *tree, const struct arguments *arguments, struc
     }
     free(chart.curves);
     free(selection.items);
+    free(folders.items);
     return any ? EXIT_SUCCESS : EXIT_NO_DATA;
 }

@@ -11,7 +11,6 @@
 #define USUAL_WINDOW_S DAY_S
 /* A time from longer rows than this is marked as rough. */
 #define EXACT_ENOUGH_S 120
-#define HOSTS_NAMED 5
 
 static const char flushed_files[] =
     "@(" PLUGIN_DEVICE "|" PLUGIN_BACKEND
@@ -120,41 +119,31 @@ static void print_incidents(const struct arguments *arguments, const struct inci
     table_free(&table);
 }
 
-/* Hosts that lack something, so that "no events" does not pass for good health. */
-struct lacking {
-    char names[300];
-    size_t count;
-};
-
-static void note_lacking(struct lacking *hosts, bool lacks, const char *name) {
-    if (lacks && hosts->count++ < HOSTS_NAMED)
-        text_list_add(hosts->names, sizeof hosts->names, name);
-}
-
-static void warn_of_lacking(const struct lacking *hosts, const char *what, const char *effect) {
+/* So that "no events" does not pass for good health. */
+static void warn_of_lacking(struct name_list *hosts, const char *what, const char *effect) {
     if (hosts->count)
-        warn_once("%s for %s%s: %s", what, hosts->names,
-                  hosts->count > HOSTS_NAMED
-                      ? label(" and %zu more", hosts->count - HOSTS_NAMED).text
-                      : "",
-                  effect);
+        warn_once("%s for %s: %s", what, name_list_end(hosts), effect);
 }
 
-int view_events(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_events(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     struct incident_scope scope = {arguments->since ? arguments->from
                                                     : later(1, arguments->to - USUAL_WINDOW_S),
                                    arguments->to, arguments->user, arguments->job};
     struct incidents all = {0};
-    struct lacking unseen = {0}, no_journal = {0}, ended = {0};
+    struct name_list unseen = {0}, no_journal = {0}, ended = {0};
     flush_first(tree, arguments, hosts, flushed_files);
     for (size_t i = 0; i < hosts.count; i++) {
-        struct incident_sources had = incidents_find(&all, tree, hosts.items[i], scope);
-        note_lacking(&unseen, !had.journal && !had.series_until, hosts.items[i]);
-        note_lacking(&no_journal, !had.journal && had.series_until, hosts.items[i]);
-        note_lacking(&ended,
-                     !had.journal && had.series_until &&
-                         had.series_until < scope.to - CACHE_SPREAD_S - had.step_s,
-                     hosts.items[i]);
+        const struct host *host = &hosts.items[i];
+        struct incident_sources had = incidents_find(&all, tree, host, scope);
+        if (had.journal)
+            continue;
+        name_list_add(had.series_until ? &no_journal : &unseen, host->name);
+        if (had.series_until && had.series_until < scope.to - CACHE_SPREAD_S - had.step_s)
+            name_list_add(&ended, host->name);
+    }
+    if (tree_is_outdated(tree)) {
+        free(all.items);
+        return VIEW_AGAIN;
     }
     bool any = all.count || unseen.count < hosts.count;
     keep_devices(&all, &arguments->devices);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 struct summary {
-    char name[FILE_NAME_SIZE], folder[FILE_NAME_SIZE];
-    enum state state; /* the worst */
+    const struct host *host; /* NULL for the totals */
+    enum state state;        /* the worst */
     struct label culprit;
     enum flag fault; /* the gravest */
     struct label faulty;
@@ -68,8 +68,7 @@ static void add_device(struct summary *sum, const struct accelerator *device) {
 
 static struct summary summarise(const struct snapshot *host) {
     struct summary sum = nothing;
-    text_copy(sum.name, sizeof sum.name, host->name);
-    text_copy(sum.folder, sizeof sum.folder, host->folder);
+    sum.host = host->of;
     sum.devices = (int)host->device_count;
     sum.stale = host->device_count > 0;
     for (size_t i = 0; i < host->device_count; i++)
@@ -81,6 +80,8 @@ static struct summary summarise(const struct snapshot *host) {
             blame(&sum, host->backends[i].state, "backend ", host->backends[i].name);
     if (!host->device_count)
         blame(&sum, STATE_UNKNOWN, "", "devices");
+    if (!host->of->source_count)
+        sum.culprit = label("no data");
     return sum;
 }
 
@@ -104,10 +105,10 @@ static struct summary total_of(const struct summary *sums, size_t count) {
     return total;
 }
 
-/* Old data ranks just above a warning, and a fault just below. */
+/* Old data, or none, ranks just above a warning, and a fault just below. */
 static int rank_of(const struct summary *sum) {
     int warning = 3 * state_gravity(STATE_WARNING), rank = 3 * state_gravity(sum->state);
-    if (sum->stale)
+    if (sum->stale || !sum->host->source_count)
         return max_int(rank, warning + 1);
     return sum->flagged ? max_int(rank, warning - 1) : rank;
 }
@@ -119,7 +120,7 @@ static int worst_first(const void *left, const void *right) {
     for (size_t i = 0; i < COUNT_OF(orders); i++)
         if (orders[i])
             return orders[i];
-    return strverscmp(a->name, b->name);
+    return strverscmp(a->host->name, b->host->name);
 }
 
 static struct label trouble_of(const struct summary *sum) {
@@ -132,16 +133,15 @@ static struct label trouble_of(const struct summary *sum) {
     return sum->flagged > 1 ? label("%s; %d more", trouble.text, sum->flagged - 1) : trouble;
 }
 
-/* The totals have no name. */
 static void add_row(struct table *table, const struct summary *sum, bool wide) {
-    enum style plain = *sum->name ? unless_stale(sum->stale, STYLE_PLAIN) : STYLE_ACCENT;
+    enum style plain = sum->host ? unless_stale(sum->stale, STYLE_PLAIN) : STYLE_ACCENT;
     struct state_label shown =
         state_label_for(sum->state, sum->stale, sum->stale ? (int64_t)sum->age_s : 0);
-    double idle = sum->stale ? UNKNOWN : sum->idle;
+    double idle = sum->stale || (sum->host && !sum->host->source_count) ? UNKNOWN : sum->idle;
     if (sum->flagged && shown.style != STYLE_BAD)
         shown.style = STYLE_WARN;
-    table_text(table, *sum->name ? STYLE_BOLD : plain, *sum->name ? sum->name : "total");
-    table_text(table, shown.style, *sum->name ? label("● %s", shown.words.text).text : "");
+    table_text(table, sum->host ? STYLE_BOLD : plain, sum->host ? sum->host->name : "total");
+    table_text(table, shown.style, sum->host ? label("● %s", shown.words.text).text : "");
     table_text(table, plain, state_names[sum->state]);
     table_number(table, plain, sum->age_s);
     table_number(table, plain, sum->stale);
@@ -186,7 +186,8 @@ static void print_rows(const struct arguments *arguments, const struct summary *
     double lag_s = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
         add_row(&table, &sums[i], wide);
-        lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
+        if (sums[i].host->source_count)
+            lag_s = fmin(lag_s, sums[i].stale ? sums[i].age_s : 0);
     }
     if (arguments->output == OUTPUT_CSV) {
         table_csv(&table);
@@ -199,34 +200,34 @@ static void print_rows(const struct arguments *arguments, const struct summary *
         table_print(&table, arguments->look, arguments->width);
     }
     table_free(&table);
-    warn_of_lag(arguments, (int64_t)lag_s);
+    warn_of_lag(arguments, (int64_t)fmax(lag_s, 0));
 }
 
-int view_fleet(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_fleet(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts, arguments->output == OUTPUT_JSON ? "*" : SUMMARY_FILES);
     struct summary *sums = allocate(hosts.count, sizeof *sums);
     bool any = false;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
-        snapshot_load(&host, tree, hosts.items[i],
+        snapshot_load(&host, tree, &hosts.items[i],
                       (struct snapshot_scope){.until = arguments->until, .depth = DEPTH_SUMMARY});
         sums[i] = summarise(&host);
         any |= snapshot_has_data(&host) || (host.backend_count && !host.past);
-        if (!any && i + 1 == hosts.count)
+        if (!any && i + 1 == tree->hosts.count)
             warn_of_no_data(&host);
         snapshot_free(&host);
     }
     qsort(sums, hosts.count, sizeof *sums, worst_first);
-    int status = any ? EXIT_SUCCESS : EXIT_NO_DATA;
-    if (any && arguments->output == OUTPUT_JSON) {
-        struct names sorted = {allocate(hosts.count, FILE_NAME_SIZE), hosts.count};
+    bool shown = any || tree->absent_count;
+    if (shown && arguments->output == OUTPUT_JSON) {
+        struct hosts sorted = {allocate(hosts.count, sizeof *hosts.items), hosts.count};
         for (size_t i = 0; i < hosts.count; i++)
-            text_copy(sorted.items[i], FILE_NAME_SIZE, sums[i].folder);
-        status = status_print(tree, arguments, sorted, true);
+            sorted.items[i] = *sums[i].host;
+        status_print(tree, arguments, sorted, true);
         free(sorted.items);
-    } else if (any) {
+    } else if (shown) {
         print_rows(arguments, sums, hosts.count);
     }
     free(sums);
-    return status;
+    return any ? EXIT_SUCCESS : EXIT_NO_DATA;
 }

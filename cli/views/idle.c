@@ -68,16 +68,16 @@ static void list_holders(const struct idle_holders *holders, const struct argume
     table_free(&table);
 }
 
-int view_idle(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_idle(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     struct idle_holders holders = {0};
-    char silent[200] = "";
+    struct name_list silent = {0};
     flush_first(tree, arguments, hosts,
                 "@(@(" PLUGIN_DEVICE "|" PLUGIN_PART
                 ")-*/@(gauge-state|bool-idle|count-processes|count-allocations)|" PLUGIN_PROCESS
                 "-*/count-*|" PLUGIN_JOB "-*/@(gauge-info-*|*-allocated))");
     for (size_t i = 0; i < hosts.count; i++)
-        if (!holders_find(&holders, tree, hosts.items[i], arguments->until))
-            text_list_add(silent, sizeof silent, hosts.items[i]);
+        if (!holders_find(&holders, tree, &hosts.items[i], arguments->until))
+            name_list_add(&silent, hosts.items[i].name);
     if (!holders.fresh_hosts) {
         warn_once("no data: no host has values for %s; %s", label_time(arguments->to, "%F %T").text,
                   arguments->until ? "a past moment needs the RRD files of bool-idle"
@@ -85,9 +85,9 @@ int view_idle(const struct tree *tree, const struct arguments *arguments, struct
         free(holders.items);
         return EXIT_NO_DATA;
     }
-    if (*silent)
-        warn_once("left out %zu of %zu hosts, which have no values for that time: %s",
-                  hosts.count - holders.fresh_hosts, hosts.count, silent);
+    if (silent.count)
+        warn_once("left out %zu of %zu hosts, which have no values for that time: %s", silent.count,
+                  hosts.count, name_list_end(&silent));
     if (holders.count)
         qsort(holders.items, holders.count, sizeof *holders.items, longest_first);
     list_holders(&holders, arguments);

@@ -55,17 +55,11 @@ static void add_figures(struct table *table, enum style style, const struct job_
         table_number(table, style, values.of[i]);
 }
 
-static struct label host_name(struct names hosts, size_t host) {
-    struct label name;
-    text_printable(name.text, sizeof name.text, hosts.items[host]);
-    return name;
-}
-
 static bool same_place(const struct job_piece *a, const struct job_piece *b) {
     return a->host == b->host && !strcmp(a->device, b->device) && !strcmp(a->part, b->part);
 }
 
-static void add_devices(struct table *table, const struct whole_job *job, struct names hosts) {
+static void add_devices(struct table *table, const struct whole_job *job, struct hosts hosts) {
     const struct job_piece *end = job->pieces + job->piece_count;
     for (const struct job_piece *it = job->pieces; it < end;) {
         const struct job_piece *first = it++;
@@ -81,13 +75,13 @@ static void add_devices(struct table *table, const struct whole_job *job, struct
             table_number(table, STYLE_PLAIN, (double)job->figures.time.from);
         }
         device_and_part(device, sizeof device, first->device, first->part);
-        table_text(table, STYLE_BOLD, host_name(hosts, first->host).text);
+        table_text(table, STYLE_BOLD, hosts.items[first->host].name);
         table_text(table, STYLE_PLAIN, device);
         add_figures(table, STYLE_PLAIN, &figures);
     }
 }
 
-static struct table events_of(const struct tree *tree, struct names hosts,
+static struct table events_of(const struct tree *tree, struct hosts hosts,
                               const struct whole_job *job) {
     static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
     struct table table = TABLE_OF(event_columns);
@@ -112,7 +106,7 @@ static struct table events_of(const struct tree *tree, struct names hosts,
 }
 
 static bool is_recent(const struct whole_job *job) {
-    return job->figures.time.to > time(NULL) - RUNNING_S;
+    return llabs(time(NULL) - job->figures.time.to) < RUNNING_S;
 }
 
 static bool is_running(const struct whole_job *job) {
@@ -195,7 +189,7 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
 }
 
 static void print_jobs(const struct tree *tree, const struct arguments *arguments,
-                       struct names hosts, const struct whole_jobs *jobs) {
+                       struct hosts hosts, const struct whole_jobs *jobs) {
     struct json json = {0};
     if (arguments->output == OUTPUT_JSON) {
         json_open(&json, NULL, '{');
@@ -218,7 +212,7 @@ static void print_jobs(const struct tree *tree, const struct arguments *argument
         puts("]}");
 }
 
-static void print_csv(struct names hosts, const struct whole_jobs *jobs) {
+static void print_csv(struct hosts hosts, const struct whole_jobs *jobs) {
     struct table table = TABLE_OF(csv_columns);
     for (size_t i = 0; i < jobs->count; i++)
         add_devices(&table, &jobs->items[i], hosts);
@@ -240,7 +234,7 @@ static void warn_of_rrd(const struct whole_jobs *jobs) {
                       "figures for each device, and join the runs of one name");
 }
 
-int view_job(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_job(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts, label(PLUGIN_JOB "-*%s/*", arguments->job).text);
     struct period window = {later(arguments->since, 1), arguments->to};
     struct whole_jobs jobs = jobs_load(tree, hosts, window, arguments->user, arguments->job);
@@ -248,10 +242,13 @@ int view_job(const struct tree *tree, const struct arguments *arguments, struct 
     warn_of_rrd(&jobs);
     if (jobs.count)
         qsort(jobs.items, jobs.count, sizeof *jobs.items, oldest_first);
-    if (!jobs.count)
+    if (tree_is_outdated(tree))
+        status = VIEW_AGAIN;
+    else if (!jobs.count)
         warn_once("no data: no job %s; `accel-top usage --by job --since 7d` lists jobs%s",
                   arguments->job,
-                  tree->journal.fd < 0 ? ", which without a journal need ReportJobs true" : "");
+                  tree->journal->folder.fd < 0 ? ", which without a journal need ReportJobs true"
+                                               : "");
     else if (arguments->output == OUTPUT_CSV)
         print_csv(hosts, &jobs);
     else

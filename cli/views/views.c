@@ -3,10 +3,26 @@
 #include "cli/draw/format.h"
 #include "cli/rrd/flush.h"
 
-void flush_first(const struct tree *tree, const struct arguments *arguments, struct names hosts,
+#include <stdlib.h>
+
+struct names rrd_folders_of(const struct tree *tree, struct hosts hosts, int64_t since) {
+    struct names folders = {0};
+    for (const struct host *it = hosts.items; it < hosts.items + hosts.count; it++) {
+        if (*it->old_rrd && host_folder_life(&tree->root, it->old_rrd).to > since)
+            text_copy(*APPEND(folders.items, folders.count), FILE_NAME_SIZE, it->old_rrd);
+        if (*it->rrd)
+            text_copy(*APPEND(folders.items, folders.count), FILE_NAME_SIZE, it->rrd);
+    }
+    return folders;
+}
+
+void flush_first(const struct tree *tree, const struct arguments *arguments, struct hosts hosts,
                  const char *files) {
-    if (arguments->flush)
-        flush_hosts(arguments->flush, &tree->root, hosts, files, true);
+    if (!arguments->flush)
+        return;
+    struct names folders = rrd_folders_of(tree, hosts, FAR_FUTURE);
+    flush_hosts(arguments->flush, &tree->root, folders, files, true);
+    free(folders.items);
 }
 
 void warn_of_no_data(const struct snapshot *host) {
@@ -33,7 +49,7 @@ void warn_of_lag(const struct arguments *arguments, int64_t lag_s) {
 int draw_title(const char *title, struct grid *grid, int stop) {
     bool colour = grid->look.colour;
     int x = grid_text(grid, 0, 0, stop, STYLE_BADGE, colour ? " accel-top " : "accel-top");
-    if (*title)
+    if (title && *title)
         x = grid_text(grid, x + !colour, 0, stop, STYLE_ALERT,
                       label(colour ? " %s " : "[%s]", title).text);
     return x + 1;

@@ -2,37 +2,43 @@
  */
 #pragma once
 
+#include "cli/arguments.h"
 #include "cli/model/snapshot/load.h"
-#include "cli/options.h"
 
-/* Name; its line of --help; the options that it takes, of those that not every view does; whether
- * it shows all hosts unless --host is given. */
+/* Name; its line of --help; whether it shows all hosts unless --host is given; whether it also
+ * shows those of --host that have no data. */
 // clang-format off
-#define GIVEN_REPORT (GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_OWNER | GIVEN_WINDOW)
 #define VIEWS(X) \
-    X(dashboard, "[OPTIONS]            dashboard; one frame if piped or --once", GIVEN_REPORT | GIVEN_HEIGHT, false) \
-    X(chart,     "chart                one large chart of --device and --series", GIVEN_TABLE | GIVEN_WINDOW | GIVEN_HEIGHT | GIVEN_DEVICE | GIVEN_SERIES, false) \
-    X(fleet,     "fleet                one row per host, worst first", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_OWNER_IN_JSON, true) \
-    X(events,    "events               what went wrong, and when", GIVEN_REPORT | GIVEN_DEVICE, true) \
-    X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", GIVEN_JOURNAL | GIVEN_UNTIL | GIVEN_EXPECT, false) \
-    X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day", GIVEN_REPORT | GIVEN_BY, true) \
-    X(job,       "job JOB              its energy, efficiency, devices and events", GIVEN_REPORT, true) \
-    X(idle,      "idle                 who has devices that do nothing", GIVEN_TABLE | GIVEN_JOURNAL | GIVEN_OWNER | GIVEN_UNTIL, true)
+    X(dashboard, "[OPTIONS]            dashboard; one frame if piped or --once",  false, false) \
+    X(chart,     "chart                one large chart of --device and --series", false, false) \
+    X(fleet,     "fleet                one row per host, worst first",            true,  true) \
+    X(events,    "events               what went wrong, and when",                true,  false) \
+    X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", false, true) \
+    X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day",  true,  false) \
+    X(job,       "job JOB              its energy, efficiency, devices and events", true, false) \
+    X(idle,      "idle                 who has devices that do nothing",          true,  false)
 // clang-format on
+
+/* What a view gives, before it prints anything, if its hosts must be listed again. */
+#define VIEW_AGAIN (-2)
 
 /* Gives the exit status. */
 typedef int view_function(const struct tree *tree, const struct arguments *arguments,
-                          struct names hosts);
+                          struct hosts hosts);
 #define AS_VIEW_DECLARATION(name, ...) view_function view_##name;
 VIEWS(AS_VIEW_DECLARATION)
 
 /* Prints the line of `check`, and gives its exit status. */
-int check_print(enum verdict verdict, const char *text);
+int check_print(enum verdict verdict, const char *text, const char *perfdata);
 
 /* Honours --flush for the FOLDER/SERIES that match an extended glob. Each file costs a round trip.
  */
-void flush_first(const struct tree *tree, const struct arguments *arguments, struct names hosts,
+void flush_first(const struct tree *tree, const struct arguments *arguments, struct hosts hosts,
                  const char *files);
+/* The hosts' RRD folders that were written after that time, or are in use. The caller frees
+ * `items`.
+ */
+struct names rrd_folders_of(const struct tree *tree, struct hosts hosts, int64_t since);
 /* Says why a host shows nothing. */
 void warn_of_no_data(const struct snapshot *host);
 /* Says so if a window that ends now was read from files that lag by this much. */

@@ -1,4 +1,4 @@
-/* check, and what conf/health/ has for Slurm and Nagios. */
+/* check, and what conf/health/ has for Nagios. */
 #include "tests/support/top_tree.h"
 
 static void set_state(const char *folder, double state, int64_t end) {
@@ -37,12 +37,12 @@ static void too_few_devices_are_critical_only_in_fresh_data(void **state) {
     (void)state;
     set_state("n1/accel-amd0", 0, fresh_end());
     assert_verdict("check --expect 2", 2, "n1 has 1 of 2 devices");
-    set_state("n1/accel-amd1", 6, time(NULL) - 60); /* a write cache does that */
+    set_state("n1/accel-amd1", 6, fresh_end() - 60); /* a write cache does that */
     assert_verdict("check --expect 2", 3, "the data of n1 amd1 is 1m");
-    set_state("n1/accel-amd1", 0, time(NULL) - 3600);
+    set_state("n1/accel-amd1", 0, fresh_end() - 3600);
     assert_verdict("check --expect 2", 2, "n1 has 1 of 2 devices");
     assert_verdict("check --expect 1", 0, "1 device on n1");
-    set_state("n1/accel-amd0", 6, time(NULL) - 3600);
+    set_state("n1/accel-amd0", 6, fresh_end() - 3600);
     assert_verdict("check --expect 8", 3, "ACCEL UNKNOWN: the data of n1 is 1h old");
     set_state("n1/accel_backend-amd", 4, fresh_end());
     assert_verdict("check", 2, "n1 backend amd critical");
@@ -103,10 +103,10 @@ static void now_log_gives_the_reason_and_outruns_a_write_cache(void **state) {
     (void)state;
     write_now_log("n1", fresh_end(), 10);
     assert_verdict("check", 2, "n1 nvidia0 critical (Xid 79/reset)");
-    set_state("n1/accel-nvidia0", 0, time(NULL) - 200);
+    set_state("n1/accel-nvidia0", 0, fresh_end() - 200);
     assert_verdict("check --expect 1", 2, "n1 nvidia0 critical (Xid 79/reset)");
     assert_verdict("check --journal none", 3, "old");
-    write_now_log("n1", time(NULL) - 100, 10);
+    write_now_log("n1", fresh_end() - 100, 10);
     assert_verdict("check", 3, "old");
 }
 
@@ -119,64 +119,72 @@ static void data_from_before_this_boot_is_stale(void **state) {
     assert_verdict("check --host elsewhere", 2, "critical");
 }
 
-static void write_command(const char *name, const char *script) {
-    write_file(scratch("bin/%s", name), "#!/bin/sh\n%s\n", script);
-    run("chmod +x %s", scratch("bin/%s", name));
-}
-
-static void write_top(void) {
-    tree_write();
-    write_command("accel-top",
-                  format("cd %s; exec " TOP " --dir %s \"$@\"", absolute("."), scratch("rrd")));
-}
-
-/* Gives what scontrol was asked. slurmd passes nothing but the node's name. */
-static char *run_for_slurm(const char *options, const char *node_state) {
-    write_top();
-    write_command("sinfo", format("echo %s", node_state));
-    write_command("scontrol", "printf '<%s>' \"$@\"");
-    return run("sed 's/^options=.*/options=\"%s\"/' conf/health/slurm-health-check | "
-               "env -i PATH=%s SLURMD_NODENAME=node1 /bin/sh",
-               options, scratch("bin"));
-}
-
-static void slurm_drains_only_a_critical_node(void **state) {
+static void what_a_clock_that_ran_ahead_wrote_is_not_fresh(void **state) {
     (void)state;
-    set_state("n1/accel-amd0", 3, fresh_end());
-    assert_string_equal(run_for_slurm("", "idle"), "");
-    assert_contains(run_for_slurm("--expect 2", "idle"), "has 1 of 2 devices");
-    set_state("n1/accel-amd0", 6, fresh_end());
+    tree_device("n1", "nvidia0", 0, fresh_end() + 3 * HOUR_S);
+    assert_verdict("check", 3, "the data of n1 is 3h in the future");
+    assert_contains(top("fleet"), "ok 3h ahead");
+    assert_contains(top(""), "Data is 3h in the future");
+    write_now_log("n1", fresh_end(), 10);
+    assert_verdict("check", 2, "n1 nvidia0 critical");
     assert_string_equal(
-        run_for_slurm("", "mixed"),
-        "<update><NodeName=node1><State=DRAIN><Reason=ACCEL CRITICAL: n1 amd0 lost>");
-    assert_string_equal(run_for_slurm("", "draining"), "");
-    assert_string_equal(run_for_slurm("--expcet 8", "idle"), "");
-    set_state("n1/accel-amd0", 6, time(NULL) - 600);
-    assert_string_equal(run_for_slurm("--expect 8", "idle"), "");
+        top_query("", ".hosts[0].devices[0] | [.state, .stale, .values[\"power-draw\"]]"),
+        "[\"critical\",false,null]");
+    write_now_log("n1", fresh_end() + 30, 10); /* clocks differ a little */
+    assert_verdict("check", 2, "n1 nvidia0 critical");
+    write_now_log("n1", fresh_end() + 3 * HOUR_S, 10);
+    assert_verdict("check --expect 8", 3, "the data of n1 is 3h in the future");
+    top("idle");
+    assert_int_equal(run_status, 1);
+}
+
+static void a_driver_that_lists_no_gpu_is_critical_if_some_are_expected(void **state) {
+    (void)state;
+    write_file(scratch("accel-journal/n2/now.log"),
+               "kind=state host=n2 time=%lld interval=10 backend=nvidia state=0 end=1\n",
+               (long long)fresh_end());
+    assert_verdict("check --host n2 --expect 8", 2, "n2 has 0 of 8 devices");
+    set_state("n1/accel_backend-nvidia", 0, fresh_end());
+    assert_verdict("check --host n1 --expect 8", 2, "n1 has 0 of 8 devices");
+    assert_verdict("check --host n1", 3, "n1 has no data of any device");
+}
+
+static void perfdata_has_the_same_labels_whatever_is_known(void **state) {
+    (void)state;
+    tree_device("n1", "amd0", 0, fresh_end());
+    tree_device("n1", "amd1", 3, fresh_end());
+    assert_verdict("check --perfdata --expect 2", 1,
+                   "ACCEL WARNING: n1 amd1 warning | hosts=1 devices=2;;2:;0 warning=1;0;;0 "
+                   "critical=0;;0;0 utilization=87%;;;0;100 power=825 temperature=56\n");
+    write_now_log("n1", fresh_end(), 10);
+    assert_verdict("check --perfdata", 2,
+                   "(Xid 79/reset) | hosts=1 devices=1;;;0 warning=0;0;;0 critical=1;;0;0 "
+                   "utilization=U;;;0;100 power=U temperature=U\n");
 }
 
 static void the_commands_for_nagios_work(void **state) {
     (void)state;
     set_state("n1.example.org/accel-amd0", 0, fresh_end());
-    write_top();
-    char *commands = run("sed -n 's/\\$HOSTNAME\\$/n1/; s/\\$ARG1\\$/8/; s|.*/usr/local/bin/||p' "
-                         "conf/health/nagios.cfg");
+    char *commands = run("sed -n 's/\\$HOSTNAME\\$/n1/; s/\\$ARG1\\$/8/; "
+                         "s|.*/usr/local/bin/accel-top||p' conf/health/nagios.cfg");
     assert_int_equal(occurrences(commands, "\n"), 2);
-    while (*commands) {
-        assert_string_equal(try_run("%s/%s", scratch("bin"), text_cut(&commands, '\n')),
-                            "ACCEL CRITICAL: n1.example.org has 1 of 8 devices\n");
-        assert_int_equal(run_status, 2);
-    }
+    while (*commands)
+        assert_verdict(
+            text_cut(&commands, '\n'), 2,
+            "ACCEL CRITICAL: n1.example.org has 1 of 8 devices | hosts=1 devices=1;;8:;0 ");
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(each_state_has_its_status),
-                                       TEST(too_few_devices_are_critical_only_in_fresh_data),
-                                       TEST(missing_data_and_wrong_usage_are_unknown),
-                                       TEST(until_checks_the_past),
-                                       TEST(now_log_gives_the_reason_and_outruns_a_write_cache),
-                                       TEST(data_from_before_this_boot_is_stale),
-                                       TEST(slurm_drains_only_a_critical_node),
-                                       TEST(the_commands_for_nagios_work)};
+    const struct CMUnitTest tests[] = {
+        TEST(each_state_has_its_status),
+        TEST(too_few_devices_are_critical_only_in_fresh_data),
+        TEST(missing_data_and_wrong_usage_are_unknown),
+        TEST(until_checks_the_past),
+        TEST(now_log_gives_the_reason_and_outruns_a_write_cache),
+        TEST(data_from_before_this_boot_is_stale),
+        TEST(what_a_clock_that_ran_ahead_wrote_is_not_fresh),
+        TEST(a_driver_that_lists_no_gpu_is_critical_if_some_are_expected),
+        TEST(perfdata_has_the_same_labels_whatever_is_known),
+        TEST(the_commands_for_nagios_work)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,11 +29,11 @@ static void tight_reading_loop_costs_collectd_no_update(void **state) {
     daemon_start(&daemon);
     WAIT_UNTIL(strcmp(top_query("", UTILIZATION_QUERY), "50") == 0);
     struct tree tree;
-    REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
+    REQUIRE(tree_open(&tree, (struct tree_request){.dir = scratch("rrd")}));
     for (size_t until = count_of(UTILIZATION) + 5; count_of(UTILIZATION) < until;)
         for (int i = 0; i < 100; i++) {
             struct snapshot host;
-            snapshot_load(&host, &tree, TEST_HOST, (struct snapshot_scope){0});
+            snapshot_load(&host, &tree, tree.hosts.items, (struct snapshot_scope){0});
             assert_near(host.devices[0].values[SERIES_UTILIZATION], 50, 0);
             snapshot_free(&host);
         }

@@ -1,5 +1,4 @@
 /* events: from RRD files, from the journal, and from both. */
-#include "cli/common.h"
 #include "tests/support/top_night.h"
 
 #define AT_THE_END "events --until '2023-11-14 22:00'"
@@ -20,7 +19,7 @@ static void check_night(int64_t night, const char *since, int64_t row_s) {
     tree_night(night, LONG_AGO);
     write_file(scratch("json"), "%s", top(format(AT_THE_END " %s --json", since)));
     assert_int_equal(run_status, 0);
-    assert_contains(top_errors(), "no journal for n1, n2, n3, n4, n5 and 2 more");
+    assert_contains(top_errors(), "no journal for n1, n2, n3, n4, n5, n6, n7");
     char *rows = run("jq -r '.events[] | \"\\(.from) \\(.to) \\(.host) \\(.device) \\(.type) "
                      "\\(.code) \\(.text)\"' %s",
                      scratch("json"));
@@ -102,7 +101,8 @@ static void what_both_sources_have_is_listed_once(void **state) {
                         "[\"gpu0\",\"state\",3,-1795,-1195,\"link 2 is down\"],"
                         "[\"gpu0\",\"xid\",79,-1198,-1198,\"fell off\"],"
                         "[\"gpu0\",\"state\",6,-1195,-595,\"lost\"]]");
-    assert_string_equal(top_errors(), "");
+    assert_int_equal(occurrences(top_errors(), "\n"), 1);
+    assert_contains(top_errors(), "skipped 1 line (63 bytes) of ");
     assert_string_equal(
         top_query(AT_THE_END " --user jo.ann", "[.events[] | .code, .severity, .job, .pid]"),
         "[79,\"failure\",\"slurm_812\",7]");
@@ -203,9 +203,10 @@ static void errors_chart_as_counts_and_codes_are_not_averaged(void **state) {
 /* The files are those of the page's example: the night began yesterday at 22:00. */
 static void the_commands_of_the_incidents_page_work(void **state) {
     (void)state;
-    int64_t now = time(NULL), night = now - now % 86400 - 7200;
-    tree_night(night, later(fresh_end(), night + 86400 / 3));
-    write_file(scratch("accel-journal/n2/%s.log", run("date -u +%%F | tr -d '\\n'")),
+    int64_t night = LONG_AGO, now = night + 86400 / 2;
+    top_set_clock(now);
+    tree_night(night, now);
+    write_file(scratch("accel-journal/n2/2023-11-14.log"),
                "kind=event host=n2 time=%lld device=nvidia0 type=xid code=13 severity=warning "
                "job=slurm_812 end=1\n",
                (long long)night + FIRST_XID_AT + 3);

@@ -63,7 +63,7 @@ static void json_and_csv_hold_plain_numbers(void **state) {
 
 static void old_data_is_marked_with_its_age(void **state) {
     (void)state;
-    tree_device("n1", "nvidia0", 0, time(NULL) - 12 * 3600L);
+    tree_device("n1", "nvidia0", 0, fresh_end() - 12 * 3600L);
     assert_contains(top(""), "ok 12h ago");
     assert_contains(top(""), "Data is 12h old: collectd has stopped, or a cache delays it");
     assert_string_equal(top_query("", ".hosts[0].devices[0] | .stale and .age >= 43200"), "true");
@@ -177,7 +177,8 @@ static void odd_file_names_reach_no_output_raw(void **state) {
     static const char *const odd = "=1+1,\"\\\033[2J\n\xff\xc2\x9b";
     tree_device("h", "d", 0, fresh_end());
     tree_process("h", "d-u", "c", 1, 1, fresh_end());
-    tree_series("h/accel_user-u/derive-energy_mj", (struct samples){.end = time(NULL), .value = 1});
+    tree_series("h/accel_user-u/derive-energy_mj",
+                (struct samples){.end = fresh_end(), .value = 1});
     tree_write();
     write_file(scratch("rrd/h/accel-d/gauge-counter-%s.rrd", odd), "junk");
     const char *moves[][2] = {{"h/accel-d", format("h/accel-%s", odd)},
@@ -242,8 +243,8 @@ static void every_device_is_on_screen_from_80x24_up(void **state) {
     tree_write();
     struct tree tree;
     struct snapshot host;
-    REQUIRE(tree_open(&tree, scratch("rrd"), NULL, NULL));
-    snapshot_load(&host, &tree, "n1", (struct snapshot_scope){0});
+    REQUIRE(tree_open(&tree, (struct tree_request){.dir = scratch("rrd")}));
+    snapshot_load(&host, &tree, tree.hosts.items, (struct snapshot_scope){0});
     for (uint64_t seed = 1, trial = 0; trial < 300; trial++) {
         bool tiny = trial % 3 == 0;
         int width = (tiny ? 1 : 80) + (int)random_below(&seed, tiny ? 80 : 200);

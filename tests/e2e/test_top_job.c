@@ -107,7 +107,7 @@ static void open_use(const char *device, const char *names, double held, double 
 
 static void idle_names_holders_of_devices_on_which_nobody_works(void **state) {
     (void)state;
-    long long now = time(NULL);
+    long long now = fresh_end();
     open_use("nvidia0", format("user=ann job=slurm_1 idle_since=%lld", now - 3 * HOUR), 0, 0);
     open_use("nvidia1", format("user=bob job=_none idle_since=%lld", now - 600), 1, 0.5);
     open_use("nvidia2", "user=encoding job=slurm_3", 1, 0);

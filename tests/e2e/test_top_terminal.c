@@ -91,8 +91,7 @@ static void pause_holds_what_would_be_refreshed(void **state) {
     tree_series("n1/accel-amd0/temperature-core",
                 (struct samples){.end = fresh_end(), .value = 91});
     tree_write();
-    time_t written = time(NULL);
-    WAIT_UNTIL(time(NULL) > written);
+    top_set_clock(fresh_end() + 1);
     press("s");
     WAIT_FOR("MEMORY▼");
     assert_lacks(screen(), "91°C");

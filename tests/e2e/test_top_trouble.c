@@ -5,7 +5,6 @@ static void set(const char *series, double value) {
     tree_series(series, (struct samples){.end = fresh_end(), .count = 240, .value = value});
 }
 
-/* A fresh tree ends 90 samples from now. */
 static double an_xid_lately(int back) {
     return back == 150 ? 0.1 : 0;
 }
@@ -159,10 +158,13 @@ static void host_takes_short_names_lists_and_ranges(void **state) {
                                            {"n1,n10", "n1 n10"},
                                            {"n1 --host n2", "n1 n2"},
                                            {"'n[12]'", "n1 n2"},
+                                           {"'n[1-2]'", "n1 n2"},
+                                           {"'n[0-0][1-2]'", "n01.example.org n02.example.org"},
+                                           {"N10", "n10"},
                                            {"'n[01-02]'", "n01.example.org n02.example.org"},
-                                           {"'n[01-04]'", "n01.example.org n02.example.org n04"},
+                                           {"'n[01-02,04]'", "n01.example.org n02.example.org n04"},
                                            {"'n[04,10],n2'", "n04 n2 n10"},
-                                           {"'n[2-10]'", "n2 n10"},
+                                           {"'n[2,10-10]'", "n2 n10"},
                                            {"'*.org'", "n01.example.org n02.example.org"}};
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
         set(format("%s/accel-amd0/gauge-state", hosts[i]), 0);

@@ -145,7 +145,7 @@ static void files_and_folders_copied_twice_bill_nothing_twice(void **state) {
         "cp 2023-11-01.log 2023-11-1.log && tac 2023-11-02.log >>2023-11-01.log",
         scratch("accel-journal"));
     assert_string_equal(top("usage --month 2023-11 --by host --csv"), once);
-    assert_contains(top_errors(), "n1.old, since that host has its own folder");
+    assert_contains(top_errors(), "2023-11-1.log: its name does not start with a day");
 }
 
 static void torn_and_unknown_text_is_skipped(void **state) {

@@ -91,7 +91,7 @@ static void usage_sums_users_over_the_window_and_the_hosts(void **state) {
 
 static void every_view_says_when_its_files_lag(void **state) {
     (void)state;
-    int64_t end = time(NULL) - 12 * 3600L;
+    int64_t end = fresh_end() - 12 * 3600L;
     tree_device("n1", "amd0", 0, end);
     make_account("n1/accel_user-alice", 400, end, 60);
     static const char *const views[] = {"chart", "usage", "fleet"};
@@ -135,7 +135,7 @@ static void fleet_puts_the_worst_first(void **state) {
     tree_device("fine", "amd1", 0, fresh_end());
     tree_device("hurt", "amd0", 0, fresh_end());
     tree_series("hurt/accel-amd1/gauge-state", (struct samples){.end = fresh_end(), .value = 6});
-    tree_device("silent", "amd0", 0, time(NULL) - 12 * 3600L);
+    tree_device("silent", "amd0", 0, fresh_end() - 12 * 3600L);
     tree_device("warned", "amd0", 3, fresh_end());
     tree_series("nodriver/accel_backend-nvidia/gauge-state",
                 (struct samples){.end = fresh_end(), .value = 4});

@@ -17,7 +17,7 @@ build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
 build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c)
-build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c key_index.c match.c period.c) \
+build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c host.c key_index.c match.c period.c) \
     $(wildcard cli/journal/*.c cli/rrd/*.c cli/model/use/*.c))
 build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/health/kernel_text.c plugin/health/xid.c)
 
@@ -28,7 +28,7 @@ build/fuzz-obj/%.o: %.c Makefile
 
 $(FUZZ_TARGETS:%=build/fuzz/%): build/fuzz/%: build/fuzz-obj/tests/fuzz/%.o $(call objects,fuzz-obj,$(SCHEMA))
 	@mkdir -p $(@D)
-	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ -lcmocka -lm -pthread
+	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ -lcmocka -lm -lz -pthread
 
 .PHONY: fuzz
 fuzz: ## fuzz each parser briefly; SECONDS_EACH=N runs long, ONLY=NAMES picks some

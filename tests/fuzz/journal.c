@@ -66,16 +66,20 @@ static double energy_in_window(const struct tree *tree) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct tree tree = {.root.fd = -1, .hosts = {(char[][FILE_NAME_SIZE]){"n1"}, 1}};
+    static const struct host_source source = {"n1", "n1", true, ""};
+    struct host host = host_named("n1");
+    host.sources = &source;
+    host.source_count = 1;
+    struct tree tree = {.root.fd = -1, .journal = journals_new(), .hosts = {&host, 1}};
     if (!*folder)
         make_folder();
-    CHECK(folder_open(&tree.journal, NULL, "", folder));
+    CHECK(folder_open(&tree.journal->folder, NULL, "", folder));
     write_copies(data, size, 1);
-    journal_read(&tree.journal, "n1", window.from, window.to,
+    journal_read(tree.journal, &host, window.from, window.to,
                  (struct journal_query){~0U, check_record, NULL});
     double once = energy_in_window(&tree);
     write_copies(data, size, 2);
     CHECK(fabs(energy_in_window(&tree) - once) <= once * 1e-9);
-    folder_close(&tree.journal);
+    journals_free(tree.journal);
     return 0;
 }

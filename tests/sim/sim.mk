@@ -16,3 +16,7 @@ build/sim-obj/%-old.o: %.c Makefile
 STAND_INS += build/sim/libhung_disk.so
 build/sim/libhung_disk.so: build/sim-obj/tests/sim/hung_disk.o
 	$(SIM_LIBRARY)
+
+STAND_INS += build/sim/libfrozen_clock.so
+build/sim/libfrozen_clock.so: build/sim-obj/tests/sim/frozen_clock.o
+	$(SIM_LIBRARY)

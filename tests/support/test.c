@@ -197,6 +197,7 @@ int free_port(void) {
 int test_setup(void **state) {
     const char *base = getenv("TMPDIR");
     (void)state;
+    setenv("ACCEL_TOP_CONFIG", "/dev/null", 1); /* and not this machine's */
     text_format(folder, sizeof folder, "%s/accel-test-XXXXXX", base ? base : "/tmp");
     return mkdtemp(folder) ? 0 : -1;
 }

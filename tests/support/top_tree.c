@@ -1,12 +1,23 @@
 #include "tests/support/top_tree.h"
 
+#include <utime.h>
+
 #define STEP_S 10
 #define GIB 1073741824.0
 
+void top_set_clock(int64_t time) {
+    char *path = scratch("clock");
+    write_file(path, "%s", "");
+    REQUIRE(utime(path, &(struct utimbuf){time, time}) == 0);
+    setenv("FROZEN_CLOCK", path, 1);
+}
+
 int64_t fresh_end(void) {
     static int64_t end;
-    if (!end)
-        end = time(NULL) / 10 * 10 + 900;
+    if (access(scratch("clock"), F_OK) != 0) {
+        end = time(NULL) / STEP_S * STEP_S;
+        top_set_clock(end);
+    }
     return end;
 }
 
@@ -48,11 +59,9 @@ struct constant {
 
 static void add_constants(const char *folder, const char *suffix, const struct constant *it,
                           int64_t end) {
-    /* A fresh tree reaches back past the present, for its charts' sake. */
-    int count = end > time(NULL) ? 240 : 0;
     for (; it->name; it++)
         tree_series(format("%s/%s%s", folder, it->name, suffix),
-                    (struct samples){.end = end, .count = count, .value = it->value});
+                    (struct samples){.end = end, .value = it->value});
 }
 
 void tree_device(const char *host, const char *device, int state, int64_t end) {

@@ -3,7 +3,9 @@
 
 #include "tests/support/test.h"
 
-#define TOP "env ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TZ=UTC build/asan/accel-top"
+#define TOP                                                                                   \
+    "env ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 UBSAN_OPTIONS=exitcode=99 TZ=UTC " \
+    "LD_PRELOAD=build/sim/libfrozen_clock.so build/asan/accel-top"
 /* 2023-11-14 22:00:00 UTC. */
 #define LONG_AGO INT64_C(1699999200)
 
@@ -16,8 +18,9 @@ struct samples {
     double (*at)(int back);
 };
 
-/* An end that stays fresh however slowly the test runs. */
+/* An end that stays fresh however slowly the test runs, since this stops the clock of TOP there. */
 int64_t fresh_end(void);
+void top_set_clock(int64_t time);
 
 /* `series` is as in "n1/accel-nvidia0/power-draw", under scratch("rrd"). */
 void tree_series(const char *series, struct samples samples);

@@ -35,7 +35,8 @@ static void take_use(const struct journal_record *use, void *context) {
     }
 }
 
-static void find_owners(struct owner_search *search, const struct tree *tree, const char *host) {
+static void find_owners(struct owner_search *search, const struct tree *tree,
+                        const struct host *host) {
     bool any = false;
     search->owners = allocate(search->found.count, sizeof *search->owners);
     for (size_t i = 0; i < search->found.count; i++) {
@@ -46,31 +47,33 @@ static void find_owners(struct owner_search *search, const struct tree *tree, co
         }
     }
     if (any)
-        journal_read(&tree->journal, host, search->scope.from, search->scope.to,
+        journal_read(tree->journal, host, search->scope.from, search->scope.to,
                      (struct journal_query){JOURNAL_USE, take_use, search});
 }
 
 struct incident_sources incidents_find(struct incidents *all, const struct tree *tree,
-                                       const char *host, struct incident_scope scope) {
+                                       const struct host *host, struct incident_scope scope) {
     struct owner_search search = {.scope = scope};
     struct incident_sources sources = {0};
     struct period window = {scope.from, scope.to};
+    const char *const folders[] = {host->rrd, host->old_rrd};
     struct folder folder;
-    if (folder_open(&folder, &tree->root, "", host)) {
+    for (size_t i = 0; i < COUNT_OF(folders) && folder_open(&folder, &tree->root, "", folders[i]);
+         i++) {
         struct stretch newest =
-            incidents_read_rrd(&search.found, &folder, window, journal_start(&tree->journal, host));
-        sources.series_until = newest.to;
-        sources.step_s = newest.step_s;
+            incidents_read_rrd(&search.found, &folder, window, journal_start(tree->journal, host));
+        if (newest.to > sources.series_until)
+            sources = (struct incident_sources){false, newest.to, newest.step_s};
         folder_close(&folder);
     }
-    sources.journal = incidents_read_journal(&search.found, &tree->journal, host, window);
+    sources.journal = incidents_read_journal(&search.found, tree->journal, host, window);
     find_owners(&search, tree, host);
     for (size_t i = 0; i < search.found.count; i++) {
         struct incident it = search.found.items[i];
         bool chosen = user_matches(scope.user, it.user) && job_matches(scope.job, it.job);
         if (search.owners[i] == OWNER_SHARED)
             *it.job = *it.user = '\0';
-        text_printable(it.host, sizeof it.host, host);
+        text_copy(it.host, sizeof it.host, host->name);
         if (chosen)
             *APPEND(all->items, all->count) = it;
     }

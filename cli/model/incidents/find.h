@@ -17,4 +17,4 @@ struct incident_sources {
 };
 
 struct incident_sources incidents_find(struct incidents *all, const struct tree *tree,
-                                       const char *host, struct incident_scope scope);
+                                       const struct host *host, struct incident_scope scope);

@@ -102,8 +102,8 @@ static void add_states(struct journal_search *search) {
     }
 }
 
-bool incidents_read_journal(struct incidents *all, const struct folder *journal, const char *host,
-                            struct period window) {
+bool incidents_read_journal(struct incidents *all, struct journals *journal,
+                            const struct host *host, struct period window) {
     struct journal_search search = {.window = window, .all = all};
     journal_read(journal, host, window.from - LOOKBACK_S, window.to,
                  (struct journal_query){JOURNAL_INCIDENTS | JOURNAL_DEVICE | JOURNAL_STATE,

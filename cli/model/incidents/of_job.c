@@ -28,11 +28,11 @@ static bool concerns(const struct job_piece *piece, const struct incident *incid
     return incident->to > piece->arrived && has_device(piece, incident->device);
 }
 
-static void add_host(struct incidents *all, const struct tree *tree, const char *name,
+static void add_host(struct incidents *all, const struct tree *tree, const struct host *of,
                      const struct whole_job *job, size_t host) {
     struct period time = job->figures.time;
     struct incidents found = {0};
-    incidents_find(&found, tree, name,
+    incidents_find(&found, tree, of,
                    (struct incident_scope){.from = time.from, .to = time.to + AFTERMATH_S});
     for (size_t i = 0; i < found.count; i++) {
         bool wanted = false;
@@ -54,13 +54,13 @@ static int by_time(const void *left, const void *right) {
     return order ? order : strcmp(b->type, a->type); /* a state follows the Xid that caused it */
 }
 
-struct incidents job_incidents(const struct tree *tree, struct names hosts,
+struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
                                const struct whole_job *job) {
     struct incidents all = {0};
     for (size_t i = 0; i < job->piece_count; i++) {
         size_t host = job->pieces[i].host;
         if (!i || host != job->pieces[i - 1].host)
-            add_host(&all, tree, hosts.items[host], job, host);
+            add_host(&all, tree, &hosts.items[host], job, host);
     }
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, by_time);

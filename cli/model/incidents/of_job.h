@@ -6,5 +6,5 @@
 
 /* Those that name the job, or befell a device while the job had it, oldest first. The caller frees
  * `items`. */
-struct incidents job_incidents(const struct tree *tree, struct names hosts,
+struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
                                const struct whole_job *job);

@@ -34,15 +34,20 @@ static void take_levels(struct accelerator *device, const struct journal_record 
     }
 }
 
+/* Whether it has a better claim to the present than what the RRD files had at that time. */
+static bool is_nearer(const struct snapshot *host, const struct journal_record *record,
+                      int64_t updated) {
+    return llabs(host->time - record->time) <= llabs(host->time - updated);
+}
+
 static void take_state(struct now_log *log, const struct journal_record *record) {
     struct snapshot *host = log->host;
     double interval = record->interval > 0 ? record->interval : USUAL_INTERVAL_S;
-    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S));
-    int64_t age_s = later(0, host->time - record->time);
-    bool fresh = age_s <= 3 * step_s + 2;
+    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S)), patience_s = 3 * step_s + 2;
+    bool fresh = llabs(host->time - record->time) <= patience_s;
     if (*record->backend) {
         struct backend_state *backend = snapshot_add_backend(host, record->backend);
-        if (!fresh && record->time < backend->updated)
+        if (!fresh && backend->updated && !is_nearer(host, record, backend->updated))
             return;
         backend->state = state_of(record->state);
         backend->updated = record->time;
@@ -52,14 +57,13 @@ static void take_state(struct now_log *log, const struct journal_record *record)
     }
     struct accelerator *device = snapshot_add_device(host, record->device);
     log->fresh |= fresh;
-    if (!device->step_s) {
+    if (!device->step_s || (fresh && device->age_s < 0)) {
+        accelerator_forget_values(device);
         device->step_s = step_s;
-        device->updated = record->time;
-        device->age_s = age_s;
-        device->stale = !fresh;
+        accelerator_set_time(device, record->time, host->time, patience_s);
         take_levels(device, record);
     }
-    if (fresh || record->time >= device->updated) {
+    if (fresh || is_nearer(host, record, device->updated)) {
         device->state = state_of(record->state);
         device->values[SERIES_STATE] = record->state;
         device->state_time = record->time;
@@ -118,8 +122,7 @@ static void take_loads(struct now_log *log, const struct process_row *row) {
 void snapshot_read_now(struct snapshot *host, const struct tree *tree, bool processes) {
     struct now_log log = {.host = host};
     unsigned kinds = JOURNAL_STATE | (processes ? JOURNAL_PROCESS : 0);
-    journal_read_now(&tree->journal, host->folder,
-                     (struct journal_query){kinds, take_record, &log});
+    journal_read_now(tree->journal, host->of, (struct journal_query){kinds, take_record, &log});
     if (log.fresh) {
         for (size_t i = 0; i < host->process_count; i++)
             take_loads(&log, &host->processes[i]);
@@ -136,13 +139,9 @@ void snapshot_read_now(struct snapshot *host, const struct tree *tree, bool proc
 static struct accelerator *past_device(struct snapshot *host, const char *name) {
     struct accelerator *device = snapshot_add_device(host, name);
     if (!device->step_s || device->stale) {
-        for (enum series_id id = 0; id < SERIES_COUNT; id++)
-            device->values[id] = UNKNOWN;
-        memset(device->flags, 0, sizeof device->flags);
+        accelerator_forget_values(device);
         device->step_s = USUAL_INTERVAL_S;
-        device->updated = host->time;
-        device->age_s = 0;
-        device->stale = false;
+        accelerator_set_time(device, host->time, host->time, 0);
     }
     device->state_time = host->time;
     device->state_is_fresh = true;
@@ -203,9 +202,9 @@ static void take_incident(struct snapshot *host, const struct incident *it) {
 
 void snapshot_read_past(struct snapshot *host, const struct tree *tree) {
     struct incidents found = {0};
-    journal_read(&tree->journal, host->folder, host->time, host->time,
+    journal_read(tree->journal, host->of, host->time, host->time,
                  (struct journal_query){JOURNAL_DEVICE, take_span, host});
-    incidents_read_journal(&found, &tree->journal, host->folder,
+    incidents_read_journal(&found, tree->journal, host->of,
                            (struct period){host->time - FLAGGED_FOR_S, host->time});
     for (size_t i = 0; i < found.count; i++)
         take_incident(host, &found.items[i]);

@@ -25,10 +25,9 @@ static void load_values(const struct snapshot *host, const struct folder *folder
             heartbeat = seen[id];
     }
     device->state = state_of(seen[SERIES_STATE].value);
-    device->updated = device->state_time = heartbeat.time;
+    device->state_time = heartbeat.time;
     device->step_s = heartbeat.step_s;
-    device->age_s = host->time > heartbeat.time ? host->time - heartbeat.time : 0;
-    device->stale = device->age_s > heartbeat.patience_s;
+    accelerator_set_time(device, heartbeat.time, host->time, heartbeat.patience_s);
     device->state_is_fresh = seen[SERIES_STATE].found && !device->stale;
     for (enum series_id id = 0; id < SERIES_COUNT; id++) {
         device->has[id] = seen[id].found;
@@ -178,7 +177,7 @@ static void load_backend(struct snapshot *host, const struct folder *parent, con
     struct backend_state *backend = snapshot_add_backend(host, strchr(entry, '-') + 1);
     backend->state = state_of(seen.value);
     backend->updated = seen.time;
-    backend->stale = host->time - seen.time > seen.patience_s;
+    backend->stale = llabs(host->time - seen.time) > seen.patience_s;
 }
 
 /* Gives the time of the newest device. */

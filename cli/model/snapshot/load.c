@@ -4,9 +4,6 @@
 #include "cli/model/snapshot/from_journal.h"
 #include "cli/model/snapshot/from_rrd.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 static bool is_held(const struct snapshot *host, const struct accelerator *device) {
     for (size_t i = 0; i < host->process_count; i++)
         if (snapshot_device(host, host->processes[i].device) == device)
@@ -28,26 +25,40 @@ static void choose_processes(struct snapshot *host, struct snapshot_scope scope)
 }
 
 /* An old now.log is often a copy that is gathered now and then, beside RRD files that are live. */
-static void warn_of_old_journal(const struct snapshot *host, const struct tree *tree) {
-    if (host->device_count && host->devices->stale &&
-        faccessat(tree->root.fd, host->folder, F_OK, 0) == 0)
-        warn_once("a now.log is old; with --journal none, the RRD files are read instead");
+static void warn_of_old_journal(const struct snapshot *host) {
+    if (host->device_count && host->devices->stale && *host->folder)
+        warn_once("a now.log is not fresh; with --journal none, the RRD files are read instead");
 }
 
-void snapshot_load(struct snapshot *host, const struct tree *tree, const char *name,
+static struct snapshot snapshot_new(const struct host *of, const char *folder, int64_t until) {
+    return (struct snapshot){.of = of,
+                             .name = of->name,
+                             .folder = folder,
+                             .time = until ? until : time(NULL),
+                             .past = until};
+}
+
+static void read_rrd(struct snapshot *host, const struct tree *tree, enum snapshot_depth depth) {
+    struct folder folder;
+    if (folder_open(&folder, &tree->root, "", host->folder))
+        snapshot_read_rrd(host, &folder, depth);
+    folder_close(&folder);
+}
+
+void snapshot_load(struct snapshot *host, const struct tree *tree, const struct host *of,
                    struct snapshot_scope scope) {
-    *host = (struct snapshot){.time = scope.until ? scope.until : time(NULL), .past = scope.until};
-    text_copy(host->folder, sizeof host->folder, name);
-    text_printable(host->name, sizeof host->name, name);
+    *host = snapshot_new(of, of->rrd, scope.until);
     if (!host->past && scope.depth != DEPTH_ALL)
         snapshot_read_now(host, tree, false);
     host->from_journal = host->device_count || host->backend_count;
-    struct folder folder;
-    if (host->from_journal) {
-        warn_of_old_journal(host, tree);
-    } else if (folder_open(&folder, &tree->root, "", name)) {
-        snapshot_read_rrd(host, &folder, scope.depth);
-        folder_close(&folder);
+    if (host->from_journal)
+        warn_of_old_journal(host);
+    else
+        read_rrd(host, tree, scope.depth);
+    if (host->past && *of->old_rrd && !snapshot_has_data(host)) {
+        snapshot_free(host);
+        *host = snapshot_new(of, of->old_rrd, scope.until);
+        read_rrd(host, tree, scope.depth);
     }
     if (host->past)
         snapshot_read_past(host, tree);

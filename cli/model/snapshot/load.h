@@ -10,5 +10,5 @@ struct snapshot_scope {
     enum snapshot_depth depth;
 };
 
-void snapshot_load(struct snapshot *host, const struct tree *tree, const char *name,
+void snapshot_load(struct snapshot *host, const struct tree *tree, const struct host *of,
                    struct snapshot_scope scope);

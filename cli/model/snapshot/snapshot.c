@@ -12,6 +12,12 @@ struct accelerator *snapshot_device(const struct snapshot *host, const char *nam
     return NULL;
 }
 
+void accelerator_forget_values(struct accelerator *device) {
+    for (enum series_id id = 0; id < SERIES_COUNT; id++)
+        device->values[id] = device->errors[id] = UNKNOWN;
+    memset(device->flags, 0, sizeof device->flags);
+}
+
 struct accelerator *snapshot_add_device(struct snapshot *host, const char *name) {
     size_t at = 0;
     while (at < host->device_count && strverscmp(host->devices[at].name, name) < 0)
@@ -24,8 +30,7 @@ struct accelerator *snapshot_add_device(struct snapshot *host, const char *name)
     *device = (struct accelerator){.state = STATE_UNKNOWN};
     text_copy(device->name, sizeof device->name, name);
     text_join(device->folder, sizeof device->folder, PLUGIN_DEVICE, '-', name);
-    for (enum series_id id = 0; id < SERIES_COUNT; id++)
-        device->values[id] = device->errors[id] = UNKNOWN;
+    accelerator_forget_values(device);
     return device;
 }
 
@@ -57,6 +62,13 @@ bool snapshot_has_data(const struct snapshot *host) {
             if (!isnan(host->devices[i].values[id]))
                 return true;
     return false;
+}
+
+void accelerator_set_time(struct accelerator *device, int64_t updated, int64_t now,
+                          int64_t patience_s) {
+    device->updated = updated;
+    device->stale = llabs(now - updated) > patience_s;
+    device->age_s = device->stale ? now - updated : later(now - updated, 0);
 }
 
 double accelerator_temperature(const struct accelerator *device) {

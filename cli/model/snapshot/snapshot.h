@@ -17,7 +17,7 @@ struct accelerator {
     char info[INFO_COUNT][NAME_SIZE];
     enum state state;
     int64_t updated; /* when its state was written */
-    int64_t age_s;   /* of the oldest value shown */
+    int64_t age_s; /* of the oldest value shown; negative if it is stale for being in the future */
     int64_t step_s;
     bool stale, held_idle;
     int64_t state_time;    /* `updated`, or the time of now.log */
@@ -51,7 +51,8 @@ struct backend_state {
 };
 
 struct snapshot {
-    char name[FILE_NAME_SIZE], folder[FILE_NAME_SIZE];
+    const struct host *of;
+    const char *name, *folder; /* the RRD folder that has that moment, or "" */
     int64_t time;
     bool past;         /* values come from rows, not from what was last written */
     bool from_journal; /* all of it is from now.log */
@@ -85,6 +86,11 @@ struct accelerator *snapshot_device(const struct snapshot *host, const char *nam
 struct accelerator *snapshot_add_device(struct snapshot *host, const char *name);
 /* The same for a backend. */
 struct backend_state *snapshot_add_backend(struct snapshot *host, const char *name);
+
+void accelerator_forget_values(struct accelerator *device);
+/* What is too far in the future is as stale as what is too old: its clock was wrong. */
+void accelerator_set_time(struct accelerator *device, int64_t updated, int64_t now,
+                          int64_t patience_s);
 
 /* The moment that RRD files are asked for: 0 for now. */
 static inline int64_t until_of(const struct snapshot *host) {

@@ -5,30 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-struct use_reading {
-    struct host_use *use;
-    const struct tree *tree;
-    const char *host;
-    char other_host[FILE_NAME_SIZE]; /* the last one met in this host's folder */
-    bool other_has_folder;
-};
-
-/* A copy of a host's folder under another name must not be billed beside the original. */
-static bool is_copy(struct use_reading *reading, const char *host) {
-    if (strcmp(host, reading->host) == 0)
-        return false;
-    if (strcmp(host, reading->other_host) != 0) {
-        text_copy(reading->other_host, sizeof reading->other_host, host);
-        reading->other_has_folder = *host != '.' && !strchr(host, '/') &&
-                                    faccessat(reading->tree->journal.fd, host, F_OK, 0) == 0;
-        if (reading->other_has_folder)
-            warn_once("skipped the records of %s in %s/%s, since that host has its own folder",
-                      host, reading->tree->journal.path, reading->host);
-    }
-    return reading->other_has_folder;
-}
 
 static struct use_history *history_of(struct host_use *use, const struct journal_record *record) {
     struct record_identity identity;
@@ -75,10 +51,7 @@ static void put_span(struct use_history *history, const struct journal_record *r
 }
 
 static void take_record(const struct journal_record *record, void *context) {
-    struct use_reading *reading = context;
-    struct host_use *use = reading->use;
-    if (is_copy(reading, record->host))
-        return;
+    struct host_use *use = context;
     struct use_history *history = history_of(use, record);
     learn(use, &history->account, record->account);
     learn(use, &history->cluster, record->cluster);
@@ -177,13 +150,10 @@ static void read_days(const struct host_use *use, const struct journal_days *fil
     }
 }
 
-void use_read_journal(struct host_use *use, const struct tree *tree, const char *host,
+void use_read_journal(struct host_use *use, const struct tree *tree, const struct host *host,
                       const struct use_request *request) {
-    struct use_reading reading = {.use = use, .tree = tree, .host = host};
-    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, &reading};
-    struct journal_days files;
-    if (!journal_days_open(&files, &tree->journal, host, query))
-        return;
+    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, use};
+    struct journal_days files = journal_days_open(tree->journal, host, query);
     char safe_job[NAME_SIZE];
     name_field(safe_job, "", request->job ? request->job : "");
     if (request->job && strcmp(safe_job, request->job) == 0)

@@ -4,5 +4,5 @@
 #include "cli/model/use/use.h"
 
 /* `use` starts zeroed. */
-void use_read_journal(struct host_use *use, const struct tree *tree, const char *host,
+void use_read_journal(struct host_use *use, const struct tree *tree, const struct host *host,
                       const struct use_request *request);

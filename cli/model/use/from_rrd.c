@@ -66,7 +66,7 @@ static void take_off_journal(const struct rrd_reading *reading, const struct own
                              enum use_amount amount, struct rrd_total *total) {
     for (size_t i = 0; i < reading->journal_count; i++) {
         const struct use_history *other = &reading->use->histories[i];
-        if (!overlap_s(other->time, total->life) || !is_same_owner(owner, other))
+        if (other->from_rrd || !overlap_s(other->time, total->life) || !is_same_owner(owner, other))
             continue;
         for (const struct use_span *it = other->spans; it < other->spans + other->span_count; it++)
             if (it->amounts.of[amount] > 0)
@@ -352,13 +352,13 @@ static bool journal_is_enough(const struct rrd_reading *reading) {
     return needed.from >= reading->before.to;
 }
 
-void use_read_rrd(struct host_use *use, const struct folder *host, int64_t journal_start,
+void use_read_rrd(struct host_use *use, const struct folder *host, int64_t until,
                   const struct use_request *request, struct rrd_doubts *doubts) {
     struct rrd_reading reading = {.use = use,
                                   .journal_count = use->count,
                                   .request = request,
                                   .window = request_window(request),
-                                  .before = {0, journal_start},
+                                  .before = {0, until},
                                   .doubts = doubts};
     if (journal_is_enough(&reading))
         return;

@@ -3,6 +3,6 @@
 
 #include "cli/model/use/use.h"
 
-/* Adds to what use_read_journal has read of a journal that begins at `journal_start`. */
-void use_read_rrd(struct host_use *use, const struct folder *host, int64_t journal_start,
+/* Adds the time before `until` to what has been read for the time from then on. */
+void use_read_rrd(struct host_use *use, const struct folder *host, int64_t until,
                   const struct use_request *request, struct rrd_doubts *doubts);

@@ -4,6 +4,7 @@
 #include "cli/match.h"
 #include "cli/model/use/from_journal.h"
 #include "cli/model/use/from_rrd.h"
+#include "cli/rrd/series.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -31,7 +32,7 @@ static void keep_wanted(struct host_use *use, const struct use_request *request)
 struct host_batch {
     const struct tree *tree;
     const struct use_request *request;
-    struct names hosts;
+    struct hosts hosts;
     atomic_size_t next;
     struct host_use uses[BATCH_HOSTS];
     pthread_t helpers[MOST_THREADS];
@@ -41,18 +42,18 @@ struct host_batch {
 static void *read_journals(void *context) {
     struct host_batch *batch = context;
     for (size_t i; (i = atomic_fetch_add(&batch->next, 1)) < batch->hosts.count;)
-        use_read_journal(&batch->uses[i], batch->tree, batch->hosts.items[i], batch->request);
+        use_read_journal(&batch->uses[i], batch->tree, &batch->hosts.items[i], batch->request);
     return NULL;
 }
 
 static struct host_batch *begin_batch(const struct tree *tree, const struct use_request *request,
-                                      struct names hosts, size_t first) {
+                                      struct hosts hosts, size_t first) {
     if (first >= hosts.count)
         return NULL;
     struct host_batch *batch = allocate(1, sizeof *batch);
     batch->tree = tree;
     batch->request = request;
-    batch->hosts = (struct names){hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)};
+    batch->hosts = (struct hosts){hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)};
     size_t threads = min_u64(min_u64(get_nprocs(), MOST_THREADS), batch->hosts.count);
     while (batch->helper_count + 1 < threads &&
            pthread_create(&batch->helpers[batch->helper_count], NULL, read_journals, batch) == 0)
@@ -66,7 +67,31 @@ static void finish_batch(struct host_batch *batch) {
         pthread_join(batch->helpers[i], NULL);
 }
 
-struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
+static void read_folder(struct host_use *use, const struct tree *tree, const char *name,
+                        int64_t until, const struct use_request *request,
+                        struct rrd_doubts *doubts) {
+    struct folder folder;
+    if (folder_open(&folder, &tree->root, "", name))
+        use_read_rrd(use, &folder, until, request, doubts);
+    folder_close(&folder);
+}
+
+/* The folder of a former name answers for the time before the other one begins. If it began later,
+ * the other one's totals have all that it has. */
+static void read_rrd(struct host_use *use, const struct tree *tree, const struct host *host,
+                     const struct use_request *request, struct rrd_doubts *doubts) {
+    if (!*host->rrd)
+        return;
+    int64_t until = journal_start(tree->journal, host);
+    read_folder(use, tree, host->rrd, until, request, doubts);
+    if (!*host->old_rrd)
+        return;
+    int64_t renamed = host_folder_life(&tree->root, host->rrd).from;
+    if (renamed == FAR_FUTURE || host_folder_life(&tree->root, host->old_rrd).from < renamed)
+        read_folder(use, tree, host->old_rrd, earlier(until, renamed), request, doubts);
+}
+
+struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
                                const struct use_request *request, use_visitor *visit,
                                void *context) {
     struct rrd_doubts doubts = {.lag_s = -1};
@@ -77,12 +102,7 @@ struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
         next = begin_batch(tree, request, hosts, first + BATCH_HOSTS);
         for (size_t i = 0; i < batch->hosts.count; i++) {
             struct host_use *use = &batch->uses[i];
-            struct folder folder;
-            if (folder_open(&folder, &tree->root, "", batch->hosts.items[i])) {
-                use_read_rrd(use, &folder, journal_start(&tree->journal, batch->hosts.items[i]),
-                             request, &doubts);
-                folder_close(&folder);
-            }
+            read_rrd(use, tree, &batch->hosts.items[i], request, &doubts);
             if (use->count)
                 keep_wanted(use, request);
             visit(use, first + i, context);

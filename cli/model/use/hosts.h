@@ -8,6 +8,6 @@
 typedef void use_visitor(const struct host_use *use, size_t host, void *context);
 
 /* Visits each host in turn. */
-struct rrd_doubts use_of_hosts(const struct tree *tree, struct names hosts,
+struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
                                const struct use_request *request, use_visitor *visit,
                                void *context);

@@ -188,7 +188,7 @@ static void add_host(const struct host_use *use, size_t host, void *context) {
     }
 }
 
-struct whole_jobs jobs_load(const struct tree *tree, struct names hosts, struct period window,
+struct whole_jobs jobs_load(const struct tree *tree, struct hosts hosts, struct period window,
                             const char *user, const char *job) {
     struct whole_jobs jobs = {.window = window};
     struct use_request request = {{&window, 1}, user, job, FOLDERS_JOBS, true};

@@ -43,7 +43,7 @@ struct whole_jobs {
 
 /* Runs of one name, user and cluster that overlap in time are one job. Of _idle and the like, which
  * never end, the whole is the part in the window. `user` and `job` are NULL for all. */
-struct whole_jobs jobs_load(const struct tree *tree, struct names hosts, struct period window,
+struct whole_jobs jobs_load(const struct tree *tree, struct hosts hosts, struct period window,
                             const char *user, const char *job);
 void jobs_free(struct whole_jobs *jobs);
 void job_figures_add(struct job_figures *sum, const struct job_figures *term);

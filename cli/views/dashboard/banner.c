@@ -12,9 +12,10 @@ struct label banner_notice(const struct frame *frame) {
     size_t stale = 0;
     for (size_t i = 0; i < host->device_count; i++)
         if (host->devices[i].stale) {
-            age_s = (int64_t)max_u64(age_s, host->devices[i].age_s);
-            stale++;
+            age_s = stale++ ? later(age_s, host->devices[i].age_s) : host->devices[i].age_s;
         }
+    if (stale && stale == host->device_count && age_s < 0)
+        return label("Data is %s: a clock is or was wrong", label_age(age_s).text);
     if (stale && stale == host->device_count && !host->past)
         return label("Data is %s old: collectd has stopped%s", label_duration(age_s).text,
                      frame->arguments->flush ? ", or no longer hears from this host"
@@ -58,10 +59,11 @@ void banner_header(const struct frame *frame, struct grid *grid) {
     struct label summary = summary_of(host);
     if (x + (int)strlen(summary.text) < stop)
         x = grid_text(grid, x, 0, stop, STYLE_DIM, summary.text);
-    struct label others = label("  h: next of %zu hosts", frame->tree->hosts.count);
-    if (frame->arguments->live && frame->tree->hosts.count > 1 &&
-        x + (int)strlen(others.text) < stop)
-        grid_text(grid, x, 0, stop, STYLE_DIM, others.text);
+    const char *hint = "  h: next host";
+    bool has_others = frame->tree->hosts.count > 1 ||
+                      (frame->tree->has_unopened && !frame->arguments->hosts.count);
+    if (frame->arguments->live && has_others && x + (int)strlen(hint) < stop)
+        grid_text(grid, x, 0, stop, STYLE_DIM, hint);
     grid_text(grid, 1, 1, grid->width, STYLE_WARN, banner_notice(frame).text);
 }
 

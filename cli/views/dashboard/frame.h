@@ -1,8 +1,8 @@
 /* What one frame of the dashboard is to show. */
 #pragma once
 
+#include "cli/arguments.h"
 #include "cli/draw/rows.h"
-#include "cli/options.h"
 
 struct frame {
     const struct tree *tree;

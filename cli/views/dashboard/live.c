@@ -15,7 +15,8 @@ struct session {
     struct frame frame;
     struct snapshot host;
     size_t host_index;
-    int64_t until; /* 0 follows the present */
+    struct tree everyone; /* opened once another host than this machine is asked for */
+    int64_t until;        /* 0 follows the present */
     int64_t flushed;
     bool help;
 };
@@ -48,13 +49,15 @@ static void draw_help(struct grid *grid) {
 static void reload(struct session *it) {
     const struct tree *tree = it->frame.tree;
     const struct arguments *arguments = it->frame.arguments;
-    struct names host = {tree->hosts.items + it->host_index, 1};
+    const struct host *host = &tree->hosts.items[it->host_index];
     if (arguments->flush && !it->until && time(NULL) - it->flushed >= FLUSH_EVERY_S) {
-        flush_hosts(arguments->flush, &tree->root, host, "*", false);
+        char folder[FILE_NAME_SIZE];
+        text_copy(folder, sizeof folder, host->rrd);
+        flush_hosts(arguments->flush, &tree->root, (struct names){&folder, 1}, "*", false);
         it->flushed = time(NULL);
     }
     snapshot_free(&it->host);
-    snapshot_load(&it->host, tree, *host.items,
+    snapshot_load(&it->host, tree, host,
                   (struct snapshot_scope){
                       .until = it->until, .user = arguments->user, .job = arguments->job});
 }
@@ -80,6 +83,17 @@ static void pan(struct session *it, int direction) {
 static size_t step_index(size_t index, bool forward, size_t count) {
     size_t next = forward ? index + 1 : index + count - 1;
     return count ? next % count : 0;
+}
+
+static void change_host(struct session *it, bool forward) {
+    struct tree_request request = it->frame.tree->request;
+    request.all_hosts = true;
+    if (!request.terms.count && !it->everyone.journal && tree_open(&it->everyone, request)) {
+        it->frame.tree = &it->everyone;
+        it->host_index = it->everyone.home;
+    }
+    it->host_index = step_index(it->host_index, forward, it->frame.tree->hosts.count);
+    it->flushed = 0;
 }
 
 static void press(struct session *it, int key) {
@@ -119,8 +133,7 @@ static void press(struct session *it, int key) {
         break;
     case 'h':
     case 'H':
-        it->host_index = step_index(it->host_index, key == 'h', frame->tree->hosts.count);
-        it->flushed = 0;
+        change_host(it, key == 'h');
         go_to(it, frame->paused ? it->host.time : it->until);
         break;
     case 's':
@@ -150,7 +163,7 @@ static void show(struct session *it) {
     grid_free(&grid);
 }
 
-int view_dashboard(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_dashboard(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     if (!arguments->live || !terminal_open(arguments->look)) {
         struct arguments once = *arguments;
         once.look.colour &= !once.live;
@@ -172,5 +185,7 @@ int view_dashboard(const struct tree *tree, const struct arguments *arguments, s
     }
     terminal_close();
     snapshot_free(&it.host);
+    if (it.everyone.journal)
+        tree_close(&it.everyone);
     return EXIT_SUCCESS;
 }

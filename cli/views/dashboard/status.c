@@ -114,16 +114,16 @@ static void print_host(const struct tree *tree, const struct arguments *argument
     }
 }
 
-int status_print(const struct tree *tree, const struct arguments *arguments, struct names hosts,
-                 bool backends_suffice) {
+int status_print(const struct tree *tree, const struct arguments *arguments, struct hosts hosts,
+                 bool every_host) {
     size_t printed = 0;
     for (size_t i = 0; i < hosts.count; i++) {
         struct snapshot host;
-        snapshot_load(&host, tree, hosts.items[i],
+        snapshot_load(&host, tree, &hosts.items[i],
                       (struct snapshot_scope){.until = arguments->until,
                                               .user = arguments->user,
                                               .job = arguments->job});
-        if (snapshot_has_data(&host) || (backends_suffice && host.backend_count))
+        if (snapshot_has_data(&host) || every_host)
             print_host(tree, arguments, &host, printed++ == 0);
         else
             warn_of_no_data(&host);

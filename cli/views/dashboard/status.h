@@ -3,6 +3,6 @@
 
 #include "cli/views/views.h"
 
-/* Gives the exit status. With `backends_suffice`, a host needs no device to be printed. */
-int status_print(const struct tree *tree, const struct arguments *arguments, struct names hosts,
-                 bool backends_suffice);
+/* Gives the exit status. With `every_host`, a host needs no data to be printed. */
+int status_print(const struct tree *tree, const struct arguments *arguments, struct hosts hosts,
+                 bool every_host);

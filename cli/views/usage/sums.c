@@ -17,11 +17,10 @@ struct usage_summing {
     struct usage_rows *rows;
     struct row_visit *visits; /* one for each row */
     const struct arguments *arguments;
-    struct names hosts;
+    struct hosts hosts;
     struct periods periods;
     struct label *day_names; /* one for each period */
     const struct host_use *use;
-    char host_name[FILE_NAME_SIZE];
     size_t host;
 };
 
@@ -74,7 +73,7 @@ static const char *name_of(const struct usage_summing *summing, const struct use
                            const struct use_span *span, size_t period) {
     switch (summing->arguments->by) {
     case BY_HOST:
-        return summing->host_name;
+        return summing->hosts.items[summing->host].name;
     case BY_DAY:
         return summing->day_names[period].text;
     case BY_ACCOUNT:
@@ -169,7 +168,6 @@ static void add_host(const struct host_use *use, size_t host, void *context) {
     struct usage_summing *summing = context;
     summing->use = use;
     summing->host = host;
-    text_printable(summing->host_name, sizeof summing->host_name, summing->hosts.items[host]);
     for (size_t i = 0; i < use->count; i++) {
         const struct use_history *it = &use->histories[i];
         bool in_users_files = strcmp(it->account, NAME_NONE) == 0 || is_nobody(it->account);
@@ -206,7 +204,7 @@ static void finish_rows(struct usage_rows *rows) {
 }
 
 static void sum_hosts(struct usage_rows *rows, const struct tree *tree,
-                      const struct arguments *arguments, struct names hosts) {
+                      const struct arguments *arguments, struct hosts hosts) {
     struct usage_summing summing = {.rows = rows, .arguments = arguments, .hosts = hosts};
     divide_window(&summing);
     struct use_request request = {summing.periods, arguments->user, arguments->job,
@@ -219,7 +217,7 @@ static void sum_hosts(struct usage_rows *rows, const struct tree *tree,
 }
 
 static void list_jobs(struct usage_rows *rows, const struct tree *tree,
-                      const struct arguments *arguments, struct names hosts) {
+                      const struct arguments *arguments, struct hosts hosts) {
     rows->jobs = jobs_load(tree, hosts, (struct period){arguments->from, arguments->to},
                            arguments->user, arguments->job);
     rows->doubts = rows->jobs.doubts;
@@ -243,7 +241,7 @@ static int largest_first(const void *left, const void *right) {
 }
 
 struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arguments,
-                            struct names hosts) {
+                            struct hosts hosts) {
     struct usage_rows rows = {0};
     (arguments->by == BY_JOB ? list_jobs : sum_hosts)(&rows, tree, arguments, hosts);
     if (rows.count)

@@ -1,8 +1,8 @@
 /* The rows of `usage`. */
 #pragma once
 
+#include "cli/arguments.h"
 #include "cli/model/use/jobs.h"
-#include "cli/options.h"
 
 struct usage_row {
     const char *name;
@@ -23,5 +23,5 @@ struct usage_rows {
 
 /* By day they are in order of time, and otherwise the most energy comes first. */
 struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arguments,
-                            struct names hosts);
+                            struct hosts hosts);
 void usage_rows_free(struct usage_rows *rows);

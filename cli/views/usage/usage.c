@@ -265,19 +265,21 @@ static void warn_of_no_usage(const struct tree *tree, const struct arguments *ar
     warn_once("no data: no %s%s%s from %s; check --since",
               arguments->by == BY_JOB ? "job" : "usage", owner ? " of " : "", owner ? owner : "",
               label_window(arguments->from, arguments->to).text);
-    if (tree->journal.fd < 0)
+    if (tree->journal->folder.fd < 0)
         warn_once("without a journal, check that the plugin has %s true, and if collectd caches "
                   "its writes, use --flush",
                   jobs ? "ReportJobs" : "ReportUsers");
 }
 
-int view_usage(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_usage(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts,
                 "@(@(" PLUGIN_USER "|" PLUGIN_JOB "|" PLUGIN_ACCOUNT ")-*|" PLUGIN_DEVICE
                 "-*/gauge-state)");
     struct usage_rows rows = usage_sum(tree, arguments, hosts);
     int status = rows.count ? EXIT_SUCCESS : EXIT_NO_DATA;
-    if (rows.count)
+    if (tree_is_outdated(tree))
+        status = VIEW_AGAIN;
+    else if (rows.count)
         print_usage(&rows, arguments);
     else
         warn_of_no_usage(tree, arguments);

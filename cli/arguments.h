@@ -1,0 +1,35 @@
+/* What accel-top is asked for, by its command line and its configuration file. */
+#pragma once
+
+#include "cli/config.h"
+#include "cli/draw/grid.h"
+#include "cli/rrd/selection.h"
+
+enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
+
+enum grouping { BY_USER, BY_JOB, BY_ACCOUNT, BY_HOST, BY_DAY, GROUPING_COUNT };
+
+struct view {
+    const char *name, *help;
+    bool all_hosts, shows_absent;
+};
+
+struct arguments {
+    size_t view; /* a row of the views; the first is the one that has no name to type */
+    enum output output;
+    const char *dir, *journal, *user, *job, *flush, *title; /* NULL unless given */
+    struct names hosts;                                     /* the terms of --host */
+    const char *since_text, *until_text;
+    bool checks; /* `check` or its --expect was typed, however wrongly */
+    struct patterns devices, series;
+    int64_t now;
+    int64_t since, until;     /* 0 unless given; `until` is also 0 for now or later */
+    int64_t from, to;         /* the window of a chart or of usage */
+    int64_t month, month_end; /* 0 unless given; they also set `since` and `until` */
+    enum grouping by;
+    int expect; /* 0 unless given */
+    bool perfdata, once, live;
+    struct look look;
+    int width, height;         /* as given, or the terminal's, or 0 */
+    struct config_file config; /* which texts here may point into */
+};
