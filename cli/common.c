@@ -1,5 +1,7 @@
 #include "cli/common.h"
 
+#include "cli/unicode.h"
+
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -41,11 +43,22 @@ void *array_extend(void *items, size_t count, size_t size) {
     return items;
 }
 
+char *harmless_copy(const char *text, bool ascii) {
+    const char *plain = text;
+    while (*plain >= ' ' && *plain <= '~')
+        plain++;
+    if (!*plain)
+        return checked(strdup(text));
+    char *copy = allocate(strlen(text) + 1, ESCAPE_GROWTH);
+    unicode_copy(copy, text, ascii);
+    return copy;
+}
+
 static void add_warning(const char *message) {
     if (warning_count >= MOST_WARNINGS)
         message = "more problems are left out";
     for (size_t i = 0; i < warning_count; i++)
-        if (strcmp(warnings[i].text, message) == 0)
+        if (strncmp(warnings[i].text, message, MESSAGE_SIZE - 1) == 0)
             return;
     text_copy(APPEND(warnings, warning_count)->text, MESSAGE_SIZE, message);
 }
@@ -53,10 +66,11 @@ static void add_warning(const char *message) {
 void warn_once(const char *format, ...) {
     char message[MESSAGE_SIZE];
     FORMAT_ARGUMENTS(message, format);
-    text_printable(message, sizeof message, message);
+    char *harmless = harmless_copy(message, MB_CUR_MAX == 1);
     pthread_mutex_lock(&adding);
-    add_warning(message);
+    add_warning(harmless);
     pthread_mutex_unlock(&adding);
+    free(harmless);
 }
 
 static int by_text(const void *a, const void *b) {

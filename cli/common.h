@@ -8,6 +8,9 @@
 
 #define UNKNOWN ((double)NAN)
 
+/* Room for the true name of a user or an account, or for a pod's NAMESPACE/NAME. */
+#define SHOWN_NAME_SIZE 320
+
 enum { EXIT_NO_DATA = 1, EXIT_USAGE = 2 };
 
 /* The exit statuses of `check`, which are those of a Nagios plugin. */
@@ -21,11 +24,14 @@ void *checked(void *memory);
 void *allocate(size_t count, size_t size);
 void *array_extend(void *items, size_t count, size_t size);
 
+/* A copy that is safe in any output: see unicode.h. The caller frees it. */
+char *harmless_copy(const char *text, bool ascii);
+
 /* Adds a zeroed element to an array that only this macro has grown, and points to it. */
 #define APPEND(items, count) \
     ((items) = array_extend(items, count, sizeof *(items)), &(items)[(count)++])
 
-/* Keeps a printable message, once however often it is made. The terminal may be in use, so
+/* Keeps a harmless message, once however often it is made. The terminal may be in use, so
  * nothing is written before warnings_print. */
 void warn_once(const char *format, ...) PRINTF_LIKE(1);
 /* Files and folders that are skipped for the same reason share one message. */

@@ -56,6 +56,11 @@ size_t key_index_add(struct key_index *index, const char *bytes, size_t size) {
     return *slot - 1;
 }
 
+size_t key_index_find(const struct key_index *index, const char *bytes, size_t size) {
+    size_t slot = *find_slot(index, bytes, size, hash_of(bytes, size));
+    return slot ? slot - 1 : index->count;
+}
+
 const char *key_index_keep(struct key_index *index, const char *text) {
     if (!*text)
         return "";

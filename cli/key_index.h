@@ -19,6 +19,8 @@ struct key_index {
 
 /* The key's number. That of a new key is the count before the call. */
 size_t key_index_add(struct key_index *index, const char *bytes, size_t size);
+/* The same without adding it, in an index that is not empty. */
+size_t key_index_find(const struct key_index *index, const char *bytes, size_t size);
 /* A copy that lasts as long as the index. Equal texts give the same pointer. */
 const char *key_index_keep(struct key_index *index, const char *text);
 void key_index_free(struct key_index *index);

@@ -4,15 +4,18 @@
 
 #include <string.h>
 
-bool user_matches(const char *given, const char *stored) {
-    if (!given || strcmp(given, stored) == 0)
-        return true;
+static bool is_spelled_with_uid(const char *name, const char *spelled) {
     char safe[NAME_SIZE];
-    name_field(safe, "", given);
+    name_field(safe, "", name);
     size_t length = strlen(safe);
-    bool gets_uid = *safe == '_' || strcmp(safe, given) != 0;
-    return gets_uid && text_starts(stored, safe) && stored[length] == '_' &&
-           text_made_of(stored + length + 1, DIGITS);
+    bool gets_uid = *safe == '_' || strcmp(safe, name) != 0;
+    return gets_uid && text_starts(spelled, safe) && spelled[length] == '_' &&
+           text_made_of(spelled + length + 1, DIGITS);
+}
+
+bool user_matches(const char *given, const char *stored) {
+    return !given || strcmp(given, stored) == 0 || is_spelled_with_uid(given, stored) ||
+           is_spelled_with_uid(stored, given);
 }
 
 bool job_matches(const char *given, const char *stored) {

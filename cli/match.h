@@ -3,7 +3,7 @@
 
 #include "cli/common.h"
 
-/* `given` is NULL for any. The plugin stores jo.ann as jo_ann_UID. */
+/* `given` is NULL for any. Either may be jo.ann and the other jo_ann_UID, as series spell it. */
 bool user_matches(const char *given, const char *stored);
 /* `given` is NULL for any, and 812 stands for slurm_812. */
 bool job_matches(const char *given, const char *stored);

@@ -32,9 +32,18 @@ struct ink {
 
 extern const struct ink inks[STYLE_COUNT];
 
+/* A character, and the marks that combine with it. It ends in 0. */
+struct cluster {
+    wchar_t codes[5];
+};
+
+/* What the second column of a wide character holds. */
+#define GLYPH_COVERED 0
+#define FIRST_CLUSTER 0x110000U
+
 struct cell {
-    uint16_t glyph; /* a code point one column wide */
-    uint8_t style;
+    unsigned glyph : 27; /* a code point, or FIRST_CLUSTER plus a number among the grid's */
+    unsigned style : 5;
 };
 
 struct look {
@@ -46,6 +55,8 @@ struct grid {
     int width, height;
     struct look look;
     struct cell *cells;
+    struct cluster *clusters;
+    size_t cluster_count;
 };
 
 struct box {
@@ -59,9 +70,11 @@ void grid_free(struct grid *grid);
 void grid_put(struct grid *grid, int x, int y, enum style style, unsigned glyph);
 void grid_fill(struct grid *grid, int x, int y, int width, enum style style, unsigned glyph);
 void grid_border(struct grid *grid, struct box box, enum style style);
-/* Writes UTF-8 text, cut with an ellipsis before column `stop`. Gives the column after it. */
+/* Writes any text, with escapes for what the terminal must not get or cannot show. It is cut with
+ * an ellipsis before column `stop`. Gives the column after it. */
 int grid_text(struct grid *grid, int x, int y, int stop, enum style style, const char *text);
 int text_columns(struct look look, const char *text);
 
+struct cluster grid_cluster(const struct grid *grid, struct cell cell);
 /* Without trailing blanks, and with escapes only if the look has colour. */
 void grid_print(const struct grid *grid, FILE *out);

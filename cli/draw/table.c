@@ -8,9 +8,8 @@
 #define GAP 2
 
 static void add_field(struct table *table, enum style style, const char *text, double number) {
-    size_t size = strlen(text) + 1;
     *APPEND(table->fields, table->field_count) =
-        (struct table_field){memcpy(allocate(size, 1), text, size), number, style};
+        (struct table_field){harmless_copy(text, false), number, style};
 }
 
 void table_text(struct table *table, enum style style, const char *text) {
@@ -119,6 +118,15 @@ void table_print(const struct table *table, struct look look, int width) {
     table_draw(table, &grid, (struct box){0, 0, grid.width, grid.height}, 0);
     grid_print(&grid, stdout);
     grid_free(&grid);
+}
+
+void json_name(struct json *json, const char *key, const char *name) {
+    char *text = harmless_copy(name, false);
+    if (*text)
+        json_text(json, key, text);
+    else
+        json_number(json, key, UNKNOWN);
+    free(text);
 }
 
 void csv_number(double number) {

@@ -30,7 +30,8 @@ struct table {
 
 #define TABLE_OF(array) ((struct table){.columns = (array), .column_count = COUNT_OF(array)})
 
-/* Each adds the next field, row after row. Text in a numeric column only changes the alignment. */
+/* Each adds the next field, row after row, and makes its text harmless. Text in a numeric column
+ * only changes the alignment. */
 void table_text(struct table *table, enum style style, const char *text);
 void table_number(struct table *table, enum style style, double number);
 size_t table_rows(const struct table *table);
@@ -50,7 +51,9 @@ void table_json(const struct table *table, struct json *json, const char *key);
 void table_csv_rows(const struct table *table);
 void table_json_rows(const struct table *table, struct json *json);
 
-/* It takes printable ASCII, and never lets a text start a formula. */
+/* Any text, made harmless; null for "". */
+void json_name(struct json *json, const char *key, const char *name);
+/* It takes a harmless text, and never lets that start a formula. */
 void csv_text(const char *text);
 /* Nothing unless it is finite. */
 void csv_number(double number);

@@ -113,7 +113,9 @@ void terminal_show(const struct grid *grid) {
             struct cell cell = grid->cells[(size_t)y * grid->width + x];
             struct ink ink = inks[cell.style];
             cchar_t character;
-            setcchar(&character, (wchar_t[]){cell.glyph, 0},
+            if (cell.glyph == GLYPH_COVERED)
+                continue;
+            setcchar(&character, grid_cluster(grid, cell).codes,
                      (ink.bold ? A_BOLD : 0) | (ink.reverse ? A_REVERSE : 0),
                      (short)(coloured ? cell.style : 0), NULL);
             mvadd_wchnstr(y, x, &character, 1);

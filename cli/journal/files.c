@@ -103,13 +103,14 @@ struct file_reading {
     const struct journal_days *days;
     const struct journal_file *file;
     struct journal_query query;
+    bool is_open;
 };
 
 static bool take_record(struct journal_record *record, void *context) {
     const struct file_reading *reading = context;
     const struct host *host = reading->days->host;
     const struct journal_file *file = reading->file;
-    record->open = !file->day;
+    record->open = reading->is_open;
     if (!strcmp(record->host, host->short_name) || !strcmp(record->host, host->full_name))
         reading->query.visit(record, reading->query.context);
     else
@@ -120,7 +121,7 @@ static bool take_record(struct journal_record *record, void *context) {
 
 static void read_file(const struct journal_days *days, const struct journal_file *file,
                       struct journal_query query) {
-    struct file_reading reading = {days, file, query};
+    struct file_reading reading = {days, file, query, !file->day || strstr(file->name, ".open")};
     read_lines_of(days->journal, file->folder, file->name,
                   (struct line_reading){query.kinds, days->needle, take_record, &reading});
 }

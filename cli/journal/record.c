@@ -27,12 +27,16 @@ static const struct key_field {
 #define AS_BLANK(name, value, ...) .name = BLANK_##value,
 static const struct journal_record blank = {JOURNAL_KEYS(AS_BLANK)};
 
-static char printable(unsigned long byte) {
-    return (char)(byte >= ' ' && byte <= '~' ? byte : '?');
+static const bool is_true_name[JOURNAL_KEY_COUNT] = {
+    [KEY_user] = true,      [KEY_job] = true,  [KEY_account] = true, [KEY_cluster] = true,
+    [KEY_partition] = true, [KEY_name] = true, [KEY_command] = true};
+
+static char kept_byte(unsigned long byte, bool keeps_all) {
+    return (char)((byte >= ' ' && byte <= '~') || (byte && keeps_all) ? byte : '?');
 }
 
 /* Decodes in place what begins at a quote. Gives what follows it, or NULL if it is damaged. */
-static char *unquote(char *value) {
+static char *unquote(char *value, bool keeps_all) {
     char *from = value + 1;
     while (*from != '"') {
         unsigned long byte = (unsigned char)*from++;
@@ -44,16 +48,16 @@ static char *unquote(char *value) {
         } else if (!byte) {
             return NULL;
         }
-        *value++ = printable(byte);
+        *value++ = kept_byte(byte, keeps_all);
     }
     *value = '\0';
     return from + 1;
 }
 
 /* Ends the value with a NUL. Gives the next key, or NULL if none follows. */
-static char *cut_value(char *value) {
+static char *cut_value(char *value, bool keeps_all) {
     if (*value == '"') {
-        char *rest = unquote(value);
+        char *rest = unquote(value, keeps_all);
         return rest && *rest == ' ' ? rest + 1 : NULL;
     }
     for (;; value++) {
@@ -63,7 +67,7 @@ static char *cut_value(char *value) {
             break;
         if (!*value)
             return NULL;
-        *value = '?';
+        *value = kept_byte((unsigned char)*value, keeps_all);
     }
     *value = '\0';
     return value + 1;
@@ -116,7 +120,7 @@ static char *take_value(struct journal_record *record, const struct key_field *k
         store_number((char *)record + key->offset, key->value, number);
         return end + 1;
     }
-    char *next = cut_value(value);
+    char *next = cut_value(value, is_true_name[key - keys]);
     if (next)
         store(record, key, value);
     return next;
@@ -124,7 +128,7 @@ static char *take_value(struct journal_record *record, const struct key_field *k
 
 static char *skip_unknown(char *text) {
     text += strcspn(text, "= ");
-    return *text == '=' ? cut_value(text + 1) : NULL;
+    return *text == '=' ? cut_value(text + 1, false) : NULL;
 }
 
 static enum parse_result finish(struct journal_record *record) {
@@ -187,6 +191,7 @@ void record_identify(const struct journal_record *record, struct record_identity
     memcpy(identity->bytes, &record->run, sizeof record->run);
     identity->bytes[sizeof record->run] = (char)record->kind;
     identity->size = sizeof record->run + 1;
+    identity->writer = add_text(identity, record->writer);
     identity->device = add_text(identity, record->device);
     identity->part = add_text(identity, record->part);
     identity->user = add_text(identity, record->user);

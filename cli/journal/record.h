@@ -11,10 +11,11 @@
 #define AS_FIELD(name, value, ...) FIELD_##value name;
 
 /* A field for each key. A text that the line lacks is "", a time is 0, and a number is NaN. In a
- * span, from < to; otherwise both are `time`. The texts are printable, and point into the line. */
+ * span, from < to; otherwise both are `time`. The texts point into the line. They are printable
+ * ASCII, but for the names of users, jobs and the like, which are any bytes. */
 struct journal_record {
     enum journal_kind kind;
-    bool open; /* it is from now.log */
+    bool open; /* it is from now.log, or from a writer's copy of that */
     JOURNAL_KEYS(AS_FIELD)
 };
 
@@ -29,9 +30,9 @@ enum parse_result record_parse(char *line, unsigned kinds, struct journal_record
 
 /* Of two records with the same identity and `from`, only one counts. */
 struct record_identity {
-    char bytes[sizeof(int64_t) + 1 + (size_t)4 * 256];
+    char bytes[sizeof(int64_t) + 1 + (size_t)5 * 256];
     size_t size;
-    size_t device, part, user, job; /* where these texts start in the bytes */
+    size_t writer, device, part, user, job; /* where these texts start in the bytes */
 };
 
 void record_identify(const struct journal_record *record, struct record_identity *identity);

@@ -26,14 +26,17 @@ static void add_holder(struct idle_search *search, const char *user, const char 
     struct idle_holders *holders = search->holders;
     struct idle_holder holder = search->place;
     text_copy(holder.host, sizeof holder.host, search->host.name);
-    text_printable(holder.user, sizeof holder.user, user);
-    text_printable(holder.job, sizeof holder.job, name_is_reserved(job) ? "" : job);
+    text_copy(holder.user, sizeof holder.user, user);
+    text_copy(holder.job, sizeof holder.job, name_is_reserved(job) ? "" : job);
     text_copy(holder.account, sizeof holder.account, account);
     for (size_t i = holders->count; i-- > 0 && !strcmp(holders->items[i].host, holder.host);) {
-        const struct idle_holder *it = &holders->items[i];
-        if (!strcmp(it->device, holder.device) && !strcmp(it->user, holder.user) &&
-            !strcmp(it->job, holder.job))
-            return;
+        struct idle_holder *it = &holders->items[i];
+        if (strcmp(it->device, holder.device) != 0 || strcmp(it->job, holder.job) != 0 ||
+            (strcmp(it->user, holder.user) != 0 && !is_pod(job)))
+            continue;
+        if (name_is_reserved(it->user)) /* a pod has none before its first process */
+            text_copy(it->user, sizeof it->user, user);
+        return;
     }
     *APPEND(holders->items, holders->count) = holder;
 }
@@ -41,6 +44,7 @@ static void add_holder(struct idle_search *search, const char *user, const char 
 static void take_idle_use(const struct journal_record *use, void *context) {
     struct idle_search *search = context;
     const struct accelerator *device = snapshot_device(&search->host, use->device);
+    pods_note(&search->host.pods, use->job, use->account, use->name);
     if (!use->idle_since || !device || !is_recent(&search->host, device))
         return;
     search->place =
@@ -54,6 +58,7 @@ static void take_past_use(const struct journal_record *use, void *context) {
     struct idle_search *search = context;
     char place[sizeof search->place.device];
     device_and_part(place, sizeof place, use->device, use->part);
+    pods_note(&search->host.pods, use->job, use->account, use->name);
     if (use->from < search->host.time && search->host.time <= use->to &&
         use->held_ms + use->allocated_ms > 0 && strcmp(place, search->place.device) == 0)
         add_holder(search, use->user, use->job, use->account);
@@ -132,6 +137,7 @@ static void add_device(struct idle_search *search, const struct accelerator *dev
 bool holders_find(struct idle_holders *holders, const struct tree *tree, const struct host *host,
                   int64_t until) {
     struct idle_search search = {.holders = holders, .tree = tree};
+    size_t first = holders->count;
     snapshot_load(&search.host, tree, host, (struct snapshot_scope){until, .depth = DEPTH_STATES});
     bool from_journal = search.host.from_journal;
     if (from_journal) {
@@ -152,6 +158,9 @@ bool holders_find(struct idle_holders *holders, const struct tree *tree, const s
         if (!from_journal)
             add_device(&search, device);
     }
+    for (size_t i = first; i < holders->count; i++)
+        text_copy(holders->items[i].job_title, SHOWN_NAME_SIZE,
+                  pods_title(&search.host.pods, holders->items[i].job));
     if (lag_s < FAR_FUTURE)
         holders->lag_s = holders->fresh_hosts++ ? earlier(holders->lag_s, lag_s) : lag_s;
     folder_close(&search.folder);

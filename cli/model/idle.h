@@ -6,7 +6,8 @@
 /* A text that is not known is "". */
 struct idle_holder {
     char host[FILE_NAME_SIZE], device[2 * NAME_SIZE];
-    char user[NAME_SIZE], job[NAME_SIZE], account[NAME_SIZE];
+    char user[SHOWN_NAME_SIZE], job[NAME_SIZE], account[SHOWN_NAME_SIZE];
+    char job_title[SHOWN_NAME_SIZE]; /* `job`, or a pod's NAMESPACE/NAME */
     int64_t since;
     bool allocated;
 };

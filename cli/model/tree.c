@@ -233,11 +233,13 @@ static void list_hosts(struct tree *tree, struct name_list *names) {
 }
 
 void tree_list_hosts(struct tree *tree) {
+    tree->spellings->outdated = false;
     list_hosts(tree, &(struct name_list){0});
 }
 
 bool tree_is_outdated(const struct tree *tree) {
-    return journal_source_count(tree->journal) > tree->journal_source_count;
+    return journal_source_count(tree->journal) > tree->journal_source_count ||
+           tree->spellings->outdated;
 }
 
 static int64_t distance_s(const struct tree *tree, const struct host *host) {
@@ -298,6 +300,7 @@ static void find_hosts(struct tree *tree, struct candidates *all, bool is_lone) 
 
 bool tree_open(struct tree *tree, struct tree_request request) {
     *tree = (struct tree){.request = request, .root.fd = -1, .journal = journals_new()};
+    tree->spellings = allocate(1, sizeof *tree->spellings);
     char lone[FILE_NAME_SIZE] = "";
     find_root(tree, lone);
     find_journal(tree);
@@ -320,6 +323,8 @@ void tree_close(struct tree *tree) {
     free(tree->hosts.items);
     free(tree->sources);
     free(tree->rrd_folders.items);
+    spellings_free(tree->spellings);
+    free(tree->spellings);
     journals_free(tree->journal);
     folder_close(&tree->root);
 }

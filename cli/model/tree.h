@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/journal/sources.h"
+#include "cli/model/spellings.h"
 
 struct tree_request {
     const char *dir;     /* NULL tries the usual folders; it may also be one host's */
@@ -15,7 +16,8 @@ struct tree {
     struct tree_request request;
     struct folder root; /* it or the journal's folder may be absent, and then nothing opens in it */
     struct journals *journal;
-    struct hosts hosts;  /* those that were asked for, and have anything from the plugin */
+    struct spellings *spellings; /* like the journal, it learns from what is read */
+    struct hosts hosts;          /* those that were asked for, and have anything from the plugin */
     size_t absent_count; /* the terms that match none of them, which follow in `hosts.items` */
     size_t home;         /* this machine among the hosts, or else 0 */
     bool has_unopened;   /* there are folders that may be other hosts' */
@@ -28,7 +30,7 @@ struct tree {
 bool tree_open(struct tree *tree, struct tree_request request);
 void tree_close(struct tree *tree);
 
-/* Whether records have been met in another host's folder since the hosts were listed. What was read
- * is then short of them, and must be read again after tree_list_hosts. */
+/* Whether records were met in another host's folder, or a true name after its safe spelling was
+ * billed. What was read is then wrong, and must be read again after tree_list_hosts. */
 bool tree_is_outdated(const struct tree *tree);
 void tree_list_hosts(struct tree *tree);

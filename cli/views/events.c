@@ -68,7 +68,7 @@ static void add_row(struct table *table, const struct incident *it, const char *
     table_text(table, STYLE_BOLD, it->host);
     table_text(table, STYLE_PLAIN, it->device);
     table_text(table, styles[it->severity], label_incident(it).text);
-    table_text(table, STYLE_PLAIN, owners ? it->job : "");
+    table_text(table, STYLE_PLAIN, owners ? it->job_title : "");
     table_text(table, STYLE_PLAIN, owners ? it->user : "");
     table_text(table, STYLE_PLAIN, text);
     table_number(table, STYLE_PLAIN, (double)it->from);
@@ -76,7 +76,7 @@ static void add_row(struct table *table, const struct incident *it, const char *
     table_text(table, STYLE_PLAIN, it->type);
     table_number(table, STYLE_PLAIN, it->code);
     table_text(table, STYLE_PLAIN, severity_names[it->severity]);
-    table_text(table, STYLE_PLAIN, it->job);
+    table_text(table, STYLE_PLAIN, it->job_title);
     table_text(table, STYLE_PLAIN, it->user);
     table_text(table, STYLE_PLAIN, it->text);
     table_number(table, STYLE_PLAIN, it->count);

@@ -26,7 +26,7 @@ static int longest_first(const void *left, const void *right) {
 static void add_row(struct table *table, const struct idle_holder *holder, int64_t time) {
     table_text(table, STYLE_BOLD, holder->host);
     table_text(table, STYLE_PLAIN, holder->device);
-    table_text(table, STYLE_PLAIN, holder->job);
+    table_text(table, STYLE_PLAIN, holder->job_title);
     table_text(table, STYLE_PLAIN, holder->user);
     table_number(table, STYLE_PLAIN, (double)holder->since);
     table_text(table, STYLE_PLAIN, holder->account);
@@ -60,7 +60,9 @@ static void list_holders(const struct idle_holders *holders, const struct argume
         if (!*it->user && !*it->job)
             warn_once("some idle devices have no known owner; that takes the journal, or RRD files "
                       "of their processes or jobs (ReportJobs)");
-        if (user_matches(arguments->user, it->user) && job_matches(arguments->job, it->job))
+        bool is_jobs =
+            job_matches(arguments->job, it->job) || !strcmp(arguments->job, it->job_title);
+        if (is_jobs && user_matches(arguments->user, it->user))
             add_row(&table, it, arguments->to);
     }
     warn_of_lag(arguments, holders->lag_s);

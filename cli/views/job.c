@@ -41,12 +41,11 @@ struct figure_values {
 /* Efficiency is the busy share of the time for which it had the devices. */
 static struct figure_values values_of(const struct job_figures *figures) {
     const struct use_amounts *whole = &figures->whole;
-    double had_ms = fmax(whole->of[USED_ALLOCATED], whole->of[USED_HELD]);
-    double busy_ms = whole->of[USED_HELD] == 0 ? 0 : whole->of[USED_BUSY];
+    double busy_ms = amount_known(whole, USED_BUSY);
     return (struct figure_values){
         {(double)figures->time.from, (double)figures->time.to, amount_shown(whole, USED_ENERGY),
          amount_shown(whole, USED_ALLOCATED), amount_shown(whole, USED_HELD), busy_ms / HOUR_MS,
-         busy_ms / had_ms, figures->peak_memory}};
+         busy_ms / amounts_had_ms(whole), figures->peak_memory}};
 }
 
 static void add_figures(struct table *table, enum style style, const struct job_figures *figures) {
@@ -69,7 +68,7 @@ static void add_devices(struct table *table, const struct whole_job *job, struct
         for (; it < end && same_place(it, first); it++)
             job_figures_add(&figures, &it->figures);
         if (table->columns == csv_columns) {
-            table_text(table, STYLE_PLAIN, job->job);
+            table_text(table, STYLE_PLAIN, job->title);
             table_text(table, STYLE_PLAIN, job->user);
             table_text(table, STYLE_PLAIN, job->account);
             table_number(table, STYLE_PLAIN, (double)job->figures.time.from);
@@ -97,7 +96,7 @@ static struct table events_of(const struct tree *tree, struct hosts hosts,
         table_text(&table, STYLE_PLAIN, it->type);
         table_number(&table, STYLE_PLAIN, it->code);
         table_text(&table, STYLE_PLAIN, severity_names[it->severity]);
-        table_text(&table, STYLE_PLAIN, it->job);
+        table_text(&table, STYLE_PLAIN, it->job_title);
         table_text(&table, STYLE_PLAIN, it->user);
         table_text(&table, STYLE_PLAIN, it->text);
     }
@@ -144,12 +143,10 @@ static void job_json(struct json *json, const struct whole_job *job, const struc
     struct figure_values values = values_of(&job->figures);
     json_break(json, 1);
     json_open(json, NULL, '{');
-    json_text(json, "name", job->job);
+    json_name(json, "name", job->title);
+    json_name(json, "id", job->job);
     for (size_t i = 0; i < COUNT_OF(texts.of); i++)
-        if (*texts.of[i].text)
-            json_text(json, texts.of[i].key, texts.of[i].text);
-        else
-            json_number(json, texts.of[i].key, UNKNOWN);
+        json_name(json, texts.of[i].key, texts.of[i].text);
     for (size_t i = 0; i < COUNT_OF(values.of); i++)
         json_number(json, figure_columns[i].key, values.of[i]);
     if (may_be_running(job))
@@ -165,15 +162,15 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
                      struct table *devices, const struct table *events) {
     struct period time = job->figures.time;
     struct job_texts texts = texts_of(job);
-    char line[1024];
-    text_format(line, sizeof line, "%s %s", progress_of(job),
-                label_duration(period_length(time)).text);
-    for (size_t i = 0; i < COUNT_OF(texts.of); i++)
-        if (*texts.of[i].text)
-            text_list_add(line, sizeof line,
-                          label("%s %s", texts.of[i].title, texts.of[i].text).text);
-    print_heading(arguments, job->job, label_window(time.from, time.to).text);
-    puts(line);
+    print_heading(arguments, job->title, label_window(time.from, time.to).text);
+    printf("%s %s", progress_of(job), label_duration(period_length(time)).text);
+    for (size_t i = 0; i < COUNT_OF(texts.of); i++) {
+        char *text = harmless_copy(texts.of[i].text, arguments->look.ascii);
+        if (*text)
+            printf(", %s %s", texts.of[i].title, text);
+        free(text);
+    }
+    putchar('\n');
     if (table_rows(devices) > 1) {
         table_text(devices, STYLE_ACCENT, "total");
         table_text(devices, STYLE_ACCENT, "");

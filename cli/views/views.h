@@ -19,7 +19,7 @@
     X(idle,      "idle                 who has devices that do nothing",          true,  false)
 // clang-format on
 
-/* What a view gives, before it prints anything, if its hosts must be listed again. */
+/* What a view gives, before it prints anything, if the tree is outdated. */
 #define VIEW_AGAIN (-2)
 
 /* Gives the exit status. */

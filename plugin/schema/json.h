@@ -1,5 +1,5 @@
-/* Writes JSON. Texts must be printable ASCII. A key is NULL inside an array. No other thread may
- * use the stream meanwhile. */
+/* Writes JSON. Texts must be UTF-8 without control characters. A key is NULL inside an array. No
+ * other thread may use the stream meanwhile. */
 #pragma once
 
 #include <stdbool.h>

@@ -190,7 +190,9 @@ static void odd_file_names_reach_no_output_raw(void **state) {
     static const char *const views[] = {"", "chart", "usage", "fleet"};
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         char *text = top(format("%s --ascii", views[i]));
-        assert_contains(text, "=1+1,\"\\?[2J????");
+        bool is_owner = strcmp(views[i], "usage") == 0;
+        assert_contains(text,
+                        is_owner ? "=1+1,\"\\\\x1b[2J\\x0a\\xff\\u009b" : "=1+1,\"\\?[2J????");
         assert_printable(text);
         assert_printable(top_errors());
         assert_string_equal(top_query(views[i], "[.. | strings | startswith(\"=1+1\")] | any"),

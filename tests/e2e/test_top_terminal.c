@@ -157,6 +157,25 @@ static void an_enlarged_card_has_its_faults_parts_and_processes(void **state) {
     quit();
 }
 
+static void wide_names_line_up_and_the_keys_cover_them(void **state) {
+    (void)state;
+    make_devices(2);
+    const char *start = format("host=n1 time=%lld device=amd0", (long long)fresh_end());
+    write_file(scratch("accel-journal/n1/now.log"),
+               "kind=state %s state=0 end=1\n"
+               "kind=process %s pid=1 user=\"a李明李明李明e\xcc\x81\" command=one end=1\n"
+               "kind=process %s pid=2 user=\"a\\x1b\" command=two end=1\n",
+               start, start, start);
+    open_dashboard(80, 12, "");
+    WAIT_FOR("1  a李明李明李明e\xcc\x81  one");
+    WAIT_FOR("2  a\\x1b           two");
+    press("'?'");
+    WAIT_FOR("1  a李明 │");
+    press("'?'");
+    WAIT_FOR("1  a李明李明李明e\xcc\x81  one");
+    quit();
+}
+
 static void an_unknown_terminal_is_taken_for_an_xterm(void **state) {
     (void)state;
     make_devices(2);
@@ -206,6 +225,7 @@ int main(void) {
                                        TEST(long_process_table_scrolls),
                                        TEST(no_color_and_a_plain_locale_are_honoured),
                                        TEST(an_enlarged_card_has_its_faults_parts_and_processes),
+                                       TEST(wide_names_line_up_and_the_keys_cover_them),
                                        TEST(an_unknown_terminal_is_taken_for_an_xterm),
                                        TEST(a_terminal_gets_only_the_colours_that_it_has),
                                        TEST(terminal_is_restored_after_sigterm),

@@ -164,8 +164,9 @@ static void torn_and_unknown_text_is_skipped(void **state) {
                       "new=\"x end=1\" user=\"a \\\"b\\\" \\\\ \\x41\\x1b\" users=9", 1000));
     run("mkfifo %s", scratch("accel-journal/n1/2023-11-02.log"));
     assert_string_equal(kwh_by("user", NOVEMBER, NOVEMBER + 2 * DAY),
-                        "[[\"a \\\"b\\\" \\\\ A?\",1]]");
+                        "[[\"a \\\"b\\\" \\\\ A\\\\x1b\",1]]");
     assert_contains(top_errors(), "2023-11-02.log: it is not a regular file");
+    assert_contains(top_errors(), "skipped 7 lines (131");
 }
 
 static void a_job_is_whole_however_far_it_reaches_past_the_window(void **state) {

@@ -16,8 +16,8 @@ build/fuzz/fdinfo: $(call objects,fuzz-obj,backends/process/fdinfo.c)
 build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.c process/proc.c process/subuid.c shared/sysfs.c shared/timing.c report.c))
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
 build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
-build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c)
-build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c host.c key_index.c match.c period.c) \
+build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c cli/unicode.c)
+build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c host.c key_index.c match.c period.c unicode.c model/pods.c model/spellings.c) \
     $(wildcard cli/journal/*.c cli/rrd/*.c cli/model/use/*.c))
 build/fuzz/kernel_log: $(call objects,fuzz-obj,plugin/health/kernel_text.c plugin/health/xid.c)
 

@@ -3,8 +3,10 @@
 #include "cli/model/use/jobs.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <wctype.h>
 
 #define DAY_FILE "n1/2023-11-14.log"
 
@@ -26,6 +28,7 @@ static void make_folder(void) {
     CHECK(mkdir(day_file, 0700) == 0);
     text_format(day_file, sizeof day_file, "%s/" DAY_FILE, folder);
     atexit(remove_folder);
+    CHECK(setlocale(LC_CTYPE, "C.UTF-8"));
 }
 
 static void write_copies(const uint8_t *data, size_t size, int copies) {
@@ -36,16 +39,32 @@ static void write_copies(const uint8_t *data, size_t size, int copies) {
     CHECK(fclose(file) == 0);
 }
 
+/* libc says what is valid UTF-8, and what is a control character. */
+static void check_harmless(const char *name) {
+    char *ascii = harmless_copy(name, true), *text = harmless_copy(name, false);
+    CHECK(is_printable(ascii, strlen(ascii) + 1));
+    wchar_t code;
+    for (int at = 0, size; text[at]; at += size) {
+        size = mbtowc(&code, text + at, MB_CUR_MAX);
+        CHECK(size > 0 && code <= 0x10ffff && !iswcntrl(code));
+    }
+    free(ascii);
+    free(text);
+}
+
 static void check_record(const struct journal_record *it, void *context) {
-    const char *const texts[] = {it->host,    it->device,  it->part,     it->uuid,      it->user,
-                                 it->job,     it->account, it->cluster,  it->partition, it->name,
-                                 it->command, it->type,    it->severity, it->text,      it->reason};
+    const char *const texts[] = {it->host, it->writer,   it->device, it->part,  it->uuid,
+                                 it->type, it->severity, it->text,   it->reason};
+    const char *const names[] = {it->user,      it->job,  it->account, it->cluster,
+                                 it->partition, it->name, it->command};
     const double numbers[] = {it->energy_mj, it->seen_ms,     it->allocated_ms, it->held_ms,
                               it->busy_ms,   it->peak_memory, it->state,        it->pid,
                               it->count,     it->memory};
     (void)context;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         CHECK(is_printable(texts[i], strlen(texts[i]) + 1));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        check_harmless(names[i]);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         CHECK(!(numbers[i] < 0) && !isinf(numbers[i]));
     CHECK(*it->host && it->from > 0);
@@ -70,7 +89,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct host host = host_named("n1");
     host.sources = &source;
     host.source_count = 1;
-    struct tree tree = {.root.fd = -1, .journal = journals_new(), .hosts = {&host, 1}};
+    struct spellings spellings = {0};
+    struct tree tree = {
+        .root.fd = -1, .spellings = &spellings, .journal = journals_new(), .hosts = {&host, 1}};
     if (!*folder)
         make_folder();
     CHECK(folder_open(&tree.journal->folder, NULL, "", folder));
@@ -81,5 +102,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     write_copies(data, size, 2);
     CHECK(fabs(energy_in_window(&tree) - once) <= once * 1e-9);
     journals_free(tree.journal);
+    spellings_free(&spellings);
     return 0;
 }

@@ -1,6 +1,8 @@
 #include "cli/draw/plot.h"
 #include "tests/support/test.h"
 
+#include <locale.h>
+
 #define COLUMNS 8
 
 /* A line is a digit per column, in quarters of 100 %, or a space for a gap. */
@@ -69,6 +71,7 @@ static void taller_axis_has_more_labels(void **state) {
 }
 
 int main(void) {
+    REQUIRE(setlocale(LC_CTYPE, "C.UTF-8"));
     const struct CMUnitTest tests[] = {
         TEST(line_steps_and_a_gap_stays_open), TEST(lines_that_meet_form_junctions),
         TEST(shared_run_shows_both_colours), TEST(taller_axis_has_more_labels)};

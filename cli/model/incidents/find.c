@@ -4,6 +4,7 @@
 #include "cli/match.h"
 #include "cli/model/incidents/from_journal.h"
 #include "cli/model/incidents/from_rrd.h"
+#include "cli/model/pods.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 struct owner_search {
     struct incident_scope scope;
     struct incidents found;
+    struct pods pods;
     enum ownership { OWNER_GIVEN, OWNER_WANTED, OWNER_SHARED } * owners; /* one for each */
 };
 
@@ -19,8 +21,9 @@ static void take_use(const struct journal_record *use, void *context) {
     struct owner_search *search = context;
     const char *job = name_is_reserved(use->job) ? "" : use->job;
     const char *user = name_is_reserved(use->user) ? "" : use->user;
+    pods_note(&search->pods, job, use->account, use->name);
     if ((!*job && !*user) || !user_matches(search->scope.user, user) ||
-        !job_matches(search->scope.job, job))
+        !pods_match(&search->pods, search->scope.job, job))
         return;
     for (size_t i = 0; i < search->found.count; i++) {
         struct incident *it = &search->found.items[i];
@@ -28,10 +31,12 @@ static void take_use(const struct journal_record *use, void *context) {
         if (search->owners[i] == OWNER_GIVEN || use->to < it->from || use->from > to ||
             strcmp(it->device, use->device) != 0)
             continue;
-        if ((*it->job || *it->user) && (strcmp(it->job, job) != 0 || strcmp(it->user, user) != 0))
+        bool is_same = strcmp(it->job, job) == 0 && (is_pod(job) || user_matches(it->user, user));
+        if ((*it->job || *it->user) && !is_same)
             search->owners[i] = OWNER_SHARED;
         text_copy(it->job, sizeof it->job, job);
-        text_copy(it->user, sizeof it->user, user);
+        if (*user || !is_same)
+            text_copy(it->user, sizeof it->user, user);
     }
 }
 
@@ -41,6 +46,7 @@ static void find_owners(struct owner_search *search, const struct tree *tree,
     search->owners = allocate(search->found.count, sizeof *search->owners);
     for (size_t i = 0; i < search->found.count; i++) {
         const struct incident *it = &search->found.items[i];
+        any |= is_pod(it->job);
         if (incident_lasts(it) && !*it->job && !*it->user) {
             search->owners[i] = OWNER_WANTED;
             any = true;
@@ -70,14 +76,17 @@ struct incident_sources incidents_find(struct incidents *all, const struct tree 
     find_owners(&search, tree, host);
     for (size_t i = 0; i < search.found.count; i++) {
         struct incident it = search.found.items[i];
-        bool chosen = user_matches(scope.user, it.user) && job_matches(scope.job, it.job);
+        bool chosen =
+            user_matches(scope.user, it.user) && pods_match(&search.pods, scope.job, it.job);
         if (search.owners[i] == OWNER_SHARED)
             *it.job = *it.user = '\0';
+        text_copy(it.job_title, sizeof it.job_title, pods_title(&search.pods, it.job));
         text_copy(it.host, sizeof it.host, host->name);
         if (chosen)
             *APPEND(all->items, all->count) = it;
     }
     free(search.found.items);
     free(search.owners);
+    pods_free(&search.pods);
     return sources;
 }

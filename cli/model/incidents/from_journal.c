@@ -30,6 +30,7 @@ static void add_record(struct incidents *all, const struct journal_record *recor
     if (*record->backend)
         text_format(it->device, sizeof it->device, BACKEND_PREFIX "%s", record->backend);
     it->code = is_incident ? record->code : record->state;
+    text_copy(it->writer, sizeof it->writer, record->writer);
     it->pid = record->pid;
     it->count = record->count;
     for (enum severity severity = 0; severity < SEVERITIES; severity++)

@@ -1,5 +1,6 @@
 #include "cli/model/incidents/incident.h"
 
+#include "cli/match.h"
 #include "plugin/schema/condition.h"
 
 #include <stdlib.h>
@@ -39,7 +40,8 @@ static int by_kind(const void *left, const void *right) {
                           (a->to < b->to) - (a->to > b->to),
                           descending(a->code, b->code),
                           descending(a->pid, b->pid),
-                          descending(a->count, b->count)};
+                          descending(a->count, b->count),
+                          strcmp(a->writer, b->writer)};
     for (size_t i = 0; i < COUNT_OF(orders); i++)
         if (orders[i])
             return orders[i];
@@ -76,7 +78,7 @@ void incidents_join(struct incidents *all) {
         /* The journal's words are the better ones. */
         if (last->step_s && !it->step_s)
             text_copy(last->text, sizeof last->text, it->text);
-        if (strcmp(last->job, it->job) != 0 || strcmp(last->user, it->user) != 0)
+        if (strcmp(last->job, it->job) != 0 || !user_matches(last->user, it->user))
             *last->job = *last->user = '\0';
         last->to = later(last->to, it->to);
         last->step_s = later(last->step_s, it->step_s);

@@ -8,14 +8,15 @@
 /* What stands before a backend's name, in place of a device's. */
 #define BACKEND_PREFIX "backend "
 
-/* Its texts are printable. A number that is not known is NaN. */
+/* A number that is not known is NaN. */
 struct incident {
     char host[FILE_NAME_SIZE], device[NAME_SIZE + 8], type[16];
     int64_t from, to;
     int64_t step_s; /* of the coarsest row that it was seen in; 0 from the journal */
     enum severity severity;
     double code, count, pid;
-    char job[NAME_SIZE], user[NAME_SIZE], text[WHY_SIZE];
+    char job[NAME_SIZE], user[SHOWN_NAME_SIZE], text[WHY_SIZE], writer[16];
+    char job_title[SHOWN_NAME_SIZE]; /* `job`, or a pod's NAMESPACE/NAME */
 };
 
 struct incidents {

@@ -1,6 +1,7 @@
 #include "cli/model/snapshot/from_journal.h"
 
 #include "cli/journal/files.h"
+#include "cli/match.h"
 #include "cli/model/incidents/from_journal.h"
 #include "plugin/schema/condition.h"
 
@@ -76,8 +77,8 @@ static void take_state(struct now_log *log, const struct journal_record *record)
 static void take_process(struct now_log *log, const struct journal_record *record) {
     struct process_row *process = APPEND(log->processes, log->count);
     text_copy(process->device, NAME_SIZE, record->device);
-    text_copy(process->user, NAME_SIZE, record->user);
-    text_copy(process->job, NAME_SIZE, record->job);
+    text_copy(process->user, sizeof process->user, record->user);
+    text_copy(process->job, sizeof process->job, record->job);
     text_copy(process->command, NAME_SIZE, record->command);
     process->values[PROCESS_PID] = record->pid;
     process->values[PROCESS_NUMBER] = isnan(record->count) ? 1 : record->count;
@@ -85,8 +86,15 @@ static void take_process(struct now_log *log, const struct journal_record *recor
     process->values[PROCESS_UTILIZATION] = process->values[PROCESS_POWER] = UNKNOWN;
 }
 
-static void take_record(const struct journal_record *record, void *log) {
-    if ((*record->device || *record->backend) && record->kind == JOURNAL_STATE)
+static void take_pod(const struct journal_record *use, void *pods) {
+    pods_note(pods, use->job, use->account, use->name);
+}
+
+static void take_record(const struct journal_record *record, void *context) {
+    struct now_log *log = context;
+    if (record->kind == JOURNAL_USE)
+        take_pod(record, &log->host->pods);
+    else if ((*record->device || *record->backend) && record->kind == JOURNAL_STATE)
         take_state(log, record);
     else if (*record->device)
         take_process(log, record);
@@ -96,7 +104,7 @@ static void take_record(const struct journal_record *record, void *log) {
 static bool is_summed_in(const struct process_row *process, const struct process_row *row) {
     char command[NAME_SIZE];
     if (strcmp(process->device, row->device) != 0 ||
-        (*process->user && strcmp(process->user, row->user) != 0))
+        (*process->user && !user_matches(process->user, row->user)))
         return false;
     name_field(command, "", process->command);
     return strcmp(command, row->command) == 0 ||
@@ -116,12 +124,13 @@ static void take_loads(struct now_log *log, const struct process_row *row) {
         return;
     match->values[PROCESS_UTILIZATION] = row->values[PROCESS_UTILIZATION];
     match->values[PROCESS_POWER] = row->values[PROCESS_POWER];
-    text_copy(match->user, NAME_SIZE, row->user);
+    if (!*match->user)
+        text_copy(match->user, sizeof match->user, row->user);
 }
 
 void snapshot_read_now(struct snapshot *host, const struct tree *tree, bool processes) {
     struct now_log log = {.host = host};
-    unsigned kinds = JOURNAL_STATE | (processes ? JOURNAL_PROCESS : 0);
+    unsigned kinds = JOURNAL_STATE | (processes ? JOURNAL_PROCESS | JOURNAL_USE : 0);
     journal_read_now(tree->journal, host->of, (struct journal_query){kinds, take_record, &log});
     if (log.fresh) {
         for (size_t i = 0; i < host->process_count; i++)
@@ -204,6 +213,9 @@ void snapshot_read_past(struct snapshot *host, const struct tree *tree) {
     struct incidents found = {0};
     journal_read(tree->journal, host->of, host->time, host->time,
                  (struct journal_query){JOURNAL_DEVICE, take_span, host});
+    if (host->process_count)
+        journal_read(tree->journal, host->of, host->time, host->time,
+                     (struct journal_query){JOURNAL_USE, take_pod, &host->pods});
     incidents_read_journal(&found, tree->journal, host->of,
                            (struct period){host->time - FLAGGED_FOR_S, host->time});
     for (size_t i = 0; i < found.count; i++)

@@ -18,8 +18,11 @@ static void choose_processes(struct snapshot *host, struct snapshot_scope scope)
         process.held_idle = snapshot_device(host, process.device)->held_idle;
         if (name_is_reserved(process.job))
             *process.job = '\0';
-        if (user_matches(scope.user, process.user) && job_matches(scope.job, process.job))
+        if (user_matches(scope.user, process.user) &&
+            pods_match(&host->pods, scope.job, process.job)) {
+            text_copy(process.job, sizeof process.job, pods_title(&host->pods, process.job));
             host->processes[kept++] = process;
+        }
     }
     host->process_count = kept;
 }

@@ -53,6 +53,7 @@ void snapshot_free(struct snapshot *host) {
     free(host->devices);
     free(host->processes);
     free(host->backends);
+    pods_free(&host->pods);
     *host = (struct snapshot){0};
 }
 

@@ -1,6 +1,8 @@
-/* What a host's files say at one moment. Every text in it is printable ASCII, but for `folder`. */
+/* What a host's files say at one moment. Its texts are printable ASCII, but for `folder` and those
+ * of a process. */
 #pragma once
 
+#include "cli/model/pods.h"
 #include "cli/model/tree.h"
 #include "cli/rrd/series.h"
 #include "plugin/schema/flag.h"
@@ -36,7 +38,7 @@ struct accelerator {
 
 /* The processes of one user and command on one device. */
 struct process_row {
-    char device[NAME_SIZE], user[NAME_SIZE], command[NAME_SIZE], job[NAME_SIZE];
+    char device[NAME_SIZE], user[SHOWN_NAME_SIZE], command[NAME_SIZE], job[SHOWN_NAME_SIZE];
     double values[PROCESS_SERIES_COUNT];
     bool stale, held_idle;
     bool lags; /* its files are behind those of its device */
@@ -60,6 +62,7 @@ struct snapshot {
     struct process_row *processes;
     struct backend_state *backends;
     size_t device_count, process_count, backend_count;
+    struct pods pods;
 };
 
 enum snapshot_depth {

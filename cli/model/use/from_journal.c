@@ -1,6 +1,7 @@
 #include "cli/model/use/from_journal.h"
 
 #include "cli/journal/files.h"
+#include "cli/model/use/clash.h"
 #include "plugin/schema/name.h"
 
 #include <stdlib.h>
@@ -15,6 +16,8 @@ static struct use_history *history_of(struct host_use *use, const struct journal
     const char *kept = use->keys.keys[number].bytes;
     struct use_history *history = APPEND(use->histories, use->count);
     *history = (struct use_history){.of_device = record->kind == JOURNAL_DEVICE,
+                                    .uid = UNKNOWN,
+                                    .writer = kept + identity.writer,
                                     .device = kept + identity.device,
                                     .part = kept + identity.part,
                                     .user = kept + identity.user,
@@ -57,16 +60,20 @@ static void take_record(const struct journal_record *record, void *context) {
     learn(use, &history->cluster, record->cluster);
     learn(use, &history->partition, record->partition);
     learn(use, &history->name, record->name);
-    put_span(history, record,
-             &(struct use_span){{record->from, record->to},
-                                {{[USED_ENERGY] = record->energy_mj,
-                                  [USED_HELD] = record->held_ms,
-                                  [USED_BUSY] = record->busy_ms,
-                                  [USED_ALLOCATED] = record->allocated_ms,
-                                  [USED_SEEN] = record->seen_ms}},
-                                record->peak_memory,
-                                *record->account ? history->account : "",
-                                record->open});
+    if (!isnan(record->uid))
+        history->uid = record->uid;
+    struct use_span span = {{record->from, record->to},
+                            {{[USED_ENERGY] = record->energy_mj,
+                              [USED_HELD] = record->held_ms,
+                              [USED_BUSY] = record->busy_ms,
+                              [USED_ALLOCATED] = record->allocated_ms,
+                              [USED_SEEN] = record->seen_ms,
+                              [USED_UNMEASURED] = 0}},
+                            record->peak_memory,
+                            *record->account ? history->account : "",
+                            record->open};
+    amounts_note_unmeasured(&span.amounts, history->of_device);
+    put_span(history, record, &span);
 }
 
 /* Where its records from the days' files end; 0 if it has none. */
@@ -158,6 +165,8 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const struc
     name_field(safe_job, "", request->job ? request->job : "");
     if (request->job && strcmp(safe_job, request->job) == 0)
         files.needle = safe_job;
+    else if (request->job && strchr(request->job, '/'))
+        files.needle = POD_PREFIX;
     /* An RRD row can be a day long, and what the journal has of it is taken off. The margin also
      * finds the rest of a job on a host where it ran just outside the window. */
     bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
@@ -166,4 +175,5 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const struc
     for (size_t i = 0; i < use->count; i++)
         sum_up(use, &use->histories[i], request_window(request));
     periods_join(&use->covered);
+    warn_of_clash(use, host->name, request_window(request));
 }

@@ -171,6 +171,13 @@ static bool read_totals(const struct rrd_reading *reading, const struct folder *
     return owner->life.to > 0;
 }
 
+static const char *true_name(struct host_use *use, unsigned folders, const char *safe) {
+    if (folders == FOLDERS_JOBS || name_is_reserved(safe))
+        return safe;
+    return spellings_find(use->spellings, folders == FOLDERS_USERS ? NAME_OF_USER : NAME_OF_ACCOUNT,
+                          safe);
+}
+
 /* The texts of a job's info files as a list, and whether `user` is among them or NULL. */
 static bool read_list(struct host_use *use, const struct folder *folder, const char *prefix,
                       const char *user, const char **kept) {
@@ -178,11 +185,13 @@ static bool read_list(struct host_use *use, const struct folder *folder, const c
     struct names names = folder_list(folder, prefix, ".rrd");
     bool found = !user;
     for (size_t i = 0; i < names.count; i++) {
-        found |= user_matches(user, names.items[i]);
-        text_list_add(list, sizeof list, names.items[i]);
+        const char *name = names.items[i];
+        if (strcmp(prefix, "gauge-" JOB_USER_PREFIX) == 0)
+            name = true_name(use, FOLDERS_USERS, name);
+        found |= user_matches(user, name);
+        text_list_add(list, sizeof list, name);
     }
     free(names.items);
-    text_printable(list, sizeof list, list);
     *kept = key_index_keep(&use->texts, list);
     return found;
 }
@@ -223,6 +232,7 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
     struct use_history *history = &owner.history;
     *history = (struct use_history){.of_device = !kind,
                                     .from_rrd = true,
+                                    .writer = "",
                                     .device = "",
                                     .part = "",
                                     .user = "",
@@ -234,10 +244,8 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
                                     .time = owner.life,
                                     .whole = NO_AMOUNTS,
                                     .peak_memory = UNKNOWN};
-    char shown[FILE_NAME_SIZE];
-    text_printable(shown, sizeof shown, name);
     size_t name_at = kind ? kind->name_at : offsetof(struct use_history, device);
-    *(const char **)((char *)history + name_at) = key_index_keep(&reading->use->texts, shown);
+    *(const char **)((char *)history + name_at) = key_index_keep(&reading->use->texts, name);
     history->spans = allocate(periods->count, sizeof *history->spans);
     history->span_count = periods->count;
     for (size_t i = 0; i < periods->count; i++)
@@ -260,6 +268,9 @@ static void owner_keep(struct host_use *use, struct use_history *history, bool w
         if (has_amounts(&history->spans[i].amounts))
             history->spans[kept++] = history->spans[i];
     history->span_count = kept;
+    for (size_t i = 0; !history->of_device && i < kept; i++)
+        amounts_note_unmeasured(&history->spans[i].amounts, false);
+    amounts_note_unmeasured(&history->whole, false);
     /* _idle and the like never end, so they are in any window that has their rows. */
     if (!*history->job || *history->job == '_')
         history->in_window = kept > 0;
@@ -296,10 +307,11 @@ static void read_owners(const struct rrd_reading *reading, const struct folder *
     struct names names = folder_list(host, kind->prefix, "");
     for (size_t i = 0; i < names.count; i++) {
         struct folder folder;
-        if (kind->bit == FOLDERS_JOBS && !job_matches(reading->request->job, names.items[i]))
+        if (kind->bit == FOLDERS_JOBS &&
+            !pods_match(&reading->use->pods, reading->request->job, names.items[i]))
             continue;
         if (folder_open(&folder, host, kind->prefix, names.items[i])) {
-            read_owner(reading, &folder, kind, names.items[i]);
+            read_owner(reading, &folder, kind, true_name(reading->use, kind->bit, names.items[i]));
             folder_close(&folder);
         }
     }

@@ -4,11 +4,13 @@
 #include "cli/match.h"
 #include "cli/model/use/from_journal.h"
 #include "cli/model/use/from_rrd.h"
+#include "cli/model/use/names.h"
 #include "cli/rrd/series.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/sysinfo.h>
 
 #define BATCH_HOSTS 8
@@ -18,7 +20,9 @@
 static void keep_wanted(struct host_use *use, const struct use_request *request) {
     size_t kept = 0;
     for (const struct use_history *it = use->histories; it < use->histories + use->count; it++) {
-        bool named = user_matches(request->user, it->user) && job_matches(request->job, it->job);
+        bool is_users = request->user && *it->writer ? strcmp(request->user, it->user) == 0
+                                                     : user_matches(request->user, it->user);
+        bool named = is_users && pods_match(&use->pods, request->job, it->job);
         if (named || it->of_device || it->from_rrd)
             use->histories[kept++] = *it;
         else
@@ -102,9 +106,14 @@ struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
         next = begin_batch(tree, request, hosts, first + BATCH_HOSTS);
         for (size_t i = 0; i < batch->hosts.count; i++) {
             struct host_use *use = &batch->uses[i];
-            read_rrd(use, tree, &batch->hosts.items[i], request, &doubts);
+            struct use_request named = *request;
+            use->spellings = tree->spellings;
+            use_name_owners(use);
+            if (request->user)
+                named.user = spellings_find(tree->spellings, NAME_OF_USER, request->user);
+            read_rrd(use, tree, &batch->hosts.items[i], &named, &doubts);
             if (use->count)
-                keep_wanted(use, request);
+                keep_wanted(use, &named);
             visit(use, first + i, context);
             host_use_free(use);
         }

@@ -85,7 +85,7 @@ static int by_place(const void *left, const void *right) {
 /* RRD files cannot tell the runs of one name apart. */
 static bool belongs_to(const struct job_piece *piece, const struct whole_job *job) {
     struct period time = piece->figures.time;
-    if (is_reserved(piece->job))
+    if (is_reserved(piece->job) || is_pod(piece->job))
         return true;
     if (piece->figures.from_rrd)
         return job->figures.from_rrd ||
@@ -135,6 +135,8 @@ static void join(struct whole_jobs *jobs, struct job_piece *piece) {
     struct whole_job *job = &jobs->items[piece->job_number];
     job_figures_add(&job->figures, &piece->figures);
     fill_in(&job->user, piece->user);
+    if (name_is_reserved(job->user) && *piece->user && !piece->figures.from_rrd)
+        job->user = piece->user; /* a pod has none before its first process */
     fill_in(&job->account, piece->account);
     fill_in(&job->partition, piece->partition);
     fill_in(&job->name, piece->name);
@@ -159,6 +161,13 @@ static void count_hosts(struct whole_job *job, const struct job_piece *first,
         is_reserved(job->job) ? (coverage + host_coverage) / (double)job->host_count : UNKNOWN;
 }
 
+static const char *title_of(struct whole_jobs *jobs, const struct whole_job *job) {
+    char title[SHOWN_NAME_SIZE];
+    if (!pod_title(title, job->job, job->account, job->name))
+        return job->job;
+    return key_index_keep(&jobs->texts, title);
+}
+
 static void assemble(struct whole_jobs *jobs) {
     struct job_piece *end = jobs->pieces + jobs->piece_count;
     qsort(jobs->pieces, jobs->piece_count, sizeof *end, by_run);
@@ -173,6 +182,7 @@ static void assemble(struct whole_jobs *jobs) {
     for (size_t i = 0; i < jobs->count; i++) {
         count_hosts(&jobs->items[i], next, end);
         next += jobs->items[i].piece_count;
+        jobs->items[i].title = title_of(jobs, &jobs->items[i]);
         if (jobs->items[i].figures.in_window)
             jobs->items[kept++] = jobs->items[i];
     }

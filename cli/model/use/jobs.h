@@ -25,6 +25,7 @@ struct job_piece {
 
 struct whole_job {
     const char *job, *user, *account, *cluster, *partition, *name;
+    const char *title; /* `job`, or a pod's NAMESPACE/NAME */
     struct job_figures figures;
     const struct job_piece *pieces; /* by host and device */
     size_t piece_count, host_count;
@@ -41,8 +42,9 @@ struct whole_jobs {
     struct rrd_doubts doubts;
 };
 
-/* Runs of one name, user and cluster that overlap in time are one job. Of _idle and the like, which
- * never end, the whole is the part in the window. `user` and `job` are NULL for all. */
+/* Runs of one name, user and cluster that overlap in time are one job, and so are all of a pod's.
+ * Of _idle and the like, which never end, the whole is the part in the window. `user` and `job` are
+ * NULL for all. */
 struct whole_jobs jobs_load(const struct tree *tree, struct hosts hosts, struct period window,
                             const char *user, const char *job);
 void jobs_free(struct whole_jobs *jobs);

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+void amounts_note_unmeasured(struct use_amounts *amounts, bool of_device) {
+    if (isnan(amounts->of[USED_BUSY]))
+        amounts->of[USED_UNMEASURED] = of_device ? amounts->of[USED_SEEN] : amounts_had_ms(amounts);
+}
+
 struct period request_window(const struct use_request *request) {
     const struct periods *periods = &request->periods;
     return period_around(periods->items[0], periods->items[periods->count - 1]);
@@ -27,6 +32,7 @@ void host_use_free(struct host_use *use) {
         free(use->histories[i].spans);
     free(use->histories);
     free(use->covered.items);
+    pods_free(&use->pods);
     key_index_free(&use->keys);
     key_index_free(&use->texts);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/key_index.h"
+#include "cli/model/pods.h"
 #include "cli/model/tree.h"
 #include "cli/period.h"
 
@@ -10,14 +11,22 @@
 #define KWH_MJ 3.6e9
 
 /* In millijoules and milliseconds. Seen is the time for which a device was read, or for which an
- * owner has rows. */
-enum use_amount { USED_ENERGY, USED_HELD, USED_BUSY, USED_ALLOCATED, USED_SEEN, USED_COUNT };
+ * owner has rows. Unmeasured is the time whose load is unknown, and which busy therefore lacks. */
+enum use_amount {
+    USED_ENERGY,
+    USED_HELD,
+    USED_BUSY,
+    USED_ALLOCATED,
+    USED_SEEN,
+    USED_UNMEASURED,
+    USED_COUNT
+};
 
 struct use_amounts {
     double of[USED_COUNT];
 };
 
-#define NO_AMOUNTS ((struct use_amounts){{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}})
+#define NO_AMOUNTS ((struct use_amounts){{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}})
 
 static inline void amounts_add(struct use_amounts *sum, const struct use_amounts *term,
                                double share) {
@@ -25,9 +34,22 @@ static inline void amounts_add(struct use_amounts *sum, const struct use_amounts
         sum->of[i] = add_known(sum->of[i], term->of[i] * share);
 }
 
+/* The time for which its owner had the devices. */
+static inline double amounts_had_ms(const struct use_amounts *amounts) {
+    return fmax(amounts->of[USED_ALLOCATED], amounts->of[USED_HELD]);
+}
+
+/* A busy time that lacks more than a hundredth of the time is unknown, since it would pass for a
+ * low load. */
+static inline double amount_known(const struct use_amounts *amounts, enum use_amount amount) {
+    bool is_short =
+        amount == USED_BUSY && amounts->of[USED_UNMEASURED] > amounts_had_ms(amounts) / 100;
+    return is_short ? UNKNOWN : amounts->of[amount];
+}
+
 /* In kWh or hours. */
 static inline double amount_shown(const struct use_amounts *amounts, enum use_amount amount) {
-    return amounts->of[amount] / (amount == USED_ENERGY ? KWH_MJ : HOUR_MS);
+    return amount_known(amounts, amount) / (amount == USED_ENERGY ? KWH_MJ : HOUR_MS);
 }
 
 /* A record that stands, or what an owner's RRD files have for one of the periods asked for. */
@@ -44,7 +66,9 @@ struct use_span {
 struct use_history {
     bool of_device, from_rrd;
     bool in_window;
-    const char *device, *part, *user, *job, *account, *cluster, *partition, *name;
+    bool has_true_account; /* although it has no writer */
+    double uid;
+    const char *writer, *device, *part, *user, *job, *account, *cluster, *partition, *name;
     int64_t run;
     struct period time;
     struct use_amounts whole; /* also outside the window; complete only under `whole_jobs` */
@@ -77,9 +101,14 @@ struct host_use {
     size_t count;
     struct periods covered; /* by the journal */
     struct key_index keys, texts;
+    struct pods pods;
+    struct spellings *spellings; /* of all hosts */
 };
 
 void host_use_free(struct host_use *use);
+
+/* Sets the unmeasured time of one record, or of one owner's RRD files. */
+void amounts_note_unmeasured(struct use_amounts *amounts, bool of_device);
 
 struct period request_window(const struct use_request *request);
 struct use_amounts history_amounts(const struct use_history *history, struct period period);

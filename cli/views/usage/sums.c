@@ -224,7 +224,7 @@ static void list_jobs(struct usage_rows *rows, const struct tree *tree,
     for (size_t i = 0; i < rows->jobs.count; i++) {
         const struct whole_job *job = &rows->jobs.items[i];
         *APPEND(rows->items, rows->count) = (struct usage_row){
-            job->job, job->figures.whole, NO_AMOUNTS, job->coverage, job->host_count, job};
+            job->title, job->figures.whole, NO_AMOUNTS, job->coverage, job->host_count, job};
     }
 }
 

@@ -108,7 +108,7 @@ static bool is_blank(const struct usage_row *row, enum usage_field field) {
 
 static double number_of(const struct usage_row *row, enum usage_field field) {
     enum use_amount amount = fields[field].amount;
-    double share = row->devices.of[amount] / row->devices.of[USED_SEEN];
+    double share = amount_known(&row->devices, amount) / row->devices.of[USED_SEEN];
     switch (fields[field].source) {
     case OF_AMOUNTS:
         return amount_shown(&row->amounts, amount);
@@ -251,6 +251,10 @@ static void print_usage(const struct usage_rows *rows, const struct arguments *a
         add_row(&table, &rows->items[i], chosen);
     for (size_t c = 0; c < table.column_count; c++)
         add_field(&table, STYLE_ACCENT, &total, chosen[c]);
+    if (total.amounts.of[USED_BUSY] > 0 && isnan(amount_known(&total.amounts, USED_BUSY)))
+        warn_once("the load is unknown for %s of these hours; the rest have %s busy hours",
+                  label_value(amount_shown(&total.amounts, USED_UNMEASURED), "h").text,
+                  label_value(total.amounts.of[USED_BUSY] / HOUR_MS, "h").text);
     if (arguments->width)
         make_room(&table, arguments, chosen, columns);
     print_heading(arguments, groupings[arguments->by].heading,
