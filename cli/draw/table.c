@@ -130,7 +130,9 @@ void json_name(struct json *json, const char *key, const char *name) {
 }
 
 void csv_number(double number) {
-    if (isfinite(number))
+    if (fabs(number) < 1e15 && number == floor(number)) /* which is several times as fast */
+        printf("%lld", (long long)number);
+    else if (isfinite(number))
         printf("%.15g", number);
 }
 

@@ -14,7 +14,7 @@
 #define AS_KEY(name, value, kinds) \
     {#name "=", sizeof #name, offsetof(struct journal_record, name), VALUE_##value, kinds},
 static const struct key_field {
-    const char *text;
+    char text[LINE_SLACK];
     size_t length, offset;
     enum journal_value value;
     unsigned kinds;
@@ -73,18 +73,31 @@ static char *cut_value(char *value, bool keeps_all) {
     return value + 1;
 }
 
-static bool begins_with(const char *text, const struct key_field *key) {
-    return text[key->length - 1] == '=' && memcmp(text, key->text, key->length) == 0;
+static uint64_t word_at(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return word;
+}
+
+/* Eight bytes at a time, since a call for each key would be a tenth of all the work. */
+static inline bool begins_with(const char *text, const struct key_field *key) {
+    static const char ones[2 * sizeof(uint64_t)] = "\xff\xff\xff\xff\xff\xff\xff\xff";
+    size_t at = 0;
+    for (; key->length - at > sizeof(uint64_t); at += sizeof(uint64_t))
+        if (word_at(text + at) != word_at(key->text + at))
+            return false;
+    uint64_t mask = word_at(ones + sizeof(uint64_t) - (key->length - at));
+    return (word_at(text + at) & mask) == word_at(key->text + at);
 }
 
 /* Looks from `first` on, and then at the keys before it. */
 static const struct key_field *find_key(const char *text, enum journal_kind kind,
                                         const struct key_field *first) {
     for (const struct key_field *key = first; key < keys + COUNT_OF(keys); key++)
-        if (key->kinds & kind && begins_with(text, key))
+        if (*key->text == *text && key->kinds & kind && begins_with(text, key))
             return key;
     for (const struct key_field *key = keys; key < first; key++)
-        if (key->kinds & kind && begins_with(text, key))
+        if (*key->text == *text && key->kinds & kind && begins_with(text, key))
             return key;
     return NULL;
 }
@@ -114,8 +127,9 @@ static void store(struct journal_record *record, const struct key_field *key, co
 static char *take_value(struct journal_record *record, const struct key_field *key, char *value) {
     uint64_t number = 0;
     char *end = value;
-    for (; key->value != VALUE_TEXT && *end >= '0' && *end <= '9'; end++)
-        number = 10 * number + (uint64_t)(*end - '0');
+    if (key->value != VALUE_TEXT)
+        for (uint64_t digit; (digit = (unsigned char)*end - (uint64_t)'0') < 10; end++)
+            number = 10 * number + digit;
     if (*end == ' ' && end > value && end - value <= SAFE_DIGITS) {
         store_number((char *)record + key->offset, key->value, number);
         return end + 1;
@@ -180,8 +194,9 @@ enum parse_result record_parse(char *line, unsigned kinds, struct journal_record
 
 /* Gives where the text starts. */
 static size_t add_text(struct record_identity *identity, const char *text) {
-    size_t start = identity->size, length = strnlen(text, IDENTITY_TEXT_LIMIT);
-    memcpy(identity->bytes + start, text, length);
+    size_t start = identity->size, length = *text ? strnlen(text, IDENTITY_TEXT_LIMIT) : 0;
+    if (length)
+        memcpy(identity->bytes + start, text, length);
     identity->bytes[start + length] = '\0';
     identity->size += length + 1;
     return start;
