@@ -42,7 +42,8 @@ static bool read_lines(gzFile file, const struct line_reading *reading, struct s
     size_t kept = 0;
     for (int got; (got = gzread(file, chunk + kept, (unsigned)(CHUNK_SIZE - kept))) > 0;) {
         char *line = chunk, *stop = chunk + kept + got;
-        for (char *end; (end = memchr(line, '\n', (size_t)(stop - line))); line = end + 1)
+        char ending = memchr(chunk, '\n', (size_t)(stop - chunk)) ? '\n' : '\r';
+        for (char *end; (end = memchr(line, ending, (size_t)(stop - line))); line = end + 1)
             if (!take_line(line, end, reading, skipped))
                 return false;
         kept = (size_t)(stop - line);

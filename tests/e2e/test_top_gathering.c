@@ -39,8 +39,8 @@ static void however_the_files_are_kept_the_bill_is_the_same(void **state) {
     static const char *const changes[] = {
         "gzip -r .",
         "gzip -k n1/2*",
-        "gzip -c n1/*-01.* >both && gzip -c n1/*-02.* >>both && rm n1/2* && mv both "
-        "n1/2023-11-01.gz",
+        "gzip -c n1/2* >both && rm n1/2* && mv both n1/2023-11-01.gz",
+        "sed -z -i 's/\\n/\\r/g' */*",
         "for file in */2*; do mv $file $file.1; done",
         "sed -i 's/$/\\r/' */*",
         "sed -i '1s/^/\\xef\\xbb\\xbf/' */*",

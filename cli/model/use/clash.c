@@ -49,13 +49,14 @@ static const char *name_of(const struct writer_times *it) {
 }
 
 static void warn_of_first(const struct writer_list *list, const char *host) {
-    for (const struct writer_times *a = list->items; a < list->items + list->count; a++)
-        for (const struct writer_times *b = list->items; b < a; b++)
-            if (clashes(a, b)) {
+    const struct writer_times *items = list->items;
+    for (size_t a = 0; a < list->count; a++)
+        for (size_t b = 0; b < a; b++)
+            if (clashes(&items[a], &items[b])) {
                 warn_once("two machines named %s clash, or its clock went back: the writers %s and "
                           "%s have records of the same time. Both are billed. Give each machine a "
                           "Hostname of its own",
-                          host, name_of(b), name_of(a));
+                          host, name_of(&items[b]), name_of(&items[a]));
                 return;
             }
 }
@@ -68,7 +69,9 @@ void warn_of_clash(const struct host_use *use, const char *host, struct period w
         has_devices |= use->histories[i].of_device;
         has_several |= strcmp(use->histories[i].writer, use->histories->writer) != 0;
     }
-    for (size_t i = 0; has_several && i < use->count; i++)
+    if (!has_several)
+        return;
+    for (size_t i = 0; i < use->count; i++)
         if (use->histories[i].in_window && use->histories[i].of_device == has_devices)
             add_times(&list, &use->histories[i], window);
     for (size_t i = 0; i < list.count; i++)

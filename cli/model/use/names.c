@@ -43,6 +43,8 @@ static void name_by_runs(struct host_use *use) {
 }
 
 void use_name_owners(struct host_use *use) {
+    if (!use->count)
+        return;
     struct use_history *end = use->histories + use->count;
     for (const struct use_history *it = use->histories; it < end; it++) {
         pods_note(&use->pods, it->job, it->account, it->name);
