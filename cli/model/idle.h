@@ -6,7 +6,8 @@
 /* A text that is not known is "". */
 struct idle_holder {
     char host[FILE_NAME_SIZE], device[2 * NAME_SIZE];
-    char user[NAME_SIZE], job[NAME_SIZE], account[NAME_SIZE];
+    char user[SHOWN_NAME_SIZE], job[NAME_SIZE], account[SHOWN_NAME_SIZE];
+    char job_title[SHOWN_NAME_SIZE]; /* `job`, or a pod's NAMESPACE/NAME */
     int64_t since;
     bool allocated;
 };
@@ -19,5 +20,5 @@ struct idle_holders {
 };
 
 /* Adds those of one host. `until` is 0 for now. False if it has no data from that moment. */
-bool holders_find(struct idle_holders *holders, const struct tree *tree, const char *host,
+bool holders_find(struct idle_holders *holders, const struct tree *tree, const struct host *host,
                   int64_t until);

@@ -26,7 +26,7 @@ static int longest_first(const void *left, const void *right) {
 static void add_row(struct table *table, const struct idle_holder *holder, int64_t time) {
     table_text(table, STYLE_BOLD, holder->host);
     table_text(table, STYLE_PLAIN, holder->device);
-    table_text(table, STYLE_PLAIN, holder->job);
+    table_text(table, STYLE_PLAIN, holder->job_title);
     table_text(table, STYLE_PLAIN, holder->user);
     table_number(table, STYLE_PLAIN, (double)holder->since);
     table_text(table, STYLE_PLAIN, holder->account);
@@ -60,7 +60,9 @@ static void list_holders(const struct idle_holders *holders, const struct argume
         if (!*it->user && !*it->job)
             warn_once("some idle devices have no known owner; that takes the journal, or RRD files "
                       "of their processes or jobs (ReportJobs)");
-        if (user_matches(arguments->user, it->user) && job_matches(arguments->job, it->job))
+        bool is_jobs =
+            job_matches(arguments->job, it->job) || !strcmp(arguments->job, it->job_title);
+        if (is_jobs && user_matches(arguments->user, it->user))
             add_row(&table, it, arguments->to);
     }
     warn_of_lag(arguments, holders->lag_s);
@@ -68,16 +70,16 @@ static void list_holders(const struct idle_holders *holders, const struct argume
     table_free(&table);
 }
 
-int view_idle(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_idle(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     struct idle_holders holders = {0};
-    char silent[200] = "";
+    struct name_list silent = {0};
     flush_first(tree, arguments, hosts,
                 "@(@(" PLUGIN_DEVICE "|" PLUGIN_PART
                 ")-*/@(gauge-state|bool-idle|count-processes|count-allocations)|" PLUGIN_PROCESS
                 "-*/count-*|" PLUGIN_JOB "-*/@(gauge-info-*|*-allocated))");
     for (size_t i = 0; i < hosts.count; i++)
-        if (!holders_find(&holders, tree, hosts.items[i], arguments->until))
-            text_list_add(silent, sizeof silent, hosts.items[i]);
+        if (!holders_find(&holders, tree, &hosts.items[i], arguments->until))
+            name_list_add(&silent, hosts.items[i].name);
     if (!holders.fresh_hosts) {
         warn_once("no data: no host has values for %s; %s", label_time(arguments->to, "%F %T").text,
                   arguments->until ? "a past moment needs the RRD files of bool-idle"
@@ -85,9 +87,9 @@ int view_idle(const struct tree *tree, const struct arguments *arguments, struct
         free(holders.items);
         return EXIT_NO_DATA;
     }
-    if (*silent)
-        warn_once("left out %zu of %zu hosts, which have no values for that time: %s",
-                  hosts.count - holders.fresh_hosts, hosts.count, silent);
+    if (silent.count)
+        warn_once("left out %zu of %zu hosts, which have no values for that time: %s", silent.count,
+                  hosts.count, name_list_end(&silent));
     if (holders.count)
         qsort(holders.items, holders.count, sizeof *holders.items, longest_first);
     list_holders(&holders, arguments);

@@ -41,12 +41,11 @@ struct figure_values {
 /* Efficiency is the busy share of the time for which it had the devices. */
 static struct figure_values values_of(const struct job_figures *figures) {
     const struct use_amounts *whole = &figures->whole;
-    double had_ms = fmax(whole->of[USED_ALLOCATED], whole->of[USED_HELD]);
-    double busy_ms = whole->of[USED_HELD] == 0 ? 0 : whole->of[USED_BUSY];
+    double busy_ms = amount_known(whole, USED_BUSY);
     return (struct figure_values){
         {(double)figures->time.from, (double)figures->time.to, amount_shown(whole, USED_ENERGY),
          amount_shown(whole, USED_ALLOCATED), amount_shown(whole, USED_HELD), busy_ms / HOUR_MS,
-         busy_ms / had_ms, figures->peak_memory}};
+         busy_ms / amounts_had_ms(whole), figures->peak_memory}};
 }
 
 static void add_figures(struct table *table, enum style style, const struct job_figures *figures) {
@@ -55,17 +54,11 @@ static void add_figures(struct table *table, enum style style, const struct job_
         table_number(table, style, values.of[i]);
 }
 
-static struct label host_name(struct names hosts, size_t host) {
-    struct label name;
-    text_printable(name.text, sizeof name.text, hosts.items[host]);
-    return name;
-}
-
 static bool same_place(const struct job_piece *a, const struct job_piece *b) {
     return a->host == b->host && !strcmp(a->device, b->device) && !strcmp(a->part, b->part);
 }
 
-static void add_devices(struct table *table, const struct whole_job *job, struct names hosts) {
+static void add_devices(struct table *table, const struct whole_job *job, struct hosts hosts) {
     const struct job_piece *end = job->pieces + job->piece_count;
     for (const struct job_piece *it = job->pieces; it < end;) {
         const struct job_piece *first = it++;
@@ -75,19 +68,19 @@ static void add_devices(struct table *table, const struct whole_job *job, struct
         for (; it < end && same_place(it, first); it++)
             job_figures_add(&figures, &it->figures);
         if (table->columns == csv_columns) {
-            table_text(table, STYLE_PLAIN, job->job);
+            table_text(table, STYLE_PLAIN, job->title);
             table_text(table, STYLE_PLAIN, job->user);
             table_text(table, STYLE_PLAIN, job->account);
             table_number(table, STYLE_PLAIN, (double)job->figures.time.from);
         }
         device_and_part(device, sizeof device, first->device, first->part);
-        table_text(table, STYLE_BOLD, host_name(hosts, first->host).text);
+        table_text(table, STYLE_BOLD, hosts.items[first->host].name);
         table_text(table, STYLE_PLAIN, device);
         add_figures(table, STYLE_PLAIN, &figures);
     }
 }
 
-static struct table events_of(const struct tree *tree, struct names hosts,
+static struct table events_of(const struct tree *tree, struct hosts hosts,
                               const struct whole_job *job) {
     static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
     struct table table = TABLE_OF(event_columns);
@@ -103,7 +96,7 @@ static struct table events_of(const struct tree *tree, struct names hosts,
         table_text(&table, STYLE_PLAIN, it->type);
         table_number(&table, STYLE_PLAIN, it->code);
         table_text(&table, STYLE_PLAIN, severity_names[it->severity]);
-        table_text(&table, STYLE_PLAIN, it->job);
+        table_text(&table, STYLE_PLAIN, it->job_title);
         table_text(&table, STYLE_PLAIN, it->user);
         table_text(&table, STYLE_PLAIN, it->text);
     }
@@ -112,7 +105,7 @@ static struct table events_of(const struct tree *tree, struct names hosts,
 }
 
 static bool is_recent(const struct whole_job *job) {
-    return job->figures.time.to > time(NULL) - RUNNING_S;
+    return llabs(time(NULL) - job->figures.time.to) < RUNNING_S;
 }
 
 static bool is_running(const struct whole_job *job) {
@@ -150,12 +143,10 @@ static void job_json(struct json *json, const struct whole_job *job, const struc
     struct figure_values values = values_of(&job->figures);
     json_break(json, 1);
     json_open(json, NULL, '{');
-    json_text(json, "name", job->job);
+    json_name(json, "name", job->title);
+    json_name(json, "id", job->job);
     for (size_t i = 0; i < COUNT_OF(texts.of); i++)
-        if (*texts.of[i].text)
-            json_text(json, texts.of[i].key, texts.of[i].text);
-        else
-            json_number(json, texts.of[i].key, UNKNOWN);
+        json_name(json, texts.of[i].key, texts.of[i].text);
     for (size_t i = 0; i < COUNT_OF(values.of); i++)
         json_number(json, figure_columns[i].key, values.of[i]);
     if (may_be_running(job))
@@ -171,15 +162,15 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
                      struct table *devices, const struct table *events) {
     struct period time = job->figures.time;
     struct job_texts texts = texts_of(job);
-    char line[1024];
-    text_format(line, sizeof line, "%s %s", progress_of(job),
-                label_duration(period_length(time)).text);
-    for (size_t i = 0; i < COUNT_OF(texts.of); i++)
-        if (*texts.of[i].text)
-            text_list_add(line, sizeof line,
-                          label("%s %s", texts.of[i].title, texts.of[i].text).text);
-    print_heading(arguments, job->job, label_window(time.from, time.to).text);
-    puts(line);
+    print_heading(arguments, job->title, label_window(time.from, time.to).text);
+    printf("%s %s", progress_of(job), label_duration(period_length(time)).text);
+    for (size_t i = 0; i < COUNT_OF(texts.of); i++) {
+        char *text = harmless_copy(texts.of[i].text, arguments->look.ascii);
+        if (*text)
+            printf(", %s %s", texts.of[i].title, text);
+        free(text);
+    }
+    putchar('\n');
     if (table_rows(devices) > 1) {
         table_text(devices, STYLE_ACCENT, "total");
         table_text(devices, STYLE_ACCENT, "");
@@ -195,7 +186,7 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
 }
 
 static void print_jobs(const struct tree *tree, const struct arguments *arguments,
-                       struct names hosts, const struct whole_jobs *jobs) {
+                       struct hosts hosts, const struct whole_jobs *jobs) {
     struct json json = {0};
     if (arguments->output == OUTPUT_JSON) {
         json_open(&json, NULL, '{');
@@ -218,7 +209,7 @@ static void print_jobs(const struct tree *tree, const struct arguments *argument
         puts("]}");
 }
 
-static void print_csv(struct names hosts, const struct whole_jobs *jobs) {
+static void print_csv(struct hosts hosts, const struct whole_jobs *jobs) {
     struct table table = TABLE_OF(csv_columns);
     for (size_t i = 0; i < jobs->count; i++)
         add_devices(&table, &jobs->items[i], hosts);
@@ -240,7 +231,7 @@ static void warn_of_rrd(const struct whole_jobs *jobs) {
                       "figures for each device, and join the runs of one name");
 }
 
-int view_job(const struct tree *tree, const struct arguments *arguments, struct names hosts) {
+int view_job(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts, label(PLUGIN_JOB "-*%s/*", arguments->job).text);
     struct period window = {later(arguments->since, 1), arguments->to};
     struct whole_jobs jobs = jobs_load(tree, hosts, window, arguments->user, arguments->job);
@@ -248,10 +239,13 @@ int view_job(const struct tree *tree, const struct arguments *arguments, struct 
     warn_of_rrd(&jobs);
     if (jobs.count)
         qsort(jobs.items, jobs.count, sizeof *jobs.items, oldest_first);
-    if (!jobs.count)
+    if (tree_is_outdated(tree))
+        status = VIEW_AGAIN;
+    else if (!jobs.count)
         warn_once("no data: no job %s; `accel-top usage --by job --since 7d` lists jobs%s",
                   arguments->job,
-                  tree->journal.fd < 0 ? ", which without a journal need ReportJobs true" : "");
+                  tree->journal->folder.fd < 0 ? ", which without a journal need ReportJobs true"
+                                               : "");
     else if (arguments->output == OUTPUT_CSV)
         print_csv(hosts, &jobs);
     else

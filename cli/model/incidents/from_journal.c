@@ -30,6 +30,7 @@ static void add_record(struct incidents *all, const struct journal_record *recor
     if (*record->backend)
         text_format(it->device, sizeof it->device, BACKEND_PREFIX "%s", record->backend);
     it->code = is_incident ? record->code : record->state;
+    text_copy(it->writer, sizeof it->writer, record->writer);
     it->pid = record->pid;
     it->count = record->count;
     for (enum severity severity = 0; severity < SEVERITIES; severity++)
@@ -102,8 +103,8 @@ static void add_states(struct journal_search *search) {
     }
 }
 
-bool incidents_read_journal(struct incidents *all, const struct folder *journal, const char *host,
-                            struct period window) {
+bool incidents_read_journal(struct incidents *all, struct journals *journal,
+                            const struct host *host, struct period window) {
     struct journal_search search = {.window = window, .all = all};
     journal_read(journal, host, window.from - LOOKBACK_S, window.to,
                  (struct journal_query){JOURNAL_INCIDENTS | JOURNAL_DEVICE | JOURNAL_STATE,
