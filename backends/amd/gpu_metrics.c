@@ -12,7 +12,7 @@ struct place {
     uint16_t stride; /* if set, the array is there once for each partition */
 };
 
-#define AT(metric, ...) [METRIC_##metric] = {__VA_ARGS__}
+#define AT(metric, ...) [METRIC_##metric] = {.offset = __VA_ARGS__}
 
 #define DISCRETE_CLOCKS AT(GFX_CLOCK, 54, 2), AT(MEMORY_CLOCK, 58, 2), AT(FAN_RPM, 72, 2)
 #define SINCE_1_1                                                                                \

@@ -29,7 +29,7 @@ static struct user {
 
 static size_t count, workers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t settled = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t settled; /* made with the first user */
 
 /* A directory that is down often says that there is no such user, so that counts as a failure. */
 static void settle(struct user *user, const struct passwd *entry) {
@@ -112,7 +112,7 @@ static void start_worker(void) {
 static void await_answer(const struct user *user, uint64_t *patience_ns) {
     uint64_t until_ns = now_ns() + *patience_ns;
     struct timespec until = to_timespec(until_ns);
-    while (!user->answered && pthread_cond_clockwait(&settled, &lock, CLOCK_MONOTONIC, &until) == 0)
+    while (!user->answered && pthread_cond_timedwait(&settled, &lock, &until) == 0)
         continue;
     *patience_ns = until_ns - min_u64(now_ns(), until_ns);
 }
@@ -141,6 +141,8 @@ static struct user *find_user(const struct user *question) {
 /* Replaces the question with what is known. */
 static bool ask(struct user *question, uint64_t *patience_ns) {
     pthread_mutex_lock(&lock);
+    if (!count)
+        condition_init(&settled);
     struct user *user = find_user(question);
     user->used_ns = now_ns();
     bool due = user->state == IDLE && user->used_ns >= user->expires_ns && !ask_file(user);

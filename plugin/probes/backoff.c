@@ -188,7 +188,10 @@ bool backoff_side_answered(struct backoff *backoff, uint32_t at, uint64_t took_n
     for (uint32_t i = 0; backoff->status.excluded[at] && i < backoff->status.positions; i++)
         backoff->devices[i].delay.until_ns = 0;
     backoff->status.excluded[at] = NOT_EXCLUDED;
-    device->quick_answers = took_ns < backoff_patience_ns(backoff) ? device->quick_answers + 1 : 0;
+    if (took_ns < backoff_patience_ns(backoff))
+        device->quick_answers++;
+    else
+        device->quick_answers = 0;
     device->isolated = device->times > 1 && device->quick_answers < 3U << device->times;
     if (!device->isolated)
         backoff->good_answers = 1;

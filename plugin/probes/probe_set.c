@@ -125,25 +125,25 @@ static bool has_failed(const struct probe_set *set, const struct child *child) {
 }
 
 static void end_failed_main(struct probe_set *set) {
-    struct child *main = &set->main;
-    const struct progress *progress = main->progress;
+    struct child *child = &set->main;
+    const struct progress *progress = child->progress;
     /* systemd sends SIGTERM to the probes together with collectd; that is no crash. */
-    if (main->ended && progress->signal == SIGTERM)
+    if (child->ended && progress->signal == SIGTERM)
         set->wanted = false;
-    else if (main->input.length > MAX_ANSWER_BYTES)
+    else if (child->input.length > MAX_ANSWER_BYTES)
         refuse_probe(set, "its answer is longer than 8 MiB, which is the limit",
                      "Run it by hand to see why");
-    else if (main->ended && !progress->since_ns)
+    else if (child->ended && !progress->since_ns)
         refuse_probe(set, "it ended at once", "Run it by hand to see why, or restart collectd");
     else {
-        backoff_failed(&set->backoff, main->ended ? EXCLUDED_CRASHED : EXCLUDED_HUNG, progress->at,
+        backoff_failed(&set->backoff, child->ended ? EXCLUDED_CRASHED : EXCLUDED_HUNG, progress->at,
                        progress->positions, progress->signal, now_ns());
-        if (main->ended && child_device(main) >= 0)
+        if (child->ended && child_device(child) >= 0)
             buffer_format(&set->from_sides.notices,
                           "the probe crashed on device %d (signal %d), and was replaced\n",
                           progress->at, progress->signal);
     }
-    leaving_add(&set->leaving, main);
+    leaving_add(&set->leaving, child);
 }
 
 static struct side *free_side(struct probe_set *set) {
