@@ -185,6 +185,13 @@ static void register_reads(uint64_t interval_ns) {
         register_read("ledger", read_ledger, ledger_interval_ns, (user_data_t){0});
 }
 
+/* Before 5.12, this is the only one of our types that collectd's types.db lacks. */
+static void supply_bool(void) {
+    data_source_t value = {.name = "value", .type = DS_TYPE_GAUGE, .min = 0, .max = 1};
+    if (!plugin_get_ds("bool"))
+        plugin_register_data_set(&(data_set_t){.type = "bool", .ds_num = 1, .ds = &value});
+}
+
 /* A failure here fails `collectd -T` but leaves the daemon running; one in configure() would not.
  */
 static int initialize(void) {
@@ -202,6 +209,7 @@ static int initialize(void) {
         return -1;
     }
     running = true;
+    supply_bool();
     main_thread = pthread_self();
     /* A total that is sent more often than it grows would show spikes between zeros. */
     ledger_interval_ns = interval_ns;

@@ -1,6 +1,7 @@
 /* make install and make uninstall, inside the scratch folder. They run in a copy of the tree, since
  * they relink the plugin that other tests are loading. make test-package covers the .deb. */
 #include "tests/support/daemon.h"
+#include "tests/support/stand_in.h"
 
 #define STAGED_CONF "stage/etc/collectd/collectd.conf.d/accel.conf"
 
@@ -86,12 +87,22 @@ static void an_unknown_or_relative_folder_is_refused_before_any_file_is_written(
     assert_int_not_equal(access(scratch("stage"), F_OK), 0);
 }
 
+static void a_collectd_that_lacks_the_type_bool_gets_it_from_the_plugin(void **state) {
+    (void)state;
+    run("grep -vw ^bool /usr/share/collectd/types.db >%s", scratch("types.db"));
+    script("0.reasons=32");
+    daemon_run_briefly((struct daemon){.extra = format("TypesDB \"%s\"", scratch("types.db"))});
+    assert_near(last_of("accel-nvidia0/bool-throttle_thermal"), 1, 0);
+    assert_near(last_of("accel-nvidia1/bool-throttle_thermal"), 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_staged_install_is_whole_and_uninstall_leaves_no_file),
         TEST(edited_settings_outlive_an_upgrade_and_a_removal),
         TEST(under_another_prefix_the_plugin_finds_its_probe),
         TEST(an_unknown_or_relative_folder_is_refused_before_any_file_is_written),
+        TEST(a_collectd_that_lacks_the_type_bool_gets_it_from_the_plugin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
