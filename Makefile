@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 # INSTALL_PACKAGES=no keeps every target from installing the Debian packages that it lacks.
 export INSTALL_PACKAGES ?= yes
-BUILD_PACKAGES := gcc libc6-dev libncurses-dev collectd-core collectd-dev
+BUILD_PACKAGES := gcc libc6-dev libncurses-dev zlib1g-dev collectd-core collectd-dev
 NEED := tests/scripts/need-packages
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
@@ -32,29 +32,32 @@ SCHEMA := $(wildcard plugin/schema/*.c)
 PLUGIN := $(filter-out $(SCHEMA),$(wildcard plugin/*.c plugin/*/*.c))
 PROBE := $(wildcard backends/*.c backends/*/*.c backends/*/*/*.c)
 TOP := $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)
-TOP_LIBS := -pthread -lm -lncursesw -ltinfo
+TOP_LIBS := -pthread -lm -lncursesw -ltinfo -lz -ldl
+# Where the three programs go. make dist builds each architecture in a folder of its own.
+OUT := build
+shipped_objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 objects = $(patsubst %.c,build/$(1)/%.o,$(2))
 
 .PHONY: all help clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: build/accel.so build/accel-probe build/accel-top ## build the plugin and both commands
+all: $(OUT)/accel.so $(OUT)/accel-probe $(OUT)/accel-top ## build the plugin and both commands
 
-build/obj/%.o: %.c Makefile
+$(OUT)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) $(SHIPPED) -c $< -o $@
 
-build/accel.so: $(call objects,obj,$(PLUGIN) $(SCHEMA))
+$(OUT)/accel.so: $(call shipped_objects,$(PLUGIN) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -shared $^ -o $@ -pthread -ldl
 
-build/accel-probe: $(call objects,obj,$(PROBE) $(SCHEMA))
+$(OUT)/accel-probe: $(call shipped_objects,$(PROBE) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -pie $^ -o $@ -pthread -ldl
 
-build/accel-top: $(call objects,obj,$(TOP) $(SCHEMA))
+$(OUT)/accel-top: $(call shipped_objects,$(TOP) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -pie $^ -o $@ $(TOP_LIBS)
 

@@ -20,14 +20,17 @@ TEST_PACKAGES += git groff-base systemd util-linux
 
 .PHONY: install uninstall deb test-package
 
-# The plugin holds the probe's installed path, so another LIBEXECDIR must rebuild it.
-ifneq ($(shell cat build/libexecdir 2>/dev/null),$(LIBEXECDIR))
-.PHONY: build/libexecdir
-endif
-build/libexecdir:
+VERSION := $(shell conf/packaging/version 2>/dev/null)
+objects_with = $(call shipped_objects,$(shell grep -l $(1) $(SCHEMA) $(PLUGIN) $(PROBE) $(TOP)))
+
+# The programs hold these two values. A file of each name changes with it, and so rebuilds them.
+.PHONY: FORCE
+$(OUT)/LIBEXECDIR $(OUT)/VERSION: FORCE
 	@mkdir -p $(@D)
-	@echo '$(LIBEXECDIR)' >$@
-$(call objects,obj,$(shell grep -l INSTALLED_PROBE $(PLUGIN))): build/libexecdir
+	@echo '$($(@F))' | cmp -s - $@ || echo '$($(@F))' >$@
+$(call objects_with,INSTALLED_PROBE): $(OUT)/LIBEXECDIR
+$(call objects_with,ACCEL_VERSION): $(OUT)/VERSION
+$(call objects_with,ACCEL_VERSION): LANGUAGE += -DACCEL_COMMIT='"+$(lastword $(subst +, ,$(VERSION)))"'
 
 install: all ## install under PREFIX and DESTDIR, and enable the plugin
 	@$(PLACES) COLLECTD_CONF='$(COLLECTD_CONF)' conf/packaging/place install

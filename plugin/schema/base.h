@@ -6,7 +6,11 @@
 #include <stdint.h>
 #include <time.h>
 
-#define ACCEL_VERSION "0.1.0"
+/* make adds the commit to the release; see conf/packaging/version. */
+#ifndef ACCEL_COMMIT
+#define ACCEL_COMMIT ""
+#endif
+#define ACCEL_VERSION "0.3.0" ACCEL_COMMIT
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))

@@ -7,7 +7,7 @@
 
 static void copy_tree(void) {
     run("mkdir -p %s && cp -a --parents Makefile LICENSE plugin backends cli conf docs tests "
-        "build/obj build/libexecdir build/accel.so build/accel-probe build/accel-top %s",
+        "build/obj build/LIBEXECDIR build/accel.so build/accel-probe build/accel-top %s",
         scratch("tree"), scratch("tree"));
 }
 

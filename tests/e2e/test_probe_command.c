@@ -235,7 +235,7 @@ static void help_and_version_succeed(void **state) {
     (void)state;
     assert_contains(probe("--help"), " nvidia Library, CudaLibrary");
     assert_int_equal(run_status, 0);
-    assert_string_equal(probe("--version"), "accel-probe " ACCEL_VERSION "\n");
+    assert_string_equal(probe("--version"), format("accel-probe %s", read_file("build/VERSION")));
     assert_int_equal(run_status, 0);
 }
 

@@ -1,4 +1,5 @@
-/* The versions of packages, in repositories that the test makes, as dpkg ranks them. */
+/* The versions of the commands, and of packages, in repositories that the test makes, as dpkg ranks
+ * them. */
 #include "tests/support/test.h"
 
 #define GIT "GIT_CONFIG_GLOBAL=/dev/null git -c user.name=test -c user.email=test@example.org "
@@ -69,11 +70,19 @@ static void a_copy_without_git_goes_by_its_newest_file_even_inside_another_clone
     assert_rises(outer, version_in("full/copy"));
 }
 
+static void both_commands_give_the_version_that_a_package_would_have(void **state) {
+    (void)state;
+    const char *version = run("conf/packaging/version 2>/dev/null");
+    assert_string_equal(run("build/accel-probe --version"), format("accel-probe %s", version));
+    assert_string_equal(run("build/accel-top --version"), format("accel-top %s", version));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_commit_ranks_above_the_last_whatever_its_clock_said),
         TEST(a_shallow_clone_and_an_archive_rank_by_their_commit),
         TEST(a_copy_without_git_goes_by_its_newest_file_even_inside_another_clone),
+        TEST(both_commands_give_the_version_that_a_package_would_have),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
