@@ -10,12 +10,12 @@ CONFDIR ?= $(or $(wildcard $(COLLECTD_CONF:.conf=.d)),$(COLLECTD_CONF:=.d))
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/collectd-accel
-PLACES = $(foreach name,DESTDIR PLUGINDIR CONFDIR LIBEXECDIR BINDIR MANDIR DOCDIR,$(name)='$($(name))')
+PLACES = $(foreach name,OUT DESTDIR PLUGINDIR CONFDIR LIBEXECDIR BINDIR MANDIR DOCDIR,$(name)='$($(name))')
 
-MAINTAINER ?= The collectd-accel authors <collectd-accel@example.org>
+export MAINTAINER ?= The collectd-accel authors <collectd-accel@example.org>
 DEB_PACKAGES = $(BUILD_PACKAGES) binutils dpkg-dev
 
-SCRIPTS += conf/slurm-hook $(shell grep -rl '^\#!/bin/sh' conf/packaging)
+SCRIPTS += conf/slurm-hook tests/package/common $(shell grep -rl '^\#!/bin/sh' conf/packaging conf/kubernetes)
 TEST_PACKAGES += git groff-base systemd util-linux
 
 .PHONY: install uninstall deb test-package
@@ -38,13 +38,13 @@ install: all ## install under PREFIX and DESTDIR, and enable the plugin
 uninstall: ## undo make install
 	@$(PLACES) conf/packaging/place uninstall
 
-deb: ## write build/collectd-accel_*.deb
+deb: ## write build/collectd-accel_*.deb for this system, with its own compiler
 	@$(NEED) $(DEB_PACKAGES)
-	@rm -rf build/deb build/collectd-accel_*.deb
-	@$(MAKE) --no-print-directory $(JOBS) install DESTDIR='$(CURDIR)/build/deb/root' PREFIX=/usr \
-	    PLUGINDIR=/usr/lib/collectd CONFDIR=/etc/collectd/collectd.conf.d
-	@MAINTAINER='$(MAINTAINER)' conf/packaging/debian/assemble build/deb
+	@rm -f build/collectd-accel_*.deb
+	@$(MAKE) --no-print-directory $(JOBS) all PREFIX=/usr
+	@conf/packaging/debian/assemble build $$(dpkg --print-architecture)
 
-test-package: ## as root, install and remove both ways in a private Debian; needs CAPTURES
+test-package: ## as root, install, upgrade and remove in a private Debian; needs CAPTURES
 	@$(NEED) debootstrap git lintian util-linux
+	@$(MAKE) --no-print-directory dist
 	@CAPTURES='$(abspath $(CAPTURES))' tests/package/run $(if $(BASE),'$(BASE)')

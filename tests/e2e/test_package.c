@@ -1,9 +1,10 @@
 /* make install and make uninstall, inside the scratch folder. They run in a copy of the tree, since
- * they relink the plugin that other tests are loading. make test-package covers the .deb. */
+ * they relink the plugin that other tests are loading. tests/package has the packages' tests. */
 #include "tests/support/daemon.h"
 #include "tests/support/stand_in.h"
 
-#define STAGED_CONF "stage/etc/collectd/collectd.conf.d/accel.conf"
+#define STAGED_FOLDER "stage/etc/collectd/collectd.conf.d"
+#define STAGED_CONF STAGED_FOLDER "/accel.conf"
 
 static void copy_tree(void) {
     run("mkdir -p %s && cp -a --parents Makefile LICENSE plugin backends cli conf docs tests "
@@ -33,6 +34,7 @@ static void a_staged_install_is_whole_and_uninstall_leaves_no_file(void **state)
     assert_contains(files, "644 etc/collectd/collectd.conf.d/accel.conf \n");
     assert_contains(files, "755 usr/local/bin/accel-top \n");
     assert_contains(files, "755 usr/local/libexec/collectd-accel/slurm-hook \n");
+    assert_contains(files, "755 usr/local/libexec/collectd-accel/slurm-health-check \n");
     assert_contains(files, " usr/local/bin/accel-probe ../libexec/collectd-accel/accel-probe\n");
     assert_contains(files, "644 usr/local/share/man/man5/collectd-accel.5 \n");
     assert_string_equal(run("find %s -type d ! -perm -055", scratch("stage")), "");
@@ -56,9 +58,31 @@ static void edited_settings_outlive_an_upgrade_and_a_removal(void **state) {
     make_staged("install");
     assert_string_equal(read_file(scratch(STAGED_CONF)), edited);
     assert_contains(make_staged("uninstall"), "Kept your settings");
-    assert_string_equal(run("find %s -name '*.conf'", scratch("stage")), "");
+    assert_string_equal(run("ls %s", scratch(STAGED_FOLDER)), "");
     make_staged("install");
     assert_string_equal(read_file(scratch(STAGED_CONF)), edited);
+}
+
+static void settings_that_an_earlier_release_set_aside_come_back(void **state) {
+    (void)state;
+    copy_tree();
+    write_file(scratch(STAGED_CONF ".removed"), "# edited\n");
+    make_staged("install");
+    assert_string_equal(read_file(scratch(STAGED_CONF)), "# edited\n");
+}
+
+/* RHEL's collectd.conf includes its folder with no filter. */
+static void collectd_starts_after_a_removal_whatever_copies_were_in_its_folder(void **state) {
+    (void)state;
+    struct daemon daemon = {.extra = format("Include \"%s\"", scratch(STAGED_FOLDER))};
+    copy_tree();
+    write_file(scratch(STAGED_CONF), "LoadPlugin accel\n<Plugin accel>\nTimeout 5\n</Plugin>\n");
+    make_staged("install");
+    run("cp %s %s", scratch(STAGED_CONF), scratch(STAGED_CONF "~"));
+    make_staged("uninstall");
+    daemon_configure(&daemon);
+    run("sed -i '/^PluginDir/,$d' %s", scratch("collectd.conf"));
+    run("/usr/sbin/collectd -T -C %s", scratch("collectd.conf"));
 }
 
 static void under_another_prefix_the_plugin_finds_its_probe(void **state) {
@@ -100,6 +124,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_staged_install_is_whole_and_uninstall_leaves_no_file),
         TEST(edited_settings_outlive_an_upgrade_and_a_removal),
+        TEST(settings_that_an_earlier_release_set_aside_come_back),
+        TEST(collectd_starts_after_a_removal_whatever_copies_were_in_its_folder),
         TEST(under_another_prefix_the_plugin_finds_its_probe),
         TEST(an_unknown_or_relative_folder_is_refused_before_any_file_is_written),
         TEST(a_collectd_that_lacks_the_type_bool_gets_it_from_the_plugin),

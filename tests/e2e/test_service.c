@@ -33,7 +33,7 @@ static void systemd_accepts_every_line_of_the_drop_in(void **state) {
 
 static void the_drop_in_narrows_debians_unit_and_widens_collectds_own(void **state) {
     (void)state;
-    const char *expected = "CAP_(DAC_*|FOWNER|IPC_OWNER) CAP_SYSLOG CAP_SYS_PTRACE ";
+    const char *expected = "CAP_(DAC_*|FOWNER|IPC_OWNER) CAP_MKNOD CAP_SYSLOG CAP_SYS_PTRACE ";
     assert_string_equal(capabilities_of(unit_with_drop_in("", "")), expected);
     assert_string_equal(capabilities_of(unit_with_drop_in("CapabilityBoundingSet=", "")), expected);
 }
