@@ -15,6 +15,9 @@ NEED := tests/scripts/need-packages
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wdouble-promotion \
     -Wcast-qual -Wwrite-strings $(WERROR)
+# Older releases of gcc lose sight of a designated initializer that has a compound literal in it.
+WARNINGS += $(if $(filter 8 9 10 11,$(firstword $(subst ., ,$(shell $(CC) -dumpversion 2>/dev/null)))), \
+    -Wno-missing-field-initializers)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -DHAVE_CONFIG_H \
     $(addprefix -isystem $(COLLECTD_INCLUDE),/ /core /daemon) \
     -DINSTALLED_PROBE='"$(LIBEXECDIR)/accel-probe"'
