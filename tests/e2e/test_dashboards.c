@@ -69,9 +69,26 @@ static void the_table_of_hosts_leads_to_the_host_dashboard_of_its_store(void **s
                   ".fieldConfig.overrides[0].properties[1].value[0].url | "
                   "startswith(\"/d/\" + ($board | sub(\"fleet\"; \"host\")) + \"?var-host=\")");
     assert_int_equal(
-        occurrences(look("*", "select(.uid | endswith(\"-host\")) | .templating.list[1].name"),
+        occurrences(look("*", "select(.uid | endswith(\"-host\")) | .templating.list[-1].name"),
                     "host\n"),
         3);
+}
+
+static void the_table_of_hosts_colours_its_states(void **state) {
+    (void)state;
+    assert_panels("*", ".type == \"table\"",
+                  ".fieldConfig.overrides[] | select(.matcher.options == \"State\") | "
+                  "any(.properties[]; .id == \"custom.displayMode\")");
+}
+
+static void graphites_prefix_is_that_of_the_sender_and_follows_the_link_to_a_host(void **state) {
+    (void)state;
+    const char *prefixes =
+        look("graphite", ".templating.list[] | select(.name == \"prefix\").query");
+    const char *sent = run("sed -n 's/^ *Prefix \"\\(.*\\)\"/\\1/p' conf/graphite/sender.conf");
+    assert_string_equal(prefixes, format("%s%s%s%s", sent, sent, sent, sent));
+    assert_panels("graphite", ".type == \"table\"",
+                  ".fieldConfig.overrides[0] | tojson | contains(\"${prefix:queryparam}\")");
 }
 
 /* One that did would miss the devices of every backend that came later. */
@@ -128,6 +145,8 @@ int main(void) {
         TEST(no_panel_has_a_time_range_of_its_own),
         TEST(a_panel_that_is_empty_on_a_healthy_fleet_says_none),
         TEST(the_table_of_hosts_leads_to_the_host_dashboard_of_its_store),
+        TEST(the_table_of_hosts_colours_its_states),
+        TEST(graphites_prefix_is_that_of_the_sender_and_follows_the_link_to_a_host),
         TEST(no_query_or_rule_names_a_vendor),
         TEST(a_panel_has_the_unit_of_its_series),
         TEST(no_graph_bridges_a_gap),

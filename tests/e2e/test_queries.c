@@ -11,6 +11,8 @@ struct answer {
 static const struct answer panels[] = {
     {"fleet/Devices answering/A", "devices=11"},
     {"fleet/Devices lost or hung/A", "devices=1"},
+    {"fleet/Hosts silent/A", "hosts=1"},
+    {"fleet/Silent hosts/A", "n4=1"},
     {"fleet/Devices idle/A", "devices=1"},
     {"fleet/Power drawn/A", "power=1200"},
     {"fleet/Memory in use/A", "memory=88G"},
@@ -31,19 +33,20 @@ static const struct answer panels[] = {
     {"fleet/Devices allocated, held and busy/B", "held=3..4"},
     {"fleet/Devices allocated, held and busy/C", "busy=1.6..2.1"},
     {"fleet/Devices in trouble/A", "worst=0..6"},
-    {"fleet/Devices in trouble/B", "n2.nvidia0=3 n2.nvidia1=3..6"},
-    {"fleet/Xids/A", "n2.nvidia0=2 n2.nvidia1=1"},
-    {"fleet/Resets/A", "n3.amd1=1"},
-    {"fleet/Links down/A", "n2.nvidia1=1"},
-    {"fleet/Uncorrected ECC errors/A", "n2.nvidia0=2"},
-    {"fleet/Ten hottest/A", "n1.nvidia0=70 n2.nvidia0=88 n2.nvidia1=60 n3.amd1=41 n3.amd2=42 "
-                            "n3.amd3=43 n3.amd4=44 n3.amd5=45 n3.amd6=46 n3.amd7=47"},
-    {"fleet/Slowed by heat/A", "n2.nvidia0=1"},
-    {"fleet/Slowed by a hardware brake/A", "n2.nvidia1=1"},
-    {"fleet/Slowed by a narrow PCIe link/A", "n2.nvidia0=1"},
-    {"fleet/Stragglers/A", "n2.nvidia0=1"},
+    {"fleet/Devices in trouble/B", "nvidia0 on n2=3 nvidia1 on n2=3..6"},
+    {"fleet/Xids/A", "nvidia0 on n2=2 nvidia1 on n2=1"},
+    {"fleet/Resets/A", "amd1 on n3=1"},
+    {"fleet/Links down/A", "nvidia1 on n2=1"},
+    {"fleet/Uncorrected ECC errors/A", "nvidia0 on n2=2"},
+    {"fleet/Ten hottest/A",
+     "amd1 on n3=41 amd2 on n3=42 amd3 on n3=43 amd4 on n3=44 amd5 on n3=45 amd6 on n3=46 amd7 on "
+     "n3=47 nvidia0 on n1=70 nvidia0 on n2=88 nvidia1 on n2=60"},
+    {"fleet/Slowed by heat/A", "nvidia0 on n2=1"},
+    {"fleet/Slowed by a hardware brake/A", "nvidia1 on n2=1"},
+    {"fleet/Slowed by a narrow PCIe link/A", "nvidia0 on n2=1"},
+    {"fleet/Stragglers/A", "nvidia0 on n2=1"},
 
-    {"host/$host", "n1 n2 n3"},
+    {"host/$host", "n1 n2 n3 n4"},
     {"host/Models/A", "nvidia0.NVIDIA_A100=1 nvidia1.NVIDIA_A100=1"},
     {"host/State/A", "nvidia0=0..gap..3 nvidia1=0..gap..6"},
     {"host/Slowed by heat/A", "nvidia0=1..gap..1 nvidia1=0..gap..0"},
@@ -98,7 +101,7 @@ static const struct answer panels[] = {
     {"jobs/Twenty jobs with the most energy/A", "slurm_123=231.4 slurm_124=16.67 slurm_125=49.58"},
     {"jobs/Energy of $job/A", "energy=231.4"},
     {"jobs/User/A", "ann=1"},
-    {"jobs/Devices/A", "n1.nvidia0=1 n2.nvidia0=1"},
+    {"jobs/Devices/A", "nvidia0 on n1=1 nvidia0 on n2=1"},
     {"jobs/Power/A", "power=700"},
     {"jobs/Devices allocated, held and busy/A", "allocated=2"},
     {"jobs/Devices allocated, held and busy/B", "held=2"},
@@ -120,10 +123,17 @@ static const struct answer in_longer_steps[] = {
     {"host/Xids and resets a minute/A", "nvidia0.xids=0..gap..2 nvidia1.xids=0..gap..2"},
 };
 
+/* InfluxDB gives this one as a table, with a column for the device and one for its host. */
+static const struct answer as_table[] = {
+    {"fleet/Ten hottest/A", "amd1.n3=41 amd2.n3=42 amd3.n3=43 amd4.n3=44 amd5.n3=45 amd6.n3=46 "
+                            "amd7.n3=47 nvidia0.n1=70 nvidia0.n2=88 nvidia1.n2=60"},
+};
+
 /* Over reads 6 to 36, before the trouble. An empty answer is what a panel shows as "none". */
 static const struct answer earlier[] = {
     {"fleet/Devices answering/A", "devices=12"},
     {"fleet/Devices lost or hung/A", "devices=0"},
+    {"fleet/Silent hosts/A", "n4=1"},
     {"fleet/Power drawn/A", "power=1400"},
     {"fleet/Memory in use/A", "memory=108G"},
     {"fleet/Hosts/A", "host=n1 column=State=0 host=n2 column=State=0 host=n3 column=State=0"},
@@ -332,14 +342,27 @@ struct request {
     long from_s, to_s;
 };
 
-/* These three ask as Grafana does. A graph gets fewer points than there are values, as over a long
+/* These ask as Grafana does. A graph gets fewer points than there are values, as over a long
  * range. */
-static char *ask_graphite(struct request request) {
+static char *ask_graphite_under(const char *prefix, struct request request) {
+    char *query = replaced(request.query, "${prefix}", prefix);
+    if (text_starts(query, "expand(")) {
+        text_cut(&query, '(');
+        return site_graphite("metrics/expand", format("query=%s", text_cut(&query, ')')));
+    }
     if (request.kind == VARIABLE)
-        return site_graphite("metrics/find", format("format=nodelist\nquery=%s", request.query));
+        return site_graphite("metrics/find", format("format=nodelist\nquery=%s", query));
     return site_graphite("render",
                          format("format=json\nmaxDataPoints=30\nfrom=%ld\nuntil=%ld\ntarget=%s",
-                                request.from_s, request.to_s, request.query));
+                                request.from_s, request.to_s, query));
+}
+
+static char *ask_graphite(struct request request) {
+    return ask_graphite_under("collectd.", request);
+}
+
+static char *ask_graphite_under_a_longer_prefix(struct request request) {
+    return ask_graphite_under("site.gpu.", request);
 }
 
 static char *ask_influxdb(struct request request) {
@@ -390,16 +413,25 @@ static void examine(struct exam exam, char *rows, char *(*ask)(struct request), 
 
 static void the_graphite_dashboards_show_what_happened(void **state) {
     (void)state;
-    examine((struct exam){.answers = panels,
-                          .count = COUNT_OF(panels),
-                          .exceptions = in_longer_steps,
-                          .exception_count = COUNT_OF(in_longer_steps)},
-            queries_of("graphite", "*"), ask_graphite, site.end_s - 900, site.end_s);
+    struct exam exam = {.answers = panels,
+                        .count = COUNT_OF(panels),
+                        .exceptions = in_longer_steps,
+                        .exception_count = COUNT_OF(in_longer_steps)};
+    /* web1 has no accelerators, so the list of hosts must lack it. */
+    run("cd %s && mkdir -p collectd/web1/load site && ln -s ../collectd site/gpu",
+        scratch("whisper"));
+    run("find %s -type f -exec touch -d '20 minutes ago' {} +", scratch("whisper/collectd/n4"));
+    examine(exam, queries_of("graphite", "*"), ask_graphite, site.end_s - 900, site.end_s);
+    examine(exam, queries_of("graphite", "*"), ask_graphite_under_a_longer_prefix, site.end_s - 900,
+            site.end_s);
 }
 
 static void the_influxdb_dashboards_show_what_happened(void **state) {
     (void)state;
-    examine((struct exam){.answers = panels, .count = COUNT_OF(panels)},
+    examine((struct exam){.answers = panels,
+                          .count = COUNT_OF(panels),
+                          .exceptions = as_table,
+                          .exception_count = COUNT_OF(as_table)},
             queries_of("influxdb", "*"), ask_influxdb, site.end_s - 900, site.end_s);
 }
 
@@ -416,6 +448,16 @@ static void the_fleet_dashboards_follow_the_time_range(void **state) {
     (void)state;
     struct exam exam = {.answers = earlier, .count = COUNT_OF(earlier), .partial = true};
     long from_s = site.end_s - 1140, to_s = site.end_s - 840;
+    examine(exam, queries_of("graphite", "fleet"), ask_graphite, from_s, to_s);
+    examine(exam, queries_of("influxdb", "fleet"), ask_influxdb, from_s, to_s);
+    examine(exam, queries_of("prometheus", "fleet"), ask_prometheus, from_s, to_s);
+}
+
+static void no_host_is_silent_before_it_has_died(void **state) {
+    (void)state;
+    const struct answer none[] = {{"fleet/Hosts silent/A", ""}, {"fleet/Silent hosts/A", ""}};
+    struct exam exam = {.answers = none, .count = COUNT_OF(none), .partial = true};
+    long from_s = site.end_s - 1500, to_s = site.end_s - 1170;
     examine(exam, queries_of("graphite", "fleet"), ask_graphite, from_s, to_s);
     examine(exam, queries_of("influxdb", "fleet"), ask_influxdb, from_s, to_s);
     examine(exam, queries_of("prometheus", "fleet"), ask_prometheus, from_s, to_s);
@@ -499,6 +541,7 @@ int main(void) {
         cmocka_unit_test(the_influxdb_dashboards_show_what_happened),
         cmocka_unit_test(the_prometheus_dashboards_show_what_happened),
         cmocka_unit_test(the_fleet_dashboards_follow_the_time_range),
+        cmocka_unit_test(no_host_is_silent_before_it_has_died),
         cmocka_unit_test(the_queries_in_the_manual_answer_their_questions),
         cmocka_unit_test(every_recording_rule_gives_its_values_and_labels),
         cmocka_unit_test(every_alert_picks_out_what_it_is_for),

@@ -42,6 +42,7 @@ def in_words($calc; $alias; $rename):
     if type == "array" then
         map("\(.target)=\(.datapoints | map(.[0]) | reduced($calc))")
     elif .nodes then .nodes | map(capture($alias).name)
+    elif $calc == "" and (.results[0] | type) == "string" then .results | map(capture($alias).name) | unique
     elif .status == "error" then error(.error)
     elif .data | type == "array" then .data
     elif .data then .data.result | map("\(prometheus_label($alias))=\(prometheus_values | reduced($calc))")

@@ -91,6 +91,14 @@ static void send_conditions(const struct card *card, unsigned number, int read) 
         send_condition("accel_part-nvidia0_mig1", "idle", read, false);
 }
 
+/* It shows only what is left of a host that has died. */
+static void play_dead_host(void) {
+    feed.host = "n4";
+    for (int read = 0; read <= 3; read++)
+        forward(&(struct sent){"accel_backend-nvidia/count-devices", .last = 8,
+                               .time_ns = feed.first_ns + read * SECOND_NS * RIG_INTERVAL_S});
+}
+
 /* The readings that only n2's cards have. */
 static void add_details(struct sample *sample, const struct card *card, int read) {
     uint64_t links_down = card->lost_from && read >= 100 ? 1 : 0;
@@ -234,6 +242,7 @@ int site_setup(void **state) {
         play_host(format("n%d", host), influxdb.port);
         check_scrapes(prometheus.port);
     }
+    play_dead_host();
     fake_output_tap = NULL;
     close(feed.socket);
     fclose(feed.scrapes);

@@ -20,7 +20,9 @@
  * at read 90.
  *
  * slurm_123 and slurm_125 were allocated their devices, in the account lab. slurm_125 also has n3's
- * amd0, which it does not use. On n3, the add-on backend amd_counters is critical. */
+ * amd0, which it does not use. On n3, the add-on backend amd_counters is critical.
+ *
+ * A fourth host, n4, has sent only its number of devices, and dies after read 3. */
 #pragma once
 
 #include "tests/support/receivers.h"

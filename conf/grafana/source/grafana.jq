@@ -41,6 +41,9 @@ def override($column; $properties):
     {matcher: {id: "byName", options: $column},
      properties: ($properties | without_nulls | to_entries | map({id: .key, value}))};
 
+# A table ignores the colours of its mappings unless its cells have a mode.
+def coloured_words: {mappings: (.words | mappings), "custom.displayMode": "color-background"};
+
 # Each answer is named "host=HOST column=TITLE", in every store, and becomes one cell.
 def table_looks: {
     transformations: [
@@ -50,8 +53,9 @@ def table_looks: {
          options: {rowField: "host", columnField: "column", valueField: "Last", emptyValue: "null"}}],
     overrides: [
         override("host\\column"; {displayName: "Host", links: [{title: "Show this host",
-            url: "/d/accel-\($store)-host?var-host=${__value.raw}&${source:queryparam}&${__url_time_range}"}]}),
-        (.queries[] | override(.column; {unit, mappings: (.words | if . then mappings else null end)}))]};
+            url: ("/d/accel-\($store)-host?var-host=${__value.raw}&${source:queryparam}&${__url_time_range}"
+                 + if $store == "graphite" then "&${prefix:queryparam}" else "" end)}]}),
+        (.queries[] | override(.column; {unit} + if .words then coloured_words else {} end))]};
 
 def looks:
     if .type == "stat" then stat_looks
@@ -96,6 +100,9 @@ def placed:
 
 def variables:
     {name: "source", "label": "Data source", type: "datasource", query: $store},
+    (select($store == "graphite")
+     | {name: "prefix", "label": "Prefix", type: "textbox", query: "collectd.",
+        description: "The Prefix of collectd's write_graphite, with its last dot."}),
     (.variable // empty | .name as $name
      | {name, type: "query", datasource: source, refresh: 1, sort: 7}
        + (all_series[.series] | variable_query($store; $name)));

@@ -6,6 +6,7 @@
 #   latest    its last value in the range, even if it ended earlier
 #   peak      its highest value in the range
 #   gained    what a total gained in the range
+#   silent    1 for each host that had it in the day before the end of the range, and has it no more
 # It has one answer for each value of `per` ("host", "name" and "detail"), and joins the rest by
 # `join`: "sum" unless it says "mean" or "max". `text` follows the answer's name. `above` and `top`
 # keep only some answers, and `times` and `divide` change the unit. A query covers only the host or
@@ -17,6 +18,7 @@ def at_end($series; $per): query("at_end"; $series; $per);
 def latest($series; $per): query("latest"; $series; $per);
 def peak($series; $per): query("peak"; $series; $per) + {join: "max"};
 def gained($series; $per): query("gained"; $series; $per);
+def silent($series; $per): query("silent"; $series; $per);
 def named($text): . + {text: $text};
 
 def panel($type; $title; $unit; $queries): {type: $type, title: $title, unit: $unit, queries: $queries};
@@ -46,8 +48,12 @@ def use_of($owner):
           [("allocated", "held", "busy") as $use | graph("\($owner)_\($use)"; []) | named($use)])
     | about("Allocated devices were given to a job, held ones have a process, and busy is their load.");
 
+def about_silent:
+    about("Hosts that reported in the day before the end of the time range, and then stopped. No other figure for that time includes them.");
+
+# A panel cuts a long name short at its end, so the device comes before its host.
 def fleet:
-    ["host", "name"] as $device
+    ["name", "host"] as $device
     | def now($title; $unit; $series; $text):
           stat($title; $unit; at_end($series; []) | named($text)) | about("At the end of the time range.");
       def incidents($title; $query):
@@ -58,9 +64,12 @@ def fleet:
     {name: "fleet", range: "3h", refresh: "1m", rows: [
         row(4; [now("Devices answering"; "none"; "answering"; "devices"),
                 (now("Devices lost or hung"; "none"; "missing"; "devices") | red_from(1)),
+                (stat("Hosts silent"; "none"; silent("answering"; []) | named("hosts"))
+                 | red_from(1) | often_empty | about_silent),
                 (now("Devices idle"; "none"; "idle"; "devices") | about_idle),
                 now("Power drawn"; "watt"; "power"; "power"),
                 now("Memory in use"; "bytes"; "memory"; "memory")]),
+        row(3; [names("Silent hosts"; silent("answering"; ["host"])) | red_from(1) | often_empty | about_silent]),
         row(9; [panel("table"; "Hosts"; "none"; [
                     column("State"; "none"; "state"; "max") + {words: state_words},
                     column("Devices"; "none"; "answering"; "sum"),
@@ -149,7 +158,7 @@ def jobs:
                  | about("Of the jobs seen in this time range: all their energy since they started.")]),
         row(4; [stat("Energy of $job"; "watth"; latest("job_energy_so_far"; []) | named("energy")),
                 names("User"; peak("job_user"; ["detail"])),
-                names("Devices"; peak("job_device"; ["host", "detail"]))]),
+                names("Devices"; peak("job_device"; ["detail", "host"]))]),
         row(8; [lines("Power"; "watt"; [graph("job_energy"; []) | named("power")]),
                 use_of("job"),
                 lines("Memory used"; "bytes"; [graph("job_memory"; []) | named("memory")])])]};

@@ -6,7 +6,8 @@ def wrap($condition; $before; $after): if $condition then $before + . + $after e
 
 # The name of an answer, given how the store writes each of `per`.
 def answer_name(key):
-    ([.per[] | key] | join(".")) as $keys
+    (if .per | last == "host" then " on " else "." end) as $between
+    | ([.per[] | key] | join($between)) as $keys
     | if .column then "host=\($keys) column=\(.column)"
       else [$keys, .text] | map(select(. and . != "")) | join(".") end;
 
@@ -18,23 +19,31 @@ def unwanted:
     else null end;
 
 def graphite_path:
-    "collectd.\(.host // "*").\(.plugin)-\(.name // "*").\(.type)-\(.instance)\(if .detail then "*" else "" end)";
+    "${prefix}\(.host // "*").\(.plugin)-\(.name // "*").\(.type)-\(.instance)\(if .detail then "*" else "" end)";
 
+# The window of movingMax makes Graphite read the day before the range too.
+def graphite_silent:
+    "groupByNodes(isNonNull(keepLastValue(\(.), 2)), 'max', -3)"
+    | "currentAbove(movingMax(currentBelow(\(.), 0), '1d'), 0)";
+
+# A prefix may have any number of dots, so the parts of a name are counted from its end.
 def graphite:
     . as $q
     | {sum: "sum", mean: "average", max: "max"}[.join] as $join
-    | {host: [1, ""], name: [2, .plugin + "-"], detail: [3, "\(.type)-\(.instance)"]} as $nodes
+    | {host: [-3, ""], name: [-2, .plugin + "-"], detail: [-1, "\(.type)-\(.instance)"]} as $nodes
     | ((.times // 1) / (.divide // 1)) as $factor
     | {graph: .thin, at_end: "last", latest: "last", peak: "max"}[.how] as $thin
     | (answer_name(. as $key | "\\\(($q.per | index($key)) + 1)")) as $name
     | graphite_path
     | wrap($q | unwanted; "exclude("; ", '[.]\($q.plugin)-\($q | unwanted)[.]')")
     | wrap($q.how == "graph" and $q.above; "removeBelowValue("; ", \($q.above + 1))")
-    | "removeEmptySeries(\(.))"
+    | wrap($q.how != "silent"; "removeEmptySeries("; ")")
     # The newest step lacks the hosts that have not yet reported in it.
     | wrap($q.how == "at_end"; "keepLastValue("; ", 2)")
     | wrap($q.how == "latest"; "keepLastValue("; ")")
+    | if $q.how == "silent" then graphite_silent else . end
     | if $q.per == [] then "\($join)Series(\(.))"
+      elif $q.how == "silent" then .
       else "groupByNodes(\(.), '\($join)', \($q.per | map("\($nodes[.][0])") | join(", ")))" end
     | wrap($q.how == "gained"; "sortByMaxima(hitcount("; ", '10y'))")
     | wrap($factor != 1; "scale("; ", \($factor))")
@@ -57,8 +66,16 @@ def influx_filter:
      (.name // empty | "instance =~ /^\(.)$/"),
      (unwanted // empty | "instance !~ /^\(.)$/"),
      (select(.how == "graph" and .above) | "value > \(.above)"),
-     if .how == "at_end" then "time > ${__to}ms - 1m AND time <= ${__to}ms" else "$timeFilter" end]
+     if .how == "at_end" then "time > ${__to}ms - 1m AND time <= ${__to}ms"
+     elif .how == "silent" then "time > ${__to}ms - 1d AND time <= ${__to}ms"
+     else "$timeFilter" end]
     | join(" AND ");
+
+# A host that still reports is counted twice: for the last day, and for the last minute.
+def influx_silent:
+    [(., . + {how: "at_end"})
+     | "(SELECT last(value) AS v FROM \(.plugin)_value WHERE \(influx_filter) GROUP BY host)"]
+    | "SELECT v FROM (SELECT count(v) AS v FROM \(join(", ")) GROUP BY host) WHERE v = 1 GROUP BY host";
 
 # Each series is first brought to one value, or one for each step, and only then joined with others.
 def influxdb:
@@ -73,6 +90,7 @@ def influxdb:
           + "WHERE $timeFilter \($steps)"
       elif .how == "graph" then "SELECT \(.thin // "mean")(value) AS v \($source) \($steps)"
       elif .how == "gained" then "SELECT non_negative_difference(value) AS v \($source) GROUP BY \($each)"
+      elif .how == "silent" then influx_silent
       elif .how == "peak" then "SELECT max(value) AS v \($source) GROUP BY \($each)"
       else "SELECT last(value) AS v \($source) GROUP BY \($each)" end
     | "SELECT \($joined) AS v FROM (\(.))"
@@ -112,6 +130,7 @@ def prometheus:
        at_end: $values,
        latest: "last_over_time(\($values)[$__range])",
        peak: "max_over_time(\($values)[$__range])",
+       silent: "group by (host) (last_over_time(\($values)[1d])) unless group by (host) (\($values))",
        gained: "increase(\(prometheus_selector(.total))[$__range])"}[.how]
     | "\($q.join | sub("mean"; "avg"))\($labels | wrap(. != ""; " by ("; ") "))(\(.))"
     # increase() stretches a count of events to the edges of the range.
@@ -130,8 +149,8 @@ def target($store):
 # What lists the values of the variable `$name`, given a series that every such host or job has.
 def variable_query($store; $name):
     {graphite: {
-         host: {query: "collectd.*"},
-         job: {query: "collectd.*.accel_job-*", regex: "/^accel_job-([^_].*)/"}}[$name],
+         host: {query: "expand(${prefix}*.accel_backend-*)", regex: "/([^.]+)[.]accel_backend-[^.]+$/"},
+         job: {query: "${prefix}*.accel_job-*", regex: "/^accel_job-([^_].*)/"}}[$name],
      influxdb: {query: {
          host: "SHOW TAG VALUES FROM \(.plugin)_value WITH KEY = host",
          job: "SHOW TAG VALUES FROM \(.plugin)_value WITH KEY = instance WHERE instance !~ /^_/"}[$name]},
