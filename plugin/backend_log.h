@@ -1,9 +1,9 @@
 /* What the log says of a backend: each cause once, and once more when it clears. */
 #pragma once
 
-#include "plugin/alerts.h"
-#include "plugin/probes/backoff.h"
+#include "plugin/complaint.h"
 #include "plugin/schema/vendor.h"
+#include "plugin/status.h"
 
 struct backend_log {
     struct complaint trouble, denial, leak, unkillable, slowness, kernel;

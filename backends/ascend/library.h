@@ -3,6 +3,7 @@
 
 #include "backends/ascend/api.h"
 #include "backends/ascend/chip.h"
+#include "backends/ascend/results.h"
 #include "backends/shared/timing.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
@@ -33,7 +34,8 @@ extern struct dcmi dcmi;
 /* Drivers have grown these structures without renaming the calls, so each gets room to spare.
  * Start it as {0}. */
 union npu_reply {
-    char room[1024];
+    char room[2048];
+    struct npu_label label;
     struct npu_model model;
     struct npu_pci pci;
     struct npu_die die;
@@ -49,9 +51,6 @@ union npu_reply {
 /* Leaves FAULT_ABSENT only if there is no library. */
 void dcmi_open(struct fault *fault);
 
-enum status dcmi_status(int result);
-/* What went wrong and what to do, with the code. Valid until the next call. */
-const char *dcmi_explain(int result);
 /* Notes what a call's result says of the chip. */
 enum status dcmi_result(struct chip *chip, struct sample *sample, int result);
 
