@@ -69,29 +69,6 @@ static void send_add_on(int read) {
                            .time_ns = time_ns});
 }
 
-static void send_condition(const char *source, const char *condition, int read, bool holds) {
-    struct sent series = {.last = holds,
-                          .time_ns = feed.first_ns + read * SECOND_NS * RIG_INTERVAL_S};
-    text_format(series.name, sizeof series.name, "%s/bool-%s", source, condition);
-    forward(&series);
-}
-
-/* The conditions that follow from site.h, for a plugin that does not send them itself. */
-static void send_conditions(const struct card *card, unsigned number, int read) {
-    char device[NAME_SIZE];
-    text_format(device, sizeof device, "accel-%s%u", vendors[card->vendor].name, number);
-    if (sent("%s/bool-idle", device).count)
-        return;
-    send_condition(device, "idle", read, card->utilization == 0 && read >= 6);
-    if (strcmp(card->host, "n2") != 0)
-        return;
-    send_condition(device, "pcie_narrow", read, card->ailing && read >= 18);
-    send_condition(device, "straggler", read, card->ailing && read >= 66 && read < 105);
-    if (card->ailing)
-        send_condition("accel_part-nvidia0_mig1", "idle", read, false);
-}
-
-/* It shows only what is left of a host that has died. */
 static void play_dead_host(void) {
     feed.host = "n4";
     for (int read = 0; read <= 3; read++)
@@ -173,11 +150,6 @@ static void play_host(const char *host, int influx_port) {
                     add_card(card, copy, read);
         add_events(host, read);
         rig_read();
-        unsigned number = 0;
-        for (const struct card *card = cards; card < cards + COUNT_OF(cards); card++)
-            if (strcmp(card->host, host) == 0 && (!card->lost_from || read < card->lost_from))
-                for (unsigned copy = 0; copy < card->copies; copy++)
-                    send_conditions(card, number++, read);
         if (strcmp(host, "n3") == 0)
             send_add_on(read);
         /* This is far faster than life, and UDP does not wait. */
