@@ -206,6 +206,7 @@ static void work_through(struct reader *reader, struct backend_read *backend, ui
                                   .config = reader->config,
                                   .has_kernel_log = !reader->kernel_log_error,
                                   .same_boot = saved->same_boot};
+    state_follow_clock(saved, backend->unix_ns / SECOND_NS);
     send_ledger_if_due(reader, backend);
     match_devices(reader, backend);
     if (!health_follow(&saved->health, reader->registry))

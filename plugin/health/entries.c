@@ -160,8 +160,7 @@ static void enter_span(struct journal *journal, struct device_health *health,
 static void begin_state(struct buffer *out, const struct journal *journal, enum journal_key whose,
                         const struct source *source, enum state state, const char *reason) {
     out->length = 0;
-    line_start(out, JOURNAL_STATE, journal->host);
-    line_number(out, KEY_time, source->time_ns / SECOND_NS);
+    journal_start_line(journal, JOURNAL_STATE, source->time_ns / SECOND_NS, out);
     line_number(out, KEY_interval, (source->interval_ns + SECOND_NS - 1) / SECOND_NS);
     line_text(out, whose, source->instance);
     if (state != STATE_UNKNOWN)

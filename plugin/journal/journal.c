@@ -2,32 +2,55 @@
 
 #include "plugin/output.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_WAITING_BYTES (4U << 20)
 /* Rounding to seconds must leave no holes between reads. */
 #define ROUNDING_S 2
-/* A clock that steps back by more was wrong before, and waiting for it would spoil the books. */
-#define LONGEST_WAIT_S (UINT64_C(7) * 24 * HOUR_S)
+
+void journal_draw_writer(struct journal *journal) {
+    uint32_t number = (uint32_t)now_ns();
+    if (getentropy(&number, sizeof number) != 0)
+        output_log(LOG_WARNING, "JournalDir: no random number for the writer: %s", strerror(errno));
+    text_format(journal->writer, sizeof journal->writer, "%08" PRIx32, number);
+    journal->to_s = journal->floor_s = 0;
+}
 
 void journal_init(struct journal *journal, const char *host) {
     text_printable(journal->host, sizeof journal->host, host);
     for (char *at = journal->host; *at; at++)
         if (strchr("/ ", *at) || (*at == '.' && at == journal->host))
             *at = '_';
+    if (!*journal->writer)
+        journal_draw_writer(journal);
+}
+
+static void tell_of_records(const struct record_sum *sum, const char *fate) {
+    if (sum->records)
+        output_log(LOG_ERR,
+                   "JournalDir: %" PRIu64 " records with %.3f kWh, between the Unix times %" PRIu64
+                   " and %" PRIu64 ", %s",
+                   sum->records, (double)sum->energy_mj / 3.6e9, sum->from_s, sum->to_s, fate);
 }
 
 static void tell_of_dropped(struct journal *journal) {
-    if (!journal->dropped.records)
-        return;
-    output_log(LOG_ERR,
-               "JournalDir: %" PRIu64 " records with %.3f kWh were dropped, between the Unix times "
-               "%" PRIu64 " and %" PRIu64,
-               journal->dropped.records, (double)journal->dropped.energy_mj / 3.6e9,
-               journal->dropped.from_s, journal->dropped.to_s);
-    memset(&journal->dropped, 0, sizeof journal->dropped);
+    tell_of_records(&journal->dropped, "were dropped");
+    journal->dropped = (struct record_sum){0};
+}
+
+void journal_tell_of_waiting(const struct journal *journal, const char *fate) {
+    struct record_sum sum = {.from_s = UINT64_MAX};
+    for (const char *line = buffer_text(&journal->closed); *line; line = line_after(line)) {
+        sum.records++;
+        sum.energy_mj += line_find_number(line, KEY_energy_mj);
+        sum.from_s = min_u64(sum.from_s, line_time_s(line));
+        sum.to_s = max_u64(sum.to_s, max_u64(line_time_s(line), line_find_number(line, KEY_to)));
+    }
+    tell_of_records(&sum, fate);
 }
 
 void journal_free(struct journal *journal) {
@@ -42,14 +65,22 @@ void record_free(struct record *record) {
     buffer_free(&record->details);
 }
 
+void journal_start_line(const struct journal *journal, enum journal_kind kind, uint64_t time_s,
+                        struct buffer *out) {
+    line_start(out, kind, journal->host);
+    line_number(out, KEY_time, time_s);
+    line_text(out, KEY_writer, journal->writer);
+}
+
 static void print_record(const struct journal *journal, const struct record *record, bool for_now,
                          struct buffer *out) {
-    line_start(out, record->kind, journal->host);
     if (record->kind & JOURNAL_SPANS) {
+        line_start(out, record->kind, journal->host);
         line_number(out, KEY_from, record->from_s);
         line_number(out, KEY_to, record->to_s);
+        line_text(out, KEY_writer, journal->writer);
     } else {
-        line_number(out, KEY_time, record->from_s);
+        journal_start_line(journal, record->kind, record->from_s, out);
     }
     buffer_add(out, buffer_text(&record->names));
     buffer_add(out, buffer_text(&record->details));
@@ -140,6 +171,8 @@ void journal_put(struct page *page, const struct record *episode) {
 }
 
 size_t journal_add(struct journal *journal, struct page *page, const struct record *addition) {
+    if (page->to_s > journal->to_s) /* it is an earlier writer's */
+        page->to_s = journal->floor_s;
     uint64_t from_s = addition->from_s <= page->to_s + ROUNDING_S ? page->to_s : addition->from_s;
     uint64_t to_s = max_u64(addition->to_s, from_s);
     struct figures left = addition->figures;
@@ -160,7 +193,7 @@ size_t journal_add(struct journal *journal, struct page *page, const struct reco
 }
 
 /* A record that ends after `now_s` stays open, so that a later one cannot have its start. */
-static void close_records(struct journal *journal, struct page *page, uint64_t now_s) {
+void journal_turn(struct journal *journal, struct page *page, uint64_t now_s) {
     size_t kept = 0;
     for (struct record *it = page->records; it && it < page->records + page->count; it++) {
         bool is_billed = it->kind & (JOURNAL_USE | JOURNAL_DEVICE);
@@ -180,16 +213,9 @@ static void close_records(struct journal *journal, struct page *page, uint64_t n
     page->count = kept;
 }
 
-void journal_turn(struct journal *journal, struct page *page, uint64_t now_s) {
-    bool was_wrong = page->to_s > now_s + LONGEST_WAIT_S;
-    close_records(journal, page, was_wrong ? UINT64_MAX : now_s);
-    if (was_wrong)
-        journal->to_s = journal->floor_s = page->to_s = now_s;
-}
-
 void journal_close(struct journal *journal, struct page *page) {
-    close_records(journal, page, UINT64_MAX);
-    journal->floor_s = max_u64(journal->floor_s, page->to_s);
+    journal_turn(journal, page, UINT64_MAX);
+    journal->floor_s = max_u64(journal->floor_s, min_u64(page->to_s, journal->to_s));
 }
 
 void journal_free_page(struct journal *journal, struct page *page) {

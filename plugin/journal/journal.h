@@ -5,6 +5,8 @@
 #include "plugin/journal/figures.h"
 #include "plugin/journal/line.h"
 
+#define WRITER_SIZE 9 /* eight hex digits */
+
 /* What a read adds to a record, or the record itself. Times are Unix times. */
 struct record {
     enum journal_kind kind;
@@ -25,21 +27,27 @@ struct page {
     struct buffer present; /* its lines that are only for now.log */
 };
 
+/* What the log says of records that are not on the disk. */
+struct record_sum {
+    uint64_t records, energy_mj, from_s, to_s;
+};
+
 struct journal {
-    char host[256];       /* empty if no journal is kept */
-    uint64_t to_s;        /* the latest end of any record */
-    uint64_t floor_s;     /* the same, of the pages that are gone; a new page starts there */
-    struct buffer closed; /* lines that are not known to be on the disk */
-    uint64_t written;     /* the bytes that came before those */
-    struct {
-        uint64_t records, energy_mj, from_s, to_s;
-    } dropped;
+    char host[256];           /* empty if no journal is kept */
+    char writer[WRITER_SIZE]; /* part of each record's identity, and of each file's name */
+    uint64_t to_s;            /* the latest end of any record */
+    uint64_t floor_s;         /* the same, of the pages that are gone; a new page starts there */
+    struct buffer closed;     /* lines that are not known to be on the disk */
+    uint64_t written;         /* the bytes that came before those */
+    struct record_sum dropped;
     struct allowances events;
 };
 
-/* The host's name becomes that of a folder. */
+/* The host's name becomes that of a folder. It draws a writer, unless the state file gave one. */
 void journal_init(struct journal *journal, const char *host);
 void journal_free(struct journal *journal);
+/* No record may be open. Those that follow are free to start at any time. */
+void journal_draw_writer(struct journal *journal);
 
 /* Adds the figures to the records of that name, hour by hour. Gives how many it had to open. */
 size_t journal_add(struct journal *journal, struct page *page, const struct record *addition);
@@ -56,6 +64,12 @@ void record_free(struct record *record);
 /* So many bytes in all have reached the disk. */
 void journal_confirm(struct journal *journal, uint64_t written);
 
+/* Logs how much waits for the disk, if anything does, and then `fate`. */
+void journal_tell_of_waiting(const struct journal *journal, const char *fate);
+
+/* Starts the line of a record that has a `time`. */
+void journal_start_line(const struct journal *journal, enum journal_kind kind, uint64_t time_s,
+                        struct buffer *out);
 /* Prints the open records: for now.log, or else as they would be closed. */
 void journal_print(const struct journal *journal, const struct page *page, bool for_now,
                    struct buffer *out);

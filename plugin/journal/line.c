@@ -42,13 +42,35 @@ void line_level(struct buffer *out, enum journal_key key, double value) {
 }
 
 bool line_is_of(const char *line, unsigned kinds) {
+    if (!text_starts(line, "kind="))
+        return false;
+    line += strlen("kind=");
     for (unsigned i = 0; i < JOURNAL_KINDS; i++) {
-        char start[32];
-        text_format(start, sizeof start, "kind=%s ", journal_kind_names[i]);
-        if (kinds >> i & 1 && text_starts(line, start))
+        const char *name = journal_kind_names[i];
+        if (kinds >> i & 1 && text_starts(line, name) && line[strlen(name)] == ' ')
             return true;
     }
     return false;
+}
+
+const char *line_after(const char *line) {
+    const char *end = strchrnul(line, '\n');
+    return *end ? end + 1 : end;
+}
+
+uint64_t line_find_number(const char *line, enum journal_key key) {
+    char start[32];
+    text_format(start, sizeof start, " %s=", journal_key_names[key]);
+    bool quoted = false;
+    for (const char *at = line; *at && *at != '\n'; at++) {
+        if (!quoted && text_starts(at, start))
+            return strtoull(at + strlen(start), NULL, 10);
+        if (*at == '\\' && at[1] != '\n' && at[1])
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+    }
+    return 0;
 }
 
 /* Neither the kind nor the host has a blank. */

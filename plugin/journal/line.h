@@ -13,6 +13,10 @@ void line_number(struct buffer *out, enum journal_key key, uint64_t value);
 /* To a tenth. NaN is left out. */
 void line_level(struct buffer *out, enum journal_key key, double value);
 
+/* Where the next line starts, or the text ends. */
+const char *line_after(const char *line);
+/* 0 if the line lacks the key. */
+uint64_t line_find_number(const char *line, enum journal_key key);
 /* The time that follows the host in a line; 0 if there is none. */
 uint64_t line_time_s(const char *line);
 /* Whether the line is of one of these kinds. */

@@ -4,8 +4,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Whatever the umask, only collectd's user may write. */
+#define FILE_MODE 0644
+#define FOLDER_MODE 0755
 
 /* Not every file system can, and then nothing more can be done. */
 static void sync_folder_of(const char *path) {
@@ -24,12 +29,13 @@ static int write_and_close(int fd, const struct buffer *text, bool durable) {
 }
 
 /* O_EXCL, so that root never writes through a link that someone has put there. */
-int file_replace(const char *path, const struct buffer *text, mode_t mode, bool durable) {
-    char draft[PATH_MAX];
-    if (!text_format(draft, sizeof draft, "%s.new", path))
-        return ENAMETOOLONG;
-    unlink(draft);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+static int create(const char *path) {
+    unlink(path);
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+}
+
+int file_replace(const char *path, const char *draft, const struct buffer *text, bool durable) {
+    int fd = create(draft);
     if (fd < 0)
         return errno;
     int error = write_and_close(fd, text, durable);
@@ -46,7 +52,8 @@ int file_replace(const char *path, const struct buffer *text, mode_t mode, bool 
 }
 
 int file_append(const char *path, const struct buffer *text) {
-    int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    int fd =
+        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, FILE_MODE);
     if (fd < 0)
         return errno;
     char last = '\n';
@@ -60,5 +67,27 @@ int file_append(const char *path, const struct buffer *text) {
     int error = write_and_close(fd, text, true);
     if (!size)
         sync_folder_of(path);
+    return error;
+}
+
+int file_make_folders(const char *folder) {
+    if (access(folder, F_OK) == 0)
+        return 0;
+    char path[PATH_MAX];
+    for (const char *end = folder; *end;) {
+        end = strchrnul(end + 1, '/');
+        text_copy(path, (size_t)(end - folder) + 1, folder);
+        if (mkdir(path, FOLDER_MODE) != 0 && errno != EEXIST)
+            return errno;
+    }
+    return 0;
+}
+
+int file_reserve(const char *path, size_t bytes) {
+    int fd = create(path);
+    if (fd < 0)
+        return errno;
+    int error = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0 ? 0 : errno;
+    close(fd);
     return error;
 }

@@ -1,5 +1,10 @@
 #include "plugin/storage/state.h"
 
+#include <inttypes.h>
+
+/* For so long, the journal's open records take all usage until the clock has caught up. */
+#define LONGEST_WAIT_S 300
+
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         state->registries[id] = (struct registry){.vendor = id};
@@ -15,6 +20,24 @@ void state_free(struct saved_state *state) {
     health_free(&state->health);
     usage_free(&state->usage);
     journal_free(&state->journal);
+}
+
+void state_close_records(struct saved_state *state) {
+    health_close_records(&state->health);
+    usage_close_records(&state->usage);
+}
+
+/* The clock will pass the old records' times again, and a new record must not take their place. */
+void state_follow_clock(struct saved_state *state, uint64_t now_s) {
+    struct journal *journal = &state->journal;
+    if (!*journal->host || journal->to_s <= now_s + LONGEST_WAIT_S)
+        return;
+    output_log(LOG_WARNING,
+               "JournalDir: the clock has gone back by %" PRIu64
+               " seconds. Records up to the Unix time %" PRIu64 " keep the times that it gave them",
+               journal->to_s - now_s, journal->to_s);
+    state_close_records(state);
+    journal_draw_writer(journal);
 }
 
 void state_print_open(const struct saved_state *state, bool for_now, struct buffer *out) {

@@ -220,12 +220,21 @@ static void decode_this_boot(const char *record, const char *named, struct saved
             .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
 }
 
+static void decode_writer(const char *named, struct journal *journal) {
+    char name[NAME_SIZE];
+    if (text_made_of(named_text(named, "name", name), HEX_DIGITS) &&
+        strlen(name) == WRITER_SIZE - 1)
+        text_copy(journal->writer, WRITER_SIZE, name);
+}
+
 /* Other kinds are a later release's. */
 static void decode_named_record(const char *record, const char *named, struct saved_state *state) {
     struct usage *usage = &state->usage;
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
         state->journal.to_s = state->journal.floor_s = named_number(named, "to", INT64_MAX);
+    } else if (strcmp(record, "writer") == 0) {
+        decode_writer(named, &state->journal);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
         buffer_add(&state->journal.closed, named);
         buffer_add(&state->journal.closed, "\n");
@@ -263,6 +272,12 @@ static bool decode_line(char *line, struct saved_state *state) {
         return decode_device(line, named, registry, &state->health);
     return strcmp(record, "total") == 0 &&
            decode_total(line, named, registry, state->same_boot && !state->in_doubt);
+}
+
+bool state_is_whole(const struct buffer *text) {
+    return text->length && strlen(text->bytes) == text->length &&
+           text_starts(text->bytes, HEADING "\n") &&
+           strcmp(text->bytes + text->length - strlen("\nend\n"), "\nend\n") == 0;
 }
 
 size_t state_decode(char *bytes, size_t length, struct saved_state *state) {

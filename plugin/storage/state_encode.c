@@ -147,6 +147,8 @@ static void encode_books(const struct saved_state *state, struct buffer *out) {
     if (usage->ledger.allocating || state->journal.to_s)
         buffer_format(out, "books allocating=%d to=%" PRIu64 "\n", usage->ledger.allocating,
                       state->journal.to_s);
+    if (*state->journal.writer)
+        buffer_format(out, "writer name=%s\n", state->journal.writer);
     for (const struct run *run = usage->ledger.runs.first; run; run = run->next)
         buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d\n",
                       run->job, run->first_s, run->allocated_s, run->unnamed);

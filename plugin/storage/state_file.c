@@ -13,9 +13,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_STATE_BYTES (64U << 20)
 #define MAX_DAMAGED_FILES 1000
-#define MODE 0644
+#define RESERVE_BYTES (1U << 20)
+
+static int replace(const char *path, const struct buffer *text, bool durable) {
+    char draft[PATH_MAX];
+    if (!text_format(draft, sizeof draft, "%s.new", path))
+        return ENAMETOOLONG;
+    return file_replace(path, draft, text, durable);
+}
 
 /* Under a name that no earlier damaged file has. */
 static void keep_damaged(struct state_file *file, size_t line) {
@@ -64,13 +70,9 @@ bool state_file_lock(const char *path) {
 }
 
 static void name_files(struct state_file *file, const char *path) {
-    char folder[PATH_MAX] = "";
-    if (*path != '/' && !getcwd(folder, sizeof folder))
-        *folder = '\0';
     text_copy(file->path, sizeof file->path, path);
     text_format(file->recent, sizeof file->recent, "%s.recent", path);
-    text_format(file->doubt, sizeof file->doubt, "/dev/shm/collectd-accel-unsaved-%08x%08x",
-                text_hash(folder), text_hash(path));
+    text_format(file->reserve, sizeof file->reserve, "%s.reserve", path);
 }
 
 static uint64_t modified_ns(const char *path) {
@@ -84,9 +86,8 @@ static void prefer_recent(const struct state_file *file, const char *boot, struc
     char start[80];
     struct buffer recent = {0};
     text_format(start, sizeof start, HEADING "\nboot %s\n", boot);
-    bool whole = !buffer_read_file(&recent, file->recent, MAX_STATE_BYTES) && recent.length &&
-                 strlen(recent.bytes) == recent.length && text_starts(recent.bytes, HEADING "\n") &&
-                 strcmp(recent.bytes + recent.length - strlen("\nend\n"), "\nend\n") == 0;
+    bool whole =
+        !buffer_read_file(&recent, file->recent, MAX_STATE_BYTES) && state_is_whole(&recent);
     if (whole &&
         (text_starts(recent.bytes, start) || modified_ns(file->recent) > modified_ns(file->path))) {
         buffer_free(text);
@@ -95,14 +96,32 @@ static void prefer_recent(const struct state_file *file, const char *boot, struc
         buffer_free(&recent);
 }
 
+static void prefer_unsaved(struct state_file *file, struct buffer *text) {
+    struct buffer copy = {0};
+    unsaved_open(&file->unsaved, file->path, &copy);
+    if (!file->writable || !*file->unsaved.path) {
+        buffer_free(&copy);
+    } else if (file->unsaved.whole) {
+        output_log(LOG_NOTICE,
+                   "StateFile: going on from %s, which the last collectd could not save",
+                   file->unsaved.path);
+        buffer_free(text);
+        *text = copy;
+    } else {
+        output_log(LOG_ERR,
+                   "StateFile: the last collectd could not save its state. Totals may "
+                   "fall, and the records that it could not write to the journal are lost");
+    }
+}
+
 /* A state that cannot be written now may not have been written by the last collectd either. */
 static bool is_in_doubt(const struct state_file *file, const struct buffer *text) {
-    return lstat(file->doubt, &(struct stat){0}) == 0 ||
-           file_replace(file->recent, text, MODE, false);
+    if (file->unsaved.whole)
+        return false;
+    return *file->unsaved.path || replace(file->recent, text, false);
 }
 
 static void decode(struct state_file *file, struct buffer *text, struct saved_state *state) {
-    prefer_recent(file, state->boot, text);
     state->in_doubt = !file->writable || is_in_doubt(file, text);
     size_t wrong_line = state_decode(text->bytes, text->length, state);
     if (!wrong_line || !file->writable)
@@ -129,21 +148,26 @@ void state_file_open(struct state_file *file, const char *path, bool ours,
         output_log(LOG_ERR,
                    "cannot use StateFile %s: %s. Names and totals will not survive a restart", path,
                    special ? "it is not a regular file" : strerror(error));
-    } else if (error != ENOENT) {
+    } else {
         if (error == EFBIG)
             output_log(LOG_ERR, "StateFile %s is read only up to the limit of %u MiB", path,
                        MAX_STATE_BYTES >> 20);
-        decode(file, &text, state);
+        if (error != ENOENT)
+            prefer_recent(file, state->boot, &text);
     }
+    if (ours)
+        prefer_unsaved(file, &text);
+    if (text.length || (!special && !error))
+        decode(file, &text, state);
     buffer_free(&text);
 }
 
 int state_file_write(const struct state_file *file, const struct buffer *text) {
-    return file->writable ? file_replace(file->path, text, MODE, true) : 0;
+    return file->writable ? replace(file->path, text, true) : 0;
 }
 
 int state_file_write_recent(const struct state_file *file, const struct buffer *text) {
-    int error = file->writable ? file_replace(file->recent, text, MODE, false) : EPERM;
+    int error = file->writable ? replace(file->recent, text, false) : EPERM;
     if (error)
         unlink(file->recent);
     /* The copy counts only beside the file, so that deleting the file starts afresh. */
@@ -152,9 +176,9 @@ int state_file_write_recent(const struct state_file *file, const struct buffer *
     return error;
 }
 
-void state_file_set_doubt(const struct state_file *file, bool in_doubt) {
-    if (in_doubt)
-        mknod(file->doubt, S_IFREG | 0600, 0);
-    else
-        unlink(file->doubt);
+void state_file_reserve(const struct state_file *file, bool hold) {
+    if (hold && file->writable)
+        file_reserve(file->reserve, RESERVE_BYTES);
+    else if (file->writable)
+        unlink(file->reserve);
 }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "plugin/storage/state.h"
+#include "plugin/storage/unsaved.h"
 
 #include <limits.h>
 
 struct state_file {
     char path[PATH_MAX], recent[PATH_MAX];
-    char doubt[NAME_SIZE]; /* the path of a mark in shared memory */
+    char reserve[PATH_MAX];
+    struct unsaved unsaved;
     bool writable; /* false if writing would destroy something that could not be set aside */
 };
 
@@ -22,6 +24,5 @@ void state_file_open(struct state_file *file, const char *path, bool ours,
 int state_file_write(const struct state_file *file, const struct buffer *text);
 int state_file_write_recent(const struct state_file *file, const struct buffer *text);
 
-/* Tells the next start in this boot whether totals have been sent that are in neither file. It
- * needs no disk. */
-void state_file_set_doubt(const struct state_file *file, bool in_doubt);
+/* Holds room on the disk, or gives it back so that the last state fits even if the disk is full. */
+void state_file_reserve(const struct state_file *file, bool hold);

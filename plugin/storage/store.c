@@ -18,6 +18,7 @@ struct batch {
     struct batch *next;
     uint64_t number, due_ns;
     struct values_held gauges, totals;
+    struct buffer state; /* its text, if the read changed it */
     bool has_journal;
     struct write_request journal;
 };
@@ -35,7 +36,7 @@ static struct complaint state_complaint, journal_complaint;
 static struct {
     pthread_mutex_t lock; /* it also keeps the totals in order; it is taken after the plugin's */
     struct batch *first, *last;
-    uint64_t doubt_until; /* the number of the last batch that went out unsaved; 0 once saved */
+    uint64_t unsaved_until; /* the number of the last batch that went out unsaved; 0 once saved */
 } waiting = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static int write_recent(const struct write_request *request) {
@@ -43,11 +44,19 @@ static int write_recent(const struct write_request *request) {
 }
 
 static int write_state(const struct write_request *request) {
-    return state_file_write(&state_file, &request->text);
+    static bool reserved;
+    if (request->last)
+        state_file_reserve(&state_file, false);
+    int error = state_file_write(&state_file, &request->text);
+    if (!error && !request->last && !reserved) {
+        state_file_reserve(&state_file, true);
+        reserved = true;
+    }
+    return error;
 }
 
 static int write_journal(const struct write_request *request) {
-    return journal_files_write(&journal_files, &request->text, request->number,
+    return journal_files_write(&journal_files, request->name, &request->text, request->number,
                                &request->second_text);
 }
 
@@ -64,9 +73,9 @@ bool store_open(const struct config *config, struct saved_state *state, const ch
     struct journal *journal = &state->journal;
     if (strcmp(config->journal_dir, "none") != 0)
         journal_init(journal, host);
-    journal_files_init(&journal_files, config->journal_dir, journal->host, config->journal_days);
-    journal_files.rescue = state->in_doubt || !state->same_boot;
-    waiting.doubt_until = state->in_doubt;
+    journal_files_init(&journal_files, config->journal_dir, journal, config->journal_days);
+    journal_files.rescue_now = journal_files.rescue_open = state->in_doubt || !state->same_boot;
+    waiting.unsaved_until = *state_file.unsaved.path != '\0';
     int error = writer_start(&recent_writer, write_recent);
     error = error ? error : writer_start(&state_writer, write_state);
     error = error ? error : writer_start(&journal_writer, write_journal);
@@ -88,7 +97,14 @@ static void judge_disk(struct complaint *complaint, const char *option, const ch
         complain(complaint, LOG_ERR, option, problem, "is being written again");
 }
 
-static void review_writers(struct journal *journal) {
+static void change_writer(struct saved_state *state) {
+    state_close_records(state);
+    journal_draw_writer(&state->journal);
+    output_log(LOG_INFO, "JournalDir: a file of %s has gone, so the new writer %s starts its own",
+               journal_files.folder, state->journal.writer);
+}
+
+static void review_writers(struct saved_state *state) {
     struct writer_status recent = writer_await(&recent_writer, 0);
     struct writer_status synced = writer_await(&state_writer, 0);
     struct writer_status appended = writer_await(&journal_writer, 0);
@@ -96,21 +112,35 @@ static void review_writers(struct journal *journal) {
     synced.took_ns = max_u64(synced.took_ns, recent.took_ns);
     if (state_file.writable)
         judge_disk(&state_complaint, "StateFile", state_file.path, synced,
-                   "Until that is mended, names and totals will not survive a restart");
+                   "Until that is mended, names and totals may not survive a reboot");
+    journal_confirm(&state->journal, appended.written);
+    if (appended.error == NEEDS_NEW_WRITER) {
+        appended.error = 0;
+        if (strcmp(appended.name, state->journal.writer) == 0)
+            change_writer(state);
+    }
     judge_disk(&journal_complaint, "JournalDir", journal_files.folder, appended,
                "Its records wait until that is mended");
-    journal_confirm(journal, appended.written);
 }
 
-static void post_state(struct saved_state *state, bool sync) {
-    struct write_request request = {.number = ++commits}, copy = request;
-    state_encode(state, &request.text);
-    if (sync && !request.text.failed) {
-        buffer_add(&copy.text, request.text.bytes);
-        writer_post(&state_writer, &copy);
+static void post_copy(struct writer *writer, const struct buffer *text, bool last) {
+    struct write_request request = {.number = commits, .last = last};
+    buffer_add(&request.text, buffer_text(text));
+    request.text.failed |= text->failed;
+    writer_post(writer, &request);
+}
+
+/* Gives the text. */
+static struct buffer post_state(struct saved_state *state, bool last) {
+    struct buffer text = {0};
+    commits++;
+    state_encode(state, &text);
+    if (last || !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS) {
+        post_copy(&state_writer, &text, last);
         synced_ns = now_ns();
     }
-    writer_post(&recent_writer, &request);
+    post_copy(&recent_writer, &text, last);
+    return text;
 }
 
 static struct write_request pack_journal(const struct saved_state *state) {
@@ -118,6 +148,7 @@ static struct write_request pack_journal(const struct saved_state *state) {
     struct write_request request = {.number = state->journal.written + closed->length};
     buffer_add(&request.text, buffer_text(closed));
     state_print_open(state, true, &request.second_text);
+    text_copy(request.name, sizeof request.name, state->journal.writer);
     return request;
 }
 
@@ -131,12 +162,15 @@ void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns)
         free(totals.at);
         return;
     }
+    *batch = (struct batch){.due_ns = now_ns() + interval_ns / 2,
+                            .gauges = gauges,
+                            .totals = totals,
+                            .has_journal = changed && *state->journal.host};
     if (changed) {
-        review_writers(&state->journal);
-        post_state(state, !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS);
+        review_writers(state);
+        batch->state = post_state(state, false);
     }
-    *batch = (struct batch){NULL,   commits, now_ns() + interval_ns / 2,
-                            gauges, totals,  .has_journal = changed && *state->journal.host};
+    batch->number = commits;
     if (batch->has_journal)
         batch->journal = pack_journal(state);
     pthread_mutex_lock(&waiting.lock);
@@ -152,6 +186,11 @@ static bool any_is_waiting(void) {
     return any;
 }
 
+/* A state that began without the file's names must never take that file's place. */
+static void keep_unsaved(const struct buffer *text) {
+    unsaved_keep(&state_file.unsaved, state_file.writable ? text : NULL);
+}
+
 void store_release(bool all) {
     if (!any_is_waiting())
         return;
@@ -159,13 +198,18 @@ void store_release(bool all) {
     if (saved.took_ns < QUICK_NS || all)
         saved = writer_await(&recent_writer, now_ns() + QUICK_NS);
     pthread_mutex_lock(&waiting.lock);
+    if (waiting.unsaved_until && saved.written >= waiting.unsaved_until) {
+        unsaved_clear(&state_file.unsaved);
+        waiting.unsaved_until = 0;
+    }
     for (struct batch *batch; (batch = waiting.first); free(batch)) {
         if (batch->number > saved.tried && now_ns() < batch->due_ns && !all)
             break;
-        if (batch->number > saved.written) {
-            state_file_set_doubt(&state_file, true);
-            waiting.doubt_until = batch->number;
+        if (batch->number > saved.written && (batch->state.length || batch->state.failed)) {
+            keep_unsaved(&batch->state);
+            waiting.unsaved_until = batch->number;
         }
+        buffer_free(&batch->state);
         output_send(&batch->gauges);
         output_send(&batch->totals);
         if (batch->has_journal)
@@ -174,33 +218,59 @@ void store_release(bool all) {
     }
     for (struct batch *batch = waiting.first; batch; batch = batch->next)
         output_send(&batch->gauges);
-    if (waiting.doubt_until && saved.written >= waiting.doubt_until) {
-        state_file_set_doubt(&state_file, false);
-        waiting.doubt_until = 0;
-    }
     pthread_mutex_unlock(&waiting.lock);
+}
+
+static void write_last_records(struct saved_state *state, uint64_t until_ns) {
+    state_close_records(state);
+    struct write_request request = pack_journal(state);
+    writer_post(&journal_writer, &request);
+    writer_await(&journal_writer, until_ns);
+}
+
+/* Stops the state's writers. False unless the disk has their last text. */
+static bool finish_state(uint64_t until_ns) {
+    bool recent_done = writer_stop(&recent_writer, until_ns);
+    bool synced = writer_stop(&state_writer, until_ns) && state_file.writable &&
+                  state_writer.status.written == commits;
+    if (!is_open || !commits || !recent_done)
+        return false;
+    if (synced)
+        unlink(state_file.recent);
+    return synced || recent_writer.status.written == commits;
+}
+
+static void tell_of_waiting(const struct journal *journal, bool saved) {
+    char fate[WHY_SIZE] = "could be written neither there nor to StateFile, and are lost";
+    if (saved)
+        text_copy(fate, sizeof fate, "wait in StateFile, and are written at the next start");
+    else if (state_file.unsaved.whole)
+        text_format(
+            fate, sizeof fate,
+            "wait only in %s. They are lost if the host reboots before collectd starts again",
+            state_file.unsaved.path);
+    journal_tell_of_waiting(journal, fate);
 }
 
 /* The journal goes first, so that the last state need not carry its records. */
 void store_close(struct saved_state *state) {
     uint64_t until_ns = now_ns() + LAST_WRITE_NS;
-    if (is_open && commits && *state->journal.host) {
-        health_close_records(&state->health);
-        usage_close_records(&state->usage);
-        struct write_request request = pack_journal(state);
-        writer_post(&journal_writer, &request);
-        writer_await(&journal_writer, until_ns - LAST_WRITE_NS / 2);
-    }
-    if (is_open && commits) {
-        review_writers(&state->journal);
-        post_state(state, true);
+    bool has_written = is_open && commits;
+    struct buffer text = {0};
+    if (has_written && *state->journal.host)
+        write_last_records(state, until_ns - LAST_WRITE_NS / 2);
+    if (has_written) {
+        review_writers(state);
+        text = post_state(state, true);
     }
     writer_stop(&journal_writer, 0);
-    bool copied = writer_stop(&recent_writer, until_ns);
-    if (writer_stop(&state_writer, until_ns) && is_open && state_file.writable &&
-        state_writer.status.written == commits && copied && commits) {
-        unlink(state_file.recent);
-        state_file_set_doubt(&state_file, false);
-    }
+    bool saved = finish_state(until_ns);
+    if (saved)
+        unsaved_clear(&state_file.unsaved);
+    else if (has_written)
+        keep_unsaved(&text);
+    if (has_written && *state->journal.host)
+        tell_of_waiting(&state->journal, saved);
+    buffer_free(&text);
     is_open = false;
 }

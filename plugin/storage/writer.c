@@ -28,7 +28,8 @@ static void *write_requests(void *context) {
         pthread_mutex_lock(&writer->lock);
         writer->status =
             (struct writer_status){request.number, error ? writer->status.written : request.number,
-                                   error, now_ns() - writer->started_ns};
+                                   error, now_ns() - writer->started_ns, ""};
+        text_copy(writer->status.name, REQUEST_NAME_SIZE, request.name);
         writer->started_ns = 0;
         pthread_cond_broadcast(&writer->changed);
     }

@@ -6,15 +6,20 @@
 
 #include <pthread.h>
 
+#define REQUEST_NAME_SIZE 16
+
 struct write_request {
     uint64_t number; /* it never falls */
     struct buffer text, second_text;
+    char name[REQUEST_NAME_SIZE]; /* for the files */
+    bool last;                    /* collectd is stopping */
 };
 
 struct writer_status {
-    uint64_t tried, written; /* the numbers of the last such requests */
-    int error;               /* of the last one tried */
-    uint64_t took_ns;        /* for that one, or for the present one if that is longer */
+    uint64_t tried, written;      /* the numbers of the last such requests */
+    int error;                    /* of the last one tried */
+    uint64_t took_ns;             /* for that one, or for the present one if that is longer */
+    char name[REQUEST_NAME_SIZE]; /* of the last one tried */
 };
 
 struct writer {

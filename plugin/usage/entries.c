@@ -48,7 +48,6 @@ void entries_of_read(struct journal *journal, struct ledger *ledger, struct devi
     for (size_t i = 0; read->answered && i < usage->count; i++)
         enter_use(journal, ledger, page, &usage->uses[i], read);
     page->present.length = 0;
-    processes_print(&usage->processes, ledger->config, journal->host, &read->source,
-                    &page->present);
+    processes_print(&usage->processes, ledger->config, journal, &read->source, &page->present);
     journal_turn(journal, page, read_time_s(read, 0));
 }

@@ -1,7 +1,5 @@
 #include "plugin/usage/processes.h"
 
-#include "plugin/journal/line.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -232,8 +230,9 @@ static size_t print_alike(const struct listed_process **sorted, size_t count,
     return taken;
 }
 
-void processes_print(const struct process_list *list, const struct config *config, const char *host,
-                     const struct source *device, struct buffer *out) {
+void processes_print(const struct process_list *list, const struct config *config,
+                     const struct journal *journal, const struct source *device,
+                     struct buffer *out) {
     if (!list->listed || !list->count || config->processes == PROCESSES_OFF)
         return;
     const struct listed_process **sorted = calloc(list->count, sizeof(struct listed_process *));
@@ -243,8 +242,7 @@ void processes_print(const struct process_list *list, const struct config *confi
         sorted[i] = &list->at[i];
     qsort(sorted, list->count, sizeof(struct listed_process *), by_names_and_pid);
     for (size_t i = 0; i < list->count;) {
-        line_start(out, JOURNAL_PROCESS, host);
-        line_number(out, KEY_time, device->time_ns / SECOND_NS);
+        journal_start_line(journal, JOURNAL_PROCESS, device->time_ns / SECOND_NS, out);
         line_text(out, KEY_device, device->instance);
         i += print_alike(sorted + i, list->count - i, config, out);
         buffer_add(out, LINE_END);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugin/devices/registry.h"
+#include "plugin/journal/journal.h"
 #include "plugin/usage/owner.h"
 
 struct listed_process {
@@ -49,8 +50,9 @@ void processes_update(struct process_list *list, const struct device_read *read,
 /* Whose that process is; for PID 0, whose all the processes are, if they have one owner. */
 struct event_owner processes_owner(const struct process_list *list, uint32_t pid);
 /* Adds its `process` lines for now.log. */
-void processes_print(const struct process_list *list, const struct config *config, const char *host,
-                     const struct source *device, struct buffer *out);
+void processes_print(const struct process_list *list, const struct config *config,
+                     const struct journal *journal, const struct source *device,
+                     struct buffer *out);
 /* Sends the accel_proc series: zeros for a minute after a process ends, and one NaN when the list
  * can no longer be had. */
 void processes_send(struct process_list *list, const struct source *device);

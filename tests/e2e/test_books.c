@@ -12,7 +12,7 @@
 #define JOB "accel_job-slurm_7/derive-energy_mj"
 
 static char *journal(void) {
-    return try_run("exec 2>/dev/null; cd %s && cat now.log 2*.log",
+    return try_run("exec 2>/dev/null; cd %s && cat now.log 2*.open 2*.log",
                    scratch("accel-journal/" TEST_HOST));
 }
 
@@ -63,7 +63,7 @@ static void after_kills_no_total_falls_and_the_journal_has_the_devices_energy(vo
                         "accel.state accel.state.lock\n");
 }
 
-static void what_was_sent_while_the_state_was_unwritable_is_not_caught_up(void **state) {
+static void what_was_sent_while_the_state_was_unwritable_is_not_billed_again(void **state) {
     (void)state;
     struct daemon daemon = with_a_job("");
     uint64_t began_ns = now_ns();
@@ -79,6 +79,7 @@ static void what_was_sent_while_the_state_was_unwritable_is_not_caught_up(void *
     daemon_start(&daemon);
     wait_for_more(ANN, 4);
     stop(daemon.pid, SIGTERM);
+    assert_never_falls(ANN);
     double most_mj = WATTS * 1000 * to_seconds(now_ns() - began_ns);
     assert_in_range(billed_mj(ANN), most_mj / 2, most_mj);
     assert_in_range(books_sum(journal(), "kind=use *", "energy_mj"), most_mj / 2, most_mj);
@@ -146,7 +147,7 @@ static void a_test_of_the_configuration_waits_for_a_slow_driver(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(after_kills_no_total_falls_and_the_journal_has_the_devices_energy),
-        TEST(what_was_sent_while_the_state_was_unwritable_is_not_caught_up),
+        TEST(what_was_sent_while_the_state_was_unwritable_is_not_billed_again),
         TEST(records_wait_for_a_journal_that_cannot_be_written_even_across_a_stop),
         TEST(a_disk_that_hangs_delays_neither_a_read_nor_the_exit),
         TEST(a_second_collectd_sends_no_totals_until_the_first_has_gone),

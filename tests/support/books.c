@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 struct copy {
-    char key[400];
+    char key[520];
     double to, amount;
     size_t place;
 };
@@ -26,7 +26,8 @@ static int in_order(const void *a, const void *b) {
 }
 
 double books_sum(const char *text, const char *pattern, const char *figure) {
-    static const char *const keys[] = {"from", "time", "device", "part", "user", "job", "run"};
+    static const char *const keys[] = {"from", "time", "device", "part",
+                                       "user", "job",  "run",    "writer"};
     struct copy *copies = calloc(occurrences(text, "\n") + 1, sizeof *copies);
     char *all = strdup(text), value[64];
     size_t count = 0;

@@ -125,7 +125,10 @@ static void follow_kernel_log(void) {
 static void start_plugin(void) {
     if (kernel_log.fd > 0)
         kernel_log_close(&kernel_log);
-    journal_init(&rig.saved.journal, "n1");
+    if (rig.has_writer)
+        journal_init(&rig.saved.journal, "n1");
+    else
+        text_copy(rig.saved.journal.host, sizeof rig.saved.journal.host, "n1");
     kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         reader_init(&readers[id], &rig.config, &rig.saved, id);

@@ -14,8 +14,9 @@ extern struct rig {
     uint64_t now_ns;                       /* the time of the next read */
     bool ledger_lags;                      /* its read loses the race against the backends' */
     uint64_t epoch_ns;                     /* the Unix time less `now_ns` */
-    bool disk_full;                        /* the journal's records have to wait */
-    struct buffer days;                    /* the journal's files of the days, in one */
+    bool has_writer;    /* else records lack that random name, until the clock goes back */
+    bool disk_full;     /* the journal's records have to wait */
+    struct buffer days; /* the journal's files of the days, in one */
 } rig;
 
 /* A test with a fresh rig, in which jobs are reported. */

@@ -1,5 +1,4 @@
 /* What the journal says of use, events and the present. */
-#include "plugin/storage/journal_files.h"
 #include "tests/support/books.h"
 #include "tests/support/rig.h"
 
@@ -174,7 +173,8 @@ static void what_cannot_wait_for_the_disk_is_dropped_and_told(void **state) {
     rig_read();
     double lost_kwh =
         (sent("accel_user-ann/derive-energy_mj").last - USE("ann", "energy_mj")) / 3.6e9;
-    assert_contains(fake_log(), format("records with %.3f kWh were dropped", lost_kwh));
+    assert_contains(fake_log(), format("records with %.3f kWh, between", lost_kwh));
+    assert_contains(fake_log(), ", were dropped");
 }
 
 static void a_month_of_two_thousand_jobs_a_day_names_each_in_under_100_mb(void **state) {
@@ -197,28 +197,14 @@ static void a_month_of_two_thousand_jobs_a_day_names_each_in_under_100_mb(void *
     assert_contains(text, "job=slurm_59999 ");
 }
 
-static void files_are_by_utc_day_and_only_the_oldest_of_this_host_are_pruned(void **state) {
+static void a_small_step_back_of_the_clock_is_waited_out(void **state) {
     (void)state;
-    struct journal_files files;
-    struct buffer closed = {0}, now = {0};
-    write_file(scratch("j/n1/2027-01-01.log"), "old\n");
-    write_file(scratch("j/n1/2027-01-15.log"), "kind=use host=n1 from=18");
-    write_file(scratch("j/n1/notes.log"), "mine\n");
-    write_file(scratch("j/n2/2020-01-01.log"), "another's\n");
-    write_file(scratch("j/n1/now.log"), "kind=use host=n1 from=1800000001 end=1\nkind=state\n");
-    buffer_add(&closed, "kind=use host=n1 from=1800057599 end=1\n"
-                        "kind=event host=n1 time=1800057600 end=1\n");
-    journal_files_init(&files, scratch("j"), "n1", 2);
-    files.rescue = true;
-    for (int twice = 0; twice < 2; twice++)
-        assert_int_equal(journal_files_write(&files, &closed, closed.length, &now), 0);
-    assert_string_equal(run("cd %s && grep -r '' . | sort", scratch("j")),
-                        "./n1/2027-01-15.log:kind=use host=n1 from=18\n"
-                        "./n1/2027-01-15.log:kind=use host=n1 from=1800000001 end=1\n"
-                        "./n1/2027-01-15.log:kind=use host=n1 from=1800057599 end=1\n"
-                        "./n1/2027-01-16.log:kind=event host=n1 time=1800057600 end=1\n"
-                        "./n1/notes.log:mine\n./n2/2020-01-01.log:another's\n");
-    buffer_free(&closed);
+    read_job(7, "ann", 1, 30);
+    rig_step_clock(-200);
+    read_job(8, "bob", 2, 30);
+    assert_lacks(rig_journal(), "writer=");
+    assert_contains(rig_journal(), "from=1800001290 to=1800001390 device=nvidia0 user=bob");
+    assert_near(USE("bob", "energy_mj"), 30e6, 0);
 }
 
 int main(void) {
@@ -235,7 +221,7 @@ int main(void) {
         RIG_TEST(one_users_flood_is_summed_and_costs_nobody_else),
         RIG_TEST(what_cannot_wait_for_the_disk_is_dropped_and_told),
         RIG_TEST(a_month_of_two_thousand_jobs_a_day_names_each_in_under_100_mb),
-        RIG_TEST(files_are_by_utc_day_and_only_the_oldest_of_this_host_are_pruned),
+        RIG_TEST(a_small_step_back_of_the_clock_is_waited_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,10 +120,44 @@ static void after_a_reboot_the_recent_copy_counts_if_it_is_whole_and_newer(void 
     buffer_free(&copy);
 }
 
+static bool opens_in_doubt(struct state_file *file) {
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, SECOND_NS);
+    state_file_open(file, scratch("state"), true, &rig.saved);
+    return rig.saved.in_doubt;
+}
+
+static void only_collectds_own_file_in_shared_memory_counts(void **state) {
+    (void)state;
+    struct state_file file;
+    struct buffer saved = state_of(1), unsaved = state_of(2);
+    write_bytes(scratch("state"), saved.bytes, saved.length);
+    assert_false(opens_in_doubt(&file));
+    const char *name = format("%s", file.unsaved.prefix);
+    run("touch %s.writable && chmod 666 %s.writable && mkdir %s.folder && ln -s %s %s.link", name,
+        name, name, scratch("state"), name);
+    if (!geteuid())
+        run("touch %s && chmod 600 %s && chown 65534 %s", name, name, name);
+    assert_false(opens_in_doubt(&file));
+
+    unsaved_keep(&file.unsaved, &unsaved);
+    assert_false(opens_in_doubt(&file));
+    assert_int_equal(rig.saved.usage.ledger.tables[ROW_USER].size, 2);
+    unsaved_keep(&file.unsaved, NULL);
+    assert_true(opens_in_doubt(&file));
+    assert_int_equal(rig.saved.usage.ledger.tables[ROW_USER].size, 1);
+    unsaved_clear(&file.unsaved);
+    assert_false(opens_in_doubt(&file));
+    run("rm -r %s*", name);
+    buffer_free(&saved);
+    buffer_free(&unsaved);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(after_a_reboot_the_recent_copy_counts_if_it_is_whole_and_newer),
         RIG_TEST(sigkill_at_any_moment_leaves_one_whole_file_or_the_other),
+        RIG_TEST(only_collectds_own_file_in_shared_memory_counts),
         RIG_TEST(a_full_disk_keeps_the_last_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
