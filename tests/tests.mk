@@ -1,7 +1,7 @@
 # Tests, checks and the demo. Each installs the Debian packages it lacks.
 
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev rrdtool graphite-carbon python3-whisper influxdb \
-    prometheus-node-exporter libdrm-common curl jq procps tmux rrdcached rsync
+    prometheus-node-exporter libdrm-common curl jq procps tmux rrdcached rsync slurmd
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy shellcheck
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
