@@ -1,6 +1,8 @@
 #include "backends/allocation/allocation.h"
 
 #include "backends/allocation/cgroups.h"
+#include "backends/allocation/ended.h"
+#include "backends/allocation/pod_names.h"
 #include "backends/allocation/sources.h"
 #include "backends/process/users.h"
 #include "backends/shared/pci.h"
@@ -12,9 +14,9 @@
 
 #define MAX_OTHER_NAMES 64
 
-static struct grant *grants[2 * MAX_GRANTS];
-static size_t grant_count;
-static uint64_t reads;
+static struct grant *grants[2 * MAX_GRANTS], *ended[2 * MAX_GRANTS];
+static size_t grant_count, ended_count;
+static uint64_t reads, listed_ms;
 
 /* Of the device at hand. */
 static struct other_name {
@@ -47,7 +49,20 @@ static void find_bus(struct granted_device *device) {
     sysfs_close(folder);
 }
 
+/* It does not wait for the directory. */
+static void find_uid(struct allocation *allocation) {
+    uint32_t uid;
+    if (allocation->has_uid || !*allocation->user)
+        return;
+    allocation->uid_pending = !user_id(allocation->user, &uid, &(uint64_t){0});
+    allocation->has_uid = uid != NO_UID;
+    allocation->uid = allocation->has_uid ? uid : 0;
+}
+
 static void prepare(struct grant *grant) {
+    find_uid(&grant->allocation);
+    if (grant->prepared)
+        return;
     for (size_t i = 0; i < grant->device_count; i++)
         if (text_starts(grant->devices[i].name, "/dev/"))
             find_bus(&grant->devices[i]);
@@ -59,17 +74,27 @@ static void prepare(struct grant *grant) {
 }
 
 static void add_grant(struct grant *grant) {
-    if (!grant->prepared)
-        prepare(grant);
+    prepare(grant);
+    ended_watch(grant);
     grants[grant_count++] = grant;
+}
+
+static void add_ended(struct grant *grant) {
+    prepare(grant);
+    if (ended_count < COUNT_OF(ended))
+        ended[ended_count++] = grant;
 }
 
 void allocation_next_read(void) {
     reads++;
-    grant_count = 0;
+    grant_count = ended_count = 0;
+    listed_ms = clock_ns(CLOCK_REALTIME) / MILLISECOND_NS;
+    ended_next_read(listed_ms);
+    pod_names_next_read();
     cgroups_next_read();
     job_files_read(add_grant);
     pods_read(add_grant);
+    ended_each(add_ended);
 }
 
 static void add_other_name(const struct sample *part, const char *name) {
@@ -105,30 +130,59 @@ static bool overlap(int32_t part, int32_t other) {
     return part == NO_PART || other == NO_PART || part == other;
 }
 
-/* A job that has the whole device does not have its parts on top. */
-static void allocate(struct sample *device, const struct grant *grant, int32_t part) {
-    for (size_t i = 0; i < device->allocation_count; i++) {
-        const struct allocation *made = &device->allocations[i];
-        if (strcmp(made->job, grant->allocation.job) == 0 && overlap(made->part, part))
-            return;
-    }
-    struct allocation *allocation = sample_add_allocation(device);
-    if (allocation) {
-        *allocation = grant->allocation;
-        allocation->part = part;
-    } else
-        report_limit("jobs given one device", MAX_ALLOCATIONS, "the rest are not charged for it");
+/* The allocation that this run has of the part, or of the whole device. */
+static struct allocation *find_allocation(struct sample *device, const struct allocation *run,
+                                          int32_t part) {
+    struct allocation *all = run->until_ms ? device->ended : device->allocations;
+    size_t count = run->until_ms ? device->ended_count : device->allocation_count;
+    for (size_t i = 0; i < count; i++)
+        if (all[i].until_ms == run->until_ms && strcmp(all[i].job, run->job) == 0 &&
+            overlap(all[i].part, part))
+            return &all[i];
+    return NULL;
 }
 
-static void attach_grant(struct sample *device, const struct grant *grant, bool whole) {
+static struct allocation *add_allocation(struct sample *device, const struct allocation *run,
+                                         int32_t part) {
+    struct allocation *added =
+        run->until_ms ? sample_add_ended(device) : sample_add_allocation(device);
+    if (!added) {
+        report_limit(run->until_ms ? "jobs just ended on one device" : "jobs given one device",
+                     run->until_ms ? MAX_ENDED : MAX_ALLOCATIONS,
+                     "the rest are not charged for it");
+        return NULL;
+    }
+    *added = *run;
+    added->part = part;
+    return added;
+}
+
+/* Time-slices add up. A job that has the whole device does not have its parts on top. */
+static void allocate(struct sample *device, const struct allocation *run, int32_t part,
+                     double share) {
+    struct allocation *allocation = find_allocation(device, run, part);
+    if (!allocation)
+        allocation = add_allocation(device, run, part);
+    if (allocation && allocation->part == part)
+        allocation->share = allocation->share + share < 1 ? allocation->share + share : 1;
+}
+
+static void attach_names(struct sample *device, const struct grant *grant, bool whole) {
     int32_t part;
     for (size_t i = 0; i < grant->device_count; i++)
         if (names_device(&grant->devices[i], device, &part) && whole == (part == NO_PART))
-            allocate(device, grant, part);
+            allocate(device, &grant->allocation, part, grant->devices[i].share);
+}
+
+static void attach_grant(struct sample *device, const struct grant *grant) {
+    attach_names(device, grant, true);
+    if (device->part_count)
+        attach_names(device, grant, false);
 }
 
 void allocation_attach(struct sample *device, const struct backend *backend) {
-    if (!grant_count)
+    device->listed_ms = listed_ms;
+    if (!grant_count && !ended_count)
         return;
     char index[DEVICE_NAME_SIZE];
     text_join(index, sizeof index, vendors[settings.vendor].name, ':', device->label);
@@ -136,11 +190,10 @@ void allocation_attach(struct sample *device, const struct backend *backend) {
     add_other_name(NULL, index);
     if (backend->other_names)
         backend->other_names(device, add_other_name);
-    for (size_t i = 0; i < grant_count; i++) {
-        attach_grant(device, grants[i], true);
-        if (device->part_count)
-            attach_grant(device, grants[i], false);
-    }
+    for (size_t i = 0; i < grant_count; i++)
+        attach_grant(device, grants[i]);
+    for (size_t i = 0; i < ended_count; i++)
+        attach_grant(device, ended[i]);
 }
 
 static struct grant *grant_of(const char *job) {
@@ -196,11 +249,25 @@ static void check_place(const struct sample *device, const struct process *proce
     grant->strayed_at = reads;
 }
 
+static void name_pod(struct process *process) {
+    const struct pod_name *pod = *process->pod ? pod_names_find(process->pod) : NULL;
+    if (pod) {
+        true_name_copy(process->pod_namespace, pod->namespace);
+        true_name_copy(process->pod_name, pod->name);
+    }
+}
+
 void allocation_claim(struct sample *device) {
-    for (size_t i = 0; i < device->process_count && grant_count; i++) {
+    /* The directory may have answered while the device was read. */
+    for (size_t i = 0; i < device->allocation_count; i++)
+        find_uid(&device->allocations[i]);
+    for (size_t i = 0; i < device->ended_count; i++)
+        find_uid(&device->ended[i]);
+    for (size_t i = 0; i < device->process_count; i++) {
         struct process *process = &device->processes[i];
         if (!process->identified)
             continue;
+        name_pod(process);
         struct grant *grant = grant_of(process->job);
         if (grant)
             text_copy(process->job, sizeof process->job, grant->allocation.job);

@@ -24,7 +24,9 @@ static const struct {
                 {"pbs_", "pbs_jobs.service"},
                 {"pbs_", "pbspro*"},
                 {"pbs_", "torque"},
-                {"lsf_", "lsf"}};
+                {"lsf_", "lsf"},
+                {"sge_", "UGE"},
+                {"pod_", "*kubepods*"}};
 
 struct job_cgroup {
     char job[64];
@@ -110,8 +112,9 @@ enum job_presence cgroups_find(const char *job, bool expected) {
     const struct job_cgroup *known = recall(job);
     if (known && access(known->path, F_OK) == 0)
         return JOB_PRESENT;
-    bool due = expected || !search.time_ns || now_ns() - search.time_ns >= SEARCH_PERIOD_NS;
-    if (due && !searched_in_this_read) {
+    /* The tasks of an array have a cgroup each, so a job whose cgroup went may have another. */
+    bool stale = known || !search.time_ns || now_ns() - search.time_ns >= SEARCH_PERIOD_NS;
+    if ((expected || stale) && !searched_in_this_read) {
         search_tree();
         if (recall(job))
             return JOB_PRESENT;

@@ -11,6 +11,6 @@ enum job_presence {
 
 /* Call it once at the start of each read. */
 void cgroups_next_read(void);
-/* A job that was found costs one call. For another, the tree is searched once a minute, or once in
- * each read if it is `expected`. */
+/* A job that was found costs one call. For another, the tree is searched when its cgroup has gone,
+ * once a minute, and once in each read if it is `expected`. */
 enum job_presence cgroups_find(const char *job, bool expected);

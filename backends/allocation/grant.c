@@ -3,8 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 #define ANY_HEX_DIGITS HEX_DIGITS "ABCDEF"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define LATEST_S UINT64_C(99999999999) /* a time in milliseconds is later */
+
+static const struct {
+    const char *key;
+    size_t offset;
+} name_keys[] = {{"user", offsetof(struct grant, allocation.user)},
+                 {"account", offsetof(struct grant, allocation.account)},
+                 {"cluster", offsetof(struct grant, allocation.cluster)},
+                 {"partition", offsetof(struct grant, allocation.partition)},
+                 {"name", offsetof(struct grant, allocation.name)}};
 
 /* nvidia-smi writes 00000000:3B:00.0, and lspci 3b:00.0. */
 static void respell_address(char name[DEVICE_NAME_SIZE]) {
@@ -21,18 +32,43 @@ static void respell_address(char name[DEVICE_NAME_SIZE]) {
                     slot);
 }
 
-bool grant_add_device(struct grant *grant, const char *name) {
+struct granted_device *grant_add_device(struct grant *grant, const char *name) {
     if (strlen(name) >= DEVICE_NAME_SIZE || grant->device_count == MAX_GRANTED_DEVICES)
-        return false;
+        return NULL;
     struct granted_device *devices =
         array_grow(grant->devices, grant->device_count, sizeof *devices);
     if (!devices)
-        return false;
+        return NULL;
     grant->devices = devices;
     struct granted_device *device = &devices[grant->device_count++];
-    *device = (struct granted_device){0};
+    *device = (struct granted_device){.slice = NO_SLICE, .share = 1};
     text_copy(device->name, sizeof device->name, name);
     respell_address(device->name);
+    return device;
+}
+
+bool grant_copy(struct grant *to, const struct grant *from) {
+    size_t size = from->device_count * sizeof *from->devices;
+    struct granted_device *devices = malloc(size);
+    if (!devices)
+        return false;
+    grant_free(to);
+    *to = *from;
+    to->devices = memcpy(devices, from->devices, size);
+    return true;
+}
+
+bool grant_is_same(const struct grant *a, const struct grant *b) {
+    for (size_t i = 0; i < COUNT_OF(name_keys); i++)
+        if (strcmp((const char *)a + name_keys[i].offset, (const char *)b + name_keys[i].offset) !=
+            0)
+            return false;
+    if (strcmp(a->alias, b->alias) != 0 || a->device_count != b->device_count)
+        return false;
+    for (size_t i = 0; i < a->device_count; i++)
+        if (strcasecmp(a->devices[i].name, b->devices[i].name) != 0 ||
+            a->devices[i].share != b->devices[i].share)
+            return false;
     return true;
 }
 
@@ -62,35 +98,51 @@ static const char *parse_devices(char *list, struct grant *grant) {
     return NULL;
 }
 
+bool grant_parse_time(char *text, uint64_t *time_ms) {
+    uint64_t seconds;
+    if (!text_u64(text_cut(&text, '.'), LATEST_S, &seconds) || text[strspn(text, DIGITS)])
+        return false;
+    *time_ms = 1000 * seconds;
+    for (uint64_t weight = 100; weight && *text; weight /= 10)
+        *time_ms += weight * (uint64_t)(*text++ - '0');
+    return true;
+}
+
 static const char *parse_pair(const char *key, char *value, struct grant *grant) {
     struct allocation *allocation = &grant->allocation;
-    const struct {
-        const char *key;
-        char *text;
-    } texts[] = {{"user", allocation->user},           {"account", allocation->account},
-                 {"cluster", allocation->cluster},     {"name", allocation->name},
-                 {"partition", allocation->partition}, {"alias", grant->alias}};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (strcmp(key, texts[i].key) == 0)
-            text_copy(texts[i].text, sizeof allocation->user, value);
-    if (strcmp(key, "uid") == 0 && *value) {
+    for (size_t i = 0; i < COUNT_OF(name_keys); i++)
+        if (strcasecmp(key, name_keys[i].key) == 0)
+            true_name_copy((char *)grant + name_keys[i].offset, value);
+    if (strcasecmp(key, "alias") == 0)
+        text_copy(grant->alias, sizeof grant->alias, value);
+    if (strcasecmp(key, "uid") == 0 && *value) {
         uint64_t uid;
         if (!text_u64(value, UINT32_MAX, &uid))
             return "its uid is not a number";
         allocation->uid = (uint32_t)uid;
         allocation->has_uid = true;
     }
-    return strcmp(key, "devices") == 0 ? parse_devices(value, grant) : NULL;
+    if (strcasecmp(key, "since") == 0 && *value) {
+        if (!grant_parse_time(value, &allocation->since_ms))
+            return "its since= is not a Unix time in seconds, as `date +%s.%N` prints it";
+        grant->gives_since = true;
+    }
+    return strcasecmp(key, "devices") == 0 ? parse_devices(value, grant) : NULL;
 }
 
-const char *grant_parse(const char *job, char *text, size_t length, struct grant *grant) {
+const char *grant_parse(const char *job, char *text, size_t length, struct timespec modified,
+                        struct grant *grant) {
     if (!text_made_of(job, LETTERS DIGITS "_-") || *job == '_' ||
         !text_format(grant->allocation.job, sizeof grant->allocation.job, "%s", job))
         return "its name is not a job's, such as slurm_123";
     if (strlen(text) != length)
-        return "it is not text";
-    while (strchr(text, '\n')) {
-        char *line = trim(text_cut(&text, '\n'));
+        return "it is not text in UTF-8";
+    grant->allocation.since_ms = to_unix_ms(modified);
+    if (text_starts(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    for (char *rest, *line = strtok_r(text, "\r\n", &rest); line;
+         line = strtok_r(NULL, "\r\n", &rest)) {
+        line = trim(line);
         if (!*line || *line == '#')
             continue;
         if (!strchr(line, '='))
@@ -100,9 +152,6 @@ const char *grant_parse(const char *job, char *text, size_t length, struct grant
         if (problem)
             return problem;
     }
-    /* "user=car" may be the first half of another user. */
-    if (*trim(text))
-        return "its last line has no newline, so it may be half-written";
     if (!grant->device_count || !*grant->allocation.user)
         return "it lacks devices= or user=";
     return NULL;

@@ -1,14 +1,12 @@
-/* The pods that the kubelet has given devices to, and their names. */
+/* The pods that the kubelet has given devices to. */
 #include "backends/allocation/cgroups.h"
 #include "backends/allocation/checkpoint.h"
+#include "backends/allocation/pod_names.h"
 #include "backends/allocation/sources.h"
 #include "backends/allocation/trusted.h"
 #include "backends/backend.h"
-#include "backends/shared/sysfs.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 
 #define CHECKPOINT "var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"
 #define MAX_CHECKPOINT_BYTES (16U << 20)
@@ -17,6 +15,7 @@
 
 static struct trusted_file checkpoint;
 static struct pod_list pods;
+static struct slice_counts slice_counts;
 static uint64_t changed_ns;
 
 static void read_checkpoint(void) {
@@ -30,52 +29,49 @@ static void read_checkpoint(void) {
     } else if (trusted_read(&checkpoint, path, &now, MAX_CHECKPOINT_BYTES, &text)) {
         pod_list_free(&pods);
         changed_ns = now_ns();
-        if (!checkpoint.problem && !checkpoint_parse(text.bytes, text.length, &pods))
+        if (!checkpoint.problem && !checkpoint_parse(text.bytes, text.length, &slice_counts, &pods))
             checkpoint.problem = "it is not the JSON that the kubelet writes";
     }
     buffer_free(&text);
 }
 
-/* A folder is named NAMESPACE_POD_UID, and neither name may have an underscore. Its time of birth
- * is the one time that stays the same for as long as the pod lives. */
-static void name_pod(int folder, const char *name, void *context) {
-    (void)context;
-    char copy[NAME_MAX + 1], *uid = copy;
-    text_copy(copy, sizeof copy, name);
-    const char *namespace = text_cut(&uid, '_'), *pod_name = text_cut(&uid, '_');
-    for (size_t i = 0; i < pods.count; i++) {
-        struct allocation *pod = &pods.at[i].allocation;
-        if (*pod->account || strcmp(pod->job + strlen("pod_"), uid) != 0)
-            continue;
-        text_copy(pod->account, sizeof pod->account, namespace);
-        text_copy(pod->name, sizeof pod->name, pod_name);
-        struct statx times;
-        if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &times) == 0 &&
-            times.stx_mask & STATX_BTIME && times.stx_btime.tv_sec > 0)
-            pod->since_s = (uint64_t)times.stx_btime.tv_sec;
-    }
+/* The checkpoint outlasts a reboot, and the kubelet's cgroups do not. */
+static bool kubelet_has_run(void) {
+    uint64_t boot_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+    return to_unix_ms(checkpoint.seen.st_mtim) >= boot_ns / MILLISECOND_NS;
 }
 
-/* False if there are no log folders to look in. */
-static bool name_pods(void) {
-    int logs = sysfs_folder("var/log/pods");
-    int error = sysfs_each(logs, ".", name_pod, NULL);
-    sysfs_close(logs);
-    return !error;
+/* Deleted pods stay in the checkpoint. */
+static bool is_running(const struct grant *pod, bool starting) {
+    static bool told;
+    enum job_presence presence = cgroups_find(pod->allocation.job, starting);
+    if (presence == JOB_UNKNOWN && !told && kubelet_has_run()) {
+        report_notice("no pod has allocated time, since %s/sys/fs/cgroup does not show the "
+                      "kubelet's cgroups, which tell running pods from deleted ones. In a "
+                      "container, mount the host's /sys/fs/cgroup under SysRoot",
+                      settings.sysroot);
+        told = true;
+    }
+    return presence == JOB_PRESENT;
+}
+
+static bool give_name(struct allocation *pod) {
+    const struct pod_name *found = pod_names_find(pod->job);
+    if (found) {
+        true_name_copy(pod->account, found->namespace);
+        true_name_copy(pod->name, found->name);
+        pod->since_ms = found->since_ms;
+    }
+    return found;
 }
 
 void pods_read(grant_visit *visit) {
     read_checkpoint();
-    bool listed = false, has_logs = false, starting = now_ns() - changed_ns < STARTING_NS;
+    bool starting = now_ns() - changed_ns < STARTING_NS;
     for (struct grant *pod = pods.at; pod && pod < pods.at + pods.count; pod++) {
-        /* Deleted pods stay in the checkpoint. */
-        if (cgroups_find(pod->allocation.job, starting) != JOB_PRESENT)
+        if (!is_running(pod, starting))
             continue;
-        if (!*pod->allocation.account && !listed) {
-            has_logs = name_pods();
-            listed = true;
-        }
-        bool name_is_due = !*pod->allocation.account && has_logs && starting;
+        bool name_is_due = !give_name(&pod->allocation) && pod_names_available() && starting;
         if (!name_is_due)
             visit(pod);
     }

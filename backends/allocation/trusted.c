@@ -7,20 +7,22 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_unchanged(const struct stat *a, const struct stat *b) {
+bool trusted_is_unchanged(const struct stat *a, const struct stat *b) {
     return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mode == b->st_mode &&
            a->st_uid == b->st_uid && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
+const char *trusted_writers(const struct stat *file) {
+    if (file->st_uid != 0 && file->st_uid != geteuid())
+        return "it belongs neither to root nor to collectd's user";
+    return file->st_mode & S_IWOTH ? "every user may write to it" : NULL;
+}
+
 static const char *distrust(const struct stat *file, size_t limit) {
     if (!S_ISREG(file->st_mode))
         return "it is not a plain file";
-    if (file->st_uid != 0 && file->st_uid != geteuid())
-        return "it belongs neither to root nor to collectd's user";
-    if (file->st_mode & S_IWOTH)
-        return "every user may write to it";
-    return (uint64_t)file->st_size > limit ? "it is too large" : NULL;
+    return (uint64_t)file->st_size > limit ? "it is too large" : trusted_writers(file);
 }
 
 /* Another file may have taken the name since it was looked at. */
@@ -31,7 +33,7 @@ static int read_same_file(const char *path, const struct stat *seen, struct buff
     struct stat opened;
     size_t size = (size_t)seen->st_size;
     int error = buffer_reserve(text, size) ? 0 : ENOMEM;
-    if (!error && (fstat(fd, &opened) != 0 || !is_unchanged(seen, &opened) ||
+    if (!error && (fstat(fd, &opened) != 0 || !trusted_is_unchanged(seen, &opened) ||
                    read(fd, text->bytes, size) != (ssize_t)size))
         error = EAGAIN;
     if (!error)
@@ -42,7 +44,7 @@ static int read_same_file(const char *path, const struct stat *seen, struct buff
 
 bool trusted_read(struct trusted_file *file, const char *path, const struct stat *now, size_t limit,
                   struct buffer *text) {
-    if (is_unchanged(&file->seen, now)) {
+    if (trusted_is_unchanged(&file->seen, now)) {
         if (file->problem && !file->told)
             report_notice("%s is ignored: %s", path,
                           file->error ? strerror(file->error) : file->problem);

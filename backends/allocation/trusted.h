@@ -17,3 +17,7 @@ struct trusted_file {
  * a problem. A problem is logged when it is met a second time, since a writer may be at work. */
 bool trusted_read(struct trusted_file *file, const char *path, const struct stat *now, size_t limit,
                   struct buffer *text);
+
+/* NULL if no other user can write this file or folder, and else what is wrong with it. */
+const char *trusted_writers(const struct stat *file);
+bool trusted_is_unchanged(const struct stat *a, const struct stat *b);

@@ -3,6 +3,8 @@
 #include "backends/allocation/allocation.h"
 #include "backends/process/identity.h"
 
+#include <string.h>
+
 #define AS_POINTER(name, ...) &name##_backend,
 const struct backend *const backends[VENDOR_COUNT] = {VENDORS(AS_POINTER)};
 
@@ -88,19 +90,43 @@ static bool drop_longest_list(struct answer *answer) {
     return true;
 }
 
+/* False if there are none. */
+static bool drop_older_ended(struct answer *answer) {
+    bool dropped = false;
+    for (size_t i = 0; i < answer->count; i++) {
+        struct sample *device = &answer->samples[i];
+        size_t kept = device->ended_count / 2;
+        if (!kept)
+            continue;
+        memmove(device->ended, device->ended + device->ended_count - kept,
+                kept * sizeof *device->ended);
+        device->ended_count = kept;
+        dropped = true;
+    }
+    return dropped;
+}
+
+/* While the answer is too long. */
+static void shorten(struct answer *answer, struct buffer *records, bool (*drop)(struct answer *),
+                    const char *notice) {
+    for (bool told = false; records->length > MAX_ANSWER_BYTES && drop(answer); told = true) {
+        if (!told)
+            buffer_add(&answer->notices, notice);
+        records->length = 0;
+        answer_encode(answer, records);
+    }
+}
+
 void collect_encode(struct answer *answer, struct buffer *records) {
     report_take_notices(answer);
     records->length = 0;
     answer_encode(answer, records);
-    for (bool told = false; records->length > MAX_ANSWER_BYTES && drop_longest_list(answer);
-         told = true) {
-        if (!told)
-            buffer_add(&answer->notices,
-                       "the process lists are longer than 8 MiB, which is the limit; the longest "
-                       "are left out, and their devices' energy goes to _unknown\n");
-        records->length = 0;
-        answer_encode(answer, records);
-    }
+    shorten(answer, records, drop_older_ended,
+            "an answer is longer than 8 MiB, which is the limit; the older of the jobs that have "
+            "ended are left out, and may not be charged in full\n");
+    shorten(answer, records, drop_longest_list,
+            "the process lists are longer than 8 MiB, which is the limit; the longest are left "
+            "out, and their devices' energy goes to _unknown\n");
 }
 
 void collect_close(void) {

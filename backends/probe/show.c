@@ -6,8 +6,11 @@
 #include "plugin/schema/cmdline.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #define PROCESS_ROW "  %-13s %7s  %-12s %-14s %10s %5s  %s\n"
 
@@ -132,15 +135,61 @@ static void show_processes(FILE *out, const struct sample *device) {
     sysfs_close(proc);
 }
 
-static void show_allocations(FILE *out, const struct sample *device) {
-    for (size_t i = 0; i < device->allocation_count; i++) {
-        const struct allocation *given = &device->allocations[i];
-        char name[NAME_BYTES], text[WHY_SIZE];
-        name_of(name, device, given->part);
-        text_format(text, sizeof text, "%s to %s (user %s, account %s)", name, given->job,
-                    *given->user ? given->user : "-", *given->account ? given->account : "-");
-        show_line(out, "allocated", text);
+static bool is_harmless(wchar_t character) {
+    bool sets_direction = (character >= 0x202a && character <= 0x202e) ||
+                          (character >= 0x2066 && character <= 0x2069);
+    return iswprint((wint_t)character) && !sets_direction;
+}
+
+void printable_name(char printable[TRUE_NAME_SIZE], const char *name) {
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
+    true_name_copy(printable, name);
+    for (char *at = printable; *at;) {
+        wchar_t character;
+        size_t left = strlen(at), length = mbrtowc(&character, at, left, &(mbstate_t){0});
+        if (length <= left && is_harmless(character))
+            at += length;
+        else
+            *at++ = '?';
     }
+    uselocale(before);
+}
+
+static void show_allocation(FILE *out, const struct sample *device,
+                            const struct allocation *given) {
+    char name[NAME_BYTES], user[TRUE_NAME_SIZE], account[TRUE_NAME_SIZE], own[TRUE_NAME_SIZE];
+    name_of(name, device, given->part);
+    printable_name(user, given->user);
+    printable_name(account, given->account);
+    printable_name(own, given->name);
+    fprintf(out, "  %-34s ", given->until_ms ? "ended" : "allocated");
+    if (given->share < 1)
+        fprintf(out, "%.3g %% of ", 100 * given->share);
+    fprintf(out, "%s to %s (user %s, account %s", name, given->job, *user ? user : "-",
+            *account ? account : "-");
+    if (*own)
+        fprintf(out, ", name %s", own);
+    fputc(')', out);
+    if (given->until_ms && given->since_ms)
+        fprintf(out, " for %.1f s", (double)(given->until_ms - given->since_ms) / 1000);
+    if (given->until_ms)
+        fprintf(out, ", until %.0f s ago", (double)(device->listed_ms - given->until_ms) / 1000);
+    fputc('\n', out);
+}
+
+/* Of those that have ended, the last is enough to show that the epilogue works. */
+static void show_allocations(FILE *out, const struct sample *device) {
+    for (size_t i = 0; i < device->allocation_count; i++)
+        show_allocation(out, device, &device->allocations[i]);
+    const struct allocation *last = device->ended;
+    for (size_t i = 0; i < device->ended_count; i++)
+        if (device->ended[i].until_ms > last->until_ms)
+            last = &device->ended[i];
+    if (device->ended_count)
+        show_allocation(out, device, last);
 }
 
 static void show_counters(FILE *out, const struct sample *sample) {

@@ -19,3 +19,6 @@ const struct sample *part_before(const struct sample *now, const struct sample *
 void show_sample(FILE *out, const struct sample *sample, const struct sample *before);
 /* Also names the vendor's devices on the PCI bus, with the drivers that hold them. */
 void show_fault(FILE *out, const struct fault *fault);
+/* A true name that is safe on a terminal and in JSON: each byte that is not part of a printable
+ * character in UTF-8 becomes '?'. */
+void printable_name(char printable[TRUE_NAME_SIZE], const char *name);

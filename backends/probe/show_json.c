@@ -121,12 +121,29 @@ static void add_process(struct json *json, const struct sample *device,
     json_close(json, '}');
 }
 
+static void add_true_name(struct json *json, const char *key, const char *name) {
+    char printable[TRUE_NAME_SIZE];
+    printable_name(printable, name);
+    if (*printable)
+        json_text(json, key, printable);
+}
+
 static void add_allocation(struct json *json, const struct sample *device,
                            const struct allocation *allocation) {
     open_named(json, "device", device, allocation->part);
     add_text(json, "job", allocation->job);
-    add_text(json, "user", allocation->user);
-    add_text(json, "account", allocation->account);
+    add_true_name(json, "user", allocation->user);
+    if (allocation->has_uid)
+        json_number(json, "uid", allocation->uid);
+    add_true_name(json, "account", allocation->account);
+    add_true_name(json, "cluster", allocation->cluster);
+    add_true_name(json, "partition", allocation->partition);
+    add_true_name(json, "name", allocation->name);
+    json_number(json, "share", allocation->share);
+    if (allocation->since_ms)
+        json_number(json, "since", (double)allocation->since_ms / 1000);
+    if (allocation->until_ms)
+        json_number(json, "until", (double)allocation->until_ms / 1000);
     json_close(json, '}');
 }
 
@@ -151,6 +168,10 @@ static void print_device(FILE *out, const struct sample *sample, const struct sa
     json_open(&json, "allocations", '[');
     for (size_t i = 0; i < sample->allocation_count; i++)
         add_allocation(&json, sample, &sample->allocations[i]);
+    json_close(&json, ']');
+    json_open(&json, "ended", '[');
+    for (size_t i = 0; i < sample->ended_count; i++)
+        add_allocation(&json, sample, &sample->ended[i]);
     json_close(&json, ']');
     json_open(&json, "parts", '[');
     for (size_t i = 0; i < sample->part_count; i++) {

@@ -87,6 +87,12 @@ static bool lsf(const struct path_step *step, char *job) {
     return is(step->grandparent, "lsf") && numbered(step->name, "job.", ".[", "lsf", job);
 }
 
+/* Univa's JOB.TASK, or the slice or scope that a site's shepherd_cmd makes for the job. */
+static bool grid_engine(const struct path_step *step, char *job) {
+    return (is(step->parent, "UGE") && numbered(step->name, "", ".", "sge", job)) ||
+           numbered(step->name, "sge-shepherd-", ".-", "sge", job);
+}
+
 /* Seen from another cgroup namespace, the folders that both share are "..". */
 static bool pod(const struct path_step *step, char *job) {
     const char *uid = NULL;
@@ -163,6 +169,7 @@ static const struct owner {
     {torque, RANK_BATCH, false},
     {lsf, RANK_BATCH, false},
     {condor, RANK_BATCH, false},
+    {grid_engine, RANK_BATCH, false},
     {pod, RANK_POD, false},
     {nomad, RANK_POD, false},
     {container, RANK_CONTAINER, true},
@@ -216,6 +223,8 @@ static void search_path(char *path, enum rank *best, struct cgroup *cgroup) {
                 *best = owner->rank;
                 take_job(cgroup, job, owner->rank, &above);
             }
+            if (!*above.job && owner->match == pod)
+                text_copy(cgroup->pod, NAME_SIZE, job);
             if (!*above.job)
                 text_copy(above.job, NAME_SIZE, job);
             break;

@@ -9,6 +9,7 @@ struct cgroup {
     /* Who could name the job's folder freely: a uid, or a job around it. Empty if only the system
      * could. `fallback` is what to call the job if its name is another's. */
     char claimant[NAME_SIZE], fallback[NAME_SIZE];
+    char pod[NAME_SIZE]; /* "pod_UID" if the system put it in a pod, whatever its job */
     /* The job is true only of a process that is not `user`'s own, since only a job manager can
      * start another's process in its subtree. */
     bool only_for_guests;

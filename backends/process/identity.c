@@ -161,6 +161,9 @@ static const struct identity *identify(int proc, struct process *process) {
         text_copy(process->command, sizeof process->command, identity->stat.command);
         text_copy(process->job, sizeof process->job,
                   find_job(proc, &identity->cgroup, process->uid));
+        /* A pod inside a container has only its job's claim to its name. */
+        const char *pod = text_starts(process->job, "pod_") ? process->job : identity->cgroup.pod;
+        text_copy(process->pod, sizeof process->pod, pod);
     }
     return identity;
 }

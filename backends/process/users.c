@@ -21,7 +21,7 @@
 static struct user {
     bool by_name; /* `name` is the question, and else `uid` is */
     uint32_t uid;
-    char name[64];
+    char name[TRUE_NAME_SIZE];
     bool urgent, answered, found;
     enum { IDLE, QUEUED, ASKING } state;
     uint64_t queued_ns, expires_ns, retry_ns, used_ns;
@@ -36,7 +36,7 @@ static void settle(struct user *user, const struct passwd *entry) {
     if (entry && user->by_name)
         user->uid = entry->pw_uid;
     else if (entry)
-        text_copy(user->name, sizeof user->name, entry->pw_name);
+        true_name_copy(user->name, entry->pw_name);
     user->found |= entry != NULL;
     user->answered = true;
     user->state = IDLE;

@@ -1,6 +1,7 @@
 #include "plugin/schema/record.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool answer_complete(const char *bytes, size_t length) {
@@ -136,46 +137,89 @@ static bool name(char **line, char *text, size_t size) {
     return *word == ':';
 }
 
+static bool true_name(char **line, char text[TRUE_NAME_SIZE]) {
+    const char *at = text_cut(line, ' ');
+    if (*at++ != ':')
+        return false;
+    size_t length = 0;
+    while (*at && length < TRUE_NAME_SIZE - 1) {
+        char byte = *at++;
+        if (byte == '%') {
+            if (strspn(at, HEX_DIGITS) < 2)
+                return false;
+            byte = (char)strtoul((char[]){at[0], at[1], '\0'}, NULL, 16);
+            at += 2;
+        }
+        text[length++] = byte;
+    }
+    text[length] = '\0';
+    return !*at && strlen(text) == length;
+}
+
+static bool decode_identity(char *line, struct process *process) {
+    uint64_t uid;
+    if (!number(&line, UINT32_MAX, &uid) || !true_name(&line, process->user) ||
+        !name(&line, process->job, sizeof process->job) ||
+        !name(&line, process->command, sizeof process->command))
+        return false;
+    process->uid = (uint32_t)uid;
+    if (!*line)
+        return true;
+    return name(&line, process->pod, sizeof process->pod) && *process->pod &&
+           true_name(&line, process->pod_namespace) && true_name(&line, process->pod_name) &&
+           !*line;
+}
+
 /* What a damaged record used goes to an unknown process, not to its neighbours. */
 static bool decode_process(char *line, struct sample *device) {
     struct process read = {0}, *process = sample_add_process(device);
-    uint64_t pid = 0, uid = 0;
+    uint64_t pid = 0;
     int64_t part = NO_PART;
     bool sound = number(&line, UINT32_MAX, &pid) && signed_number(&line, &part) &&
                  part >= NO_PART && part < (int64_t)device->part_count &&
                  figure(&line, &read.memory) && figure(&line, &read.utilization);
     read.identified = *line;
     if (sound && read.identified)
-        sound = number(&line, UINT32_MAX, &uid) && name(&line, read.user, sizeof read.user) &&
-                name(&line, read.job, sizeof read.job) &&
-                name(&line, read.command, sizeof read.command) && !*line;
+        sound = decode_identity(line, &read);
     read.pid = (uint32_t)pid;
-    read.uid = (uint32_t)uid;
     read.part = (int32_t)part;
     if (process)
         *process = sound ? read : (struct process){0, NO_PART, NAN, NAN, .identified = false};
     return process && sound;
 }
 
+static bool decode_listed(char *line, struct sample *device) {
+    return !device->listed_ms && text_u64(line, INT64_MAX, &device->listed_ms);
+}
+
 static bool decode_allocation(char *line, struct sample *device) {
-    struct allocation read = {0}, *allocation;
+    struct allocation read = {0};
     int64_t part, uid;
+    uint64_t share;
     if (!signed_number(&line, &part) || part < NO_PART || part >= (int64_t)device->part_count ||
-        !number(&line, INT64_MAX, &read.since_s) || !signed_number(&line, &uid) || uid < -1 ||
-        uid > UINT32_MAX)
+        !number(&line, INT64_MAX, &read.since_ms) ||
+        !number(&line, device->listed_ms, &read.until_ms) ||
+        (read.until_ms && read.until_ms < read.since_ms) || !number(&line, WHOLE_SHARE, &share) ||
+        !share || !signed_number(&line, &uid) || uid < UID_PENDING || uid > UINT32_MAX ||
+        !name(&line, read.job, sizeof read.job) || !*read.job)
         return false;
-    char *const texts[] = {read.job,     read.user,      read.account,
-                           read.cluster, read.partition, read.name};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (!name(&line, texts[i], sizeof read.job))
+    char *const names[] = {read.user, read.account, read.cluster, read.partition, read.name};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!true_name(&line, names[i]))
             return false;
-    if (*line || !*read.job || !(allocation = sample_add_allocation(device)))
+    if (*line)
         return false;
     read.part = (int32_t)part;
+    read.since_s = read.since_ms / 1000;
+    read.share = (double)share / WHOLE_SHARE;
     read.has_uid = uid >= 0;
+    read.uid_pending = uid == UID_PENDING;
     read.uid = read.has_uid ? (uint32_t)uid : 0;
-    *allocation = read;
-    return true;
+    struct allocation *added =
+        read.until_ms ? sample_add_ended(device) : sample_add_allocation(device);
+    if (added)
+        *added = read;
+    return added;
 }
 
 static bool decode_counter(char *line, struct sample *device) {
@@ -195,9 +239,10 @@ static const struct {
     const char *name;
     bool (*decode)(char *line, struct sample *device);
 } device_records[] = {
-    {"info", decode_info},   {"process", decode_process}, {"part", decode_part},
-    {"meter", decode_meter}, {"reason", decode_reason},   {"counter", decode_counter},
-    {"links", decode_links}, {"traits", decode_traits},   {"allocation", decode_allocation}};
+    {"info", decode_info},    {"process", decode_process}, {"part", decode_part},
+    {"meter", decode_meter},  {"reason", decode_reason},   {"counter", decode_counter},
+    {"links", decode_links},  {"traits", decode_traits},   {"allocation", decode_allocation},
+    {"listed", decode_listed}};
 
 static bool decode_record(char *line, struct answer *answer) {
     const char *record = text_cut(&line, ' ');

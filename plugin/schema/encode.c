@@ -73,6 +73,22 @@ static void add_name(struct buffer *out, const char *text) {
     buffer_word(out, word);
 }
 
+static void add_true_name(struct buffer *out, const char *name) {
+    char word[1 + 3 * TRUE_NAME_SIZE], *end = word;
+    *end++ = ':';
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        if (*at > ' ' && *at <= '~' && *at != '%') {
+            *end++ = (char)*at;
+            continue;
+        }
+        *end++ = '%';
+        *end++ = HEX_DIGITS[*at / 16];
+        *end++ = HEX_DIGITS[*at % 16];
+    }
+    *end = '\0';
+    buffer_word(out, word);
+}
+
 static void encode_process(uint32_t position, const struct process *process, struct buffer *out) {
     begin(out, "process", position);
     buffer_u64(out, process->pid);
@@ -81,9 +97,14 @@ static void encode_process(uint32_t position, const struct process *process, str
     buffer_i64(out, isnan(process->utilization) ? -1 : thousandths(process->utilization));
     if (process->identified) {
         buffer_u64(out, process->uid);
-        add_name(out, process->user);
+        add_true_name(out, process->user);
         add_name(out, process->job);
         add_name(out, process->command);
+    }
+    if (process->identified && *process->pod) {
+        add_name(out, process->pod);
+        add_true_name(out, process->pod_namespace);
+        add_true_name(out, process->pod_name);
     }
     buffer_add(out, "\n");
 }
@@ -92,13 +113,31 @@ static void encode_allocation(uint32_t position, const struct allocation *alloca
                               struct buffer *out) {
     begin(out, "allocation", position);
     buffer_i64(out, allocation->part);
-    buffer_u64(out, allocation->since_s);
-    buffer_i64(out, allocation->has_uid ? (int64_t)allocation->uid : -1);
-    const char *const texts[] = {allocation->job,     allocation->user,      allocation->account,
-                                 allocation->cluster, allocation->partition, allocation->name};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        add_name(out, texts[i]);
+    buffer_u64(out, allocation->since_ms);
+    buffer_u64(out, allocation->until_ms);
+    buffer_u64(out, (uint64_t)(allocation->share * WHOLE_SHARE + 0.5));
+    if (allocation->has_uid)
+        buffer_u64(out, allocation->uid);
+    else
+        buffer_i64(out, allocation->uid_pending ? UID_PENDING : UID_UNKNOWN);
+    add_name(out, allocation->job);
+    const char *const names[] = {allocation->user, allocation->account, allocation->cluster,
+                                 allocation->partition, allocation->name};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_true_name(out, names[i]);
     buffer_add(out, "\n");
+}
+
+static void encode_allocations(const struct sample *device, struct buffer *out) {
+    if (device->listed_ms) {
+        begin(out, "listed", device->position);
+        buffer_u64(out, device->listed_ms);
+        buffer_add(out, "\n");
+    }
+    for (size_t i = 0; i < device->allocation_count; i++)
+        encode_allocation(device->position, &device->allocations[i], out);
+    for (size_t i = 0; i < device->ended_count; i++)
+        encode_allocation(device->position, &device->ended[i], out);
 }
 
 /* Exact, since a counter's values span twenty orders of magnitude. */
@@ -147,8 +186,7 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         encode_part(sample, i, out);
     for (size_t i = 0; i < sample->process_count; i++)
         encode_process(sample->position, &sample->processes[i], out);
-    for (size_t i = 0; i < sample->allocation_count; i++)
-        encode_allocation(sample->position, &sample->allocations[i], out);
+    encode_allocations(sample, out);
     for (size_t i = 0; i < sample->counter_count; i++)
         encode_counter(sample->position, &sample->counters[i], out);
 }

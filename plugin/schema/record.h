@@ -14,10 +14,16 @@
  *   traits POSITION SHARES_MEMORY RATED_MILLIWATTS
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
- *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
- *   allocation POSITION PART SINCE_S UID :JOB :USER :ACCOUNT :CLUSTER :PARTITION :NAME   the same
+ *   process POSITION PID PART MEMORY UTILIZATION             -1 for unknown
+ *       [UID :USER :JOB :COMMAND [:POD :NAMESPACE :NAME]]
+ *   listed POSITION UNIX_MS
+ *   allocation POSITION PART SINCE_MS UNTIL_MS SHARE_BILLIONTHS UID     a UID of -2 is pending
+ *       :JOB :USER :ACCOUNT :CLUSTER :PARTITION :NAME
  *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
  *   end FLAGS                                               1 for bloated, plus 2 for partial
+ *
+ * In a true name, '%' and two hex digits stand for a '%', a blank, or a byte that is not printable
+ * ASCII.
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's
  * readings to another. Series travel by number; the fingerprint shows that both sides mean the same
@@ -29,7 +35,7 @@
 #include <stdatomic.h>
 
 /* Raise this when a record changes its meaning. */
-#define FORMAT_REVISION 2
+#define FORMAT_REVISION 3
 #define AS_FINGERPRINT(id, type, instance, ...) type instance
 #define FINGERPRINT (text_hash(DEVICE_SERIES(AS_FINGERPRINT)) + FORMAT_REVISION)
 
@@ -39,6 +45,9 @@
 
 /* From the request to stop until the kill. */
 #define GRACE_NS (1500 * MILLISECOND_NS)
+
+enum { UID_UNKNOWN = -1, UID_PENDING = -2 };
+#define WHOLE_SHARE 1000000000
 
 enum { AT_START = -1, AT_LIST = -2 };
 

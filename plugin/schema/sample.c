@@ -25,6 +25,14 @@ bool sample_part_is_valid(const char *name) {
     return text_made_of(name, DIGITS LOWER_CASE) && strlen(name) < PART_SIZE;
 }
 
+void true_name_copy(char name[TRUE_NAME_SIZE], const char *text) {
+    size_t length = strnlen(text, TRUE_NAME_SIZE - 1);
+    /* In UTF-8, up to three bytes of the form 10xxxxxx follow a character's first. */
+    while (length > TRUE_NAME_SIZE - 4 && (text[length] & 0xc0) == 0x80)
+        length--;
+    text_copy(name, length + 1, text);
+}
+
 /* Adds a zeroed item to an array, whose address `items` is. NULL at the limit or without memory. */
 static void *append(void *items, size_t *count, size_t size, size_t limit) {
     char *all;
@@ -57,6 +65,10 @@ struct allocation *sample_add_allocation(struct sample *device) {
                   MAX_ALLOCATIONS);
 }
 
+struct allocation *sample_add_ended(struct sample *device) {
+    return append(&device->ended, &device->ended_count, sizeof(struct allocation), MAX_ENDED);
+}
+
 struct counter *sample_add_counter(struct sample *device) {
     return append(&device->counters, &device->counter_count, sizeof(struct counter), MAX_COUNTERS);
 }
@@ -65,6 +77,7 @@ void sample_free(struct sample *sample) {
     free(sample->parts);
     free(sample->processes);
     free(sample->allocations);
+    free(sample->ended);
     free(sample->counters);
     *sample = (struct sample){0};
 }

@@ -15,6 +15,9 @@
 #define MAX_PROCESSES 4096  /* on one device */
 #define MAX_COUNTERS 4096   /* on one device, in one read */
 #define MAX_ALLOCATIONS 256 /* of one device */
+#define MAX_ENDED 2048      /* allocations of one device that have ended */
+#define ENDED_READS 6
+#define TRUE_NAME_SIZE 256
 #define NO_PART (-1)
 #define ALLOCATION_DIR "/run/collectd-accel/jobs"
 
@@ -39,27 +42,59 @@ struct reading {
     };
 };
 
+/* A true name is as its owner spells it, up to 255 bytes. It is usually UTF-8, but may hold any
+ * byte except NUL, control characters too, and may be one of the reserved names. This copies one,
+ * and cuts a longer one between two characters. */
+void true_name_copy(char name[TRUE_NAME_SIZE], const char *text);
+
 struct process {
     uint32_t pid;       /* as the driver gave it */
     int32_t part;       /* an index into the device's parts, or NO_PART */
     double memory;      /* bytes; NaN if unknown */
     double utilization; /* percent of the device, or of the part it runs in; NaN if unknown */
-    /* What follows comes from /proc, and holds only if `identified`. The texts are raw. */
+    /* What follows comes from /proc, and holds only if `identified`. */
     bool identified;
     uint32_t uid;
-    char user[64]; /* empty if the uid has no name */
+    char user[TRUE_NAME_SIZE]; /* a true name; empty if the uid has none */
+    /* In the plugin, `command`, `job` and `pod` have '?' for a blank and for each byte that is not
+     * printable ASCII. */
     char command[32];
     char job[64]; /* "slurm_123"; empty for none */
+    /* "pod_UID" if it runs in a pod, whether or not the pod has an allocation; else empty. It is
+     * the same as `job`, unless the process belongs to a batch job inside that pod. */
+    char pod[64];
+    /* True names, which the pod's allocation has as `account` and `name`. Both are empty if the
+     * kubelet has no log folder for the pod. */
+    char pod_namespace[TRUE_NAME_SIZE], pod_name[TRUE_NAME_SIZE];
 };
 
-/* A job that was given a device or one of its parts. The texts are raw, and empty where unknown. */
+/* One run of a job that was given a device or one of its parts. A run has at most one for the whole
+ * device, or else one for each part. The same job with another `since_ms` is another run, as after
+ * a requeue. In the time since the probe last looked, the runs of one job do not overlap. */
 struct allocation {
     int32_t part;     /* an index into the device's parts, or NO_PART */
     uint32_t uid;     /* of the user, if `has_uid` */
-    uint64_t since_s; /* Unix time at which it was given; it tells a job's runs apart */
-    bool has_uid;
-    char job[64]; /* as its processes have it */
-    char user[64], account[64], cluster[64], partition[64], name[64];
+    uint64_t since_s; /* `since_ms` in whole seconds; only answer_decode sets it */
+    bool has_uid;     /* the scheduler gave the uid, or the user directory knows the name */
+    /* The directory has not answered yet, so a later answer may have the uid. This lasts for five
+     * seconds at most, and is usual in the first read that meets a name. */
+    bool uid_pending;
+    /* The Unix time at which it was given. It is 0 for a pod whose start is unknown, and lies ahead
+     * if the clock was set back since; then all that is known is that the allocation stands. */
+    uint64_t since_ms;
+    /* 0 while it stands. Else the Unix time of its end, from `since_ms` up to the device's
+     * `listed_ms`. An epilogue's record makes it exact. Otherwise it is the latest that the end can
+     * have been, and no earlier than the `listed_ms` at which the allocation last stood. Such a run
+     * can stand again if its file was only missing, or come again with its epilogue's time. */
+    uint64_t until_ms;
+    /* How much of the device, or of the part, it is: above 0 and up to 1. Only a pod's time-slices
+     * make it less than 1. The shares of one device can add up to more than 1, as when a scheduler
+     * gives it to several jobs, or a batch job runs inside a pod. */
+    double share;
+    char job[64]; /* as its processes have it; never empty */
+    /* True names, empty where unknown. A pod has no user; its namespace is the account. */
+    char user[TRUE_NAME_SIZE], account[TRUE_NAME_SIZE], cluster[TRUE_NAME_SIZE];
+    char partition[TRUE_NAME_SIZE], name[TRUE_NAME_SIZE];
 };
 
 /* A hardware counter's events a second, or a value derived from such counters. */
@@ -104,8 +139,21 @@ struct sample {
     size_t process_count;
     struct process *processes;
 
-    size_t allocation_count;
-    struct allocation *allocations;
+    /* The Unix time at which the probe looked for allocations, shortly before `time_ns`. It is the
+     * same for all devices of an answer, and 0 if it did not look, as for an ignored device.
+     *
+     * `allocations` stood at that time, and `ended` had ended by then. An ended one is repeated in
+     * ENDED_READS answers, in case one is lost. A new probe also gives, as often, all that
+     * epilogues have recorded, however old: the last 1000 jobs since the host booted.
+     *
+     * So to count each moment once, keep for each device the last `listed_ms` that was charged,
+     * also across restarts and pauses. Charge each allocation of both lists for the part of its
+     * time that lies between that and this `listed_ms`. Nothing need be kept for each job, and a
+     * job that came and went between two answers always has some time there. With no earlier
+     * `listed_ms`, or after the clock was set back, start from this one. */
+    uint64_t listed_ms;
+    size_t allocation_count, ended_count;
+    struct allocation *allocations, *ended;
 
     size_t counter_count;
     struct counter *counters;
@@ -150,6 +198,7 @@ struct sample *answer_add(struct answer *answer);
 struct sample *sample_add_part(struct sample *device);
 struct process *sample_add_process(struct sample *device);
 struct allocation *sample_add_allocation(struct sample *device);
+struct allocation *sample_add_ended(struct sample *device);
 struct counter *sample_add_counter(struct sample *device);
 void sample_free(struct sample *sample);
 void answer_free(struct answer *answer);

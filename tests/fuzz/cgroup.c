@@ -20,6 +20,7 @@ static struct cgroup parse(const char *before, const uint8_t *data, size_t size,
     free(text);
     check_name(cgroup.job);
     check_name(cgroup.fallback);
+    check_name(cgroup.pod);
     CHECK(!*cgroup.claimant == !*cgroup.fallback);
     return cgroup;
 }
@@ -28,7 +29,7 @@ static void check_cgroup(const uint8_t *data, size_t size, size_t line) {
     struct cgroup found = parse("", data, size, "");
     CHECK(!*found.job || line < size);
     found = parse("0::/system.slice/slurmstepd.scope/job_7/", data, line, "\n");
-    CHECK(strcmp(found.job, "slurm_7") == 0 && !*found.claimant && !found.has_user);
+    CHECK(strcmp(found.job, "slurm_7") == 0 && !*found.claimant && !found.has_user && !*found.pod);
     found = parse("0::/lxc.payload.a/", data, line, "\n");
     CHECK(!found.has_user && strcmp(*found.claimant ? found.fallback : found.job, "lxc_a") == 0);
     found = parse("0::/user.slice/user-5.slice/user@5.service/", data, line, "\n");

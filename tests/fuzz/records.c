@@ -30,6 +30,9 @@ static void check_round_trip(const struct answer *answer) {
         CHECK(a->position == b->position && a->state == b->state && strcmp(a->key, b->key) == 0);
         CHECK(a->part_count == b->part_count && a->process_count == b->process_count &&
               a->counter_count == b->counter_count);
+        CHECK(a->allocation_count == b->allocation_count && a->ended_count == b->ended_count);
+        for (size_t at = 0; at < a->allocation_count; at++)
+            CHECK(strcmp(a->allocations[at].account, b->allocations[at].account) == 0);
         compare_readings(a, b);
         for (size_t part = 0; part < a->part_count; part++)
             compare_readings(&a->parts[part], &b->parts[part]);

@@ -87,7 +87,13 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
 struct allocation *rig_allocation(struct sample *device, const char *job, const char *user) {
     struct allocation *allocation = sample_add_allocation(device);
     REQUIRE(allocation);
-    *allocation = (struct allocation){NO_PART, 1000, EPOCH_NS / SECOND_NS, true, .account = "lab"};
+    *allocation = (struct allocation){NO_PART,
+                                      1000,
+                                      EPOCH_NS / SECOND_NS,
+                                      true,
+                                      .since_ms = EPOCH_NS / MILLISECOND_NS,
+                                      .share = 1,
+                                      .account = "lab"};
     text_copy(allocation->job, sizeof allocation->job, job);
     text_copy(allocation->user, sizeof allocation->user, user);
     return allocation;

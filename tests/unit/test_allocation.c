@@ -1,56 +1,14 @@
-/* Allocations, from a prologue's or the kubelet's files to the probe's answer. */
+/* Allocations, from a prologue's files to the probe's answer. */
+#include "tests/support/allocations.h"
 #include "tests/support/amd_tree.h"
 #include "tests/support/fake_proc.h"
-#include "tests/support/nvidia.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
-#define SCOPE "/system.slice/slurmstepd.scope"
-#define UUID_0 "GPU-0000003b-1111-2222-3333-444444444444"
-#define UUID_1 "GPU-0000003c-1111-2222-3333-444444444444"
-#define POD_A "0a0a0a0a-1111-4222-8333-444444444444"
-#define POD_B "0b0b0b0b-1111-4222-8333-444444444444"
-#define CHECKPOINT "root/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"
 #define ROOTLESS                                                \
     "/user.slice/user-1003.slice/user@1003.service/user.slice/" \
     "libpod-0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef.scope"
-
-static const struct answer *answer;
-static char *notices; /* of all reads so far */
-
-static void open_gpus(const char *words) {
-    script("nvidia=2 %s", words);
-    notices = format("%s", "");
-    probe_open(VENDOR_nvidia, "");
-}
-
-static void give(const char *job, const char *devices) {
-    write_file(scratch("jobs/%s", job), "devices=%s\nuser=carol\n", devices);
-}
-
-static void make_cgroup(const char *path) {
-    run("mkdir -p %s", scratch("root/sys/fs/cgroup%s", path));
-}
-
-static void describe_gpu(int index, int minor, const char *uuid) {
-    write_file(scratch("root/proc/driver/nvidia/gpus/0000:%02x:00.0/information", 0x3b + index),
-               "Model: \t\t NVIDIA H100\nGPU UUID: \t %s\nDevice Minor: \t %d\n", uuid, minor);
-}
-
-/* Reads, and gives "0:slurm_1 1/mig2:slurm_2 ". */
-static char *given(void) {
-    char *list = format("%s", "");
-    answer = probe_read();
-    notices = format("%s%s", notices, answer->notices.bytes ? answer->notices.bytes : "");
-    for (size_t i = 0; i < answer->count; i++)
-        for (size_t at = 0; at < answer->samples[i].allocation_count; at++) {
-            const struct allocation *one = &answer->samples[i].allocations[at];
-            const char *part =
-                one->part == NO_PART ? "" : format("/%s", answer->samples[i].parts[one->part].part);
-            list = format("%s%zu%s:%s ", list, i, part, one->job);
-        }
-    return list;
-}
 
 static void a_host_without_allocations_is_asked_nothing_more(void **state) {
     (void)state;
@@ -97,7 +55,7 @@ static void all_keys_reach_the_plugin_through_crlf_and_blanks(void **state) {
                "account=bio\r\ncluster=lab\r\npartition=gpu\r\nname=fold\r\nlater=1\r\n");
     run("touch -d @1700000000 %s", scratch("jobs/slurm_1"));
     assert_string_equal(given(), "0:slurm_1 1:slurm_1 ");
-    const struct allocation *one = answer->samples[1].allocations;
+    const struct allocation *one = last_answer->samples[1].allocations;
     assert_string_equal(format("%s %d %u %s %s %s %s", one->user, one->has_uid, one->uid,
                                one->account, one->cluster, one->partition, one->name),
                         "carol 1 1003 bio lab gpu fold");
@@ -113,6 +71,68 @@ static void all_keys_reach_the_plugin_through_crlf_and_blanks(void **state) {
     assert_false(probe_sample(0)->allocations->has_uid);
 }
 
+static char *describe_first(void) {
+    assert_string_equal(given(), "0:slurm_1 ");
+    const struct allocation *one = last_answer->samples[0].allocations;
+    return format("%s|%s|%s|%u|%" PRIu64, one->user, one->account, one->name, one->uid,
+                  one->since_ms);
+}
+
+static void a_file_that_an_editor_saves_again_gives_the_same_run(void **state) {
+    (void)state;
+    static const char *const edits[] = {"sed 's/$/\\r/'",
+                                        "tr '\\n' '\\r'",
+                                        "sed '1s/^/\\xef\\xbb\\xbf/'",
+                                        "sed 's/^[a-z]*/\\U&/'",
+                                        "sed 's/^\\([a-z]*\\)=\\(.*\\)/\\t\\u\\1 = \\2  \\n/'",
+                                        "head -c -1",
+                                        "tac"};
+    const char *expected = "jo.ann|生物 lab|a=b #1|1042|1700000000250";
+    fake_user(1042, "jo.ann");
+    for (int gives_since = 0; gives_since < 2; gives_since++) {
+        write_file(scratch("clean"),
+                   "devices=nvidia:0\n%sname=a=b #1\naccount=生物 lab\nuser=jo.ann\n",
+                   gives_since ? "since=1700000000.250999\n" : "");
+        run("cd %s; mkdir -p jobs; touch -d @1700000000.25 clean; cp -p clean jobs/slurm_1",
+            scratch("."));
+        open_gpus("");
+        assert_string_equal(describe_first(), expected);
+        for (size_t i = 0; i < COUNT_OF(edits); i++) {
+            run("cd %s; : >jobs/slurm_1", scratch("."));
+            assert_string_equal(describe_first(), expected);
+            run("cd %s; %s <clean >jobs/slurm_1", scratch("."), edits[i]);
+            if (gives_since) {
+                open_gpus("");
+                given();
+            }
+            for (int read = 0; read < 3; read++)
+                assert_string_equal(describe_first(), expected);
+            assert_string_equal(ended(), "");
+            assert_string_equal(notices, "");
+        }
+    }
+}
+
+static void names_arrive_as_they_are_spelled_and_are_cut_between_characters(void **state) {
+    (void)state;
+    const char *user = format("%0200d@Lab.example 50%%41\t", 0), *long_name = "";
+    for (int i = 0; i < 100; i++)
+        long_name = format("%s𝄞", long_name);
+    fake_user(1042, user);
+    fake_process(10, 1042, "python3", NULL);
+    open_gpus("0.compute=10");
+    write_file(scratch("jobs/slurm_1"),
+               "devices=nvidia:0\nuser=a\naccount=bio.lab\ncluster=%%00 "
+               "\033[2J\npartition=caf\xe9\nname=%s\n",
+               long_name);
+    const struct sample *gpu = probe_sample(0);
+    assert_string_equal(gpu->processes->user, user);
+    assert_string_equal(gpu->allocations->account, "bio.lab");
+    assert_string_equal(gpu->allocations->cluster, "%00 \033[2J");
+    assert_string_equal(gpu->allocations->partition, "caf\xe9");
+    assert_string_equal(gpu->allocations->name, format("%.252s", long_name));
+}
+
 static void a_sleeping_gpu_is_found_by_its_uuid(void **state) {
     (void)state;
     nvidia_set_power(0, "suspended");
@@ -121,7 +141,7 @@ static void a_sleeping_gpu_is_found_by_its_uuid(void **state) {
     open_gpus("");
     give("slurm_1", UUID_1);
     assert_string_equal(given(), "1:slurm_1 ");
-    assert_int_equal(answer->samples[1].state, STATE_ASLEEP);
+    assert_int_equal(last_answer->samples[1].state, STATE_ASLEEP);
     int watch = watch_files(scratch("root/proc/driver/nvidia/gpus/*"));
     assert_string_equal(given(), "1:slurm_1 ");
     assert_string_equal(files_opened(watch), "");
@@ -159,7 +179,8 @@ static void a_bad_file_costs_only_itself_and_one_line(void **state) {
     (void)state;
     static const char *const bad[][2] = {
         {"empty", ": >empty"},
-        {"half", "printf 'devices=nvidia:1\\nuser=car' >half"},
+        {"utf16", "iconv -t UTF-16 slurm_1 >utf16"},
+        {"late", "{ cat slurm_1; echo since=1700000000123; } >late"},
         {"userless", "echo devices=nvidia:1 >userless"},
         {"bare", "printf 'devices=1\\nuser=a\\n' >bare"},
         {"spaced", "printf 'devices=nvidia:0 nvidia:1\\nuser=a\\n' >spaced"},
@@ -231,11 +252,23 @@ static void an_old_file_stands_while_its_cgroup_does_or_none_is_to_be_expected(v
     }
 }
 
+static void an_array_stands_while_any_of_its_tasks_has_a_cgroup(void **state) {
+    (void)state;
+    give("sge_7", "nvidia:0");
+    make_cgroup("/cpuset/UGE/7.1");
+    open_gpus("");
+    assert_string_equal(given(), "0:sge_7 ");
+    run("cd %s; mv 7.1 7.2", scratch("root/sys/fs/cgroup/cpuset/UGE"));
+    assert_string_equal(given(), "0:sge_7 ");
+    REQUIRE(rmdir(scratch("root/sys/fs/cgroup/cpuset/UGE/7.2")) == 0);
+    assert_string_equal(given(), "");
+}
+
 static char *jobs_of_processes(size_t device) {
     char *list = format("%s", "");
     given();
-    for (size_t i = 0; i < answer->samples[device].process_count; i++)
-        list = format("%s%s,", list, answer->samples[device].processes[i].job);
+    for (size_t i = 0; i < last_answer->samples[device].process_count; i++)
+        list = format("%s%s,", list, last_answer->samples[device].processes[i].job);
     return list;
 }
 
@@ -278,84 +311,13 @@ static void a_job_on_another_device_is_told_once(void **state) {
     assert_contains(notices, "ConstrainDevices=yes");
 }
 
-static char *entry(const char *pod, const char *ids) {
-    return format("{\"PodUID\":\"%s\",\"ContainerName\":\"a\\\"b\",\"ResourceName\":\"x/gpu\","
-                  "\"DeviceIDs\":%s,\"AllocResp\":\"Cg==\"}",
-                  pod, ids);
-}
-
-static void write_checkpoint(const char *first, const char *second) {
-    write_file(scratch(CHECKPOINT),
-               "{\"Data\":{\"PodDeviceEntries\":[%s,%s],\"RegisteredDevices\":{\"x/gpu\":[\"" UUID_0
-               "\",\"" UUID_1 "\"]}},\"Checksum\":12}",
-               first, second);
-}
-
-static void a_pod_has_its_devices_while_its_cgroup_exists(void **state) {
-    (void)state;
-    const char *cgroup = "/kubepods.slice/kubepods-burstable.slice/"
-                         "kubepods-burstable-pod0a0a0a0a_1111_4222_8333_444444444444.slice";
-    open_gpus("");
-    write_checkpoint(entry(POD_A, "{\"-1\":[\"" UUID_1 "\"]}"),
-                     entry(POD_B, "{\"0\":[\"" UUID_0 "\"]}"));
-    assert_string_equal(given(), "");
-    make_cgroup(cgroup);
-    run("mkdir -p %s", scratch("root/var/log/pods/vision_gone_" POD_B));
-    assert_string_equal(given(), "");
-    run("mkdir -p %s", scratch("root/var/log/pods/vision_train-0_" POD_A));
-    assert_string_equal(given(), "1:pod_" POD_A " ");
-    struct allocation first = *answer->samples[1].allocations;
-    assert_string_equal(format("%s/%s/%s", first.user, first.account, first.name),
-                        "/vision/train-0");
-
-    run("touch -d '1 hour ago' %s", scratch("root/var/log/pods/vision_train-0_" POD_A));
-    open_gpus("");
-    assert_int_equal(probe_sample(1)->allocations->since_s, first.since_s);
-    REQUIRE(rmdir(scratch("root/sys/fs/cgroup%s", cgroup)) == 0);
-    assert_string_equal(given(), "");
-    assert_string_equal(notices, "");
-}
-
-static void each_device_plugins_ids_are_understood(void **state) {
-    (void)state;
-    static const char *const cases[][2] = {
-        {"{\"0\":[\"" UUID_0 "::3\"],\"1\":[\"" UUID_0 "::4\"]}", "0"},
-        {"[\"" UUID_0 "\"]", "0"},
-        {"{\"0\":[\"nvidia5\"]}", "0"},
-        {"{\"0\":[\"nvidia5/vgpu2\"]}", "0"},
-        {"{\"0\":[\"card2-7\"]}", "0"},
-        {"{\"0\":[\"nvidia6/gi4\"]}", "1/mig4"},
-        {"{\"0\":[\"MIG-0000003c-0004-0000::1\"]}", "1/mig4"}};
-    open_gpus("1.mig=4:3");
-    describe_gpu(0, 5, UUID_0);
-    describe_gpu(1, 6, UUID_1);
-    fake_drm_node("card2", "0000:3b:00.0");
-    make_cgroup("/kubepods/pod" POD_A);
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        write_checkpoint(entry(POD_A, "{\"0\":[\"0000:af:00.2\",\"0\"]}"),
-                         entry(POD_A, cases[i][0]));
-        assert_string_equal(given(), format("%s:pod_" POD_A " ", cases[i][1]));
-    }
-}
-
-static void a_damaged_checkpoint_costs_only_the_pods(void **state) {
-    (void)state;
-    open_gpus("");
-    give("slurm_1", "nvidia:1");
-    make_cgroup("/kubepods/pod" POD_A);
-    write_checkpoint(entry(POD_A, "[\"" UUID_0 "\"]"), entry(POD_B, "null"));
-    assert_string_equal(given(), "0:pod_" POD_A " 1:slurm_1 ");
-    run("truncate -s -1 %s", scratch(CHECKPOINT));
-    for (int i = 0; i < 3; i++)
-        assert_string_equal(given(), "1:slurm_1 ");
-    assert_int_equal(occurrences(notices, "kubelet_internal_checkpoint is ignored"), 1);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_host_without_allocations_is_asked_nothing_more),
         TEST(every_spelling_finds_its_device_and_no_other),
         TEST(all_keys_reach_the_plugin_through_crlf_and_blanks),
+        TEST(a_file_that_an_editor_saves_again_gives_the_same_run),
+        TEST(names_arrive_as_they_are_spelled_and_are_cut_between_characters),
         TEST(a_sleeping_gpu_is_found_by_its_uuid),
         TEST(a_mig_uuid_gives_its_instance),
         TEST(a_render_node_gives_its_amd_partition),
@@ -363,12 +325,10 @@ int main(void) {
         TEST(a_file_that_is_being_written_is_not_complained_of),
         TEST(a_job_ends_with_its_cgroup_if_the_epilogue_is_missed),
         TEST(an_old_file_stands_while_its_cgroup_does_or_none_is_to_be_expected),
+        TEST(an_array_stands_while_any_of_its_tasks_has_a_cgroup),
         TEST(processes_go_by_the_number_of_their_job),
         TEST(a_stray_process_joins_the_only_job_of_its_user),
         TEST(a_job_on_another_device_is_told_once),
-        TEST(a_pod_has_its_devices_while_its_cgroup_exists),
-        TEST(each_device_plugins_ids_are_understood),
-        TEST(a_damaged_checkpoint_costs_only_the_pods),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

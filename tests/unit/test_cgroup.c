@@ -26,6 +26,13 @@ static const struct shape {
     {"/pbspro.slice/pbspro-12345\\x5b1\\x5d.head.slice", "pbs_12345"},
     {"/lsf/cluster1/job.77.3041.1700000000", "lsf_77"},
     {"/lsf/cluster1/job.77[4].3041.1700000000/child", "lsf_77"},
+    {"/UGE/4100.17", "sge_4100"},
+    {"/sge.slice/sge-shepherd.slice/sge-shepherd-41.slice/sge-shepherd-41-2.slice/"
+     "sge-shepherd-41-2.scope",
+     "sge_41"},
+    {"/system.slice/sge-shepherd-41-0.scope", "sge_41"},
+    {"/sge.slice/sge-shepherd.slice", ""},
+    {"/system.slice/sgeexecd.service", ""},
     {"/kubepods/pod" UID "/" CID, POD},
     {"/kubepods/burstable/pod" UID "/" CID, POD},
     {"/kubepods/besteffort/pod0123456789abcdef0123456789abcdef/" CID,
@@ -118,12 +125,21 @@ static void hybrid_host_is_read_to_its_last_whole_line(void **state) {
     assert_string_equal(job_of(format("0::/\n4:cpu:/slurm/uid_1/job_1")), "");
 }
 
+static void a_batch_job_is_in_the_pod_that_any_controller_shows(void **state) {
+    (void)state;
+    struct cgroup cgroup;
+    cgroup_parse(format("5:freezer:/slurm/uid_1/job_12\n4:memory:/kubepods/pod" UID "/" CID "\n"),
+                 &cgroup);
+    assert_string_equal(cgroup.job, "slurm_12");
+    assert_string_equal(cgroup.pod, POD);
+}
+
 static void user_cannot_claim_a_job_or_a_pod_with_names_of_their_own(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         struct cgroup cgroup;
         cgroup_parse(format("0::" DELEGATED "%s\n", shapes[i].path), &cgroup);
-        assert_true(cgroup.has_user && cgroup.user == 1000);
+        assert_true(cgroup.has_user && cgroup.user == 1000 && !*cgroup.pod);
         if (*cgroup.job && !cgroup.only_for_guests) {
             assert_true(text_starts(cgroup.job, "container_"));
             assert_string_equal(cgroup.claimant, "1000");
@@ -149,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_shape_names_its_job),
         TEST(hybrid_host_is_read_to_its_last_whole_line),
+        TEST(a_batch_job_is_in_the_pod_that_any_controller_shows),
         TEST(user_cannot_claim_a_job_or_a_pod_with_names_of_their_own),
         TEST(damaged_paths_give_only_safe_names),
     };

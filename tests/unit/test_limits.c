@@ -186,9 +186,30 @@ static void an_answer_past_the_limit_loses_only_its_longest_lists(void **state) 
     assert_contains(fake_log(), "the longest are left out");
 }
 
+static void an_answer_past_the_limit_keeps_the_jobs_that_ended_last(void **state) {
+    (void)state;
+    struct answer *answer = &rig.outcomes[VENDOR_nvidia].delivery.answer;
+    struct buffer records = {0};
+    for (unsigned slot = 0; slot < 16; slot++) {
+        struct sample *sample = rig_device(VENDOR_nvidia, slot);
+        for (uint64_t until_ms = 1; until_ms <= 1000; until_ms++) {
+            struct allocation *ended = sample_add_ended(sample);
+            REQUIRE(ended);
+            ended->until_ms = until_ms;
+            memset(ended->account, '%', sizeof ended->account - 1);
+        }
+    }
+    collect_encode(answer, &records);
+    assert_in_range(records.length, MAX_ANSWER_BYTES / 2, MAX_ANSWER_BYTES);
+    assert_int_equal(answer->samples[15].ended->until_ms, 501);
+    assert_contains(records.bytes, "the older of the jobs that have ended are left out");
+    buffer_free(&records);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(an_answer_past_the_limit_loses_only_its_longest_lists),
+        RIG_TEST(an_answer_past_the_limit_keeps_the_jobs_that_ended_last),
         TEST(amd_cards_past_the_limit_are_named_once),
         TEST(intel_cards_past_the_limit_are_named_once),
         TEST(a_library_that_lists_too_much_is_told_the_limit),

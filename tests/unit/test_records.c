@@ -27,6 +27,11 @@ static char *two_devices(void) {
         rig_count(sample, SERIES_ENERGY, UINT64_MAX - 1);
         rig_value(rig_part(sample, "mig1", 0.25), SERIES_MEMORY_USED, 3);
         rig_process(sample, 7, "ann", "a b\nr 0 2 3 9", NAN, 12.5)->part = 0;
+        sample->listed_ms = 1800000009000;
+        rig_allocation(sample, "slurm_1", "jo ann\n%41")->share = 0.25;
+        struct allocation *ended = sample_add_ended(sample);
+        REQUIRE(ended);
+        *ended = (struct allocation){0, .uid_pending = true, .until_ms = 7, .share = 1, .job = "a"};
         struct counter *counter = sample_add_counter(sample);
         REQUIRE(counter);
         *counter = (struct counter){"SQ_WAVES", 2, 1e-9};
@@ -46,6 +51,10 @@ static void an_answer_arrives_exactly_and_no_text_can_forge_a_record(void **stat
     assert_int_equal(sample->readings[SERIES_ENERGY].count, UINT64_MAX - 1);
     assert_int_equal(sample->readings[SERIES_UTILIZATION].status, STATUS_UNSUPPORTED);
     assert_string_equal(sample->processes[0].command, "a?b?r?0?2?3?9");
+    REQUIRE(sample->allocation_count == 1 && sample->ended_count == 1);
+    assert_string_equal(sample->allocations->user, "jo ann\n%41");
+    assert_near(sample->allocations->share, 0.25, 0);
+    assert_true(sample->ended->until_ms == 7 && sample->ended->uid_pending);
     assert_near(sample->counters[0].value, 1e-9, 0);
     assert_string_equal(encode(&answer), text);
     for (size_t length = 0; length <= strlen(text); length++)

@@ -37,10 +37,32 @@ static void watts_come_from_energy_unless_the_counter_was_reset(void **state) {
     assert_lacks(shown(&now, &before), "power-draw");
 }
 
+static void an_allocation_shows_its_share_its_end_and_harmless_names(void **state) {
+    (void)state;
+    struct allocation given = {NO_PART, .share = 0.25, .job = "pod_1", .account = "生物 lab",
+                               .name = "a\033[2J\xc2\x9b\xff\xe2\x80\xae"}; // NOLINT(misc-misleading-bidirectional):
+                                                                            // it is to be defused
+    struct allocation ended[] = {{NO_PART, .since_ms = 1000, .until_ms = 3500, .share = 1,
+                                  .job = "slurm_2", .user = "jo.ann"},
+                                 {NO_PART, .until_ms = 900, .share = 1, .job = "slurm_1"}};
+    struct sample device = {.label = "0",
+                            .listed_ms = 10500,
+                            .allocation_count = 1,
+                            .ended_count = 2,
+                            .allocations = &given,
+                            .ended = ended};
+    assert_string_equal(
+        shown(&device, NULL),
+        "intel0: ok\n allocated 25 % of intel0 to pod_1 (user -, account 生物 lab, name "
+        "a?[2J?????\?)\n"
+        " ended intel0 to slurm_2 (user jo.ann, account -) for 2.5 s, until 7 s ago\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(part_has_its_own_readings_and_names_its_processes),
         TEST(watts_come_from_energy_unless_the_counter_was_reset),
+        TEST(an_allocation_shows_its_share_its_end_and_harmless_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
