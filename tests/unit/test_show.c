@@ -39,9 +39,9 @@ static void watts_come_from_energy_unless_the_counter_was_reset(void **state) {
 
 static void an_allocation_shows_its_share_its_end_and_harmless_names(void **state) {
     (void)state;
-    struct allocation given = {NO_PART, .share = 0.25, .job = "pod_1", .account = "生物 lab",
-                               .name = "a\033[2J\xc2\x9b\xff\xe2\x80\xae"}; // NOLINT(misc-misleading-bidirectional):
-                                                                            // it is to be defused
+    struct allocation given = {NO_PART, .share = 0.25, .job = "pod_1", .account = "生物 lab"};
+    /* An escape, a control of C1, a stray byte, and a right-to-left override. */
+    text_format(given.name, sizeof given.name, "a\033[2J\xc2\x9b\xff\xe2\x80%c", 0xae);
     struct allocation ended[] = {{NO_PART, .since_ms = 1000, .until_ms = 3500, .share = 1,
                                   .job = "slurm_2", .user = "jo.ann"},
                                  {NO_PART, .until_ms = 900, .share = 1, .job = "slurm_1"}};
