@@ -129,12 +129,15 @@ static void without_gres_only_places_that_cannot_differ_are_named(void **state) 
     assert_string_equal(devices("AutoDetect=nvml", "1"), "0000:5e:00.0");
 }
 
-static void a_gpu_that_the_driver_has_excluded_takes_no_place(void **state) {
+static void a_gpu_that_is_excluded_or_outside_the_container_takes_no_place(void **state) {
     (void)state;
     set_gres("gpu:1");
     describe_gpu("3b", "NVIDIA A100\nGPU Excluded:\t Yes", 0);
     describe_gpu("5e", "NVIDIA A100\nGPU Excluded:\t No", 1);
     assert_string_equal(devices("AutoDetect=nvml", "0"), "0000:5e:00.0");
+    describe_gpu("af", "NVIDIA A100", 2);
+    run("mkdir %s; cd $_; touch nvidia2 nvidiactl", scratch("root/dev"));
+    assert_string_equal(devices("AutoDetect=nvml", "0"), "0000:af:00.0");
 }
 
 static void without_models_a_type_must_choose_nothing(void **state) {
@@ -234,7 +237,7 @@ int main(void) {
         TEST(it_succeeds_though_it_cannot_write_or_a_file_blocks),
         TEST(places_are_those_of_this_nodes_files),
         TEST(without_gres_only_places_that_cannot_differ_are_named),
-        TEST(a_gpu_that_the_driver_has_excluded_takes_no_place),
+        TEST(a_gpu_that_is_excluded_or_outside_the_container_takes_no_place),
         TEST(without_models_a_type_must_choose_nothing),
         TEST(a_whole_gpu_beside_mig_is_named_where_all_versions_agree),
         TEST(amd_and_intel_cards_are_in_the_order_of_the_bus),
