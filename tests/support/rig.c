@@ -6,6 +6,7 @@
 
 #define INTERVAL_NS (RIG_INTERVAL_S * SECOND_NS)
 #define EPOCH_NS (UINT64_C(1800000000) * SECOND_NS)
+#define CHECKED_BYTES 8192 /* a long journal only repeats its kinds */
 
 struct rig rig;
 static struct reader readers[VENDOR_COUNT];
@@ -130,7 +131,7 @@ static void follow_kernel_log(void) {
 static void start_plugin(void) {
     if (kernel_log.fd > 0)
         kernel_log_close(&kernel_log);
-    journal_init(&rig.saved.usage.journal, "n1");
+    journal_init(&rig.saved.journal, "n1");
     kernel_log_init(&kernel_log, scratch("."), rig.saved.kernel_cursor);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         reader_init(&readers[id], &rig.config, &rig.saved, id);
@@ -153,7 +154,7 @@ void rig_read(void) {
         answer_free(&rig.outcomes[id].delivery.answer);
         rig.outcomes[id] = (struct outcome){.delivered = false};
     }
-    struct journal *journal = &rig.saved.usage.journal;
+    struct journal *journal = &rig.saved.journal;
     if (!rig.disk_full && journal->closed.length) {
         buffer_add(&rig.days, journal->closed.bytes);
         journal_confirm(journal, journal->written + journal->closed.length);
@@ -173,10 +174,25 @@ void rig_step_clock(int64_t seconds) {
     fake_output_forget_times();
 }
 
+/* A reader takes a key only from the kinds that the table gives it to. */
+static void check_keys(const char *line) {
+#define AS_KINDS(name, value, kinds) kinds,
+    static const unsigned kinds[] = {JOURNAL_KEYS(AS_KINDS)};
+    char field[32];
+    for (enum journal_key key = 0; key < JOURNAL_KEY_COUNT; key++) {
+        text_format(field, sizeof field, " %s=", journal_key_names[key]);
+        if (memmem(line, strcspn(line, "\"\n"), field, strlen(field)))
+            REQUIRE(line_is_of(line, kinds[key]));
+    }
+}
+
 char *rig_journal(void) {
     struct buffer text = {0};
-    usage_print_open(&rig.saved.usage, true, &text);
-    buffer_add(&text, rig.days.length ? rig.days.bytes : "");
+    state_print_open(&rig.saved, true, &text);
+    buffer_add(&text, buffer_text(&rig.days));
+    for (const char *line = text.bytes; *line && line < text.bytes + CHECKED_BYTES;
+         line = strchr(line, '\n') + 1)
+        check_keys(line);
     char *copy = format("%s", text.bytes);
     buffer_free(&text);
     return copy;
