@@ -172,6 +172,6 @@ void output_notify(int level, const char *plugin, const char *instance, enum eve
     text_copy(it->plugin_instance, sizeof it->plugin_instance, instance);
     text_copy(it->type, sizeof it->type, event_type_names[type]);
     text_format(it->type_instance, sizeof it->type_instance, "%u", code);
-    text_copy(it->message, sizeof it->message, text);
+    text_printable(it->message, sizeof it->message, text);
     post(&message);
 }

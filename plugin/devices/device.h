@@ -24,8 +24,9 @@ struct device_id {
 
 /* Who is on a device. It is kept in the state file, for the rest of the boot. */
 struct occupancy {
-    uint32_t hash;     /* of its processes and allocations; 0 if they are unknown */
-    uint64_t since_ns; /* of the first sample that had just these */
+    uint32_t hash;       /* of its processes and allocations; 0 if they are unknown */
+    uint64_t since_ns;   /* of the first sample that had just these */
+    uint64_t charged_ms; /* the Unix time up to which its allocations have been charged */
 };
 
 /* Its series under the names of collectd's gpu_nvidia. */

@@ -1,9 +1,9 @@
 /* How much each user or device has added to the journal today, so that none can flood it. */
 #pragma once
 
-#include "plugin/schema/name.h"
+#include "plugin/schema/sample.h"
 
-#define WHO_SIZE (2 * NAME_SIZE)
+#define WHO_SIZE (TRUE_NAME_SIZE + 16)
 
 struct allowances {
     void *by_name; /* a tree, for tsearch */

@@ -7,6 +7,10 @@
 
 #define WRITER_SIZE 9 /* eight hex digits */
 
+/* After a step back of no more than this, open records take all usage until the clock catches up.
+ */
+#define LONGEST_WAIT_S UINT64_C(300)
+
 /* What a read adds to a record, or the record itself. Times are Unix times. */
 struct record {
     enum journal_kind kind;

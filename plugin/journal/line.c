@@ -12,6 +12,23 @@ void line_start(struct buffer *out, enum journal_kind kind, const char *host) {
     line_text(out, KEY_host, host);
 }
 
+/* The bytes of the UTF-8 character that starts here. 0 for a control character, or if it is none.
+ */
+static int printable_length(const unsigned char *at) {
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    if (*at < 0xc0 || *at > 0xf4)
+        return *at >= ' ' && *at <= '~';
+    int length = 2 + (*at >= 0xe0) + (*at >= 0xf0);
+    uint32_t code = *at & 0x7fU >> length;
+    for (int i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
 void line_text(struct buffer *out, enum journal_key key, const char *value) {
     if (!*value)
         return;
@@ -22,11 +39,14 @@ void line_text(struct buffer *out, enum journal_key key, const char *value) {
         return;
     }
     buffer_add(out, "\"");
-    for (const char *at = value; *at; at++)
-        if (*at < ' ' || *at > '~')
+    for (const char *at = value; *at;) {
+        int length = printable_length((const unsigned char *)at);
+        if (!length)
             buffer_format(out, "\\x%02x", (unsigned char)*at);
         else
-            buffer_format(out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+            buffer_format(out, *at == '"' || *at == '\\' ? "\\%.*s" : "%.*s", length, at);
+        at += length ? length : 1;
+    }
     buffer_add(out, "\"");
 }
 

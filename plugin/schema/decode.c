@@ -138,22 +138,8 @@ static bool name(char **line, char *text, size_t size) {
 }
 
 static bool true_name(char **line, char text[TRUE_NAME_SIZE]) {
-    const char *at = text_cut(line, ' ');
-    if (*at++ != ':')
-        return false;
-    size_t length = 0;
-    while (*at && length < TRUE_NAME_SIZE - 1) {
-        char byte = *at++;
-        if (byte == '%') {
-            if (strspn(at, HEX_DIGITS) < 2)
-                return false;
-            byte = (char)strtoul((char[]){at[0], at[1], '\0'}, NULL, 16);
-            at += 2;
-        }
-        text[length++] = byte;
-    }
-    text[length] = '\0';
-    return !*at && strlen(text) == length;
+    const char *word = text_cut(line, ' ');
+    return *word == ':' && true_name_decode(text, word + 1);
 }
 
 static bool decode_identity(char *line, struct process *process) {
@@ -210,7 +196,6 @@ static bool decode_allocation(char *line, struct sample *device) {
     if (*line)
         return false;
     read.part = (int32_t)part;
-    read.since_s = read.since_ms / 1000;
     read.share = (double)share / WHOLE_SHARE;
     read.has_uid = uid >= 0;
     read.uid_pending = uid == UID_PENDING;

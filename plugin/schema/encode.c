@@ -74,19 +74,8 @@ static void add_name(struct buffer *out, const char *text) {
 }
 
 static void add_true_name(struct buffer *out, const char *name) {
-    char word[1 + 3 * TRUE_NAME_SIZE], *end = word;
-    *end++ = ':';
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        if (*at > ' ' && *at <= '~' && *at != '%') {
-            *end++ = (char)*at;
-            continue;
-        }
-        *end++ = '%';
-        *end++ = HEX_DIGITS[*at / 16];
-        *end++ = HEX_DIGITS[*at % 16];
-    }
-    *end = '\0';
-    buffer_word(out, word);
+    buffer_word(out, ":");
+    true_name_encode(out, name);
 }
 
 static void encode_process(uint32_t position, const struct process *process, struct buffer *out) {

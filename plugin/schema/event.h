@@ -44,7 +44,7 @@ struct event {
 
 /* Whose process it was; empty where that is not known. */
 struct event_owner {
-    char user[NAME_SIZE], job[NAME_SIZE];
+    char user[TRUE_NAME_SIZE], job[NAME_SIZE];
 };
 
 #define MAX_EVENTS 1024

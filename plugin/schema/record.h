@@ -22,8 +22,7 @@
  *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
  *   end FLAGS                                               1 for bloated, plus 2 for partial
  *
- * In a true name, '%' and two hex digits stand for a '%', a blank, or a byte that is not printable
- * ASCII.
+ * A true name is as true_name_encode spells it.
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's
  * readings to another. Series travel by number; the fingerprint shows that both sides mean the same

@@ -33,6 +33,38 @@ void true_name_copy(char name[TRUE_NAME_SIZE], const char *text) {
     text_copy(name, length + 1, text);
 }
 
+void true_name_encode(struct buffer *out, const char *name) {
+    char word[3 * TRUE_NAME_SIZE], *end = word;
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        if (*at > ' ' && *at <= '~' && *at != '%') {
+            *end++ = (char)*at;
+            continue;
+        }
+        *end++ = '%';
+        *end++ = HEX_DIGITS[*at / 16];
+        *end++ = HEX_DIGITS[*at % 16];
+    }
+    *end = '\0';
+    buffer_add(out, word);
+}
+
+bool true_name_decode(char name[TRUE_NAME_SIZE], const char *word) {
+    const char *end = word + strcspn(word, " ");
+    size_t length = 0;
+    while (word < end && length < TRUE_NAME_SIZE - 1) {
+        char byte = *word++;
+        if (byte == '%' && strspn(word, HEX_DIGITS) < 2) {
+            byte = '\0';
+        } else if (byte == '%') {
+            byte = (char)strtoul((char[]){word[0], word[1], '\0'}, NULL, 16);
+            word += 2;
+        }
+        name[length++] = byte;
+    }
+    name[length] = '\0';
+    return word == end && strlen(name) == length;
+}
+
 /* Adds a zeroed item to an array, whose address `items` is. NULL at the limit or without memory. */
 static void *append(void *items, size_t *count, size_t size, size_t limit) {
     char *all;

@@ -46,6 +46,10 @@ struct reading {
  * byte except NUL, control characters too, and may be one of the reserved names. This copies one,
  * and cuts a longer one between two characters. */
 void true_name_copy(char name[TRUE_NAME_SIZE], const char *text);
+/* As one word, in which '%' and two hex digits stand for a '%', a blank, or a byte that is not
+ * printable ASCII. Decoding stops at a blank, and is false if the word is damaged. */
+void true_name_encode(struct buffer *out, const char *name);
+bool true_name_decode(char name[TRUE_NAME_SIZE], const char *word);
 
 struct process {
     uint32_t pid;       /* as the driver gave it */
@@ -72,10 +76,9 @@ struct process {
  * device, or else one for each part. The same job with another `since_ms` is another run, as after
  * a requeue. In the time since the probe last looked, the runs of one job do not overlap. */
 struct allocation {
-    int32_t part;     /* an index into the device's parts, or NO_PART */
-    uint32_t uid;     /* of the user, if `has_uid` */
-    uint64_t since_s; /* `since_ms` in whole seconds; only answer_decode sets it */
-    bool has_uid;     /* the scheduler gave the uid, or the user directory knows the name */
+    int32_t part; /* an index into the device's parts, or NO_PART */
+    uint32_t uid; /* of the user, if `has_uid` */
+    bool has_uid; /* the scheduler gave the uid, or the user directory knows the name */
     /* The directory has not answered yet, so a later answer may have the uid. This lasts for five
      * seconds at most, and is usual in the first read that meets a name. */
     bool uid_pending;

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* For so long, the journal's open records take all usage until the clock has caught up. */
-#define LONGEST_WAIT_S 300
-
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         state->registries[id] = (struct registry){.vendor = id};

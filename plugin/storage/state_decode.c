@@ -20,16 +20,25 @@ static const char *cut_named_fields(char *line) {
     return space + 1;
 }
 
-/* The value of a named field; "" if the line lacks it. */
-static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
+/* Where the value of a named field starts; "" if the line lacks it. */
+static const char *find_named(const char *named, const char *name) {
     size_t length = strlen(name);
     while (named && (!text_starts(named, name) || named[length] != '=')) {
         const char *space = strchr(named, ' ');
         named = space ? space + 1 : NULL;
     }
-    named = named ? named + length + 1 : "";
+    return named ? named + length + 1 : "";
+}
+
+static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
+    named = find_named(named, name);
     text_copy(value, min_u64(strcspn(named, " ") + 1, NAME_SIZE), named);
     return value;
+}
+
+static void named_true_name(const char *named, const char *name, char value[TRUE_NAME_SIZE]) {
+    if (!true_name_decode(value, find_named(named, name)))
+        *value = '\0';
 }
 
 /* 0 if the line lacks it, or it is above `max`. */
@@ -133,8 +142,11 @@ static struct ledger_row *add_row(struct ledger *ledger, enum row_kind kind, con
                     kind == ROW_USER ? NULL : rows_find(&ledger->tables[ROW_USER], owner));
 }
 
-static void decode_named_amounts(const char *named, struct ledger_row *row, enum amount first) {
-    char text[NAME_SIZE];
+static void decode_named_fields(const char *named, struct ledger_row *row, enum amount first) {
+    char text[TRUE_NAME_SIZE];
+    named_true_name(named, "for", text);
+    if (*text)
+        row->true_name = strdup(text);
     for (enum amount which = first; which < AMOUNT_COUNT; which++)
         if (text_u64(named_text(named, amount_fields[which], text), INT64_MAX,
                      &row->amounts[which]))
@@ -153,8 +165,8 @@ static bool decode_row(char *line, const char *named, struct ledger *ledger, enu
     row->used_s = read[0];
     row->known = (uint32_t)read[1];
     memcpy(row->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
-    decode_named_amounts(named, row, PLACED_AMOUNTS);
-    row->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
+    decode_named_fields(named, row, PLACED_AMOUNTS);
+    row->has_uid = *find_named(named, "uid");
     row->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     return true;
 }
@@ -168,6 +180,9 @@ static void decode_run(const char *named, struct runs *runs) {
     if (run) {
         run->allocated_s = named_number(named, "allocated", INT64_MAX);
         run->unnamed = named_number(named, "unnamed", 1);
+        named_true_name(named, "user", run->user.name);
+        run->user.has_uid = *find_named(named, "uid");
+        run->user.uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     }
 }
 
@@ -212,7 +227,8 @@ static void decode_this_boot(const char *record, const char *named, struct saved
         decode_condition(named, &health->conditions);
     else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
         device->occupancy = (struct occupancy){(uint32_t)named_number(named, "hash", UINT32_MAX),
-                                               named_number(named, "since", INT64_MAX)};
+                                               named_number(named, "since", INT64_MAX),
+                                               named_number(named, "charged", INT64_MAX)};
         device->history.seen_ns = named_number(named, "seen", INT64_MAX);
     } else if (strcmp(record, "links") == 0)
         health->links = (struct link_history){
@@ -243,7 +259,7 @@ static void decode_named_record(const char *record, const char *named, struct sa
                                          named_text(named, "name", (char[NAME_SIZE]){0}), "");
         if (row) {
             row->used_s = named_number(named, "used", INT64_MAX);
-            decode_named_amounts(named, row, 0);
+            decode_named_fields(named, row, 0);
         }
     } else if (state->same_boot)
         decode_this_boot(record, named, state);

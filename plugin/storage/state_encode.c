@@ -65,11 +65,12 @@ static void encode_this_boot(const struct registry *registry, const struct devic
         const struct part_timer *part = &health->conditions.parts[i];
         encode_timer(CONDITION_idle, part->name, registry, device, &part->idle, out);
     }
-    if (device->occupancy.hash) {
+    if (device->occupancy.hash || device->occupancy.charged_ms) {
         begin_record("occupancy", registry, device, out);
         buffer_field(out, "hash", device->occupancy.hash);
         buffer_field(out, "since", device->occupancy.since_ns);
         buffer_field(out, "seen", device->history.seen_ns);
+        buffer_field(out, "charged", device->occupancy.charged_ms);
         buffer_add(out, "\n");
     }
     if (health->links.seen_up) {
@@ -111,6 +112,23 @@ static void encode_device(const struct registry *registry, const struct device *
     }
 }
 
+static void encode_true_name(const char *field, const char *name, struct buffer *out) {
+    if (!name || !*name)
+        return;
+    buffer_word(out, field);
+    buffer_add(out, "=");
+    true_name_encode(out, name);
+}
+
+static void encode_run(const struct run *run, struct buffer *out) {
+    buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d", run->job,
+                  run->first_s, run->allocated_s, run->unnamed);
+    if (run->user.has_uid)
+        buffer_field(out, "uid", run->user.uid);
+    encode_true_name("user", run->user.name, out);
+    buffer_add(out, "\n");
+}
+
 struct row_output {
     enum row_kind kind;
     struct buffer *out;
@@ -136,6 +154,7 @@ static bool encode_row(struct ledger_row *row, void *context) {
             buffer_field(out, amount_fields[which], row->amounts[which]);
     if (row->has_uid)
         buffer_field(out, "uid", row->uid);
+    encode_true_name("for", row->true_name, out);
     buffer_add(out, "\n");
     return true;
 }
@@ -150,8 +169,8 @@ static void encode_books(const struct saved_state *state, struct buffer *out) {
     if (*state->journal.writer)
         buffer_format(out, "writer name=%s\n", state->journal.writer);
     for (const struct run *run = usage->ledger.runs.first; run; run = run->next)
-        buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d\n",
-                      run->job, run->first_s, run->allocated_s, run->unnamed);
+        if (!run->set_aside)
+            encode_run(run, out);
     buffer_add(&lines, buffer_text(&state->journal.closed));
     state_print_open(state, false, &lines);
     for (char *rest = lines.bytes; rest && *rest;) {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define ALMOST_ALL (1 - 1e-9)
+#define ALMOST_ALL (1 - 1e-7) /* shares come in billionths */
 
 /* By utilization if every sharer has a figure and their sum is positive, else by memory on the same
  * terms, else equally. */
@@ -78,17 +78,6 @@ static uint64_t next_piece(struct division *division, double share) {
     return division->given_mj - before_mj;
 }
 
-/* Jobs with the same part divide its share. Gives the sum. */
-static double set_idle_shares(struct device_usage *usage) {
-    unsigned jobs[1 + MAX_PARTS] = {0};
-    double sum = 0;
-    for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
-        jobs[it->part - NO_PART] += it->allocated;
-    for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
-        sum += it->idle_share = it->allocated ? it->room / jobs[it->part - NO_PART] : 0;
-    return sum;
-}
-
 /* Each device of the meter has an equal part, which goes to those who were given the device. */
 static void divide_idle_energy(struct billing *billing, const struct device *owner,
                                struct division *division) {
@@ -99,10 +88,9 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
         struct device_usage *usage = &billing->devices[i];
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
-        double sum = set_idle_shares(usage), scale = sum > 1 ? sum * devices : devices;
         for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
-            if (it->allocated)
-                charge(billing->ledger, it, next_piece(division, it->idle_share / scale));
+            if (it->to_ms)
+                charge(billing->ledger, it, next_piece(division, it->idle_share / devices));
     }
 }
 
@@ -141,13 +129,7 @@ void apportion_energy(struct billing *billing, size_t at) {
 /* Processes without a figure of their own share what the others leave of the load around them. */
 static void estimate_busy(struct billing *billing, const struct sample *device,
                           const struct process_list *list, int32_t part) {
-    const struct sample *around = part == NO_PART ? device : &device->parts[part];
-    const struct reading *load = &around->readings[SERIES_UTILIZATION];
-    if (load->status == STATUS_UNSUPPORTED) /* then a part is taken to be as busy as its device */
-        load = &device->readings[SERIES_UTILIZATION];
-    double left = NAN;
-    if (load->status == STATUS_VALUE && series_in_range(SERIES_UTILIZATION, load->value))
-        left = load->value * (part == NO_PART ? 1 : around->share);
+    double left = uses_load(device, part);
     billing->sharer_count = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct listed_process *process = &list->at[i];

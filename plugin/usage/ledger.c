@@ -64,10 +64,11 @@ static void tell_of_cap(struct ledger *ledger, enum row_kind kind, bool reached)
 
 struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const char *name,
                                struct ledger_row *owner, uint64_t unix_ns) {
-    if ((kind == ROW_JOB && !ledger->config->report_jobs) ||
-        (kind == ROW_ACCOUNT && !ledger->allocating))
-        return NULL;
     struct row_table *table = &ledger->tables[kind];
+    bool has_accounts = ledger->allocating || ledger->tables[ROW_ACCOUNT].size;
+    if ((kind == ROW_JOB && !ledger->config->report_jobs) ||
+        (kind == ROW_ACCOUNT && !has_accounts && name_is_reserved(name)))
+        return NULL;
     struct ledger_row *row = rows_find(table, name);
     if (!row && !name_is_reserved(name) && !has_room(ledger, kind, name, owner)) {
         tell_of_cap(ledger, kind, true);
@@ -80,6 +81,39 @@ struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const 
         row = rows_add(table, name, owner);
     if (row)
         row->used_s = unix_ns / SECOND_NS;
+    return row;
+}
+
+static bool belongs_to(const struct ledger_row *row, const char *true_name) {
+    return row && row->true_name && strcmp(row->true_name, true_name) == 0;
+}
+
+/* Gives the row that it has under such a name, or NULL if the name is free. */
+static const struct ledger_row *name_apart(char apart[NAME_SIZE], const struct row_table *table,
+                                           const char *name, const char *true_name) {
+    for (uint32_t hash = text_hash(true_name);; hash++) {
+        char text[2 * NAME_SIZE];
+        text_format(text, sizeof text, "%s_%08x", name, hash);
+        name_field(apart, "", text);
+        const struct ledger_row *row = rows_find(table, apart);
+        if (!row || belongs_to(row, true_name))
+            return row;
+    }
+}
+
+struct ledger_row *ledger_open_for(struct ledger *ledger, enum row_kind kind, const char *name,
+                                   const char *true_name, uint64_t unix_ns) {
+    const struct row_table *table = &ledger->tables[kind];
+    const struct ledger_row *usual = rows_find(table, name);
+    char apart[NAME_SIZE];
+    if (!belongs_to(usual, true_name)) {
+        bool is_taken = name_is_reserved(name) || (usual && usual->true_name);
+        if (name_apart(apart, table, name, true_name) || is_taken)
+            name = apart;
+    }
+    struct ledger_row *row = ledger_open(ledger, kind, name, NULL, unix_ns);
+    if (row && !row->reserved && !row->true_name)
+        row->true_name = strdup(true_name);
     return row;
 }
 
@@ -116,22 +150,25 @@ void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row 
     row->amounts[which] += amount;
 }
 
-struct uid_search {
+struct user_search {
+    const char *true_name;
     uint32_t uid;
     const struct ledger_row *found;
 };
 
-static bool match_uid(struct ledger_row *row, void *context) {
-    struct uid_search *search = context;
-    if (row->has_uid && row->uid == search->uid &&
-        (!search->found || row->used_s > search->found->used_s))
+static bool match_user(struct ledger_row *row, void *context) {
+    struct user_search *search = context;
+    bool matches =
+        *search->true_name ? belongs_to(row, search->true_name) : row->uid == search->uid;
+    if (row->has_uid && matches && (!search->found || row->used_s > search->found->used_s))
         search->found = row;
     return true;
 }
 
-const struct ledger_row *ledger_find_uid(struct ledger *ledger, uint32_t uid) {
-    struct uid_search search = {uid, NULL};
-    rows_sweep(&ledger->tables[ROW_USER], match_uid, &search);
+const struct ledger_row *ledger_find_user(struct ledger *ledger, const char *true_name,
+                                          uint32_t uid) {
+    struct user_search search = {true_name, uid, NULL};
+    rows_sweep(&ledger->tables[ROW_USER], match_user, &search);
     return search.found;
 }
 

@@ -27,10 +27,15 @@ void ledger_free(struct ledger *ledger);
  * take that. */
 struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const char *name,
                                struct ledger_row *owner, uint64_t unix_ns);
+/* The same for a user or an account. It gets the series' `name` unless another true name has that,
+ * and then one that ends in a hash. */
+struct ledger_row *ledger_open_for(struct ledger *ledger, enum row_kind kind, const char *name,
+                                   const char *true_name, uint64_t unix_ns);
 void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row *row,
                    enum amount which, uint64_t amount);
-/* The user who last had this uid, or NULL. */
-const struct ledger_row *ledger_find_uid(struct ledger *ledger, uint32_t uid);
+/* The user with a uid who last had this true name, or if that is empty, this uid. NULL for none. */
+const struct ledger_row *ledger_find_user(struct ledger *ledger, const char *true_name,
+                                          uint32_t uid);
 /* Gives a job the series gauge-PREFIXTEXT. */
 void ledger_add_info(struct ledger_row *job, const char *prefix, const char *text);
 

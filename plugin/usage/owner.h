@@ -8,14 +8,18 @@
 #define RECORDS_A_DAY 50000
 
 struct ledger_owner {
-    struct event_owner names;            /* the true names, whatever MaxNames says */
+    struct event_owner names; /* the true names, whatever MaxNames says */
+    bool has_uid;
+    uint32_t uid;
+    uint64_t run_s;                      /* tells its run from others of that job; 0 for none */
+    const struct run *run;               /* it lasts only for this read */
     char rows[CHARGED_KINDS][NAME_SIZE]; /* the names of the series; empty for none */
 };
 
-/* A process takes its run and its account from its job's allocation, so this comes first. `since_s`
- * is when the time that the read covers began. */
+/* A process takes its run and its account from its job's allocation, so this comes first. A run
+ * that is new begins at `since_s`. */
 void owner_note_allocation(struct ledger *ledger, const struct allocation *allocation,
-                           const struct source *device, uint64_t since_s);
+                           uint64_t since_s);
 
 /* These open the rows. */
 struct ledger_owner owner_of_process(struct ledger *ledger, const struct process *process,

@@ -70,6 +70,7 @@ void rows_sweep(struct row_table *table, row_visit *keep, void *context) {
             table->size--;
             table->counted -= !row->reserved;
             buffer_free(&row->info_series);
+            free(row->true_name);
             free(row);
         }
 }

@@ -9,10 +9,10 @@ enum row_kind { ROW_USER, ROW_JOB, ROW_ACCOUNT, ROW_PROCESS, ROW_KINDS };
 
 enum amount { AMOUNT_ENERGY_MJ, AMOUNT_HELD_US, AMOUNT_BUSY_US, AMOUNT_ALLOCATED_US, AMOUNT_COUNT };
 
-/* How much of one device someone has in one read, from 0 to 1. A part counts once. */
+/* How much of one device someone holds in one read, from 0 to 1. A part counts once. */
 struct shares {
-    uint32_t allocated_parts, held_parts; /* a bit each */
-    double allocated, held, busy;
+    uint32_t parts; /* a bit each */
+    double held, busy;
 };
 
 struct ledger_row {
@@ -25,6 +25,7 @@ struct ledger_row {
     uint64_t amounts[AMOUNT_COUNT];
     bool has_uid; /* a user whose name came from the directory */
     uint32_t uid;
+    char *true_name; /* whose series these are; NULL for a job, or until its owner comes again */
 
     uint32_t owned[ROW_KINDS]; /* names of which it is the owner */
     bool reserved;             /* it does not count, and is never forgotten */

@@ -45,9 +45,8 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
     bool complete = follow_registry(usage, registry);
     size_t processes = 1;
     for (size_t i = 0; i < all->count; i++)
-        for (size_t at = 0; reads[i].answered && at < reads[i].sample->allocation_count; at++)
-            owner_note_allocation(ledger, &reads[i].sample->allocations[at], &reads[i].source,
-                                  read_time_s(&reads[i], reads[i].gain.step_ns));
+        if (reads[i].answered)
+            uses_note_allocations(&all->at[i], &reads[i], ledger);
     for (size_t i = 0; i < all->count; i++) {
         complete &= uses_update(&all->at[i], &reads[i], ledger, rejected);
         processes += all->at[i].processes.count;

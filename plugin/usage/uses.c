@@ -8,6 +8,7 @@ static struct device_use *find_use(struct device_use *uses, size_t count,
                                    const struct device_use *like) {
     for (struct device_use *it = uses; it && it < uses + count; it++)
         if (it->hash == like->hash && it->part == like->part &&
+            it->owner.run_s == like->owner.run_s &&
             strcmp(it->owner.names.user, like->owner.names.user) == 0 &&
             strcmp(it->owner.names.job, like->owner.names.job) == 0)
             return it;
@@ -34,36 +35,137 @@ struct device_use *uses_reserved(struct device_usage *usage, const struct device
 /* Sums, so that the order does not matter. */
 static void note_occupancy(const struct device_usage *usage, const struct device_read *read) {
     const struct process_list *list = &usage->processes;
+    struct occupancy *occupancy = &read->device->occupancy;
     uint32_t hash = 0;
+    bool any_ended = false;
     for (size_t i = 0; list->listed && i < list->count; i++)
         hash += text_hash(list->at[i].command) * (2 * list->at[i].pid + 1);
-    for (const struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
-        hash += it->hash * (2 * (uint32_t)it->allocated_s + 1);
+    for (const struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++) {
+        if (it->holds || it->allocated)
+            hash += it->hash * (2 * (uint32_t)it->allocated_s + 1);
+        else
+            any_ended = true;
+    }
     hash = list->withheld ? 0 : hash % UINT32_MAX + 1;
-    if (!hash || hash != read->device->occupancy.hash)
-        read->device->occupancy = (struct occupancy){hash, read->sample->time_ns};
+    if (!hash || hash != occupancy->hash || any_ended)
+        *occupancy = (struct occupancy){hash, read->sample->time_ns, occupancy->charged_ms};
 }
 
 bool uses_were_there(const struct device_read *read, uint64_t span_ns) {
     return read->answered && read->device->occupancy.since_ns + span_ns <= read->sample->time_ns;
 }
 
-static void add_allocations(struct device_usage *usage, const struct device_read *read,
-                            struct ledger *ledger) {
-    for (size_t i = 0; i < read->sample->allocation_count; i++) {
-        const struct allocation *allocation = &read->sample->allocations[i];
-        struct ledger_owner owner = owner_of_allocation(ledger, allocation, &read->source,
-                                                        read_time_s(read, read->gain.step_ns));
-        struct device_use *use = use_for(usage, read, &owner, allocation->part);
-        use->allocated = true;
-        use->allocated_s = allocation->since_s;
+void uses_note_allocations(struct device_usage *usage, const struct device_read *read,
+                           struct ledger *ledger) {
+    const struct charged_time *time = &usage->charged;
+    const struct allocation *it;
+    usage->charged = allocated_advance(read);
+    for (size_t at = 0; (it = allocated_next(time, read->sample, &at));)
+        owner_note_allocation(ledger, it, allocated_from_ms(time, it) / 1000);
+}
+
+struct claims {
+    size_t count;
+    struct claim *at;
+    struct claim *first_of_part[1 + MAX_PARTS];
+};
+
+static void add_claim(struct claims *claims, struct device_use *use, uint64_t from_ms,
+                      uint64_t to_ms, double share) {
+    struct claim *claim = &claims->at[claims->count++];
+    struct claim **first = &claims->first_of_part[use->part - NO_PART];
+    if (!*first)
+        *first = claim;
+    *claim = (struct claim){use,
+                            from_ms,
+                            to_ms,
+                            job_is_pod(use->owner.names.job),
+                            {claim, *first, claims->at},
+                            .rooms = {share * use->room, use->room, 1}};
+    use->from_ms = use->to_ms ? min_u64(use->from_ms, from_ms) : from_ms;
+    use->to_ms = max_u64(use->to_ms, to_ms);
+}
+
+static void add_allocations(struct device_usage *usage, struct claims *claims,
+                            const struct device_read *read, struct ledger *ledger) {
+    const struct charged_time *time = &usage->charged;
+    const struct allocation *it;
+    for (size_t at = 0; (it = allocated_next(time, read->sample, &at));) {
+        struct ledger_owner owner =
+            owner_of_allocation(ledger, it, &read->source, allocated_from_ms(time, it) / 1000);
+        struct device_use *use = use_for(usage, read, &owner, it->part);
+        use->allocated |= !it->until_ms;
+        use->allocated_s = it->since_ms / 1000;
+        add_claim(claims, use, allocated_from_ms(time, it),
+                  it->until_ms ? min_u64(it->until_ms, time->to_ms) : time->to_ms, it->share);
     }
+}
+
+/* The claim of the pod that this batch job runs in; NULL for none. */
+static struct claim *find_pod(const struct claims *claims, const struct device_use *use) {
+    const struct run *run = use->owner.run;
+    for (size_t i = 0; run && *run->pod && i < claims->count; i++) {
+        const struct device_use *pod = claims->at[i].use;
+        if (strcmp(pod->owner.names.job, run->pod) == 0 &&
+            (pod->part == NO_PART || pod->part == use->part))
+            return &claims->at[i];
+    }
+    return NULL;
+}
+
+/* A batch job takes from its pod. Without an allocation of its own, it does so while it holds. */
+static void put_jobs_in_pods(struct device_usage *usage, struct claims *claims,
+                             const struct device_read *read) {
+    const struct charged_time *time = &usage->charged;
+    uint64_t from_ms = time->to_ms - time->step_ms;
+    if (uses_were_there(read, read->gain.span_ns))
+        from_ms = time->from_ms;
+    for (struct device_use *it = usage->uses; it < usage->uses + usage->count; it++) {
+        const struct claim *pod = find_pod(claims, it);
+        if (pod && !it->owner.run->allocated_s)
+            add_claim(claims, it, max_u64(from_ms, pod->from_ms), pod->to_ms, 1);
+    }
+    for (struct claim *it = claims->at; it < claims->at + claims->count; it++) {
+        struct claim *pod = find_pod(claims, it->use);
+        if (pod)
+            it->heads[WITHIN_POD] = pod;
+    }
+}
+
+/* False without memory. */
+static bool fill_uses(struct device_usage *usage, const struct device_read *read,
+                      struct ledger *ledger) {
+    struct process_list *list = &usage->processes;
+    size_t most = list->count;
+    for (size_t at = 0; allocated_next(&usage->charged, read->sample, &at);)
+        most++;
+    /* There is room for the two reserved ones, and for one to search with. */
+    usage->uses = calloc(most + 3, sizeof *usage->uses);
+    struct claims claims = {.at = malloc((most + 1) * sizeof *claims.at)};
+    if (!usage->uses || !claims.at) {
+        free(claims.at);
+        return false;
+    }
+    for (struct listed_process *it = list->at; list->listed && it < list->at + list->count; it++) {
+        it->use = use_for(usage, read, &it->owner, it->part);
+        it->use->holds = true;
+        it->use->memory += it->memory;
+    }
+    add_allocations(usage, &claims, read, ledger);
+    note_occupancy(usage, read);
+    put_jobs_in_pods(usage, &claims, read);
+    allocated_divide(&usage->charged, claims.at, claims.count);
+    for (const struct claim *it = claims.at; it < claims.at + claims.count; it++) {
+        it->use->allocated_us += it->allocated_us;
+        it->use->idle_share += it->step_share;
+    }
+    free(claims.at);
+    return true;
 }
 
 bool uses_update(struct device_usage *usage, const struct device_read *read, struct ledger *ledger,
                  uint64_t *rejected) {
-    struct process_list *list = &usage->processes;
-    processes_update(list, read, ledger, rejected);
+    processes_update(&usage->processes, read, ledger, rejected);
     if (!read->answered) {
         usage->count = device_is_vacant(read) ? 0 : usage->count;
         return true;
@@ -72,18 +174,7 @@ bool uses_update(struct device_usage *usage, const struct device_read *read, str
     struct device_use *before = usage->uses;
     size_t count_before = usage->count;
     usage->count = 0;
-    /* There is room for the two reserved ones, and for one to search with. */
-    usage->uses = calloc(list->count + read->sample->allocation_count + 3, sizeof *before);
-    if (usage->uses) {
-        for (struct listed_process *it = list->at; list->listed && it < list->at + list->count;
-             it++) {
-            it->use = use_for(usage, read, &it->owner, it->part);
-            it->use->holds = true;
-            it->use->memory += it->memory;
-        }
-        add_allocations(usage, read, ledger);
-        note_occupancy(usage, read);
-    }
+    bool filled = fill_uses(usage, read, ledger);
     for (size_t i = 0; i < usage->count; i++) {
         const struct device_use *earlier = find_use(before, count_before, &usage->uses[i]);
         if (earlier)
@@ -92,7 +183,7 @@ bool uses_update(struct device_usage *usage, const struct device_read *read, str
             usage->uses[i].arrived_s = read_time_s(read, 0);
     }
     free(before);
-    return usage->uses;
+    return filled;
 }
 
 static double least(double a, double b) {
@@ -100,27 +191,21 @@ static double least(double a, double b) {
 }
 
 /* Gives how much of the room is new. */
-static double occupy(double *share, uint32_t *parts, const struct device_use *use) {
+static double occupy(struct shares *shares, const struct device_use *use) {
     uint32_t part = UINT32_C(1) << (use->part - NO_PART);
-    double more = *parts & part ? 0 : least(use->room, 1 - *share);
-    *parts |= part;
-    *share = least(*share + more, 1);
+    double more = shares->parts & part ? 0 : least(use->room, 1 - shares->held);
+    shares->parts |= part;
+    shares->held = least(shares->held + more, 1);
     return more;
 }
 
 /* However many processes and jobs someone has there, a device or a part is held once, and is busy
  * for no longer than it is held. */
-static void add_times(struct figures *figures, struct shares *shares, const struct device_use *use,
-                      const struct device_read *read) {
+static void add_times(struct figures *figures, struct shares *shares,
+                      const struct device_use *use) {
     double held_us = (double)use->span_ns / 1000;
-    /* An allocation tells when it began, so it is known through a gap. */
-    uint64_t age_s = read_time_s(read, 0) - min_u64(use->allocated_s, read_time_s(read, 0));
-    double allocated_us =
-        (double)max_u64(use->span_ns, min_u64(read->gain.span_ns, age_s * SECOND_NS)) / 1000;
-    double allocated =
-        use->allocated ? occupy(&shares->allocated, &shares->allocated_parts, use) : 0;
-    double held = use->holds ? occupy(&shares->held, &shares->held_parts, use) : 0;
-    figures_add(figures, FIGURE_ALLOCATED_US, (uint64_t)(allocated * allocated_us));
+    double held = use->holds ? occupy(shares, use) : 0;
+    figures_add(figures, FIGURE_ALLOCATED_US, (uint64_t)use->allocated_us);
     figures_add(figures, FIGURE_HELD_US, (uint64_t)(held * held_us));
     if (isnan(use->busy))
         return;
@@ -129,8 +214,7 @@ static void add_times(struct figures *figures, struct shares *shares, const stru
     figures_add(figures, FIGURE_BUSY_US, (uint64_t)(busy * held_us));
 }
 
-static void charge_row(struct ledger *ledger, enum row_kind kind, const struct device_use *use,
-                       const struct device_read *read) {
+static void charge_row(struct ledger *ledger, enum row_kind kind, const struct device_use *use) {
     struct ledger_row *row = owner_row(&use->owner, ledger, kind);
     struct figures more = {0};
     if (!row)
@@ -138,12 +222,35 @@ static void charge_row(struct ledger *ledger, enum row_kind kind, const struct d
     if (row->device_read != ledger->device_reads)
         row->shares = (struct shares){0};
     row->device_read = ledger->device_reads;
-    add_times(&more, &row->shares, use, read);
+    add_times(&more, &row->shares, use);
     if (ledger->allocating)
         ledger_charge(ledger, kind, row, AMOUNT_ALLOCATED_US, more.at[FIGURE_ALLOCATED_US]);
     ledger_charge(ledger, kind, row, AMOUNT_HELD_US, more.at[FIGURE_HELD_US]);
     if (!isnan(use->busy))
         ledger_charge(ledger, kind, row, AMOUNT_BUSY_US, more.at[FIGURE_BUSY_US]);
+}
+
+double uses_load(const struct sample *device, int32_t part) {
+    const struct sample *around = part == NO_PART ? device : &device->parts[part];
+    const struct reading *load = &around->readings[SERIES_UTILIZATION];
+    if (load->status == STATUS_UNSUPPORTED) /* then a part is taken to be as busy as its device */
+        load = &device->readings[SERIES_UTILIZATION];
+    if (load->status != STATUS_VALUE || !series_in_range(SERIES_UTILIZATION, load->value))
+        return NAN;
+    return load->value * (part == NO_PART ? 1 : around->share);
+}
+
+/* Where work would give no figure, a 0 for the time without work would stand for all of the time.
+ */
+static bool has_load(const struct sample *device, int32_t part) {
+    return device->state == STATE_ASLEEP || !isnan(uses_load(device, part));
+}
+
+static bool has_any_load(const struct sample *device) {
+    bool any = false;
+    for (int32_t part = NO_PART; part < (int32_t)device->part_count; part++)
+        any |= has_load(device, part);
+    return any;
 }
 
 static void complete_figures(struct device_read *read, bool withheld) {
@@ -153,7 +260,7 @@ static void complete_figures(struct device_read *read, bool withheld) {
     figures_add(figures, FIGURE_SEEN_US, max_u64(read->gain.step_ns / 1000, known_us));
     figures_add(figures, FIGURE_ALLOCATED_US, 0);
     figures_add(figures, FIGURE_HELD_US, 0);
-    if (!withheld && !figures->at[FIGURE_HELD_US])
+    if (!withheld && !figures->at[FIGURE_HELD_US] && has_any_load(read->sample))
         figures_add(figures, FIGURE_BUSY_US, 0);
 }
 
@@ -164,16 +271,18 @@ void uses_charge_time(struct device_usage *usage, struct device_read *read, stru
         list->at[i].use->busy += list->at[i].busy;
     ledger->device_reads++;
     for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++) {
-        if (!it->holds && !it->allocated)
+        if (!it->holds && !it->to_ms)
             continue;
-        if (list->withheld)
+        if (list->withheld || (!it->holds && !has_load(read->sample, it->part)))
             it->busy = NAN;
         if (uses_were_there(read, read->gain.span_ns))
             it->span_ns = read->gain.span_ns;
-        add_times(&it->figures, &(struct shares){0}, it, read);
-        add_times(&read->figures, &whole, it, read);
+        if (it->allocated && it->from_ms > usage->charged.from_ms) /* nothing of it is older */
+            it->span_ns = min_u64(it->span_ns, (it->to_ms - it->from_ms) * MILLISECOND_NS);
+        add_times(&it->figures, &(struct shares){0}, it);
+        add_times(&read->figures, &whole, it);
         for (enum row_kind kind = 0; kind < CHARGED_KINDS; kind++)
-            charge_row(ledger, kind, it, read);
+            charge_row(ledger, kind, it);
     }
     complete_figures(read, list->withheld);
 }

@@ -1,5 +1,6 @@
 #include "tests/support/rig.h"
 
+#include "plugin/storage/journal_files.h"
 #include "plugin/usage/usage.h"
 
 #include <inttypes.h>
@@ -38,6 +39,10 @@ int rig_teardown(void **state) {
     return test_teardown(state);
 }
 
+uint64_t rig_unix_ms(void) {
+    return (rig.epoch_ns + rig.now_ns) / MILLISECOND_NS;
+}
+
 struct sample *rig_device(enum vendor_id vendor, unsigned slot) {
     struct outcome *outcome = &rig.outcomes[vendor];
     struct sample *sample = answer_add(&outcome->delivery.answer);
@@ -46,6 +51,7 @@ struct sample *rig_device(enum vendor_id vendor, unsigned slot) {
     sample->position = outcome->delivery.answer.positions++;
     outcome->status.positions = outcome->delivery.answer.positions;
     sample->time_ns = rig.now_ns;
+    sample->listed_ms = rig_unix_ms();
     text_format(sample->key, KEY_SIZE, "0000:%02x:00.0", slot);
     text_format(sample->label, LABEL_SIZE, "%u", sample->position);
     text_copy(sample->info[INFO_BUS], INFO_SIZE, sample->key);
@@ -88,16 +94,22 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
 struct allocation *rig_allocation(struct sample *device, const char *job, const char *user) {
     struct allocation *allocation = sample_add_allocation(device);
     REQUIRE(allocation);
-    *allocation = (struct allocation){NO_PART,
-                                      1000,
-                                      EPOCH_NS / SECOND_NS,
-                                      true,
-                                      .since_ms = EPOCH_NS / MILLISECOND_NS,
-                                      .share = 1,
-                                      .account = "lab"};
+    *allocation = (struct allocation){
+        NO_PART, 1000, true, .since_ms = EPOCH_NS / MILLISECOND_NS, .share = 1, .account = "lab"};
     text_copy(allocation->job, sizeof allocation->job, job);
     text_copy(allocation->user, sizeof allocation->user, user);
     return allocation;
+}
+
+struct allocation *rig_ended(struct sample *device, const char *job, const char *user,
+                             uint64_t since_ms, uint64_t until_ms) {
+    struct allocation *ended = sample_add_ended(device);
+    REQUIRE(ended);
+    *ended = *rig_allocation(device, job, user);
+    device->allocation_count--;
+    ended->since_ms = since_ms;
+    ended->until_ms = until_ms;
+    return ended;
 }
 
 struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code) {
@@ -199,6 +211,17 @@ char *rig_journal(void) {
     char *copy = format("%s", text.bytes);
     buffer_free(&text);
     return copy;
+}
+
+void rig_write_journal(void) {
+    struct journal_files files;
+    struct buffer now = {0};
+    const char *writer = *rig.saved.journal.writer ? rig.saved.journal.writer : "00000000";
+    run("rm -rf %s", scratch("accel-journal"));
+    journal_files_init(&files, scratch("accel-journal"), &(struct journal){.host = "n1"}, 400);
+    state_print_open(&rig.saved, true, &now);
+    assert_int_equal(journal_files_write(&files, writer, &rig.days, rig.days.length, &now), 0);
+    buffer_free(&now);
 }
 
 char *rig_state(void) {

@@ -24,6 +24,8 @@ extern struct rig {
 int rig_setup(void **state);
 int rig_teardown(void **state);
 
+/* The Unix time of the next read. */
+uint64_t rig_unix_ms(void);
 /* Adds a device to the next answer, at the next position, on the bus `slot`. */
 struct sample *rig_device(enum vendor_id vendor, unsigned slot);
 void rig_value(struct sample *sample, enum series_id id, double value);
@@ -38,6 +40,8 @@ struct process *rig_process(struct sample *device, uint32_t pid, const char *use
 
 /* Given at the Unix time 1800000000, in the account "lab". */
 struct allocation *rig_allocation(struct sample *device, const char *job, const char *user);
+struct allocation *rig_ended(struct sample *device, const char *job, const char *user,
+                             uint64_t since_ms, uint64_t until_ms);
 
 /* An event of the device on that bus, as its probe sends it ahead of the next answer. */
 struct event *rig_event(enum vendor_id vendor, unsigned slot, enum event_type type, uint32_t code);
@@ -53,5 +57,7 @@ void rig_restart(bool reboot);
 void rig_step_clock(int64_t seconds);
 /* The text of now.log, and then that of the days. */
 char *rig_journal(void);
+/* Writes the journal to scratch("accel-journal/n1"), for accel-top. */
+void rig_write_journal(void);
 /* The state file's text. */
 char *rig_state(void);

@@ -59,15 +59,15 @@ static void all_keys_reach_the_plugin_through_crlf_and_blanks(void **state) {
     assert_string_equal(format("%s %d %u %s %s %s %s", one->user, one->has_uid, one->uid,
                                one->account, one->cluster, one->partition, one->name),
                         "carol 1 1003 bio lab gpu fold");
-    assert_int_equal(one->since_s, 1700000000);
+    assert_int_equal(one->since_ms / 1000, 1700000000);
 
     int watch = watch_files(scratch("jobs"));
     given();
     assert_string_equal(files_opened(watch), "");
     open_gpus("");
-    assert_int_equal(probe_sample(0)->allocations->since_s, 1700000000);
+    assert_int_equal(probe_sample(0)->allocations->since_ms / 1000, 1700000000);
     give("slurm_1", "nvidia:0");
-    assert_true(probe_sample(0)->allocations->since_s > 1700000000);
+    assert_true(probe_sample(0)->allocations->since_ms / 1000 > 1700000000);
     assert_false(probe_sample(0)->allocations->has_uid);
 }
 

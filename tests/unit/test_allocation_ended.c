@@ -149,8 +149,8 @@ static void another_schedulers_record_needs_no_since(void **state) {
     give("pbs_1", "nvidia:0");
     assert_string_equal(given(), "0:pbs_1 ");
     assert_string_equal(ended(), "0:pbs_1 ");
-    assert_int_equal(first_ended()->since_s, 1700000000);
-    assert_true(last_answer->samples[0].allocations->since_s > 1700000000);
+    assert_int_equal(first_ended()->since_ms / 1000, 1700000000);
+    assert_true(last_answer->samples[0].allocations->since_ms / 1000 > 1700000000);
 }
 
 static void write_record(const char *name) {

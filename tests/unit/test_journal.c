@@ -39,7 +39,8 @@ static void a_record_is_cut_at_the_hour_and_when_its_job_leaves(void **state) {
     rig_read();
     assert_contains(rig.days.bytes,
                     "kind=use host=n1 from=1800003575 to=1800003600 device=nvidia0 user=ann "
-                    "job=slurm_1 run=1800003575 energy_mj=2500000 allocated_ms=0 held_ms=25000 "
+                    "job=slurm_1 run=1800003575 uid=1000 energy_mj=2500000 "
+                    "allocated_ms=0 held_ms=25000 "
                     "busy_ms=12500 peak_memory=1000 end=1\n");
     assert_contains(rig.days.bytes, "from=1800003600 to=1800003615 device=nvidia0 user=ann");
     assert_contains(rig.days.bytes, "kind=device host=n1 from=1800003575 to=1800003600 "

@@ -23,7 +23,9 @@ static void a_job_that_uses_one_of_two_devices_pays_for_both(void **state) {
         struct sample *used = gpu(0);
         text_copy(rig_process(used, 7, "ann", "a", 10, 50)->job, NAME_SIZE, "slurm_1");
         rig_allocation(used, "slurm_1", "ann");
-        rig_allocation(gpu(1), "slurm_1", "ann");
+        struct sample *unused = gpu(1);
+        rig_value(unused, SERIES_UTILIZATION, 0);
+        rig_allocation(unused, "slurm_1", "ann");
         rig_read();
     }
     assert_near(TIME("job-slurm_1", "allocated"), 80e3, 0);
@@ -32,7 +34,7 @@ static void a_job_that_uses_one_of_two_devices_pays_for_both(void **state) {
     assert_near(ENERGY("account-lab"), 8e6, 0);
     assert_near(sent("accel-nvidia1/count-allocations").last, 1, 0);
     assert_contains(rig_journal(),
-                    "device=nvidia1 user=ann job=slurm_1 run=1800001020 account=lab "
+                    "device=nvidia1 user=ann job=slurm_1 run=1800001020 uid=1000 account=lab "
                     "energy_mj=4000000 allocated_ms=40000 held_ms=0 busy_ms=0 end=1");
     rig_restart(true);
     gpu(0);
@@ -54,7 +56,7 @@ static void idle_energy_goes_by_shares_and_a_device_counts_each_moment_once(void
         rig_read();
     }
     assert_near(ENERGY("job-a"), 5e5, 0);
-    assert_near(TIME("job-b", "allocated"), 10e3, 0);
+    assert_near(TIME("job-b", "allocated"), 5e3, 0);
     assert_near(TIME("user-ann", "allocated"), 10e3, 0);
     assert_near(books_sum(rig_journal(), "kind=device *nvidia0*", "allocated_ms"), 10e3, 0);
     assert_near(ENERGY("job-c"), 2.5e5, 0);
@@ -66,12 +68,12 @@ static void a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap(void *
     (void)state;
     for (uint64_t run = 0; run < 2; run++)
         for (int reads = 0; reads < 2; reads++) {
-            rig_allocation(gpu(0), "slurm_1", "ann")->since_s += run * 1070;
+            rig_allocation(gpu(0), "slurm_1", "ann")->since_ms += run * 1070000;
             rig_read();
             rig_wait(!run && reads ? 100 : 0);
         }
     assert_near(books_sum(rig_journal(), "* run=1800001000 *", "allocated_ms"), 10e3, 0);
-    assert_near(books_sum(rig_journal(), "* run=1800001110 *", "allocated_ms"), 60e3, 0);
+    assert_near(books_sum(rig_journal(), "* run=1800001070 *", "allocated_ms"), 60e3, 0);
 }
 
 static void a_pod_is_charged_to_the_user_of_its_processes(void **state) {
