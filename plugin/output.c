@@ -1,5 +1,6 @@
 #include "plugin/collectd.h"
 
+#include "plugin/lead_in.h"
 #include "plugin/output.h"
 #include "plugin/schema/name.h"
 #include "plugin/schema/text.h"
@@ -12,6 +13,7 @@ struct held_value {
     struct source source;
     const char *type;
     value_t value;
+    struct lead_in lead_in;
     char instance[NAME_SIZE], type_instance[NAME_SIZE];
 };
 
@@ -19,19 +21,85 @@ struct held_value {
  * values are held back and handed over in bursts. */
 static struct values_held new_gauges, new_totals;
 
+static struct {
+    pthread_mutex_t lock; /* it is held for each dispatch, to keep a series in order */
+    struct values_held values;
+    bool has_thread;
+} lead_ins = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void dispatch(value_list_t *list, struct held_value *it, uint64_t time_ns) {
+    list->time = NS_TO_CDTIME_T(time_ns);
+    list->interval = NS_TO_CDTIME_T(it->source.interval_ns);
+    list->values = &it->value;
+    text_copy(list->plugin, sizeof list->plugin, it->source.plugin);
+    text_copy(list->plugin_instance, sizeof list->plugin_instance, it->instance);
+    text_copy(list->type, sizeof list->type, it->type);
+    text_copy(list->type_instance, sizeof list->type_instance, it->type_instance);
+    plugin_dispatch_values(list);
+}
+
+static struct held_value *add_value(struct values_held *values) {
+    struct held_value *grown = array_grow(values->at, values->count, sizeof *grown);
+    if (!grown)
+        return NULL;
+    values->at = grown;
+    return &grown[values->count++];
+}
+
+/* Sends the next value of the lead-in at this place, and drops it after its last. */
+static void step_lead_in(value_list_t *list, size_t at, uint64_t unix_ns) {
+    struct held_value *it = &lead_ins.values.at[at];
+    uint64_t time_ns = lead_in_next_ns(&it->lead_in, unix_ns);
+    dispatch(list, it, time_ns);
+    if (time_ns == it->lead_in.last_ns)
+        *it = lead_ins.values.at[--lead_ins.values.count];
+}
+
+static void *send_lead_ins(void *unused) {
+    value_list_t list = {.values_len = 1};
+    for (bool any = true; any;) {
+        nanosleep(&(struct timespec){.tv_nsec = LEAD_IN_TICK_NS}, NULL);
+        pthread_mutex_lock(&lead_ins.lock);
+        for (size_t at = lead_ins.values.count; at--;)
+            step_lead_in(&list, at, clock_ns(CLOCK_REALTIME));
+        any = lead_ins.has_thread = lead_ins.values.count;
+        pthread_mutex_unlock(&lead_ins.lock);
+    }
+    return unused;
+}
+
+static void begin_lead_in(const struct held_value *value) {
+    struct held_value *added = add_value(&lead_ins.values);
+    pthread_t thread;
+    if (added)
+        *added = *value;
+    if (!lead_ins.has_thread && thread_start(&thread, send_lead_ins, NULL) == 0)
+        lead_ins.has_thread = pthread_detach(thread) == 0;
+}
+
+/* A series' next value may come early, and cuts its lead-in short. */
+static void end_lead_in(value_list_t *list, const struct held_value *next) {
+    for (size_t at = lead_ins.values.count; at--;) {
+        const struct held_value *it = &lead_ins.values.at[at];
+        if (strcmp(it->instance, next->instance) == 0 &&
+            strcmp(it->source.plugin, next->source.plugin) == 0 &&
+            strcmp(it->type_instance, next->type_instance) == 0)
+            step_lead_in(list, at, UINT64_MAX);
+    }
+}
+
 void output_send(struct values_held *values) {
     value_list_t list = {.values_len = 1};
+    pthread_mutex_lock(&lead_ins.lock);
     for (size_t i = 0; i < values->count; i++) {
         struct held_value *it = &values->at[i];
-        list.time = NS_TO_CDTIME_T(it->source.time_ns);
-        list.interval = NS_TO_CDTIME_T(it->source.interval_ns);
-        list.values = &it->value;
-        text_copy(list.plugin, sizeof list.plugin, it->source.plugin);
-        text_copy(list.plugin_instance, sizeof list.plugin_instance, it->instance);
-        text_copy(list.type, sizeof list.type, it->type);
-        text_copy(list.type_instance, sizeof list.type_instance, it->type_instance);
-        plugin_dispatch_values(&list);
+        end_lead_in(&list, it);
+        if (it->lead_in.last_ns)
+            begin_lead_in(it);
+        else
+            dispatch(&list, it, it->source.time_ns);
     }
+    pthread_mutex_unlock(&lead_ins.lock);
     free(values->at);
     *values = (struct values_held){0};
 }
@@ -44,11 +112,10 @@ void output_take(struct values_held *gauges, struct values_held *totals) {
 
 static void hold(struct values_held *values, const struct source *source, const char *type,
                  const char *instance, value_t value) {
-    struct held_value *grown = array_grow(values->at, values->count, sizeof *grown);
-    if (!grown)
+    struct held_value *it = add_value(values);
+    if (!it)
         return;
-    values->at = grown;
-    struct held_value *it = &grown[values->count++];
+    it->lead_in = (struct lead_in){0};
     it->source = *source;
     it->type = type;
     it->value = value;
@@ -65,6 +132,15 @@ void output_derive(const struct source *source, const char *type, const char *in
                    uint64_t total) {
     hold(&new_totals, source, type, instance,
          (value_t){.derive = (derive_t)min_u64(total, INT64_MAX)});
+}
+
+void output_derive_again(const struct source *source, const char *type, const char *instance,
+                         uint64_t total, uint64_t after_ns) {
+    size_t at = new_totals.count;
+    output_derive(source, type, instance, total);
+    if (at < new_totals.count)
+        new_totals.at[at].lead_in =
+            (struct lead_in){after_ns, source->time_ns, source->interval_ns, false};
 }
 
 void output_sum(const struct source *source, const char *type, const char *instance, double sum) {
@@ -140,6 +216,11 @@ void output_start(void) {
 }
 
 void output_stop(void) {
+    pthread_mutex_lock(&lead_ins.lock);
+    free(lead_ins.values.at);
+    lead_ins.values = (struct values_held){0};
+    pthread_mutex_unlock(&lead_ins.lock);
+
     struct timespec until = to_timespec(clock_ns(CLOCK_REALTIME) + DRAIN_NS);
     pthread_mutex_lock(&queue.lock);
     bool was_open = queue.open;

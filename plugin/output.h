@@ -31,6 +31,10 @@ void output_gauge(const struct source *source, const char *type, const char *ins
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total);
 
+/* The same for a total that has not been sent for long, with a lead-in from `after_ns` on. */
+void output_derive_again(const struct source *source, const char *type, const char *instance,
+                         uint64_t total, uint64_t after_ns);
+
 /* A total that is stored as a gauge. */
 void output_sum(const struct source *source, const char *type, const char *instance, double sum);
 

@@ -24,15 +24,15 @@ struct rrd_total rrd_total_rows(struct rrd *rrd) {
     return total;
 }
 
-/* Whether the rows reach back to before `time`, known or not. */
-static bool reaches_before(const struct rrd *rrd, int64_t time) {
-    bool any = false;
+/* How far back the rows of at most this length reach, known or not. */
+static int64_t reach_of(const struct rrd *rrd, int64_t longest_s) {
+    int64_t reach = rrd->updated;
     for (const struct rrd_archive *it = rrd->archives; it < rrd->archives + rrd->archive_count;
-         it++) {
-        int64_t start = rrd->updated - rrd->updated % it->step_s - it->rows * it->step_s;
-        any |= it->function == RRD_AVERAGE && start < time;
-    }
-    return any;
+         it++)
+        if (it->function == RRD_AVERAGE && it->step_s <= longest_s)
+            reach =
+                earlier(reach, rrd->updated - rrd->updated % it->step_s - it->rows * it->step_s);
+    return reach;
 }
 
 static double seconds_of(const struct total_piece *piece) {
@@ -43,24 +43,55 @@ static double rate_of(const struct rrd_total *rows, size_t i) {
     return fmax(rows->pieces[i].amount, 0) / seconds_of(&rows->pieces[i]);
 }
 
-/* The rows, with a piece for the void row in which the file began, for each gap, and for the time
- * since the last row. Their amounts are guesses from the rows beside them. */
-static struct rrd_total with_gaps(const struct rrd_total *rows, int64_t first_step_s) {
-    struct rrd_total total = {.life = {rows->life.from - first_step_s, rows->life.to}};
-    int64_t from = rows->life.from;
+static bool is_quiet(const struct total_piece *row) {
+    return row->amount == 0 && row->step_s && row->step_s <= HOUR_S;
+}
+
+/* A total is sent for just under two hours after its last use. */
+bool rrd_total_was_away(const struct rrd_total *total, size_t piece) {
+    const struct total_piece *before = &total->pieces[piece - 1];
+    return is_quiet(before) && is_quiet(before + 1) && period_length(before->time) <= 2 * HOUR_S;
+}
+
+/* What may lie before the first row. */
+static struct total_piece first_guess(const struct rrd *rrd, const struct rrd_total *rows,
+                                      int64_t present_from) {
+    int64_t from = rows->life.from, step_s = rrd_step_at(rrd, from - 1);
+    struct period long_rows = {reach_of(rrd, FAR_FUTURE), reach_of(rrd, HOUR_S)};
+    /* Only an owner who returns has a lead-in, so all that came before is in long rows. */
+    if (rows->count && is_quiet(rows->pieces) && present_from > from && period_length(long_rows))
+        return (struct total_piece){long_rows, 0, 0};
     /* On average, a file begins in the middle of its first row. */
-    double first_guess = rows->count ? rate_of(rows, 0) * (double)first_step_s / 2 : 0;
-    *APPEND(total.pieces, total.count) =
-        (struct total_piece){{total.life.from, from}, first_guess, 0};
+    double guess = rows->count ? rate_of(rows, 0) * (double)step_s / 2 : 0;
+    return (struct total_piece){{from - step_s, from}, guess, 0};
+}
+
+/* The part of the gap after this row that can hide anything, with a guess from the rows beside it.
+ */
+static struct total_piece gap_guess(const struct rrd_total *rows, size_t i, int64_t short_from) {
+    size_t next = min_u64(i + 1, rows->count - 1);
+    const struct total_piece *before = &rows->pieces[i], *after = &rows->pieces[next];
+    struct period gap = {before->time.to, next > i ? after->time.from : rows->life.to};
+    if (next > i && is_quiet(before))
+        gap.from = later(gap.from, gap.to - (is_quiet(after) ? 0 : 2 * before->step_s));
+    else if (next > i && is_quiet(after) && gap.from < short_from)
+        gap.to = earlier(gap.to, short_from);
+    double rate = (rate_of(rows, i) + rate_of(rows, next)) / 2;
+    return (struct total_piece){gap, rate * (double)period_length(gap), 0};
+}
+
+/* The rows, with a piece for the time before them, for each gap, and for the time since the last
+ * row. Their amounts are guesses. */
+static struct rrd_total with_gaps(const struct rrd *rrd, const struct rrd_total *rows,
+                                  int64_t present_from) {
+    struct rrd_total total = {.life = rows->life};
+    int64_t short_from = reach_of(rrd, HOUR_S);
+    *APPEND(total.pieces, total.count) = first_guess(rrd, rows, present_from);
     for (size_t i = 0; i < rows->count; i++) {
         *APPEND(total.pieces, total.count) = rows->pieces[i];
-        size_t next = min_u64(i + 1, rows->count - 1);
-        struct period gap = {rows->pieces[i].time.to,
-                             next > i ? rows->pieces[next].time.from : rows->life.to};
-        double rate = (rate_of(rows, i) + rate_of(rows, next)) / 2;
-        if (period_length(gap))
-            *APPEND(total.pieces, total.count) =
-                (struct total_piece){gap, rate * (double)period_length(gap), 0};
+        struct total_piece gap = gap_guess(rows, i, short_from);
+        if (period_length(gap.time))
+            *APPEND(total.pieces, total.count) = gap;
     }
     return total;
 }
@@ -105,8 +136,8 @@ struct rrd_total rrd_total_read(struct rrd *rrd, struct total_limits limits) {
         rows.pieces[0].amount += hidden;
     if (!rrd->is_rate || !(hidden > ROUNDING * last + 1))
         return rows;
-    struct rrd_total total = with_gaps(&rows, rrd_step_at(rrd, rows.life.from - 1));
-    bool outgrown = !reaches_before(rrd, rows.life.from);
+    struct rrd_total total = with_gaps(rrd, &rows, limits.present_from);
+    bool outgrown = reach_of(rrd, FAR_FUTURE) >= rows.life.from;
     rows.inherited = outgrown || rows.life.from <= limits.inherited_until ||
                      !share_out(&total, hidden, limits.most_per_s);
     if (rows.inherited) {

@@ -1,6 +1,7 @@
 /* When a total grew, by its RRD file. RRD voids a row of which a tenth is unknown, so the rows miss
  * a user's first hours and the hours around each outage. But the total began at 0, and the file's
- * last value says how much the void rows hide. */
+ * last value says how much the void rows hide. A user who is away is not sent, but has
+ * rows of 0 on both sides of that gap, as far as rows are of an hour at most. */
 #pragma once
 
 #include "cli/period.h"
@@ -23,8 +24,12 @@ struct total_limits {
     double most_per_s; /* the fastest that it can grow */
     /* A file whose rows begin by this time is taken to be inherited. */
     int64_t inherited_until;
+    /* When its owner's gauges have their first row, or 0. Rows before that are a lead-in. */
+    int64_t present_from;
 };
 
 struct rrd_total rrd_total_read(struct rrd *rrd, struct total_limits limits);
+/* Whether the gap before this piece is only its owner's absence. */
+bool rrd_total_was_away(const struct rrd_total *total, size_t piece);
 /* The known rows alone, each as its value times its seconds. This also suits a gauge. */
 struct rrd_total rrd_total_rows(struct rrd *rrd);

@@ -5,7 +5,7 @@
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns) {
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
         state->registries[id] = (struct registry){.vendor = id};
-    state->same_boot = state->in_doubt = false;
+    state->same_boot = state->in_doubt = state->partial = false;
     state->kernel_cursor = (struct kernel_cursor){0};
     state->health.journal = state->usage.journal = &state->journal;
     ledger_init(&state->usage.ledger, config, interval_ns);

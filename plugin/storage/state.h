@@ -11,6 +11,7 @@ struct saved_state {
     char boot[40];  /* names this boot: counters and monotonic times mean nothing in another */
     bool same_boot; /* the state file was written in this boot */
     bool in_doubt;  /* totals may have been sent since it was written, so nothing is caught up */
+    bool partial;   /* it was decoded from a partial text */
     struct kernel_cursor kernel_cursor;
     struct registry registries[VENDOR_COUNT];
     struct health health;
@@ -29,9 +30,13 @@ void state_follow_clock(struct saved_state *state, uint64_t now_s);
 void state_print_open(const struct saved_state *state, bool for_now, struct buffer *out);
 
 void state_encode(struct saved_state *state, struct buffer *out);
+/* Without the rows that are asleep. It needs a whole text from after they fell asleep. */
+void state_encode_partial(struct saved_state *state, struct buffer *out);
 
 /* Whether it has its first and its last line, and no hole. */
 bool state_is_whole(const struct buffer *text);
 /* Takes every line that makes sense into an empty state, destroying the bytes. Returns 0 if that
  * was all of them, else the number of the first line that is wrong or missing. */
 size_t state_decode(char *bytes, size_t length, struct saved_state *state);
+/* After that: takes the rows that a partial text lacked from a whole one, destroying its bytes. */
+void state_complete(struct buffer *whole, struct saved_state *state);

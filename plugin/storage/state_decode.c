@@ -249,6 +249,8 @@ static void decode_named_record(const char *record, const char *named, struct sa
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
         state->journal.to_s = state->journal.floor_s = named_number(named, "to", INT64_MAX);
+    } else if (strcmp(record, "rows") == 0) {
+        state->partial = named_number(named, "partial", 1);
     } else if (strcmp(record, "writer") == 0) {
         decode_writer(named, &state->journal);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
@@ -317,4 +319,17 @@ size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
             first_wrong = number;
     }
     return first_wrong || (ended && line == bytes + length) ? first_wrong : number + 1;
+}
+
+/* A row that the state has already is refused. */
+void state_complete(struct buffer *whole, struct saved_state *state) {
+    for (char *rest = whole->bytes; whole->length && strchr(rest, '\n');) {
+        char *line = text_cut(&rest, '\n');
+        bool is_row = false;
+        for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
+            is_row |= text_starts(line, row_records[kind]);
+        line[strcspn(line, "\r")] = '\0';
+        if (is_row)
+            decode_line(line, state);
+    }
 }

@@ -196,7 +196,20 @@ static void encode_kernel_cursor(const struct saved_state *state, struct buffer 
         buffer_format(out, "kernel_log next=%" PRIu64 "\n", cursor.next_sequence);
 }
 
-void state_encode(struct saved_state *state, struct buffer *out) {
+static void encode_rows(struct row_table *table, bool whole, struct buffer *out) {
+    struct buffer *asleep = &table->asleep_text;
+    rows_sweep_awake(table, encode_row, &(struct row_output){table->kind, out});
+    if (!whole)
+        return;
+    if (!asleep->length || asleep->failed) {
+        buffer_free(asleep);
+        rows_sweep_asleep(table, encode_row, &(struct row_output){table->kind, asleep});
+    }
+    buffer_add(out, buffer_text(asleep));
+    out->failed |= asleep->failed;
+}
+
+static void encode(struct saved_state *state, bool whole, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
     encode_kernel_cursor(state, out);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
@@ -214,7 +227,17 @@ void state_encode(struct saved_state *state, struct buffer *out) {
             encode_device(registry, registry->devices[i], &health->devices[i], out);
     }
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
-        rows_sweep(&state->usage.ledger.tables[kind], encode_row, &(struct row_output){kind, out});
+        encode_rows(&state->usage.ledger.tables[kind], whole, out);
+    if (!whole)
+        buffer_add(out, "rows partial=1\n");
     encode_books(state, out);
     buffer_add(out, "end\n");
+}
+
+void state_encode(struct saved_state *state, struct buffer *out) {
+    encode(state, true, out);
+}
+
+void state_encode_partial(struct saved_state *state, struct buffer *out) {
+    encode(state, false, out);
 }

@@ -121,9 +121,18 @@ static bool is_in_doubt(const struct state_file *file, const struct buffer *text
     return *file->unsaved.path || replace(file->recent, text, false);
 }
 
+static void complete(const struct state_file *file, struct saved_state *state) {
+    struct buffer whole = {0};
+    buffer_read_file(&whole, file->path, MAX_STATE_BYTES);
+    state_complete(&whole, state);
+    buffer_free(&whole);
+}
+
 static void decode(struct state_file *file, struct buffer *text, struct saved_state *state) {
     state->in_doubt = !file->writable || is_in_doubt(file, text);
     size_t wrong_line = state_decode(text->bytes, text->length, state);
+    if (state->partial)
+        complete(file, state);
     if (!wrong_line || !file->writable)
         return;
     unlink(file->recent);

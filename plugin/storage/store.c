@@ -31,6 +31,8 @@ static struct journal_files journal_files;
 /* These are under the plugin's lock. */
 static bool is_open;
 static uint64_t commits, synced_ns;
+/* How many sleeps the ledger had had at the last sync, and the first sync that had them all. */
+static uint64_t synced_sleeps, sleeps_synced_by;
 static struct complaint state_complaint, journal_complaint;
 
 static struct {
@@ -123,23 +125,35 @@ static void review_writers(struct saved_state *state) {
                "Its records wait until that is mended");
 }
 
-static void post_copy(struct writer *writer, const struct buffer *text, bool last) {
-    struct write_request request = {.number = commits, .last = last};
-    buffer_add(&request.text, buffer_text(text));
-    request.text.failed |= text->failed;
-    writer_post(writer, &request);
+/* Whether the file on the disk has every row that is asleep, as it is now. */
+static bool sleepers_are_synced(const struct ledger *ledger) {
+    return ledger->sleeps && ledger->sleeps == synced_sleeps &&
+           writer_await(&state_writer, 0).written >= sleeps_synced_by;
 }
 
-/* Gives the text. */
+static void post_sync(struct saved_state *state, bool last) {
+    struct write_request request = {.number = commits, .last = last};
+    state_encode(state, &request.text);
+    writer_post(&state_writer, &request);
+    synced_ns = now_ns();
+    if (synced_sleeps != state->usage.ledger.sleeps)
+        sleeps_synced_by = commits;
+    synced_sleeps = state->usage.ledger.sleeps;
+}
+
+/* Gives the text of the recent copy. */
 static struct buffer post_state(struct saved_state *state, bool last) {
+    struct write_request request = {.number = ++commits};
     struct buffer text = {0};
-    commits++;
-    state_encode(state, &text);
-    if (last || !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS) {
-        post_copy(&state_writer, &text, last);
-        synced_ns = now_ns();
-    }
-    post_copy(&recent_writer, &text, last);
+    if (sleepers_are_synced(&state->usage.ledger))
+        state_encode_partial(state, &text);
+    else
+        state_encode(state, &text);
+    buffer_add(&request.text, buffer_text(&text));
+    request.text.failed |= text.failed;
+    writer_post(&recent_writer, &request);
+    if (last || !synced_ns || now_ns() - synced_ns >= SYNC_EVERY_NS)
+        post_sync(state, last);
     return text;
 }
 

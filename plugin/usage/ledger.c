@@ -6,6 +6,10 @@
 #include <string.h>
 
 #define JOB_LINGERS_S 600
+/* So long after its use, and before, a total is sent unchanged. That leaves a known RRD row without
+ * use on each side, if rows are of an hour at most and need nine tenths of their time. */
+#define USER_LINGERS_S (UINT64_C(115) * 60)
+#define TIDY_EVERY_NS (600 * SECOND_NS)
 #define USER_LASTS_S (30 * DAY_S)
 #define MAX_INFO_BYTES 8192
 
@@ -79,8 +83,10 @@ struct ledger_row *ledger_open(struct ledger *ledger, enum row_kind kind, const 
     }
     if (!row)
         row = rows_add(table, name, owner);
-    if (row)
-        row->used_s = unix_ns / SECOND_NS;
+    if (!row)
+        return NULL;
+    rows_wake(table, row);
+    row->used_s = unix_ns / SECOND_NS;
     return row;
 }
 
@@ -134,18 +140,34 @@ static void send_amounts(const struct ledger_row *row, uint32_t chosen,
     }
 }
 
+static void send_lead_ins(const struct ledger_row *row, const struct source *source) {
+    uint64_t after_ns = source->time_ns - min_u64(USER_LINGERS_S * SECOND_NS, source->time_ns);
+    after_ns = max_u64(after_ns, row->sent_ns);
+    for (enum amount which = 0; which < AMOUNT_COUNT; which++) {
+        const struct series *series = &owner_series[amounts[which].series];
+        if (row->known >> which & 1)
+            output_derive_again(source, series->type, series->instance,
+                                row->amounts[which] / amounts[which].divisor, after_ns);
+    }
+}
+
 void ledger_charge(struct ledger *ledger, enum row_kind kind, struct ledger_row *row,
                    enum amount which, uint64_t amount) {
     if (!row)
         return;
+    rows_wake(&ledger->tables[kind], row);
     /* A store that keeps rates needs the value before this gain, one interval before the next. */
     uint32_t known = row->known | UINT32_C(1) << which;
-    uint32_t unsent = row->sent ? known & ~row->known : known;
-    if (unsent && is_reported(ledger, kind))
-        send_amounts(
-            row, unsent,
-            &(struct source){kinds[kind].plugin, row->name, ledger->sent_ns, ledger->interval_ns});
-    row->sent = true;
+    if ((!row->sent || known != row->known) && is_reported(ledger, kind)) {
+        struct source source = {kinds[kind].plugin, row->name, ledger->sent_ns,
+                                ledger->interval_ns};
+        if (!row->sent && kind == ROW_JOB)
+            send_amounts(row, row->known, &source);
+        else if (!row->sent)
+            send_lead_ins(row, &source);
+        send_amounts(row, known & ~row->known, &source);
+    }
+    row->sent = row->gained = true;
     row->known = known;
     row->amounts[which] += amount;
 }
@@ -168,7 +190,9 @@ static bool match_user(struct ledger_row *row, void *context) {
 const struct ledger_row *ledger_find_user(struct ledger *ledger, const char *true_name,
                                           uint32_t uid) {
     struct user_search search = {true_name, uid, NULL};
-    rows_sweep(&ledger->tables[ROW_USER], match_user, &search);
+    rows_sweep_awake(&ledger->tables[ROW_USER], match_user, &search);
+    if (!search.found)
+        rows_sweep_asleep(&ledger->tables[ROW_USER], match_user, &search);
     return search.found;
 }
 
@@ -185,7 +209,7 @@ void ledger_add_info(struct ledger_row *job, const char *prefix, const char *tex
 }
 
 void ledger_add_memory(struct ledger_row *row, double memory, uint64_t used_ns) {
-    if (!row)
+    if (!row || row->asleep)
         return;
     row->memory += memory;
     row->used_s = max_u64(row->used_s, used_ns / SECOND_NS);
@@ -212,7 +236,7 @@ static void send_row(const struct ledger *ledger, enum row_kind kind,
 struct sweep {
     struct ledger *ledger;
     enum row_kind kind;
-    bool full, memory_known;
+    bool full, memory_known, tidies;
 };
 
 static bool has_expired(const struct sweep *sweep, const struct ledger_row *row,
@@ -228,25 +252,65 @@ static bool has_expired(const struct sweep *sweep, const struct ledger_row *row,
     return unused_s > (holds_no_place ? JOB_LINGERS_S : name_lasts_s);
 }
 
+static uint64_t unused_for_s(const struct ledger *ledger, const struct ledger_row *row) {
+    uint64_t now_s = ledger->sent_ns / SECOND_NS, unused_s = now_s - min_u64(row->used_s, now_s);
+    /* However long the interval, a job's last total goes out. */
+    return unused_s <= 2 * ledger->interval_ns / SECOND_NS ? 0 : unused_s;
+}
+
+/* The latest that an earlier collectd can have sent it. Version 0.1.0, which kept no true name,
+ * never stopped. */
+static uint64_t sent_before_start_ns(const struct ledger *ledger, const struct ledger_row *row) {
+    uint64_t lingered_ns = (row->used_s + USER_LINGERS_S) * SECOND_NS + 3 * ledger->interval_ns;
+    return row->true_name ? min_u64(lingered_ns, ledger->sent_ns) : ledger->sent_ns;
+}
+
 static bool send_or_expire(struct ledger_row *row, void *context) {
     const struct sweep *sweep = context;
-    uint64_t now_s = sweep->ledger->sent_ns / SECOND_NS;
-    row->used_s = min_u64(row->used_s, now_s); /* the clock may have been set back */
-    uint64_t unused_s = now_s - row->used_s;
-    if (unused_s <= 2 * sweep->ledger->interval_ns / SECOND_NS)
-        unused_s = 0; /* however long the interval, a job's last total goes out */
+    struct ledger *ledger = sweep->ledger;
+    row->used_s =
+        min_u64(row->used_s, ledger->sent_ns / SECOND_NS); /* the clock may have gone back */
+    uint64_t unused_s = unused_for_s(ledger, row);
     if (has_expired(sweep, row, unused_s))
         return false;
-    row->sent = is_reported(sweep->ledger, sweep->kind) &&
-                (sweep->kind != ROW_JOB || row->reserved || unused_s <= JOB_LINGERS_S);
+    bool lasts = sweep->kind == ROW_USER || sweep->kind == ROW_ACCOUNT;
+    bool is_present =
+        row->reserved || row->gained || unused_s <= (lasts ? USER_LINGERS_S : JOB_LINGERS_S);
+    row->sent = is_present && is_reported(ledger, sweep->kind);
     if (!sweep->memory_known)
         row->memory = (double)NAN;
-    if (row->sent)
-        send_row(sweep->ledger, sweep->kind, row);
-    else
+    if (row->sent) {
+        send_row(ledger, sweep->kind, row);
+        row->sent_ns = ledger->sent_ns;
+    } else {
         buffer_free(&row->info_series);
+    }
+    if (!row->sent_ns)
+        row->sent_ns = sent_before_start_ns(ledger, row);
     row->memory = 0;
+    row->gained = false;
+    /* Rows fall asleep together, since the state file must then be synced. */
+    row->asleep = !is_present && sweep->tidies;
+    ledger->sleeps += row->asleep;
     return true;
+}
+
+static bool has_not_expired(struct ledger_row *row, void *context) {
+    const struct sweep *sweep = context;
+    return !has_expired(sweep, row, unused_for_s(sweep->ledger, row));
+}
+
+static void sweep_table(struct ledger *ledger, enum row_kind kind, bool memory_known, bool tidies) {
+    struct row_table *table = &ledger->tables[kind];
+    size_t before = table->counted;
+    struct sweep sweep = {ledger, kind, before >= cap_of(ledger), memory_known, tidies};
+    if (tidies || sweep.full != ledger->was_full[kind])
+        rows_sweep_asleep(table, has_not_expired, &sweep);
+    ledger->was_full[kind] = sweep.full;
+    rows_sweep_awake(table, send_or_expire, &sweep);
+    /* Not at each expiry, or a full table would log for every name that it takes in turn. */
+    if (table->counted < before && table->counted <= cap_of(ledger) / 8)
+        tell_of_cap(ledger, kind, false);
 }
 
 bool ledger_is_due(const struct ledger *ledger, uint64_t unix_ns) {
@@ -257,13 +321,9 @@ void ledger_send(struct ledger *ledger, uint64_t unix_ns, bool memory_known) {
     bool goes_on = ledger->sent_ns && unix_ns > ledger->sent_ns;
     runs_age(&ledger->runs, goes_on ? unix_ns - ledger->sent_ns : 0);
     ledger->sent_ns = unix_ns;
-    for (enum row_kind kind = ROW_KINDS; kind--;) {
-        struct row_table *table = &ledger->tables[kind];
-        size_t before = table->counted;
-        rows_sweep(table, send_or_expire,
-                   &(struct sweep){ledger, kind, before >= cap_of(ledger), memory_known});
-        /* Not at each expiry, or a full table would log for every name that it takes in turn. */
-        if (table->counted < before && table->counted <= cap_of(ledger) / 8)
-            tell_of_cap(ledger, kind, false);
-    }
+    bool tidies = !goes_on || unix_ns - ledger->tidied_ns >= TIDY_EVERY_NS;
+    if (tidies)
+        ledger->tidied_ns = unix_ns;
+    for (enum row_kind kind = ROW_KINDS; kind--;)
+        sweep_table(ledger, kind, memory_known, tidies);
 }

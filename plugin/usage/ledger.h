@@ -14,8 +14,11 @@ struct ledger {
     bool allocating;           /* this host has had an allocation */
     const struct config *config;
     uint64_t interval_ns;
-    uint64_t sent_ns;      /* Unix time of the last dispatch */
-    uint64_t device_reads; /* numbers them, for struct ledger_row */
+    uint64_t sent_ns;         /* Unix time of the last dispatch */
+    uint64_t tidied_ns;       /* the same, of the last that looked at the rows that are asleep */
+    uint64_t sleeps;          /* how often a row has fallen asleep */
+    bool was_full[ROW_KINDS]; /* at the last dispatch */
+    uint64_t device_reads;    /* numbers them, for struct ledger_row */
     struct complaint full[ROW_KINDS];
 };
 

@@ -39,6 +39,11 @@ static bool grow(struct row_table *table) {
     return true;
 }
 
+static void add_awake(struct row_table *table, struct ledger_row *row) {
+    row->next_awake = table->first_awake;
+    table->first_awake = row;
+}
+
 struct ledger_row *rows_add(struct row_table *table, const char *name, struct ledger_row *owner) {
     if (table->size == table->bucket_count && !grow(table))
         return NULL;
@@ -54,29 +59,61 @@ struct ledger_row *rows_add(struct row_table *table, const char *name, struct le
     table->size++;
     table->counted += !row->reserved;
     insert(table, row);
+    add_awake(table, row);
     return row;
 }
 
-void rows_sweep(struct row_table *table, row_visit *keep, void *context) {
+void rows_wake(struct row_table *table, struct ledger_row *row) {
+    if (!row->asleep)
+        return;
+    row->asleep = false;
+    add_awake(table, row);
+    buffer_free(&table->asleep_text);
+}
+
+static void remove_row(struct row_table *table, struct ledger_row *row) {
+    struct ledger_row **link = bucket_of(table, row->name);
+    while (*link != row)
+        link = &(*link)->next;
+    *link = row->next;
+    if (row->owner)
+        row->owner->owned[table->kind]--;
+    if (row->asleep)
+        buffer_free(&table->asleep_text);
+    table->size--;
+    table->counted -= !row->reserved;
+    buffer_free(&row->info_series);
+    free(row->true_name);
+    free(row);
+}
+
+void rows_sweep_awake(struct row_table *table, row_visit *keep, void *context) {
+    for (struct ledger_row **link = &table->first_awake, *row; (row = *link);) {
+        bool kept = keep && keep(row, context);
+        if (kept && !row->asleep) {
+            link = &row->next_awake;
+            continue;
+        }
+        *link = row->next_awake;
+        if (kept)
+            buffer_free(&table->asleep_text);
+        else
+            remove_row(table, row);
+    }
+}
+
+void rows_sweep_asleep(struct row_table *table, row_visit *keep, void *context) {
     for (size_t i = 0; i < table->bucket_count; i++)
-        for (struct ledger_row **link = &table->buckets[i], *row; (row = *link);) {
-            if (keep && keep(row, context)) {
-                link = &row->next;
-                continue;
-            }
-            *link = row->next;
-            if (row->owner)
-                row->owner->owned[table->kind]--;
-            table->size--;
-            table->counted -= !row->reserved;
-            buffer_free(&row->info_series);
-            free(row->true_name);
-            free(row);
+        for (struct ledger_row *row = table->buckets[i], *next; row; row = next) {
+            next = row->next;
+            if (row->asleep && !(keep && keep(row, context)))
+                remove_row(table, row);
         }
 }
 
 void rows_free(struct row_table *table) {
-    rows_sweep(table, NULL, NULL);
+    rows_sweep_awake(table, NULL, NULL);
+    rows_sweep_asleep(table, NULL, NULL);
     free(table->buckets);
     *table = (struct row_table){.kind = table->kind};
 }

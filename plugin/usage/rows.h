@@ -17,6 +17,7 @@ struct shares {
 
 struct ledger_row {
     struct ledger_row *next; /* in its bucket */
+    struct ledger_row *next_awake;
 
     /* Kept in the state file. */
     struct ledger_row *owner; /* the user whose quota it counts against; NULL for none */
@@ -30,6 +31,9 @@ struct ledger_row {
     uint32_t owned[ROW_KINDS]; /* names of which it is the owner */
     bool reserved;             /* it does not count, and is never forgotten */
     bool sent;                 /* it was in the ledger's last dispatch, or has been sent since */
+    bool gained;               /* since that dispatch */
+    bool asleep;               /* it is not sent and does not change, so reads pass over it */
+    uint64_t sent_ns;          /* Unix time of its last values */
     double memory;             /* added up for one dispatch */
     struct buffer info_series; /* a job's info series: type instances, a line each */
 
@@ -44,13 +48,21 @@ struct row_table {
     size_t bucket_count, size;
     size_t counted; /* rows that are not reserved */
     enum row_kind kind;
+    struct ledger_row *first_awake;
+    /* The state file's lines for the rows that are asleep. It is emptied when those change. */
+    struct buffer asleep_text;
 };
 
 struct ledger_row *rows_find(const struct row_table *table, const char *name);
 /* A zeroed row. The name must be new. NULL without memory. */
 struct ledger_row *rows_add(struct row_table *table, const char *name, struct ledger_row *owner);
 
-/* Visits every row, and removes those for which `keep` is false. None of these may own any. */
+/* Before a row is changed. */
+void rows_wake(struct row_table *table, struct ledger_row *row);
+
+/* These visit the rows that are awake or asleep, and remove those for which `keep` is false. None
+ * of those may own any. `keep` may put a row to sleep. */
 typedef bool row_visit(struct ledger_row *row, void *context);
-void rows_sweep(struct row_table *table, row_visit *keep, void *context);
+void rows_sweep_awake(struct row_table *table, row_visit *keep, void *context);
+void rows_sweep_asleep(struct row_table *table, row_visit *keep, void *context);
 void rows_free(struct row_table *table);

@@ -34,8 +34,8 @@ static void an_old_state_file_gives_its_open_records_and_its_totals(void **state
     run("rm %s", scratch("accel-journal/" TEST_HOST));
     assert_the_same_bills();
     assert_lacks(daemon_log(), "damaged");
-    assert_near(last_of("accel_user-alice/derive-energy_mj"),
-                strtod(run("awk '$1 $2 == \"useralice\" { print $6 }' " DATA "/accel.state"), NULL),
+    assert_near(last_of("accel_user-bob/derive-energy_mj"),
+                strtod(run("awk '$1 $2 == \"userbob\" { print $6 }' " DATA "/accel.state"), NULL),
                 0);
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/fake_output.h"
 
+#include "plugin/lead_in.h"
 #include "plugin/output.h"
 #include "plugin/schema/name.h"
 
@@ -70,6 +71,18 @@ void output_gauge(const struct source *source, const char *type, const char *ins
 void output_derive(const struct source *source, const char *type, const char *instance,
                    uint64_t total) {
     record(source, type, instance, (double)total, true);
+}
+
+void output_derive_again(const struct source *source, const char *type, const char *instance,
+                         uint64_t total, uint64_t after_ns) {
+    struct lead_in lead_in = {after_ns, source->time_ns, source->interval_ns, false};
+    struct source next = *source;
+    for (uint64_t now = source->time_ns;; now += LEAD_IN_TICK_NS) {
+        next.time_ns = lead_in_next_ns(&lead_in, now);
+        output_derive(&next, type, instance, total);
+        if (next.time_ns == source->time_ns)
+            break;
+    }
 }
 
 void output_sum(const struct source *source, const char *type, const char *instance, double sum) {

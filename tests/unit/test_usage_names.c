@@ -111,9 +111,60 @@ static void without_a_cap_every_name_is_kept_and_old_ones_are_forgotten(void **s
     assert_contains(rig_state(), "\nuser ann ");
 }
 
+static void read_for(int reads, const char *user) {
+    while (reads--) {
+        struct sample *sample = device();
+        if (user) {
+            run_job(sample, user, 1);
+            rig_allocation(sample, "slurm_1", user);
+        }
+        rig_read();
+    }
+}
+
+static char *partial_state(void) {
+    struct buffer text = {0};
+    state_encode_partial(&rig.saved, &text);
+    char *copy = format("%s", text.bytes);
+    buffer_free(&text);
+    return copy;
+}
+
+static void those_who_have_gone_are_kept_but_neither_sent_nor_written_at_each_read(void **state) {
+    (void)state;
+    read_for(2, "bob");
+    read_for(1, "ann");
+    read_for(720, NULL);
+    size_t count = sent("accel_user-ann/derive-energy_mj").count;
+    assert_int_equal(count, 1 + 1 + 115 * 6);
+    read_for(60, NULL);
+    assert_int_equal(sent("accel_user-ann/memory-used").count, count - 1);
+    assert_int_equal(sent("accel_account-lab/memory-used").count, count + 1);
+    struct buffer whole = {0};
+    buffer_add(&whole, rig_state());
+    for (const char *const *it = (const char *const[]){"ann", "bob", "lab", "slurm", NULL}; *it;
+         it++)
+        assert_lacks(partial_state(), *it);
+
+    read_for(1, "ann");
+    assert_int_equal(sent("accel_user-ann/derive-energy_mj").count, count + 45 + 1 + 1);
+    char *partial = partial_state(), *expected = rig_state();
+    state_free(&rig.saved);
+    state_init(&rig.saved, &rig.config, RIG_INTERVAL_S * SECOND_NS);
+    assert_int_equal(state_decode(partial, strlen(partial), &rig.saved), 0);
+    assert_true(rig.saved.partial);
+    state_complete(&whole, &rig.saved);
+    write_file(scratch("expected"), "%s", expected);
+    write_file(scratch("completed"), "%s", rig_state());
+    assert_string_equal(run("grep -E '^(user|account|process) ' %s | sort", scratch("completed")),
+                        run("grep -E '^(user|account|process) ' %s | sort", scratch("expected")));
+    buffer_free(&whole);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_name_that_is_changed_gets_its_uid),
+        RIG_TEST(those_who_have_gone_are_kept_but_neither_sent_nor_written_at_each_read),
         RIG_TEST(names_that_become_equal_are_summed),
         RIG_TEST(ten_thousand_jobs_stay_within_the_cap_and_leave_others_a_name),
         RIG_TEST(a_name_keeps_its_place_for_thirty_days),

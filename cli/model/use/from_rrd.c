@@ -33,6 +33,7 @@ struct rrd_reading {
     struct period before; /* the time before the journal */
     double devices;
     int64_t inherited_until;
+    double *host_seen_ms; /* for each period */
     struct rrd_doubts *doubts;
 };
 
@@ -115,7 +116,8 @@ static void note_seen(struct use_history *history, enum use_amount amount, const
 static bool has_gap(const struct rrd_reading *reading, const struct rrd_total *total) {
     for (size_t i = 1; i < total->count; i++) {
         struct period gap = {total->pieces[i - 1].time.to, total->pieces[i].time.from};
-        if (overlap_s(period_shared(gap, reading->window), reading->before))
+        if (overlap_s(period_shared(gap, reading->window), reading->before) &&
+            !rrd_total_was_away(total, i))
             return true;
     }
     return false;
@@ -140,9 +142,10 @@ static void add_total(const struct rrd_reading *reading, struct owner_reading *o
     free(total->pieces);
 }
 
-static struct total_limits limits_of(const struct rrd_reading *reading, enum use_amount amount) {
+static struct total_limits limits_of(const struct rrd_reading *reading, enum use_amount amount,
+                                     int64_t present_from) {
     return (struct total_limits){reading->devices * (amount == USED_ENERGY ? MOST_DEVICE_MW : 1000),
-                                 reading->inherited_until};
+                                 reading->inherited_until, present_from};
 }
 
 static void note_lag(const struct rrd_reading *reading, const struct rrd *rrd) {
@@ -152,16 +155,30 @@ static void note_lag(const struct rrd_reading *reading, const struct rrd *rrd) {
     *least = *least < 0 ? lag_s : earlier(*least, lag_s);
 }
 
+/* Its memory has no lead-in. */
+static int64_t first_present(const struct folder *folder) {
+    struct rrd rrd;
+    if (!folder_rrd(folder, "", owner_series[OWNER_MEMORY].name, &rrd))
+        return 0;
+    struct rrd_total rows = rrd_total_rows(&rrd);
+    free(rows.pieces);
+    rrd_release(&rrd);
+    return rows.life.from;
+}
+
 /* False if its files end before the window. `last` gets their last values. */
 static bool read_totals(const struct rrd_reading *reading, const struct folder *folder,
                         struct owner_reading *owner, struct use_amounts *last) {
+    int64_t present_from = 0;
     for (enum use_amount amount = 0; amount < COUNT_OF(totals); amount++) {
         struct rrd rrd;
         if (!folder_rrd(folder, "", owner_series[totals[amount]].name, &rrd))
             continue;
         last->of[amount] = rrd.last;
         if (rrd.updated > reading->window.from) {
-            struct rrd_total total = rrd_total_read(&rrd, limits_of(reading, amount));
+            if (!present_from && !*owner->history.job)
+                present_from = first_present(folder);
+            struct rrd_total total = rrd_total_read(&rrd, limits_of(reading, amount, present_from));
             add_total(reading, owner, amount, &total, rrd_patience_s(&rrd));
             if (!*owner->history.job || *owner->history.job == '_')
                 note_lag(reading, &rrd);
@@ -288,6 +305,12 @@ static void read_owner(const struct rrd_reading *reading, const struct folder *f
         /* Unless the journal has its rest, a job that ran at another time is of no interest. */
         wanted = history->in_window || owner.shares_time;
     }
+    /* A user who is away has no rows, although the host was seen. */
+    for (size_t i = 0; !*history->job && i < history->span_count; i++) {
+        struct use_amounts *amounts = &history->spans[i].amounts;
+        if (has_amounts(amounts) && reading->host_seen_ms[i] > 0)
+            amounts->of[USED_SEEN] = fmax(amounts->of[USED_SEEN], reading->host_seen_ms[i]);
+    }
     owner_keep(reading->use, history, wanted);
 }
 
@@ -335,13 +358,34 @@ static int64_t find_inherited(const struct rrd_reading *reading, const struct fo
         return 0;
     if (folder_rrd(&folder, "", owner_series[OWNER_ENERGY].name, &rrd)) {
         struct rrd_total total =
-            rrd_total_read(&rrd, (struct total_limits){reading->devices * MOST_IDLE_MW, 0});
+            rrd_total_read(&rrd, (struct total_limits){reading->devices * MOST_IDLE_MW, 0, 0});
         until = total.inherited ? total.life.from + rrd.step_s : 0;
         free(total.pieces);
         rrd_release(&rrd);
     }
     folder_close(&folder);
     return until;
+}
+
+static void note_host_seen(const struct rrd_reading *reading, const struct folder *host,
+                           const char *device) {
+    const struct periods *periods = &reading->request->periods;
+    struct folder folder;
+    struct rrd rrd;
+    if (!folder_open(&folder, host, PLUGIN_DEVICE "-", device))
+        return;
+    if (folder_rrd(&folder, "", device_series[SERIES_STATE].name, &rrd)) {
+        struct rrd_total rows = rrd_total_rows(&rrd);
+        for (const struct total_piece *it = rows.pieces; it < rows.pieces + rows.count; it++) {
+            struct period time = period_shared(it->time, reading->before);
+            size_t i = FIRST_ENDING_AFTER(periods->items, periods->count, time.from);
+            for (; i < periods->count && periods->items[i].from < time.to; i++)
+                reading->host_seen_ms[i] += 1000 * (double)overlap_s(periods->items[i], time);
+        }
+        free(rows.pieces);
+        rrd_release(&rrd);
+    }
+    folder_close(&folder);
 }
 
 static bool journal_is_enough(const struct rrd_reading *reading) {
@@ -365,10 +409,14 @@ void use_read_rrd(struct host_use *use, const struct folder *host, int64_t journ
     struct names devices = folder_list(host, PLUGIN_DEVICE "-", "");
     reading.devices = devices.count ? (double)devices.count : MOST_DEVICES;
     reading.inherited_until = find_inherited(&reading, host);
+    reading.host_seen_ms = allocate(request->periods.count, sizeof *reading.host_seen_ms);
+    if (devices.count)
+        note_host_seen(&reading, host, devices.items[0]);
     for (size_t i = 0; i < COUNT_OF(owner_folders); i++)
         if (request->folders & owner_folders[i].bit)
             read_owners(&reading, host, &owner_folders[i]);
     for (size_t i = 0; (request->folders & FOLDERS_DEVICES) && i < devices.count; i++)
         read_device(&reading, host, devices.items[i]);
+    free(reading.host_seen_ms);
     free(devices.items);
 }
