@@ -45,17 +45,17 @@ uint64_t allocated_from_ms(const struct charged_time *time, const struct allocat
 }
 
 /* Where more is asked than there is, each gets the same part of what it asks. */
-static void fit(struct claim *claims, size_t count, enum claim_level level) {
-    for (struct claim *it = claims; it < claims + count; it++)
+static void fit(struct time_claim *claims, size_t count, enum claim_level level) {
+    for (struct time_claim *it = claims; it < claims + count; it++)
         it->asked_by_jobs = it->asked_by_pods = 0;
-    for (struct claim *it = claims; it < claims + count; it++) {
+    for (struct time_claim *it = claims; it < claims + count; it++) {
         if (it->is_pod)
             it->heads[level]->asked_by_pods += it->share;
         else
             it->heads[level]->asked_by_jobs += it->share;
     }
-    for (struct claim *it = claims; it < claims + count; it++) {
-        const struct claim *head = it->heads[level];
+    for (struct time_claim *it = claims; it < claims + count; it++) {
+        const struct time_claim *head = it->heads[level];
         double room = head->rooms[level], asked = head->asked_by_jobs;
         if (it->is_pod) {
             room = room > asked ? room - asked : 0;
@@ -67,9 +67,9 @@ static void fit(struct claim *claims, size_t count, enum claim_level level) {
 }
 
 /* Sets the shares that hold from this moment on. Gives when a claim next begins or ends. */
-static uint64_t set_shares(struct claim *claims, size_t count, uint64_t at_ms) {
+static uint64_t set_shares(struct time_claim *claims, size_t count, uint64_t at_ms) {
     uint64_t next_ms = UINT64_MAX;
-    for (struct claim *it = claims; it < claims + count; it++) {
+    for (struct time_claim *it = claims; it < claims + count; it++) {
         bool stands = it->from_ms <= at_ms && at_ms < it->to_ms;
         it->share = stands ? it->rooms[WITHIN_POD] : 0;
         if (stands)
@@ -82,14 +82,14 @@ static uint64_t set_shares(struct claim *claims, size_t count, uint64_t at_ms) {
     return next_ms;
 }
 
-void allocated_divide(const struct charged_time *time, struct claim *claims, size_t count) {
+void allocated_divide(const struct charged_time *time, struct time_claim *claims, size_t count) {
     uint64_t step_from_ms = time->to_ms - time->step_ms;
     double sum_us = 0;
     size_t pieces = 0;
     for (uint64_t from_ms = time->from_ms, to_ms; from_ms < time->to_ms; from_ms = to_ms) {
         to_ms = min_u64(set_shares(claims, count, from_ms), time->to_ms);
         uint64_t in_step_ms = to_ms - min_u64(max_u64(from_ms, step_from_ms), to_ms);
-        for (struct claim *it = claims; it < claims + count; it++) {
+        for (struct time_claim *it = claims; it < claims + count; it++) {
             it->allocated_us += it->share * 1000 * (double)(to_ms - from_ms);
             it->step_share += it->share * (double)in_step_ms / (double)time->step_ms;
             sum_us += it->share * 1000 * (double)(to_ms - from_ms);
@@ -97,7 +97,7 @@ void allocated_divide(const struct charged_time *time, struct claim *claims, siz
         pieces++;
     }
     /* Where nothing began or ended, a job has just the time for which the device was seen. */
-    for (struct claim *it = claims; it < claims + count; it++) {
+    for (struct time_claim *it = claims; it < claims + count; it++) {
         if (pieces == 1)
             it->allocated_us = it->share * (double)time->span_us;
         else if (sum_us > (double)time->span_us)

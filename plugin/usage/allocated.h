@@ -24,13 +24,13 @@ uint64_t allocated_from_ms(const struct charged_time *time, const struct allocat
 enum claim_level { WITHIN_POD, WITHIN_PART, WITHIN_DEVICE, CLAIM_LEVELS };
 
 /* An allocation as it competes with the others. */
-struct claim {
+struct time_claim {
     struct device_use *use;
     uint64_t from_ms, to_ms;
     bool is_pod; /* it gets only what other jobs leave */
     /* For each level, the claim that stands for all that share the room with this one, and the room
      * that this one stands for. It asks for the room of the first level. */
-    struct claim *heads[CLAIM_LEVELS];
+    struct time_claim *heads[CLAIM_LEVELS];
     double rooms[CLAIM_LEVELS];
 
     double share, asked_by_jobs, asked_by_pods; /* at the moment that is being divided */
@@ -39,4 +39,4 @@ struct claim {
 };
 
 /* Sets `allocated_us` and `step_share`. */
-void allocated_divide(const struct charged_time *time, struct claim *claims, size_t count);
+void allocated_divide(const struct charged_time *time, struct time_claim *claims, size_t count);

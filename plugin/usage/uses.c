@@ -64,29 +64,29 @@ void uses_note_allocations(struct device_usage *usage, const struct device_read 
         owner_note_allocation(ledger, it, allocated_from_ms(time, it) / 1000);
 }
 
-struct claims {
+struct time_claims {
     size_t count;
-    struct claim *at;
-    struct claim *first_of_part[1 + MAX_PARTS];
+    struct time_claim *at;
+    struct time_claim *first_of_part[1 + MAX_PARTS];
 };
 
-static void add_claim(struct claims *claims, struct device_use *use, uint64_t from_ms,
+static void add_claim(struct time_claims *claims, struct device_use *use, uint64_t from_ms,
                       uint64_t to_ms, double share) {
-    struct claim *claim = &claims->at[claims->count++];
-    struct claim **first = &claims->first_of_part[use->part - NO_PART];
+    struct time_claim *claim = &claims->at[claims->count++];
+    struct time_claim **first = &claims->first_of_part[use->part - NO_PART];
     if (!*first)
         *first = claim;
-    *claim = (struct claim){use,
-                            from_ms,
-                            to_ms,
-                            job_is_pod(use->owner.names.job),
-                            {claim, *first, claims->at},
-                            .rooms = {share * use->room, use->room, 1}};
+    *claim = (struct time_claim){use,
+                                 from_ms,
+                                 to_ms,
+                                 job_is_pod(use->owner.names.job),
+                                 {claim, *first, claims->at},
+                                 .rooms = {share * use->room, use->room, 1}};
     use->from_ms = use->to_ms ? min_u64(use->from_ms, from_ms) : from_ms;
     use->to_ms = max_u64(use->to_ms, to_ms);
 }
 
-static void add_allocations(struct device_usage *usage, struct claims *claims,
+static void add_allocations(struct device_usage *usage, struct time_claims *claims,
                             const struct device_read *read, struct ledger *ledger) {
     const struct charged_time *time = &usage->charged;
     const struct allocation *it;
@@ -102,7 +102,7 @@ static void add_allocations(struct device_usage *usage, struct claims *claims,
 }
 
 /* The claim of the pod that this batch job runs in; NULL for none. */
-static struct claim *find_pod(const struct claims *claims, const struct device_use *use) {
+static struct time_claim *find_pod(const struct time_claims *claims, const struct device_use *use) {
     const struct run *run = use->owner.run;
     for (size_t i = 0; run && *run->pod && i < claims->count; i++) {
         const struct device_use *pod = claims->at[i].use;
@@ -114,19 +114,19 @@ static struct claim *find_pod(const struct claims *claims, const struct device_u
 }
 
 /* A batch job takes from its pod. Without an allocation of its own, it does so while it holds. */
-static void put_jobs_in_pods(struct device_usage *usage, struct claims *claims,
+static void put_jobs_in_pods(struct device_usage *usage, struct time_claims *claims,
                              const struct device_read *read) {
     const struct charged_time *time = &usage->charged;
     uint64_t from_ms = time->to_ms - time->step_ms;
     if (uses_were_there(read, read->gain.span_ns))
         from_ms = time->from_ms;
     for (struct device_use *it = usage->uses; it < usage->uses + usage->count; it++) {
-        const struct claim *pod = find_pod(claims, it);
+        const struct time_claim *pod = find_pod(claims, it);
         if (pod && !it->owner.run->allocated_s)
             add_claim(claims, it, max_u64(from_ms, pod->from_ms), pod->to_ms, 1);
     }
-    for (struct claim *it = claims->at; it < claims->at + claims->count; it++) {
-        struct claim *pod = find_pod(claims, it->use);
+    for (struct time_claim *it = claims->at; it < claims->at + claims->count; it++) {
+        struct time_claim *pod = find_pod(claims, it->use);
         if (pod)
             it->heads[WITHIN_POD] = pod;
     }
@@ -141,7 +141,7 @@ static bool fill_uses(struct device_usage *usage, const struct device_read *read
         most++;
     /* There is room for the two reserved ones, and for one to search with. */
     usage->uses = calloc(most + 3, sizeof *usage->uses);
-    struct claims claims = {.at = malloc((most + 1) * sizeof *claims.at)};
+    struct time_claims claims = {.at = malloc((most + 1) * sizeof *claims.at)};
     if (!usage->uses || !claims.at) {
         free(claims.at);
         return false;
@@ -155,7 +155,7 @@ static bool fill_uses(struct device_usage *usage, const struct device_read *read
     note_occupancy(usage, read);
     put_jobs_in_pods(usage, &claims, read);
     allocated_divide(&usage->charged, claims.at, claims.count);
-    for (const struct claim *it = claims.at; it < claims.at + claims.count; it++) {
+    for (const struct time_claim *it = claims.at; it < claims.at + claims.count; it++) {
         it->use->allocated_us += it->allocated_us;
         it->use->idle_share += it->step_share;
     }

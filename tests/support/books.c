@@ -5,7 +5,6 @@
 struct copy {
     char key[520];
     double to, amount;
-    size_t place;
 };
 
 const char *books_field(const char *line, const char *key, char value[64]) {
@@ -22,7 +21,7 @@ static int in_order(const void *a, const void *b) {
     int order = strcmp(first->key, second->key);
     if (!order)
         order = (first->to > second->to) - (first->to < second->to);
-    return order ? order : (first->place > second->place) - (first->place < second->place);
+    return order ? order : (first->amount > second->amount) - (first->amount < second->amount);
 }
 
 double books_sum(const char *text, const char *pattern, const char *figure) {
@@ -41,7 +40,7 @@ double books_sum(const char *text, const char *pattern, const char *figure) {
             text_list_add(copy->key, sizeof copy->key, books_field(line, keys[i], value));
         copy->to = strtod(books_field(line, "to", value), NULL);
         copy->amount = strtod(books_field(line, figure, value), NULL);
-        copy->place = count++;
+        count++;
     }
     qsort(copies, count, sizeof *copies, in_order);
     double sum = 0;

@@ -4,7 +4,7 @@
 #include "tests/support/test.h"
 
 /* The sum of one figure over the records that stand and match a shell pattern. Of two copies with
- * the same end, the later stands. */
+ * the same end, the greater stands. */
 double books_sum(const char *text, const char *pattern, const char *figure);
 /* The value of a field of the line that starts here; "" if it has none. */
 const char *books_field(const char *line, const char *key, char value[64]);
