@@ -17,7 +17,7 @@ struct idle_search {
 };
 
 static bool is_recent(const struct snapshot *host, const struct accelerator *device) {
-    return !device->stale || host->time - device->updated <= CACHE_SPREAD_S;
+    return !device->stale || llabs(host->time - device->updated) <= CACHE_SPREAD_S;
 }
 
 /* Several commands of one user and job make one row. */
@@ -26,14 +26,17 @@ static void add_holder(struct idle_search *search, const char *user, const char 
     struct idle_holders *holders = search->holders;
     struct idle_holder holder = search->place;
     text_copy(holder.host, sizeof holder.host, search->host.name);
-    text_printable(holder.user, sizeof holder.user, user);
-    text_printable(holder.job, sizeof holder.job, name_is_reserved(job) ? "" : job);
+    text_copy(holder.user, sizeof holder.user, user);
+    text_copy(holder.job, sizeof holder.job, name_is_reserved(job) ? "" : job);
     text_copy(holder.account, sizeof holder.account, account);
     for (size_t i = holders->count; i-- > 0 && !strcmp(holders->items[i].host, holder.host);) {
-        const struct idle_holder *it = &holders->items[i];
-        if (!strcmp(it->device, holder.device) && !strcmp(it->user, holder.user) &&
-            !strcmp(it->job, holder.job))
-            return;
+        struct idle_holder *it = &holders->items[i];
+        if (strcmp(it->device, holder.device) != 0 || strcmp(it->job, holder.job) != 0 ||
+            (strcmp(it->user, holder.user) != 0 && !is_pod(job)))
+            continue;
+        if (name_is_reserved(it->user)) /* a pod has none before its first process */
+            text_copy(it->user, sizeof it->user, user);
+        return;
     }
     *APPEND(holders->items, holders->count) = holder;
 }
@@ -41,6 +44,7 @@ static void add_holder(struct idle_search *search, const char *user, const char 
 static void take_idle_use(const struct journal_record *use, void *context) {
     struct idle_search *search = context;
     const struct accelerator *device = snapshot_device(&search->host, use->device);
+    pods_note(&search->host.pods, use->job, use->account, use->name);
     if (!use->idle_since || !device || !is_recent(&search->host, device))
         return;
     search->place =
@@ -54,6 +58,7 @@ static void take_past_use(const struct journal_record *use, void *context) {
     struct idle_search *search = context;
     char place[sizeof search->place.device];
     device_and_part(place, sizeof place, use->device, use->part);
+    pods_note(&search->host.pods, use->job, use->account, use->name);
     if (use->from < search->host.time && search->host.time <= use->to &&
         use->held_ms + use->allocated_ms > 0 && strcmp(place, search->place.device) == 0)
         add_holder(search, use->user, use->job, use->account);
@@ -107,7 +112,7 @@ static void add_from_rrd(struct idle_search *search, const struct accelerator *d
                                          .allocated = device->values[SERIES_ALLOCATIONS] > 0};
     text_copy(search->place.device, sizeof search->place.device, place->name);
     if (host->past)
-        journal_read(&search->tree->journal, host->folder, host->time, host->time,
+        journal_read(search->tree->journal, host->of, host->time, host->time,
                      (struct journal_query){JOURNAL_USE, take_past_use, search});
     if (search->holders->count == before && place == device) {
         for (size_t i = 0; i < host->process_count; i++)
@@ -129,19 +134,20 @@ static void add_device(struct idle_search *search, const struct accelerator *dev
         add_from_rrd(search, device, device);
 }
 
-bool holders_find(struct idle_holders *holders, const struct tree *tree, const char *host,
+bool holders_find(struct idle_holders *holders, const struct tree *tree, const struct host *host,
                   int64_t until) {
     struct idle_search search = {.holders = holders, .tree = tree};
+    size_t first = holders->count;
     snapshot_load(&search.host, tree, host, (struct snapshot_scope){until, .depth = DEPTH_STATES});
     bool from_journal = search.host.from_journal;
     if (from_journal) {
-        journal_read_now(&tree->journal, host,
+        journal_read_now(tree->journal, host,
                          (struct journal_query){JOURNAL_USE, take_idle_use, &search});
     } else {
         snapshot_free(&search.host);
         snapshot_load(&search.host, tree, host, (struct snapshot_scope){.until = until});
     }
-    folder_open(&search.folder, &tree->root, "", host);
+    folder_open(&search.folder, &tree->root, "", search.host.folder);
     int64_t lag_s = FAR_FUTURE;
     for (size_t i = 0; i < search.host.device_count; i++) {
         const struct accelerator *device = &search.host.devices[i];
@@ -152,6 +158,9 @@ bool holders_find(struct idle_holders *holders, const struct tree *tree, const c
         if (!from_journal)
             add_device(&search, device);
     }
+    for (size_t i = first; i < holders->count; i++)
+        text_copy(holders->items[i].job_title, SHOWN_NAME_SIZE,
+                  pods_title(&search.host.pods, holders->items[i].job));
     if (lag_s < FAR_FUTURE)
         holders->lag_s = holders->fresh_hosts++ ? earlier(holders->lag_s, lag_s) : lag_s;
     folder_close(&search.folder);

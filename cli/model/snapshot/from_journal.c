@@ -1,6 +1,7 @@
 #include "cli/model/snapshot/from_journal.h"
 
 #include "cli/journal/files.h"
+#include "cli/match.h"
 #include "cli/model/incidents/from_journal.h"
 #include "plugin/schema/condition.h"
 
@@ -34,15 +35,20 @@ static void take_levels(struct accelerator *device, const struct journal_record 
     }
 }
 
+/* Whether it has a better claim to the present than what the RRD files had at that time. */
+static bool is_nearer(const struct snapshot *host, const struct journal_record *record,
+                      int64_t updated) {
+    return llabs(host->time - record->time) <= llabs(host->time - updated);
+}
+
 static void take_state(struct now_log *log, const struct journal_record *record) {
     struct snapshot *host = log->host;
     double interval = record->interval > 0 ? record->interval : USUAL_INTERVAL_S;
-    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S));
-    int64_t age_s = later(0, host->time - record->time);
-    bool fresh = age_s <= 3 * step_s + 2;
+    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S)), patience_s = 3 * step_s + 2;
+    bool fresh = llabs(host->time - record->time) <= patience_s;
     if (*record->backend) {
         struct backend_state *backend = snapshot_add_backend(host, record->backend);
-        if (!fresh && record->time < backend->updated)
+        if (!fresh && backend->updated && !is_nearer(host, record, backend->updated))
             return;
         backend->state = state_of(record->state);
         backend->updated = record->time;
@@ -52,14 +58,13 @@ static void take_state(struct now_log *log, const struct journal_record *record)
     }
     struct accelerator *device = snapshot_add_device(host, record->device);
     log->fresh |= fresh;
-    if (!device->step_s) {
+    if (!device->step_s || (fresh && device->age_s < 0)) {
+        accelerator_forget_values(device);
         device->step_s = step_s;
-        device->updated = record->time;
-        device->age_s = age_s;
-        device->stale = !fresh;
+        accelerator_set_time(device, record->time, host->time, patience_s);
         take_levels(device, record);
     }
-    if (fresh || record->time >= device->updated) {
+    if (fresh || is_nearer(host, record, device->updated)) {
         device->state = state_of(record->state);
         device->values[SERIES_STATE] = record->state;
         device->state_time = record->time;
@@ -72,8 +77,8 @@ static void take_state(struct now_log *log, const struct journal_record *record)
 static void take_process(struct now_log *log, const struct journal_record *record) {
     struct process_row *process = APPEND(log->processes, log->count);
     text_copy(process->device, NAME_SIZE, record->device);
-    text_copy(process->user, NAME_SIZE, record->user);
-    text_copy(process->job, NAME_SIZE, record->job);
+    text_copy(process->user, sizeof process->user, record->user);
+    text_copy(process->job, sizeof process->job, record->job);
     text_copy(process->command, NAME_SIZE, record->command);
     process->values[PROCESS_PID] = record->pid;
     process->values[PROCESS_NUMBER] = isnan(record->count) ? 1 : record->count;
@@ -81,8 +86,15 @@ static void take_process(struct now_log *log, const struct journal_record *recor
     process->values[PROCESS_UTILIZATION] = process->values[PROCESS_POWER] = UNKNOWN;
 }
 
-static void take_record(const struct journal_record *record, void *log) {
-    if ((*record->device || *record->backend) && record->kind == JOURNAL_STATE)
+static void take_pod(const struct journal_record *use, void *pods) {
+    pods_note(pods, use->job, use->account, use->name);
+}
+
+static void take_record(const struct journal_record *record, void *context) {
+    struct now_log *log = context;
+    if (record->kind == JOURNAL_USE)
+        take_pod(record, &log->host->pods);
+    else if ((*record->device || *record->backend) && record->kind == JOURNAL_STATE)
         take_state(log, record);
     else if (*record->device)
         take_process(log, record);
@@ -92,7 +104,7 @@ static void take_record(const struct journal_record *record, void *log) {
 static bool is_summed_in(const struct process_row *process, const struct process_row *row) {
     char command[NAME_SIZE];
     if (strcmp(process->device, row->device) != 0 ||
-        (*process->user && strcmp(process->user, row->user) != 0))
+        (*process->user && !user_matches(process->user, row->user)))
         return false;
     name_field(command, "", process->command);
     return strcmp(command, row->command) == 0 ||
@@ -112,14 +124,14 @@ static void take_loads(struct now_log *log, const struct process_row *row) {
         return;
     match->values[PROCESS_UTILIZATION] = row->values[PROCESS_UTILIZATION];
     match->values[PROCESS_POWER] = row->values[PROCESS_POWER];
-    text_copy(match->user, NAME_SIZE, row->user);
+    if (!*match->user)
+        text_copy(match->user, sizeof match->user, row->user);
 }
 
 void snapshot_read_now(struct snapshot *host, const struct tree *tree, bool processes) {
     struct now_log log = {.host = host};
-    unsigned kinds = JOURNAL_STATE | (processes ? JOURNAL_PROCESS : 0);
-    journal_read_now(&tree->journal, host->folder,
-                     (struct journal_query){kinds, take_record, &log});
+    unsigned kinds = JOURNAL_STATE | (processes ? JOURNAL_PROCESS | JOURNAL_USE : 0);
+    journal_read_now(tree->journal, host->of, (struct journal_query){kinds, take_record, &log});
     if (log.fresh) {
         for (size_t i = 0; i < host->process_count; i++)
             take_loads(&log, &host->processes[i]);
@@ -136,13 +148,9 @@ void snapshot_read_now(struct snapshot *host, const struct tree *tree, bool proc
 static struct accelerator *past_device(struct snapshot *host, const char *name) {
     struct accelerator *device = snapshot_add_device(host, name);
     if (!device->step_s || device->stale) {
-        for (enum series_id id = 0; id < SERIES_COUNT; id++)
-            device->values[id] = UNKNOWN;
-        memset(device->flags, 0, sizeof device->flags);
+        accelerator_forget_values(device);
         device->step_s = USUAL_INTERVAL_S;
-        device->updated = host->time;
-        device->age_s = 0;
-        device->stale = false;
+        accelerator_set_time(device, host->time, host->time, 0);
     }
     device->state_time = host->time;
     device->state_is_fresh = true;
@@ -203,9 +211,12 @@ static void take_incident(struct snapshot *host, const struct incident *it) {
 
 void snapshot_read_past(struct snapshot *host, const struct tree *tree) {
     struct incidents found = {0};
-    journal_read(&tree->journal, host->folder, host->time, host->time,
+    journal_read(tree->journal, host->of, host->time, host->time,
                  (struct journal_query){JOURNAL_DEVICE, take_span, host});
-    incidents_read_journal(&found, &tree->journal, host->folder,
+    if (host->process_count)
+        journal_read(tree->journal, host->of, host->time, host->time,
+                     (struct journal_query){JOURNAL_USE, take_pod, &host->pods});
+    incidents_read_journal(&found, tree->journal, host->of,
                            (struct period){host->time - FLAGGED_FOR_S, host->time});
     for (size_t i = 0; i < found.count; i++)
         take_incident(host, &found.items[i]);

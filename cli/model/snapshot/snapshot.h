@@ -1,6 +1,8 @@
-/* What a host's files say at one moment. Every text in it is printable ASCII, but for `folder`. */
+/* What a host's files say at one moment. Its texts are printable ASCII, but for `folder` and those
+ * of a process. */
 #pragma once
 
+#include "cli/model/pods.h"
 #include "cli/model/tree.h"
 #include "cli/rrd/series.h"
 #include "plugin/schema/flag.h"
@@ -17,7 +19,7 @@ struct accelerator {
     char info[INFO_COUNT][NAME_SIZE];
     enum state state;
     int64_t updated; /* when its state was written */
-    int64_t age_s;   /* of the oldest value shown */
+    int64_t age_s; /* of the oldest value shown; negative if it is stale for being in the future */
     int64_t step_s;
     bool stale, held_idle;
     int64_t state_time;    /* `updated`, or the time of now.log */
@@ -36,7 +38,7 @@ struct accelerator {
 
 /* The processes of one user and command on one device. */
 struct process_row {
-    char device[NAME_SIZE], user[NAME_SIZE], command[NAME_SIZE], job[NAME_SIZE];
+    char device[NAME_SIZE], user[SHOWN_NAME_SIZE], command[NAME_SIZE], job[SHOWN_NAME_SIZE];
     double values[PROCESS_SERIES_COUNT];
     bool stale, held_idle;
     bool lags; /* its files are behind those of its device */
@@ -51,7 +53,8 @@ struct backend_state {
 };
 
 struct snapshot {
-    char name[FILE_NAME_SIZE], folder[FILE_NAME_SIZE];
+    const struct host *of;
+    const char *name, *folder; /* the RRD folder that has that moment, or "" */
     int64_t time;
     bool past;         /* values come from rows, not from what was last written */
     bool from_journal; /* all of it is from now.log */
@@ -59,6 +62,7 @@ struct snapshot {
     struct process_row *processes;
     struct backend_state *backends;
     size_t device_count, process_count, backend_count;
+    struct pods pods;
 };
 
 enum snapshot_depth {
@@ -85,6 +89,11 @@ struct accelerator *snapshot_device(const struct snapshot *host, const char *nam
 struct accelerator *snapshot_add_device(struct snapshot *host, const char *name);
 /* The same for a backend. */
 struct backend_state *snapshot_add_backend(struct snapshot *host, const char *name);
+
+void accelerator_forget_values(struct accelerator *device);
+/* What is too far in the future is as stale as what is too old: its clock was wrong. */
+void accelerator_set_time(struct accelerator *device, int64_t updated, int64_t now,
+                          int64_t patience_s);
 
 /* The moment that RRD files are asked for: 0 for now. */
 static inline int64_t until_of(const struct snapshot *host) {

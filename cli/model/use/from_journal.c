@@ -1,34 +1,11 @@
 #include "cli/model/use/from_journal.h"
 
 #include "cli/journal/files.h"
+#include "cli/model/use/clash.h"
 #include "plugin/schema/name.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-struct use_reading {
-    struct host_use *use;
-    const struct tree *tree;
-    const char *host;
-    char other_host[FILE_NAME_SIZE]; /* the last one met in this host's folder */
-    bool other_has_folder;
-};
-
-/* A copy of a host's folder under another name must not be billed beside the original. */
-static bool is_copy(struct use_reading *reading, const char *host) {
-    if (strcmp(host, reading->host) == 0)
-        return false;
-    if (strcmp(host, reading->other_host) != 0) {
-        text_copy(reading->other_host, sizeof reading->other_host, host);
-        reading->other_has_folder = *host != '.' && !strchr(host, '/') &&
-                                    faccessat(reading->tree->journal.fd, host, F_OK, 0) == 0;
-        if (reading->other_has_folder)
-            warn_once("skipped the records of %s in %s/%s, since that host has its own folder",
-                      host, reading->tree->journal.path, reading->host);
-    }
-    return reading->other_has_folder;
-}
 
 static struct use_history *history_of(struct host_use *use, const struct journal_record *record) {
     struct record_identity identity;
@@ -39,6 +16,8 @@ static struct use_history *history_of(struct host_use *use, const struct journal
     const char *kept = use->keys.keys[number].bytes;
     struct use_history *history = APPEND(use->histories, use->count);
     *history = (struct use_history){.of_device = record->kind == JOURNAL_DEVICE,
+                                    .uid = UNKNOWN,
+                                    .writer = kept + identity.writer,
                                     .device = kept + identity.device,
                                     .part = kept + identity.part,
                                     .user = kept + identity.user,
@@ -75,25 +54,26 @@ static void put_span(struct use_history *history, const struct journal_record *r
 }
 
 static void take_record(const struct journal_record *record, void *context) {
-    struct use_reading *reading = context;
-    struct host_use *use = reading->use;
-    if (is_copy(reading, record->host))
-        return;
+    struct host_use *use = context;
     struct use_history *history = history_of(use, record);
     learn(use, &history->account, record->account);
     learn(use, &history->cluster, record->cluster);
     learn(use, &history->partition, record->partition);
     learn(use, &history->name, record->name);
-    put_span(history, record,
-             &(struct use_span){{record->from, record->to},
-                                {{[USED_ENERGY] = record->energy_mj,
-                                  [USED_HELD] = record->held_ms,
-                                  [USED_BUSY] = record->busy_ms,
-                                  [USED_ALLOCATED] = record->allocated_ms,
-                                  [USED_SEEN] = record->seen_ms}},
-                                record->peak_memory,
-                                *record->account ? history->account : "",
-                                record->open});
+    if (!isnan(record->uid))
+        history->uid = record->uid;
+    struct use_span span = {{record->from, record->to},
+                            {{[USED_ENERGY] = record->energy_mj,
+                              [USED_HELD] = record->held_ms,
+                              [USED_BUSY] = record->busy_ms,
+                              [USED_ALLOCATED] = record->allocated_ms,
+                              [USED_SEEN] = record->seen_ms,
+                              [USED_UNMEASURED] = 0}},
+                            record->peak_memory,
+                            *record->account ? history->account : "",
+                            record->open};
+    amounts_note_unmeasured(&span.amounts, history->of_device);
+    put_span(history, record, &span);
 }
 
 /* Where its records from the days' files end; 0 if it has none. */
@@ -177,17 +157,16 @@ static void read_days(const struct host_use *use, const struct journal_days *fil
     }
 }
 
-void use_read_journal(struct host_use *use, const struct tree *tree, const char *host,
+void use_read_journal(struct host_use *use, const struct tree *tree, const struct host *host,
                       const struct use_request *request) {
-    struct use_reading reading = {.use = use, .tree = tree, .host = host};
-    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, &reading};
-    struct journal_days files;
-    if (!journal_days_open(&files, &tree->journal, host, query))
-        return;
+    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, use};
+    struct journal_days files = journal_days_open(tree->journal, host, query);
     char safe_job[NAME_SIZE];
     name_field(safe_job, "", request->job ? request->job : "");
     if (request->job && strcmp(safe_job, request->job) == 0)
         files.needle = safe_job;
+    else if (request->job && strchr(request->job, '/'))
+        files.needle = POD_PREFIX;
     /* An RRD row can be a day long, and what the journal has of it is taken off. The margin also
      * finds the rest of a job on a host where it ran just outside the window. */
     bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
@@ -196,4 +175,5 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const char 
     for (size_t i = 0; i < use->count; i++)
         sum_up(use, &use->histories[i], request_window(request));
     periods_join(&use->covered);
+    warn_of_clash(use, host->name, request_window(request));
 }
