@@ -213,6 +213,11 @@ void record_identify(const struct journal_record *record, struct record_identity
     identity->job = add_text(identity, record->job);
 }
 
-bool record_replaces(const struct journal_record *record, int64_t to, bool open) {
-    return record->to == to ? open && !record->open : record->to > to;
+bool record_replaces(const struct journal_record *record, int64_t to, double energy_mj, bool open) {
+    if (record->to != to)
+        return record->to > to;
+    if (open != record->open)
+        return open;
+    /* A record grows without a later end while the clock catches up. */
+    return record->energy_mj > energy_mj;
 }

@@ -36,5 +36,6 @@ struct record_identity {
 };
 
 void record_identify(const struct journal_record *record, struct record_identity *identity);
-/* Whether it is the one that counts, beside one that ends at `to` and may be from now.log. */
-bool record_replaces(const struct journal_record *record, int64_t to, bool open);
+/* Whether it is the one that counts, beside one that ends at `to`, has this energy and may be
+ * unfinished. */
+bool record_replaces(const struct journal_record *record, int64_t to, double energy_mj, bool open);

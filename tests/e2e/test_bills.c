@@ -233,6 +233,21 @@ static void a_step_of_the_clock_bills_neither_more_time_nor_a_job_again(void **s
     assert_bill("user", "allocated_hours", "ann=80 bob=3");
 }
 
+static void of_two_copies_from_while_the_clock_caught_up_the_later_counts(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 6; reads++) {
+        if (reads == 3) {
+            rig_step_clock(-100);
+            state_print_open(&rig.saved, false, &rig.days); /* as from a now.log that fell behind */
+        }
+        work(gpu(0), "", "ann");
+        rig_read();
+    }
+    rig_restart(true);
+    read_nobody();
+    assert_bill("user", "kwh", "ann=5000");
+}
+
 static void after_a_run_with_the_clock_ahead_new_use_is_billed_in_the_present(void **state) {
     (void)state;
     rig_step_clock(2 * DAY_S);
@@ -353,6 +368,7 @@ int main(void) {
         BILL_TEST(short_jobs_are_billed_once_however_often_they_are_listed),
         BILL_TEST(a_job_has_just_the_time_from_its_prologue_to_its_epilogue),
         BILL_TEST(a_step_of_the_clock_bills_neither_more_time_nor_a_job_again),
+        BILL_TEST(of_two_copies_from_while_the_clock_caught_up_the_later_counts),
         BILL_TEST(after_a_run_with_the_clock_ahead_new_use_is_billed_in_the_present),
         BILL_TEST(a_job_on_an_instance_without_a_load_figure_is_not_called_idle),
         BILL_TEST(a_pod_is_one_job_from_before_its_first_process_until_after_its_last),

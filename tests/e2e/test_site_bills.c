@@ -73,6 +73,7 @@ static void two_machines_of_one_name_can_share_a_folder(void **state) {
                               scratch("."));
     assert_true(strtod(metered, NULL) > 1.5 * last_of(DEVICE));
     assert_near(billed_mj("accel-journal"), strtod(metered, NULL), 0);
+    assert_contains(top_errors(), "two machines named " TEST_HOST " clash");
     assert_lacks(daemon_log(), "JournalDir");
 }
 

@@ -2,6 +2,7 @@
  * be edited. */
 #include "plugin/storage/journal_files.h"
 #include "tests/support/daemon.h"
+#include "tests/support/fake_proc.h"
 #include "tests/support/rig.h"
 #include "tests/support/stand_in.h"
 #include "tests/support/top_tree.h"
@@ -31,13 +32,15 @@ static void an_old_state_file_gives_its_open_records_and_its_totals(void **state
     run("cp -r " DATA "/accel-journal " DATA "/accel.state %s && rm %s", scratch("."),
         scratch("accel-journal/n1/now.log"));
     run("ln -s n1 %s", scratch("accel-journal/" TEST_HOST));
-    script("nvidia=2");
+    fake_user(1007, "alice");
+    fake_process(7, 1007, "train", NULL);
+    script("nvidia=2 0.compute=7:100:90");
     daemon_run_briefly((struct daemon){0});
     run("rm %s", scratch("accel-journal/" TEST_HOST));
     assert_the_same_bills();
     assert_lacks(daemon_log(), "damaged");
-    assert_near(last_of("accel_user-bob/derive-energy_mj"),
-                strtod(run("awk '$1 $2 == \"userbob\" { print $6 }' " DATA "/accel.state"), NULL),
+    assert_near(points_of("accel_user-alice/derive-energy_mj").values[0],
+                strtod(run("awk '$1 $2 == \"useralice\" { print $6 }' " DATA "/accel.state"), NULL),
                 0);
 }
 

@@ -43,8 +43,9 @@ static void put_span(struct use_history *history, const struct journal_record *r
     while (at && history->spans[at - 1].time.from > span->time.from)
         at--;
     if (at && history->spans[at - 1].time.from == span->time.from) {
-        if (record_replaces(record, history->spans[at - 1].time.to, history->spans[at - 1].open))
-            history->spans[at - 1] = *span;
+        struct use_span *known = &history->spans[at - 1];
+        if (record_replaces(record, known->time.to, known->amounts.of[USED_ENERGY], known->open))
+            *known = *span;
         return;
     }
     history->spans = array_extend(history->spans, history->span_count, sizeof *span);

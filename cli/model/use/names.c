@@ -42,24 +42,30 @@ static void name_by_runs(struct host_use *use) {
     }
 }
 
+/* While the user directory is down, a plugin that was just upgraded knows only the old spelling. */
+static bool has_true_user(const struct use_history *history) {
+    const char *last = strrchr(history->user, '_');
+    uint64_t uid;
+    bool ends_in_uid = last && text_u64(last + 1, UINT32_MAX, &uid) && (double)uid == history->uid;
+    return *history->writer && !ends_in_uid;
+}
+
 void use_name_owners(struct host_use *use) {
     if (!use->count)
         return;
     struct use_history *end = use->histories + use->count;
     for (const struct use_history *it = use->histories; it < end; it++) {
         pods_note(&use->pods, it->job, it->account, it->name);
-        if (*it->writer) {
+        if (has_true_user(it))
             spellings_learn(use->spellings, NAME_OF_USER, it->user, it->uid);
+        if (*it->writer)
             spellings_learn(use->spellings, NAME_OF_ACCOUNT, it->account, UNKNOWN);
-        }
     }
     name_by_runs(use);
     for (struct use_history *it = use->histories; it < end; it++) {
-        if (*it->writer)
-            continue;
-        if (!name_is_reserved(it->user))
+        if (!has_true_user(it) && !name_is_reserved(it->user))
             it->user = spellings_find(use->spellings, NAME_OF_USER, it->user);
-        if (!it->has_true_account)
+        if (!*it->writer && !it->has_true_account)
             rename_account(it, spellings_find(use->spellings, NAME_OF_ACCOUNT, it->account));
     }
 }
