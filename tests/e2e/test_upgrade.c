@@ -69,10 +69,11 @@ static void a_month_that_the_old_version_began_has_one_row_for_each_user(void **
         journal_files_write(&files, rig.saved.journal.writer, &rig.days, rig.days.length, &now), 0);
     buffer_free(&now);
 
-    assert_string_equal(top_query(format("usage --dir %s --month 2026-11", scratch(".")),
-                                  "[.usage[] | [.name, (.kwh * 3.6e9 | round)]] | sort"),
-                        "[[\"_idle\",377417101],[\"alice\",1981307650],[\"bob\",1449151299],[\"jo."
-                        "ann\",3063323950]]");
+    assert_string_equal(
+        top_query(format("usage --journal %s --month 2026-11", scratch("accel-journal")),
+                  "[.usage[] | [.name, (.kwh * 3.6e9 | round)]] | sort"),
+        "[[\"_idle\",377417101],[\"alice\",1981307650],[\"bob\",1449151299],[\"jo."
+        "ann\",3063323950]]");
     assert_string_equal(top_errors(), "");
     assert_near(sent("accel_user-jo_ann_1008/derive-energy_mj").last, 1767323950 + 1296e6, 0);
     assert_int_equal(sent_series("accel_user-jo*/derive-energy_mj"), 1);
