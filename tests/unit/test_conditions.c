@@ -82,7 +82,7 @@ static void a_job_is_not_idle_since_before_it_was_given_the_device(void **state)
     FOR_SECONDS(100) rig_allocation(gpu(0, 0), "slurm_1", "ann");
     rig_restart(false);
     struct allocation *next = rig_allocation(gpu(0, 0), "slurm_2", "bob");
-    next->since_s = 1800001095;
+    next->since_ms = 1800001095000;
     rig_read();
     assert_near(books_sum(rig_journal(), "* user=bob *", "idle_since"), 1800001095, 0);
 }
