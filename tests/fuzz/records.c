@@ -83,6 +83,7 @@ static void check_read(uint64_t *energy_mj, uint64_t *devices_mj, uint64_t seria
     for (enum row_kind kind = ROW_USER; kind <= ROW_JOB; kind++) {
         uint64_t owners_mj = 0;
         rows_sweep_awake(&rig.saved.usage.ledger.tables[kind], add_energy, &owners_mj);
+        rows_sweep_asleep(&rig.saved.usage.ledger.tables[kind], add_energy, &owners_mj);
         CHECK(owners_mj == *devices_mj);
     }
 }

@@ -119,9 +119,10 @@ static void an_episode_that_only_an_old_now_log_has_is_kept(void **state) {
         "kind=episode host=n1 from=1800000000 to=1800000100 type=throttle end=1\n";
     write_file(scratch("journal/n1/now.log"), "%skind=state host=n1 time=1800000100 end=1\n",
                episode);
-    journal_files_init(&files, scratch("journal"), "n1", 10);
-    files.rescue = true;
-    assert_int_equal(journal_files_write(&files, &(struct buffer){0}, 0, &(struct buffer){0}), 0);
+    journal_files_init(&files, scratch("journal"), &(struct journal){.host = "n1"}, 10);
+    files.rescue_now = true;
+    assert_int_equal(
+        journal_files_write(&files, "0000000a", &(struct buffer){0}, 0, &(struct buffer){0}), 0);
     assert_string_equal(run("cat %s/2027-01-15*", scratch("journal/n1")), episode);
 }
 
