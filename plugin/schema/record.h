@@ -15,10 +15,15 @@
  *   finding POSITION KIND PRESENCE [STATE AFTER_S TEXT]
  *   part POSITION NAME STATE TIME_NS SHARE_THOUSANDTHS_OF_A_PERCENT
  *   r ADDRESS SERIES STATUS [THOUSANDTHS | COUNT BASIS]      a position, plus 256 for each part
- *   process POSITION PID PART MEMORY UTILIZATION [UID :USER :JOB :COMMAND]       -1 for unknown
- *   allocation POSITION PART SINCE_S UID :JOB :USER :ACCOUNT :CLUSTER :PARTITION :NAME   the same
+ *   process POSITION PID PART MEMORY UTILIZATION             -1 for unknown
+ *       [UID :USER :JOB :COMMAND [:POD :NAMESPACE :NAME]]
+ *   listed POSITION UNIX_MS
+ *   allocation POSITION PART SINCE_MS UNTIL_MS SHARE_BILLIONTHS UID     a UID of -2 is pending
+ *       :JOB :USER :ACCOUNT :CLUSTER :PARTITION :NAME
  *   counter POSITION READS BITS_OF_A_DOUBLE :NAME
  *   end FLAGS                                               1 for bloated, plus 2 for partial
+ *
+ * A true name is as true_name_encode spells it.
  *
  * Each record repeats its device's position, so that a damaged line cannot hand one device's
  * readings to another. Series travel by number; the fingerprint shows that both sides mean the same
@@ -40,6 +45,9 @@
 
 /* From the request to stop until the kill. */
 #define GRACE_NS (1500 * MILLISECOND_NS)
+
+enum { UID_UNKNOWN = -1, UID_PENDING = -2 };
+#define WHOLE_SHARE 1000000000
 
 enum { AT_START = -1, AT_LIST = -2 };
 
