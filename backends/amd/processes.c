@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define MAX_ROCM_PROCESSES (2 * MAX_PROCESSES)
+
 /* A ROCm process has one without a card, and one for each partition with its memory or queues. */
 static struct use {
     uint32_t pid;
@@ -123,7 +125,12 @@ void cards_find_processes(const struct amd_cards *cards) {
         return;
     struct scan scan = {.cards = cards, .kfd = sysfs_folder(KFD_FOLDER)};
     list_status = STATUS_VALUE;
-    note_status(sysfs_status(sysfs_each(scan.kfd, "proc", read_process, &scan)));
+    if (sysfs_has_more(scan.kfd, "proc", (size_t)MAX_ROCM_PROCESSES)) {
+        report_limit("ROCm processes", MAX_ROCM_PROCESSES,
+                     "while that lasts none is reported, and the cards' energy goes to _unknown");
+        note_status(STATUS_FAILED);
+    } else
+        note_status(sysfs_status(sysfs_each(scan.kfd, "proc", read_process, &scan)));
     sysfs_close(scan.kfd);
 }
 

@@ -15,17 +15,18 @@
 
 #define MAX_HANDLES 1024 /* in one process */
 #define CHECK_EVERY 3
-#define CHECK_EVERY_BY_STAT 5 /* which costs more */
-#define CHANGED_SHARE 20
-#define SWEEP_SHARE 64
-/* Costs are in descriptors. The least budget searches a small host whole, every time. */
+#define LONGEST_WAIT_NS (110 * SECOND_NS)
+#define USUAL_INTERVAL_NS (10 * SECOND_NS)
+/* Costs are in descriptors. The budget searches a small host whole, every time. */
 #define PROCESS_COST 4
-#define LEAST_BUDGET 512
+#define BUDGET 512
+#define LEAST_FOR_SWEEP 64
 
 struct holder {
     uint32_t pid, descriptors;
     uint64_t listed_at, searched_at; /* refreshes; searched_at is 0 until it has been */
-    uint64_t mark;
+    uint64_t mark, cpu_ns;           /* at its last search; cpu_ns is 0 where that cannot be had */
+    clockid_t cpu_clock;
     enum process_history history; /* as of listed_at */
     bool changed, refused;
     size_t handle_count;
@@ -35,7 +36,12 @@ struct holder {
 static struct holder *holders; /* the first `sorted` are in order of PID */
 static size_t count, sorted;
 static uint64_t refreshes, listed_whole_at;
-static bool failed, kernel_counts_descriptors;
+static bool failed, kernel_counts_descriptors, pids_are_ours;
+
+static bool is_procfs(int proc) {
+    struct statfs mount;
+    return fstatfs(proc, &mount) == 0 && mount.f_type == PROC_SUPER_MAGIC;
+}
 
 static int by_pid(const void *a, const void *b) {
     uint32_t first = ((const struct holder *)a)->pid, second = ((const struct holder *)b)->pid;
@@ -166,6 +172,27 @@ static uint64_t read_mark(int proc, uint32_t pid) {
     return proc_stat(proc, pid, &stat) ? (stat.start_ticks << 32) + stat.cpu_ticks : 0;
 }
 
+/* Whether this /proc is that of our own PID namespace, so that system calls take its PIDs. */
+static bool shows_our_pids(int proc) {
+    char self[16];
+    uint64_t pid;
+    sysfs_link(proc, "self", self, sizeof self);
+    return is_procfs(proc) && text_u64(self, INT32_MAX, &pid) && (pid_t)pid == getpid();
+}
+
+static uint64_t read_cpu_ns(const struct holder *holder) {
+    struct timespec used;
+    if (clock_gettime(holder->cpu_clock, &used) != 0)
+        return 0;
+    return (uint64_t)used.tv_sec * SECOND_NS + (uint64_t)used.tv_nsec;
+}
+
+/* A process that has not run has opened nothing. Its CPU clock tells that exactly, and for a
+ * fraction of what any file in /proc costs. */
+static bool may_have_run(const struct holder *holder) {
+    return !holder->cpu_ns || read_cpu_ns(holder) != holder->cpu_ns;
+}
+
 static uint64_t cost_of(const struct holder *holder) {
     return PROCESS_COST + (uint64_t)holder->descriptors;
 }
@@ -179,8 +206,10 @@ static void search(int proc, struct holder *holder) {
     *holder = (struct holder){.pid = holder->pid,
                               .listed_at = refreshes,
                               .searched_at = refreshes,
-                              .history = holder->history,
-                              .mark = read_mark(proc, holder->pid)};
+                              .history = holder->history};
+    if (pids_are_ours && clock_getcpuclockid((pid_t)holder->pid, &holder->cpu_clock) == 0)
+        holder->cpu_ns = read_cpu_ns(holder);
+    holder->mark = read_mark(proc, holder->pid);
     note_error(holder, sysfs_each(proc, path, consider_descriptor, holder));
 }
 
@@ -227,22 +256,57 @@ static int list_processes(int proc) {
     return 0;
 }
 
-/* Goes on from the PID in `last` until the budget is spent. A process that is larger than the
- * budget sits out as many refreshes as it takes to pay for it. */
-static void search_round_robin(int proc, uint32_t *last, uint64_t budget, bool only_changed) {
+/* Searches the new processes, and the changed ones that can wait no longer. Gives what the latter
+ * cost. */
+static uint64_t search_the_due(int proc) {
+    uint64_t interval_ns = settings.interval_ns ? settings.interval_ns : USUAL_INTERVAL_NS;
+    uint64_t longest_wait = max_u64(LONGEST_WAIT_NS / interval_ns, 1), spent = 0;
+    for (struct holder *holder = holders; holder < holders + count; holder++) {
+        if (!holder->searched_at) {
+            search(proc, holder);
+            continue;
+        }
+        uint64_t turn = holder->pid + refreshes;
+        bool last_call = turn % longest_wait == 0;
+        if (!holder->changed && (last_call || turn % CHECK_EVERY == 0))
+            holder->changed = may_have_run(holder) && read_mark(proc, holder->pid) != holder->mark;
+        if (holder->changed && last_call) {
+            search(proc, holder);
+            spent += cost_of(holder);
+        }
+    }
+    return spent;
+}
+
+/* Goes on from the PID in `last` until `limit` is spent, and gives what was. A process that is
+ * larger than the budget sits out as many refreshes as it takes to pay for it. */
+static uint64_t search_round_robin(int proc, uint32_t *last, uint64_t limit, bool only_changed) {
     size_t first = 0;
+    uint64_t spent = 0;
     while (first < count && holders[first].pid <= *last)
         first++;
-    budget = max_u64(budget, LEAST_BUDGET);
-    for (uint64_t i = 0, spent = 0; i < count && spent < budget; i++) {
+    for (size_t i = 0; i < count && spent < limit; i++) {
         struct holder *holder = &holders[(first + i) % count];
         if ((only_changed && !holder->changed) ||
-            refreshes - holder->searched_at <= cost_of(holder) / budget)
+            refreshes - holder->searched_at <= cost_of(holder) / BUDGET)
             continue;
-        search(proc, holder);
-        spent += cost_of(holder);
+        if (holder->changed || may_have_run(holder)) {
+            search(proc, holder);
+            spent += cost_of(holder);
+        } else {
+            holder->searched_at = refreshes; /* what it has is as well known as by a search */
+            spent++;
+        }
         *last = holder->pid;
     }
+    return spent;
+}
+
+static void search_some(int proc) {
+    static uint32_t last_changed, last_swept;
+    uint64_t left = BUDGET - min_u64(search_the_due(proc), BUDGET);
+    left -= min_u64(search_round_robin(proc, &last_changed, left, true), left);
+    search_round_robin(proc, &last_swept, max_u64(left, LEAST_FOR_SWEEP), false);
 }
 
 static bool may_see_all(void) {
@@ -257,15 +321,12 @@ static bool is_denied(int proc) {
         refused += holders[i].refused;
         readable += !holders[i].refused && holders[i].descriptors;
     }
-    struct statfs mount;
-    bool hidepid = (!count || holders->pid != 1) && fstatfs(proc, &mount) == 0 &&
-                   mount.f_type == PROC_SUPER_MAGIC;
+    bool hidepid = (!count || holders->pid != 1) && is_procfs(proc);
     return hidepid || !proc_is_hosts(proc) || (refused && !may_see_all()) ||
            refused > max_u64(readable, 1);
 }
 
 enum status holders_refresh(int proc) {
-    static uint32_t last_changed, last_swept;
     refreshes++;
     failed = false;
     int error = list_processes(proc);
@@ -273,17 +334,8 @@ enum status holders_refresh(int proc) {
         return sysfs_status(error);
     if (!failed)
         listed_whole_at = refreshes;
-    uint64_t whole_cost = 0;
-    unsigned check_every = kernel_counts_descriptors ? CHECK_EVERY : CHECK_EVERY_BY_STAT;
-    for (struct holder *holder = holders; holder < holders + count; holder++) {
-        if (!holder->searched_at)
-            search(proc, holder);
-        else if (!holder->changed && (holder->pid + refreshes) % check_every == 0)
-            holder->changed = read_mark(proc, holder->pid) != holder->mark;
-        whole_cost += cost_of(holder);
-    }
-    search_round_robin(proc, &last_changed, whole_cost / CHANGED_SHARE, true);
-    search_round_robin(proc, &last_swept, whole_cost / SWEEP_SHARE, false);
+    pids_are_ours = shows_our_pids(proc);
+    search_some(proc);
     if (failed)
         return STATUS_FAILED;
     return is_denied(proc) ? STATUS_DENIED : STATUS_VALUE;

@@ -1,11 +1,11 @@
 /* Finds the descriptors that are open on DRM, accel and Neuron nodes, without looking at all of the
  * host's each time.
  *
- * A refresh lists the PIDs and searches the new ones. Of the others, a third are checked for a
- * change in their number of descriptors (before Linux 6.2, a fifth for one in their CPU time), and
- * are searched if there is one, up to a twentieth of the host's descriptors. A sweep searches
- * another 64th. So a new descriptor is found at once in a new process, within 3 (or 5) refreshes in
- * an old one (about 20 if the whole host keeps changing), and within about 64 if it left no sign.
+ * A refresh lists the PIDs and searches the new ones. A third of the others are checked for having
+ * run and changed their number of descriptors (before Linux 6.2, their CPU time in ticks). Such a
+ * process is searched as soon as a fixed budget allows, and within two minutes whatever that costs.
+ * The rest of the budget goes to a sweep of those that have run, for a descriptor that took
+ * another's place. So a process that sleeps costs next to nothing, however much it has open.
  */
 #pragma once
 

@@ -55,6 +55,20 @@ int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context) 
     return error;
 }
 
+bool sysfs_has_more(int folder, const char *name, size_t most) {
+    int fd = open_in(folder, name, O_DIRECTORY);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+    if (!entries) {
+        sysfs_close(fd);
+        return false;
+    }
+    size_t count = 0;
+    for (const struct dirent *entry; count <= most && (entry = readdir(entries));)
+        count += entry->d_name[0] != '.';
+    closedir(entries);
+    return count > most;
+}
+
 bool sysfs_exists(int folder, const char *name) {
     int fd = open_in(folder, name, O_PATH);
     sysfs_close(fd);

@@ -21,6 +21,9 @@ void sysfs_close(int folder);
 typedef void sysfs_visit(int folder, const char *name, void *context);
 int sysfs_each(int folder, const char *name, sysfs_visit *visit, void *context);
 
+/* Whether the folder has more entries than `most`. It reads no further than that takes. */
+bool sysfs_has_more(int folder, const char *name, size_t most);
+
 bool sysfs_exists(int folder, const char *name);
 /* For a file that takes more than one read(). The caller closes it. */
 int sysfs_open(int folder, const char *name);

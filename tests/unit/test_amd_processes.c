@@ -329,6 +329,22 @@ static void a_job_on_a_partition_holds_only_that(void **state) {
     assert_reading(&card->parts[3], PROCESSES, 1);
 }
 
+static void too_many_rocm_processes_are_refused_before_any_is_read(void **state) {
+    (void)state;
+    amd_sim_card(0);
+    set_vram(1, 1000, GIB);
+    run("cd %s && seq 2 8193 | xargs mkdir", kfd_file("proc"));
+    int watch = watch_files(kfd_file("proc/1"));
+    probe_open(VENDOR_amd, "");
+    const struct answer *answer = probe_read();
+    assert_string_equal(files_opened(watch), "");
+    assert_status(answer->samples, PROCESSES, FAILED);
+    assert_reading(answer->samples, POWER, 400);
+    assert_contains(answer->notices.bytes, "more than 8192 ROCm processes");
+    REQUIRE(rmdir(kfd_file("proc/8193")) == 0);
+    assert_near(only_process(probe_sample(0))->memory, GIB, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rocm_process_counts_once_with_its_owner_and_without_a_load),
@@ -346,6 +362,7 @@ int main(void) {
         TEST(an_mi300a_has_the_memory_that_kfd_accounts_for),
         TEST(each_partition_is_a_part_with_its_own_load),
         TEST(a_job_on_a_partition_holds_only_that),
+        TEST(too_many_rocm_processes_are_refused_before_any_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

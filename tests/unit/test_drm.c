@@ -326,6 +326,27 @@ static void new_client_is_found_within_the_stated_bounds(void **state) {
     assert_in_range(reads_until(3), 1, 64);
 }
 
+static void a_client_is_found_within_two_minutes_on_a_host_that_keeps_changing(void **state) {
+    (void)state;
+    static const unsigned intervals_s[] = {10, 30, 60, 300};
+    start_crowd();
+    start_processes(2000, 2000);
+    for (unsigned fd = 1; fd < 3000; fd++)
+        fake_descriptor(2000, fd, "socket:[1]");
+    read_first_device();
+    for (unsigned i = 0; i < COUNT_OF(intervals_s); i++) {
+        settings.interval_ns = intervals_s[i] * SECOND_NS;
+        fake_drm_client(2000, 3000 + i, xe(0, 1 + i), "drm-resident-vram0:\t1 KiB\n");
+        set_change_time(2000, 1 + i);
+        for (unsigned seconds = 0; seconds == 0 || seconds + intervals_s[i] < 120;
+             seconds += intervals_s[i]) {
+            set_change_time(1000, 1000 * i + seconds); /* the crowd takes up the budget */
+            read_first_device();
+        }
+        assert_near(process(2000)->memory, 1024 * (i + 1), 0);
+    }
+}
+
 static void host_memory_counts_on_a_gpu_that_shares_it(void **state) {
     (void)state;
     start_processes(10, 10);
@@ -431,6 +452,7 @@ int main(void) {
         DRM_TEST(proc_of_a_container_is_not_the_whole_list),
         DRM_TEST(steady_read_searches_under_a_tenth_of_the_host),
         DRM_TEST(new_client_is_found_within_the_stated_bounds),
+        DRM_TEST(a_client_is_found_within_two_minutes_on_a_host_that_keeps_changing),
         DRM_TEST(host_memory_counts_on_a_gpu_that_shares_it),
         DRM_TEST(a_new_client_in_each_interval_is_measured_from_zero),
         DRM_TEST(a_new_clients_nanoseconds_are_divided_by_the_whole_interval),
