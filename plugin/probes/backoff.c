@@ -4,6 +4,8 @@
 
 #define BACKEND_LIMIT_NS (60 * SECOND_NS)
 #define DEVICE_LIMIT_NS (600 * SECOND_NS)
+/* With the first probe's start, this is within a minute. */
+#define ABSENT_FOR_GOOD_NS (45 * SECOND_NS)
 #define CRASHES_TO_EXCLUDE 2
 /* Delays start over only after this many, or a probe that fails now and then would never slow. */
 #define ANSWERS_TO_FORGIVE 10
@@ -40,6 +42,8 @@ static void delay_search(struct backoff *backoff, uint64_t now) {
 }
 
 void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why, uint64_t now) {
+    if (backoff->status.trouble != TROUBLE_ABSENT)
+        backoff->absent_since_ns = now;
     set_trouble(backoff, trouble, why);
     lengthen(backoff, &backoff->backend, backend_limit_ns(backoff), now);
     backoff->good_answers = 0;
@@ -137,6 +141,15 @@ void backoff_failed(struct backoff *backoff, enum exclusion how, int32_t at, uin
 
 bool backoff_may_start(const struct backoff *backoff, uint64_t now) {
     return is_due(backoff, &backoff->backend, now);
+}
+
+bool backoff_needs_sign(const struct backoff *backoff, uint64_t now) {
+    return backoff->status.trouble == TROUBLE_ABSENT &&
+           now - backoff->absent_since_ns >= ABSENT_FOR_GOOD_NS;
+}
+
+void backoff_found_no_sign(struct backoff *backoff, uint64_t now) {
+    lengthen(backoff, &backoff->backend, backend_limit_ns(backoff), now);
 }
 
 /* It halves with each stall, so that any number of hung devices costs about one interval. A host

@@ -50,6 +50,7 @@ struct backoff {
     uint64_t interval_ns;
     struct backend_status status;
     struct delay backend, search;
+    uint64_t absent_since_ns; /* while the trouble is TROUBLE_ABSENT */
     struct isolation devices[MAX_DEVICES];
     uint64_t usual_ns; /* what one device takes to read; 0 if unknown */
     unsigned stalls;   /* since the main probe last answered */
@@ -72,6 +73,10 @@ void backoff_wait(struct backoff *backoff, enum trouble trouble, const char *why
 /* Forgets every exclusion and delay. */
 void backoff_reset(struct backoff *backoff, enum trouble trouble, const char *why);
 bool backoff_may_start(const struct backoff *backoff, uint64_t now);
+/* Whether it has been absent for so long that a further probe needs a sign of a device. */
+bool backoff_needs_sign(const struct backoff *backoff, uint64_t now);
+/* There was none, so it waits as after a probe that found nothing. */
+void backoff_found_no_sign(struct backoff *backoff, uint64_t now);
 
 /* How long the main probe may stay at one device before the others go on without it. */
 uint64_t backoff_patience_ns(const struct backoff *backoff);

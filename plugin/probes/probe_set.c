@@ -1,5 +1,7 @@
 #include "plugin/probes/probe_set.h"
 
+#include "plugin/probes/signs.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,6 +24,8 @@ static bool add_argument(struct probe_set *set, const char *flag, const char *na
 bool probe_set_init(struct probe_set *set, const struct config *config, enum vendor_id vendor,
                     const char *probe) {
     const struct backend_config *backend = &config->backends[vendor];
+    set->vendor = vendor;
+    set->sysroot = config->sysroot;
     set->timeout_ns = backend->timeout_ns;
     set->backoff.interval_ns = backend->interval_ns;
 
@@ -285,7 +289,10 @@ static void start_main(struct probe_set *set) {
     struct backoff *backoff = &set->backoff;
     if (!backoff_may_start(backoff, now_ns()))
         set->wanted = false;
-    else if (count_in_the_way(set, false))
+    else if (backoff_needs_sign(backoff, now_ns()) && !signs_of_device(set->vendor, set->sysroot)) {
+        backoff_found_no_sign(backoff, now_ns());
+        set->wanted = false;
+    } else if (count_in_the_way(set, false))
         return;
     else if (too_many_are_stuck(set)) {
         backoff_wait(backoff, TROUBLE_HUNG,

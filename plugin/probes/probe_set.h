@@ -38,6 +38,8 @@ struct side {
 
 struct probe_set {
     char *argv[8 + 2 * (GROUP_COUNT + MAX_OPTIONS)];
+    enum vendor_id vendor;
+    const char *sysroot; /* the configuration's */
     uint64_t timeout_ns;
     struct read_options options;
     bool wanted; /* a read callback is waiting for its answer */

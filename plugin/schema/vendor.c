@@ -23,6 +23,21 @@ const char *const *const vendor_signs[VENDOR_COUNT] = {
     [VENDOR_gaudi] = SIGNS("sys/module/habanalabs"),
 };
 
+#define DEVICE_SIGNS(...) ((const struct device_sign[]){__VA_ARGS__, {NULL, NULL}})
+#define DRM_CARD(driver) \
+    { "sys/class/drm/card*/device/uevent", "DRIVER=" driver "\n" }
+#define BOUND(driver) \
+    { PCI driver "/*:*", NULL }
+
+/* dxg is the device of WSL. An Ascend SoC is not on PCI. */
+const struct device_sign *const vendor_device_signs[VENDOR_COUNT] = {
+    [VENDOR_nvidia] = DEVICE_SIGNS(BOUND("nvidia"), {"dev/nvidia*", NULL}, {"dev/dxg", NULL}),
+    [VENDOR_amd] = DEVICE_SIGNS(DRM_CARD("amdgpu")),
+    [VENDOR_intel] = DEVICE_SIGNS(DRM_CARD("i915"), DRM_CARD("xe"), BOUND("i915"), BOUND("xe")),
+    [VENDOR_ascend] = DEVICE_SIGNS(BOUND("devdrv_device_driver"), {"dev/davinci*", NULL}),
+    [VENDOR_amd_counters] = DEVICE_SIGNS(DRM_CARD("amdgpu")),
+};
+
 enum vendor_id vendor_find(const char *name) {
     enum vendor_id id = 0;
     while (id < VENDOR_COUNT && strcasecmp(vendors[id].name, name) != 0)

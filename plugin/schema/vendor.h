@@ -75,6 +75,16 @@ extern const struct vendor vendors[VENDOR_COUNT];
  * probe is started until one is there. NULL for a backend of which only a probe can tell. */
 extern const char *const *const vendor_signs[VENDOR_COUNT];
 
+/* What shows that a kernel driver has a device: a path under SysRoot, as a glob. */
+struct device_sign {
+    const char *pattern; /* NULL after the last */
+    const char *text;    /* that the file must hold; NULL if it only has to be there */
+};
+
+/* A backend that has been absent for 45 s gets no further probe until one of these is there. NULL
+ * for one that is always tried again. */
+extern const struct device_sign *const vendor_device_signs[VENDOR_COUNT];
+
 /* An add-on has no devices and no <Backend> block of its own. It is a second probe that its owner's
  * block switches on, and it adds series to its owner's devices. */
 static inline bool vendor_is_add_on(enum vendor_id id) {
