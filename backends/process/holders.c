@@ -1,20 +1,21 @@
 #include "backends/process/holders.h"
 
 #include "backends/backend.h"
+#include "backends/process/pids.h"
 #include "backends/process/proc.h"
 #include "plugin/schema/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_HANDLES 1024 /* in one process */
-#define CHECK_EVERY 3
+#define CHECK_EVERY 3    /* refreshes, on a host of few processes */
+#define MOST_CHECKS 150  /* in a refresh, unless the longest wait takes more */
+#define LIST_EVERY 10    /* refreshes, where the new PIDs can be found without a list */
 #define LONGEST_WAIT_NS (110 * SECOND_NS)
 #define USUAL_INTERVAL_NS (10 * SECOND_NS)
 /* Costs are in descriptors. The budget searches a small host whole, every time. */
@@ -36,12 +37,7 @@ struct holder {
 static struct holder *holders; /* the first `sorted` are in order of PID */
 static size_t count, sorted;
 static uint64_t refreshes, listed_whole_at;
-static bool failed, kernel_counts_descriptors, pids_are_ours;
-
-static bool is_procfs(int proc) {
-    struct statfs mount;
-    return fstatfs(proc, &mount) == 0 && mount.f_type == PROC_SUPER_MAGIC;
-}
+static bool failed, kernel_counts_descriptors, has_clocks;
 
 static int by_pid(const void *a, const void *b) {
     uint32_t first = ((const struct holder *)a)->pid, second = ((const struct holder *)b)->pid;
@@ -172,14 +168,6 @@ static uint64_t read_mark(int proc, uint32_t pid) {
     return proc_stat(proc, pid, &stat) ? (stat.start_ticks << 32) + stat.cpu_ticks : 0;
 }
 
-/* Whether this /proc is that of our own PID namespace, so that system calls take its PIDs. */
-static bool shows_our_pids(int proc) {
-    char self[16];
-    uint64_t pid;
-    sysfs_link(proc, "self", self, sizeof self);
-    return is_procfs(proc) && text_u64(self, INT32_MAX, &pid) && (pid_t)pid == getpid();
-}
-
 static uint64_t read_cpu_ns(const struct holder *holder) {
     struct timespec used;
     if (clock_gettime(holder->cpu_clock, &used) != 0)
@@ -207,23 +195,16 @@ static void search(int proc, struct holder *holder) {
                               .listed_at = refreshes,
                               .searched_at = refreshes,
                               .history = holder->history};
-    if (pids_are_ours && clock_getcpuclockid((pid_t)holder->pid, &holder->cpu_clock) == 0)
+    if (has_clocks && clock_getcpuclockid((pid_t)holder->pid, &holder->cpu_clock) == 0)
         holder->cpu_ns = read_cpu_ns(holder);
     holder->mark = read_mark(proc, holder->pid);
     note_error(holder, sysfs_each(proc, path, consider_descriptor, holder));
 }
 
-static void consider_process(int proc, const char *name, void *unused) {
-    (void)proc, (void)unused;
-    uint64_t pid;
-    if (!text_u64(name, INT32_MAX, &pid))
-        return;
-    struct holder fresh = {.pid = (uint32_t)pid, .listed_at = refreshes};
+static void consider_pid(uint32_t pid) {
+    struct holder fresh = {.pid = pid, .listed_at = refreshes};
     struct holder *known = sorted ? bsearch(&fresh, holders, sorted, sizeof fresh, by_pid) : NULL;
     if (known) {
-        bool searched =
-            known->searched_at && known->searched_at + 1 == refreshes && !known->refused;
-        known->history = searched ? HISTORY_SEARCHED : HISTORY_NONE;
         known->listed_at = refreshes;
         return;
     }
@@ -237,8 +218,34 @@ static void consider_process(int proc, const char *name, void *unused) {
         failed = true;
 }
 
+static void consider_entry(int proc, const char *name, void *unused) {
+    (void)proc, (void)unused;
+    uint64_t pid;
+    if (text_u64(name, INT32_MAX, &pid))
+        consider_pid((uint32_t)pid);
+}
+
+/* In refreshes. */
+static uint64_t longest_wait(void) {
+    uint64_t interval_ns = settings.interval_ns ? settings.interval_ns : USUAL_INTERVAL_NS;
+    return max_u64(LONGEST_WAIT_NS / interval_ns, 1);
+}
+
+/* Only a whole list drops the processes that have ended, and finds one that chose its own PID. */
+static bool add_only_new_processes(int proc) {
+    bool list_is_due =
+        refreshes % min_u64(LIST_EVERY, longest_wait()) == 0 || listed_whole_at + 1 != refreshes;
+    return has_clocks && pids_each_new(proc, list_is_due ? 0 : count, consider_pid);
+}
+
 static int list_processes(int proc) {
-    int error = sysfs_each(proc, ".", consider_process, NULL);
+    for (struct holder *holder = holders; holder < holders + count; holder++) {
+        bool searched =
+            holder->searched_at && holder->searched_at + 1 == refreshes && !holder->refused;
+        holder->history = searched ? HISTORY_SEARCHED : HISTORY_NONE;
+    }
+    bool keeps_all = add_only_new_processes(proc);
+    int error = keeps_all ? 0 : sysfs_each(proc, ".", consider_entry, NULL);
     if (error)
         return error;
     if (count > sorted)
@@ -247,7 +254,7 @@ static int list_processes(int proc) {
     for (size_t i = 0; i < count; i++) {
         struct holder holder = holders[i];
         holders[i].handles = NULL;
-        if (holder.listed_at == refreshes)
+        if (keeps_all || holder.listed_at == refreshes)
             holders[sorted++] = holder;
         else
             free(holder.handles);
@@ -259,16 +266,16 @@ static int list_processes(int proc) {
 /* Searches the new processes, and the changed ones that can wait no longer. Gives what the latter
  * cost. */
 static uint64_t search_the_due(int proc) {
-    uint64_t interval_ns = settings.interval_ns ? settings.interval_ns : USUAL_INTERVAL_NS;
-    uint64_t longest_wait = max_u64(LONGEST_WAIT_NS / interval_ns, 1), spent = 0;
+    uint64_t wait = longest_wait(), spent = 0;
+    uint64_t check_every = min_u64(max_u64(count / MOST_CHECKS, CHECK_EVERY), wait);
     for (struct holder *holder = holders; holder < holders + count; holder++) {
         if (!holder->searched_at) {
             search(proc, holder);
             continue;
         }
         uint64_t turn = holder->pid + refreshes;
-        bool last_call = turn % longest_wait == 0;
-        if (!holder->changed && (last_call || turn % CHECK_EVERY == 0))
+        bool last_call = turn % wait == 0;
+        if (!holder->changed && (last_call || turn % check_every == 0))
             holder->changed = may_have_run(holder) && read_mark(proc, holder->pid) != holder->mark;
         if (holder->changed && last_call) {
             search(proc, holder);
@@ -302,11 +309,15 @@ static uint64_t search_round_robin(int proc, uint32_t *last, uint64_t limit, boo
     return spent;
 }
 
+/* What the sweep spends beyond its share, on its last process, it pays back, up to one budget. */
 static void search_some(int proc) {
     static uint32_t last_changed, last_swept;
+    static uint64_t debt;
     uint64_t left = BUDGET - min_u64(search_the_due(proc), BUDGET);
     left -= min_u64(search_round_robin(proc, &last_changed, left, true), left);
-    search_round_robin(proc, &last_swept, max_u64(left, LEAST_FOR_SWEEP), false);
+    uint64_t share = max_u64(left, LEAST_FOR_SWEEP);
+    debt += search_round_robin(proc, &last_swept, share - min_u64(debt, share), false);
+    debt = min_u64(debt - min_u64(debt, share), BUDGET);
 }
 
 static bool may_see_all(void) {
@@ -329,12 +340,12 @@ static bool is_denied(int proc) {
 enum status holders_refresh(int proc) {
     refreshes++;
     failed = false;
+    has_clocks = pids_are_ours(proc);
     int error = list_processes(proc);
     if (error)
         return sysfs_status(error);
     if (!failed)
         listed_whole_at = refreshes;
-    pids_are_ours = shows_our_pids(proc);
     search_some(proc);
     if (failed)
         return STATUS_FAILED;

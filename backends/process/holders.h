@@ -1,11 +1,12 @@
 /* Finds the descriptors that are open on DRM, accel and Neuron nodes, without looking at all of the
  * host's each time.
  *
- * A refresh lists the PIDs and searches the new ones. A third of the others are checked for having
- * run and changed their number of descriptors (before Linux 6.2, their CPU time in ticks). Such a
- * process is searched as soon as a fixed budget allows, and within two minutes whatever that costs.
- * The rest of the budget goes to a sweep of those that have run, for a descriptor that took
- * another's place. So a process that sleeps costs next to nothing, however much it has open.
+ * A refresh searches the new processes. A third of the others, or on a crowded host
+ * fewer, are checked for having run and changed their number of descriptors (before Linux 6.2,
+ * their CPU time in ticks). Such a process is searched as soon as a fixed budget allows, and within
+ * two minutes whatever that costs. The rest of the budget goes to a sweep of those that have run,
+ * for a descriptor that took another's place. So a process that sleeps costs next to nothing,
+ * however much it has open.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 DRM_BENCH := tests/bench/drm.c backends/report.c backends/shared/sysfs.c backends/shared/timing.c backends/shared/pci.c \
-    $(addprefix backends/process/,drm.c fdinfo.c holders.c proc.c)
+    $(addprefix backends/process/,drm.c fdinfo.c holders.c pids.c proc.c)
 
 build/bench/drm: $(call objects,obj,$(DRM_BENCH) $(SCHEMA))
 	@mkdir -p $(@D)

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 
 #define BUS "0000:03:00.0"
-#define CROWD 60
-#define FILES 1000 /* in each */
+#define CROWD 150
+#define FILES 400 /* in each */
 #define READS_IN_TWO_MINUTES 12
 
 static unsigned long crowd_links; /* that have been read */
@@ -104,16 +104,19 @@ static void sleepers_are_not_searched_and_a_client_is_found_within_two_minutes(v
     assert_true(crowd_links <=
                 2UL * FILES); /* the last one may still have been on its way to sleep */
 
-    pid_t young = start_process(false);
-    open_node(young);
-    assert_int_equal(reads_until_found(young), 1);
+    for (int i = 0; i < 3; i++) { /* so that one comes between two whole lists */
+        pid_t young = start_process(false);
+        open_node(young);
+        assert_int_equal(reads_until_found(young), 1);
+        stop(young, SIGKILL);
+        assert_false(read_finds(young));
+    }
     open_node(crowd[1]);
     assert_in_range(reads_until_found(crowd[1]), 1, READS_IN_TWO_MINUTES);
     /* How soon depends on what else runs on this host, but a sweep of the sleepers takes longer. */
     open_node(crowd[0]);
-    assert_in_range(reads_until_found(crowd[0]), 1, CROWD / 2);
+    assert_in_range(reads_until_found(crowd[0]), 1, CROWD / 3);
 
-    stop(young, SIGKILL);
     for (size_t i = 0; i < CROWD; i++)
         stop(crowd[i], SIGKILL);
 }
