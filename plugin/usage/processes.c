@@ -108,11 +108,13 @@ void processes_update(struct process_list *list, const struct device_read *read,
     list->listed = read->answered &&
                    read->sample->readings[SERIES_PROCESSES].status == STATUS_VALUE &&
                    take_list(list, read, ledger, rejected);
-    list->withheld = read->answered && !list->listed && read->sample->state != STATE_ASLEEP;
-    if (list->listed)
-        list->until_ns = read->source.time_ns + 3 * read->source.interval_ns;
-    else if (device_is_vacant(read))
+    if (!list->listed && device_is_vacant(read))
         list->count = 0;
+    /* A read that says nothing of the device, as when the answer is late, changes nothing. */
+    if (!read->sent && read->device->id.selected)
+        return;
+    list->withheld = read->answered && !list->listed && read->sample->state != STATE_ASLEEP;
+    list->until_ns = list->listed ? read->source.time_ns + 3 * read->source.interval_ns : 0;
 }
 
 struct event_owner processes_owner(const struct process_list *list, uint32_t pid) {

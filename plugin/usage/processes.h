@@ -36,9 +36,9 @@ struct process_list {
     struct listed_process *at;
     struct process_group *groups;
     bool listed;       /* the list is the latest read's; else it is the last one known */
-    bool withheld;     /* the device was awake and answered the latest read, but gave no list */
+    bool withheld;     /* when last heard of, the device was awake but gave no list */
     bool has_memory;   /* the device has a memory of its own */
-    uint64_t until_ns; /* Unix time at which it will be too old */
+    uint64_t until_ns; /* Unix time at which it will be too old; 0 if it is out of date */
 };
 
 /* Whether the device can have no process. */

@@ -104,10 +104,9 @@ size_t usage_allocations(struct usage *usage, const struct registry *registry, s
     return jobs;
 }
 
-/* Only a current list shows that a row is still in use. An old one makes its memory unknown.
- */
+/* Only a current list shows that a row is in use. An old one makes its memory unknown. */
 static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
-    bool current = list->listed && unix_ns <= list->until_ns;
+    bool current = unix_ns <= list->until_ns;
     for (size_t i = 0; i < list->count; i++) {
         double memory = current ? list->at[i].memory : (double)NAN;
         if (current && isnan(memory) && !list->has_memory)

@@ -243,6 +243,17 @@ static void a_silent_device_leaves_its_users_memory_unknown(void **state) {
     assert_int_equal(sent("accel_proc-nvidia1-bob/count-a").count, 2);
 }
 
+static void a_late_answer_leaves_the_last_list_standing_for_three_intervals(void **state) {
+    (void)state;
+    rig_process(device(0, 100), 1, "ann", "a", GIB, 50);
+    device(1, 100)->readings[SERIES_PROCESSES].status = STATUS_DENIED;
+    for (int reads = 0; reads < 4; reads++) {
+        rig_read();
+        assert_near(sent("accel_user-ann/memory-used").last, reads < 3 ? GIB : (double)NAN, 0);
+        assert_near(sent("accel_user-_unknown/memory-used").last, NAN, 0);
+    }
+}
+
 static void a_job_stops_being_sent_while_its_device_gives_no_list(void **state) {
     (void)state;
     text_copy(rig_process(device(0, 100), 1, "ann", "a", GIB, 50)->job, NAME_SIZE, "slurm_1");
@@ -327,6 +338,7 @@ int main(void) {
         RIG_TEST(totals_start_at_zero_and_jobs_linger_ten_minutes),
         RIG_TEST(like_processes_are_summed_and_end_in_a_minute_of_zeros),
         RIG_TEST(a_silent_device_leaves_its_users_memory_unknown),
+        RIG_TEST(a_late_answer_leaves_the_last_list_standing_for_three_intervals),
         RIG_TEST(a_job_stops_being_sent_while_its_device_gives_no_list),
         RIG_TEST(options_choose_what_is_sent),
         RIG_TEST(a_backend_that_overtakes_the_ledger_leaves_the_rate_even),
