@@ -13,7 +13,7 @@ struct suspects *blame_suspects(struct usage *usage, const struct backend_read *
         const struct events *events = &backend->reads[at].events;
         for (size_t i = 0; i < events->count; i++, next++) {
             next->by_process = usage_owner(usage, registry, at, events->at[i].pid);
-            next->jobs = usage_allocations(usage, registry, at, &next->by_allocation);
+            next->jobs = usage_allocations(usage, registry, at, false, &next->by_allocation);
         }
     }
     return all;
@@ -24,10 +24,11 @@ static bool is_named(const struct event_owner *owner) {
 }
 
 /* Where one job has followed another since the last read, either may have been hit. */
-static struct event_owner only_allocation(struct usage *usage, const struct registry *registry,
+static struct event_owner only_allocation(struct usage *usage, const struct backend_read *backend,
                                           size_t at, const struct suspects *before) {
     struct event_owner now, nobody = {"", ""};
-    size_t jobs = usage_allocations(usage, registry, at, &now);
+    size_t jobs =
+        usage_allocations(usage, backend->registry, at, backend->reads[at].answered, &now);
     if (jobs > 1 || before->jobs > 1)
         return nobody;
     if (!before->jobs)
@@ -37,7 +38,7 @@ static struct event_owner only_allocation(struct usage *usage, const struct regi
     return before->by_allocation;
 }
 
-struct event_owner blame_owner(struct usage *usage, const struct registry *registry, size_t at,
+struct event_owner blame_owner(struct usage *usage, const struct backend_read *backend, size_t at,
                                const struct event *event, const struct suspects *before) {
     struct event_owner owner = {"", ""};
     if (event->backlog)
@@ -45,8 +46,8 @@ struct event_owner blame_owner(struct usage *usage, const struct registry *regis
     owner = before->by_process;
     /* Without a PID, the processes that are left are just those that it did not end. */
     if (!is_named(&owner) && event->pid)
-        owner = usage_owner(usage, registry, at, event->pid);
+        owner = usage_owner(usage, backend->registry, at, event->pid);
     if (!is_named(&owner) && !event->unseen)
-        owner = only_allocation(usage, registry, at, before);
+        owner = only_allocation(usage, backend, at, before);
     return owner;
 }

@@ -13,5 +13,5 @@ struct suspects {
  * of each read, in their order, for the caller to free. NULL without events, or without memory. */
 struct suspects *blame_suspects(struct usage *usage, const struct backend_read *backend);
 /* After usage_charge, for an event of the device at this place. */
-struct event_owner blame_owner(struct usage *usage, const struct registry *registry, size_t at,
+struct event_owner blame_owner(struct usage *usage, const struct backend_read *backend, size_t at,
                                const struct event *event, const struct suspects *before);

@@ -116,7 +116,7 @@ static void tell_events(const struct reader *reader, struct judgement *judgement
         for (size_t i = 0; i < events->count; i++) {
             struct event_owner owner = {"", ""};
             if (suspects)
-                owner = blame_owner(&reader->saved->usage, reader->registry, at, &events->at[i],
+                owner = blame_owner(&reader->saved->usage, judgement->backend, at, &events->at[i],
                                     suspects++);
             health_tell_event(judgement, at, &events->at[i], &owner);
         }

@@ -90,7 +90,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
             continue;
         for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
             if (it->to_ms)
-                charge(billing->ledger, it, next_piece(division, it->idle_share / devices));
+                charge(billing->ledger, it, next_piece(division, it->step_share / devices));
     }
 }
 

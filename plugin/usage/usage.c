@@ -84,16 +84,18 @@ struct event_owner usage_owner(struct usage *usage, const struct registry *regis
 }
 
 size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
-                         struct event_owner *owner) {
+                         bool with_ended, struct event_owner *owner) {
     size_t jobs = 0;
     *owner = (struct event_owner){"", ""};
     if (!follow_registry(usage, registry))
         return 0;
     const struct device_usage *device = &usage->backends[registry->vendor].at[at];
     for (size_t i = 0; i < device->count; i++) {
-        const struct event_owner *names = &device->uses[i].owner.names;
-        if (device->uses[i].allocated && (!jobs || strcmp(names->job, owner->job) != 0)) {
-            *owner = *names;
+        const struct device_use *use = &device->uses[i];
+        /* A pod has no share while a batch job has taken the device from it. */
+        bool had_it = use->step_share > 0 && (use->allocated || with_ended);
+        if (had_it && (!jobs || strcmp(use->owner.names.job, owner->job) != 0)) {
+            *owner = use->owner.names;
             jobs++;
         }
     }

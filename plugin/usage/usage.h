@@ -20,9 +20,10 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
  * the names that may be shown. */
 struct event_owner usage_owner(struct usage *usage, const struct registry *registry, size_t at,
                                uint32_t pid);
-/* How many jobs that device was last allocated to. `owner` is the only one, or else empty. */
+/* How many jobs had that device at its last answer, or `with_ended` at any time since the one
+ * before. `owner` is the only one, or else empty. */
 size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
-                         struct event_owner *owner);
+                         bool with_ended, struct event_owner *owner);
 /* Sends the series of users and jobs, if they are due. */
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],
                 uint64_t unix_ns);

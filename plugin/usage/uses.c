@@ -157,7 +157,7 @@ static bool fill_uses(struct device_usage *usage, const struct device_read *read
     allocated_divide(&usage->charged, claims.at, claims.count);
     for (const struct time_claim *it = claims.at; it < claims.at + claims.count; it++) {
         it->use->allocated_us += it->allocated_us;
-        it->use->idle_share += it->step_share;
+        it->use->step_share += it->step_share;
     }
     free(claims.at);
     return true;

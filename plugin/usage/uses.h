@@ -20,7 +20,7 @@ struct device_use {
     uint64_t arrived_s; /* the same; 0 if it was there at the first read */
     double busy;        /* percent of the whole device; NaN if unknown */
     double memory;      /* NaN if unknown */
-    double idle_share;  /* of the energy of a meter without processes */
+    double step_share;  /* of the device, as it was allocated since the last read */
     uint64_t span_ns;   /* the time that its figures cover */
     struct figures figures;
 };

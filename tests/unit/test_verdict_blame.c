@@ -1,13 +1,22 @@
 /* Whose job an event names. */
 #include "tests/support/node.h"
 
-static const char *jobs; /* of the first card: a letter for each allocation */
+#include <ctype.h>
+
+/* Of the first card: a letter for each allocation, which is a capital if it has just ended. */
+static const char *jobs;
 static bool has_processes;
 
 static void occupy(size_t card, struct sample *sample) {
     for (const char *job = jobs; card == 0 && *job; job++) {
-        const char *user = format("user_%c", *job), *name = format("slurm_%d", *job - 'a' + 1);
-        rig_allocation(sample, name, user)->uid = (uint32_t)*job;
+        int letter = tolower(*job);
+        const char *user = format("user_%c", letter), *name = format("slurm_%d", letter - 'a' + 1);
+        if (letter != *job) {
+            uint64_t since_ms = rig_unix_ms() - 9000 + 2000 * (uint64_t)(job - jobs);
+            rig_ended(sample, name, user, since_ms, since_ms + 1000)->uid = (uint32_t)letter;
+            continue;
+        }
+        rig_allocation(sample, name, user)->uid = (uint32_t)letter;
         if (!has_processes)
             continue;
         struct process *process =
@@ -84,13 +93,49 @@ static void a_process_that_has_gone_is_named_by_the_only_allocation(void **state
         {"", "b", "warning job=slurm_2 user=user_b pid=7 "},
         {"ab", "ab", "warning pid=7 "},
         {"ab", "a", "warning pid=7 "},
-        {"a", "b", "warning pid=7 "}};
+        {"a", "b", "warning pid=7 "},
+        {"", "B", "warning job=slurm_2 user=user_b pid=7 "}, /* it ran between the two */
+        {"a", "A", "warning job=slurm_1 user=user_a pid=7 "},
+        {"a", "AB", "warning pid=7 "},
+        {"", "Bc", "warning pid=7 "},
+        {"Bc", "c", "warning job=slurm_3 user=user_c pid=7 "}};
     for (unsigned i = 0; i < COUNT_OF(cases); i++) {
         start_with(VENDOR_nvidia, cases[i][0], false);
         node_xid(0, 1 + i);
         jobs = cases[i][1];
         node_read(1);
         assert_contains(rig_journal(), format(" code=%u severity=%s", 1 + i, cases[i][2]));
+    }
+}
+
+static void
+a_job_that_had_ended_by_the_last_answer_is_not_named_while_the_next_is_late(void **state) {
+    (void)state;
+    start_with(VENDOR_nvidia, "B", false);
+    node_xid(0, 31);
+    rig_read();
+    assert_contains(rig_journal(), " code=31 severity=warning pid=7 ");
+}
+
+static void give_to_a_pod(size_t card, struct sample *sample) {
+    if (card)
+        return;
+    rig_allocation(sample, "pod_1", "")->has_uid = false;
+    if (*jobs)
+        rig_allocation(sample, "slurm_1", "jo.ann");
+}
+
+static void a_pod_is_named_unless_a_batch_job_has_taken_its_device(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"", "job=pod_1"}, {"a", "job=slurm_1 user=\"jo.ann\""}};
+    node.complete = give_to_a_pod;
+    for (unsigned i = 0; i < COUNT_OF(cases); i++) {
+        jobs = cases[i][0];
+        node_read(2);
+        node_xid(0, 1 + i);
+        node_read(1);
+        assert_contains(rig_journal(),
+                        format(" code=%u severity=warning %s pid=7 ", 1 + i, cases[i][1]));
     }
 }
 
@@ -129,6 +174,8 @@ int main(void) {
         NODE_TEST(a_hung_job_is_named_by_the_next_line_unless_its_name_mimics_one),
         NODE_TEST(an_engine_reset_names_the_cards_only_job),
         NODE_TEST(a_process_that_has_gone_is_named_by_the_only_allocation),
+        NODE_TEST(a_job_that_had_ended_by_the_last_answer_is_not_named_while_the_next_is_late),
+        NODE_TEST(a_pod_is_named_unless_a_batch_job_has_taken_its_device),
         NODE_TEST(an_xid_of_the_whole_gpu_names_its_job_and_not_the_monitor_that_called),
         NODE_TEST(only_a_later_line_of_an_xid_may_have_its_process),
         NODE_TEST(an_event_while_collectd_was_stopped_blames_no_job_that_is_there_now),
