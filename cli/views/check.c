@@ -111,7 +111,7 @@ static void judge_host(struct findings *all, struct check_figures *figures,
         const struct backend_state *backend = &host->backends[i];
         if (backend->stale || backend->updated < boot || backend->state == STATE_UNKNOWN)
             continue;
-        alive |= backend->state != STATE_PAUSED;
+        alive = true;
         if (backend->state >= STATE_WARNING)
             find_state(all, host, BACKEND_PREFIX, backend->name, backend->state, backend->reason);
     }

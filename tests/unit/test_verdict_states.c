@@ -178,6 +178,8 @@ static void a_driver_that_lists_nothing_is_critical_only_where_devices_are_expec
     assert_check("3 ACCEL UNKNOWN");
     assert_near(sent("accel_backend-nvidia/gauge-state").last, STATE_OK, 0);
     assert_near(sent("accel_backend-nvidia/count-devices").last, 0, 0);
+    node_pause();
+    assert_string_equal(node_check("--expect 8"), "2 ACCEL CRITICAL: n1 has 0 of 8 devices\n");
 }
 
 static void unidentified(size_t card, struct sample *sample) {
