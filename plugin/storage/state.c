@@ -20,8 +20,7 @@ void state_free(struct saved_state *state) {
     journal_free(&state->journal);
 }
 
-/* Only what the kernel log has said stays, and the waiting records if they bear this host's name.
- */
+/* Only the kernel log's news stays, and the waiting records if they bear this host's name. */
 static void start_afresh(struct saved_state *state) {
     const struct config *config = state->usage.ledger.config;
     uint64_t interval_ns = state->usage.ledger.interval_ns;
@@ -56,6 +55,8 @@ bool state_settle_origin(struct saved_state *state, const struct backend_read *b
         output_log(LOG_WARNING, "StateFile is another host's, as from a disk image. Names and "
                                 "totals start afresh");
         start_afresh(state);
+    } else if (*state->journal.host) {
+        state_change_writer(state); /* it may be a copy all the same, and the original in use */
     }
     state->origin.written = state->origin.here;
     return true;
@@ -64,6 +65,11 @@ bool state_settle_origin(struct saved_state *state, const struct backend_read *b
 void state_close_records(struct saved_state *state) {
     health_close_records(&state->health);
     usage_close_records(&state->usage);
+}
+
+void state_change_writer(struct saved_state *state) {
+    state_close_records(state);
+    journal_draw_writer(&state->journal);
 }
 
 /* The clock will pass the old records' times again, and a new record must not take their place. */
@@ -75,8 +81,7 @@ void state_follow_clock(struct saved_state *state, uint64_t now_s) {
                "JournalDir: the clock has gone back by %" PRIu64
                " seconds. Records up to the Unix time %" PRIu64 " keep the times that it gave them",
                journal->to_s - now_s, journal->to_s);
-    state_close_records(state);
-    journal_draw_writer(journal);
+    state_change_writer(state);
 }
 
 void state_print_open(const struct saved_state *state, bool for_now, struct buffer *out) {

@@ -29,6 +29,8 @@ void state_free(struct saved_state *state);
 bool state_settle_origin(struct saved_state *state, const struct backend_read *backend);
 
 void state_close_records(struct saved_state *state);
+/* Closes them, and lets the journal go on under a new writer. */
+void state_change_writer(struct saved_state *state);
 /* Before each read. If the clock has gone far back, the journal goes on under a new writer. */
 void state_follow_clock(struct saved_state *state, uint64_t now_s);
 

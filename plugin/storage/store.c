@@ -100,8 +100,7 @@ static void judge_disk(struct complaint *complaint, const char *option, const ch
 }
 
 static void change_writer(struct saved_state *state) {
-    state_close_records(state);
-    journal_draw_writer(&state->journal);
+    state_change_writer(state);
     output_log(LOG_INFO, "JournalDir: a file of %s has gone, so the new writer %s starts its own",
                journal_files.folder, state->journal.writer);
 }

@@ -1,5 +1,6 @@
 /* What accel-top check says of sick and healthy nodes, under a real collectd. */
 #include "plugin/schema/series.h"
+#include "tests/support/books.h"
 #include "tests/support/daemon.h"
 #include "tests/support/stand_in.h"
 
@@ -91,6 +92,9 @@ static void a_cloned_disk_brings_neither_lost_gpus_nor_totals_nor_records(void *
         "accel.state.recent",
         scratch("."));
 
+    const char *writer =
+        run("sed -n 's/^writer name=//p' %s | tr -d '\\n'", scratch("accel.state"));
+
     script("nvidia=2 0.uuid=7 1.uuid=8 Init_v2=slow:700");
     daemon_start(&daemon);
     wait_for_more("accel-nvidia0/derive-energy_mj", 2);
@@ -99,7 +103,12 @@ static void a_cloned_disk_brings_neither_lost_gpus_nor_totals_nor_records(void *
     assert_near(points_of("accel-nvidia0/derive-energy_mj").values[0], 0, 0);
     assert_near(points_of("accel_user-_idle/derive-energy_mj").values[0], 0, 600e3);
     assert_int_equal(count_of("accel-nvidia3/gauge-state"), 0);
-    assert_lacks(run("cat %s/*/*", scratch("accel-journal")), "host=image");
+    const char *journal = run("cd %s && ls && cat *", scratch("accel-journal/" TEST_HOST));
+    assert_lacks(journal, "host=image");
+    assert_lacks(journal, writer);
+    assert_near(
+        books_sum(journal, "kind=use *", "energy_mj"),
+        last_of("accel-nvidia0/derive-energy_mj") + last_of("accel-nvidia1/derive-energy_mj"), 0);
 }
 
 int main(void) {

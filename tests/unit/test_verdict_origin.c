@@ -29,11 +29,13 @@ static void a_state_is_dropped_only_on_two_signs_of_another_host(void **state) {
                  {"n1", "two", NONE, true, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         REQUIRE(rig_teardown(state) == 0 && node_setup(state) == 0);
+        rig.has_writer = true;
         be_host("n1", "one");
         node.complete = run_a_job;
         rig.disk_full = true;
         node_read(3);
         node_reboot();
+        const char *writer = format("%s", rig.saved.journal.writer);
 
         be_host(cases[i].name, cases[i].board);
         fake_output_reset();
@@ -51,6 +53,10 @@ static void a_state_is_dropped_only_on_two_signs_of_another_host(void **state) {
         assert_int_equal(sent("accel_user-ann/derive-energy_mj").count > 0, keeps);
         assert_int_equal(node_state(3) == STATE_LOST, keeps && cases[i].cards != SAME);
         assert_int_equal(occurrences(rig_journal(), "user=ann") > 0, cases[i].keeps_records);
+        /* Even where the signs are too few, the other machine may go on under that writer. */
+        bool is_in_no_doubt =
+            strcmp(cases[i].name, "n1") == 0 && strcmp(cases[i].board, "one") == 0;
+        assert_int_equal(strcmp(rig.saved.journal.writer, writer) == 0, is_in_no_doubt);
         if (cases[i].cards != NONE)
             assert_int_equal(sent("accel-nvidia0/derive-energy_mj").first > 0, keeps);
         if (!keeps && cases[i].cards == OTHERS)
