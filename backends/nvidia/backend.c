@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define READS_PER_PLAN 60
+#define ALL_GIVEN_AWAY "every NVIDIA GPU is kept for virtual machines"
 
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
@@ -40,7 +41,7 @@ static void choose_source(struct fault *fault) {
     } else if (fault->kind == FAULT_ABSENT && cuda_open(fault))
         source = FROM_CUDA;
     else if (fault->kind == FAULT_BROKEN && !bound->count && bus_is_given_away())
-        report_fault(fault, FAULT_ABSENT, "every NVIDIA GPU has been given to vfio-pci");
+        report_fault(fault, FAULT_ABSENT, ALL_GIVEN_AWAY);
 }
 
 static void open_nvidia(struct fault *fault) {
@@ -77,6 +78,8 @@ static uint32_t list_from_nvml(struct fault *fault) {
         report_fault(fault, FAULT_BROKEN,
                      "NVML lists %u GPUs; the limit is %d. Try another version of the driver",
                      count, MAX_DEVICES);
+    else if (count == 0 && bus_is_given_away())
+        report_fault(fault, FAULT_ABSENT, ALL_GIVEN_AWAY);
     else if (count == 0)
         report_fault(fault, FAULT_EMPTY, "NVML lists no GPU. Look for NVRM in the kernel log");
     else if (count != gpu_count) {

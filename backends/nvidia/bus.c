@@ -1,6 +1,7 @@
 #include "backends/nvidia/bus.h"
 
 #include "plugin/schema/text.h"
+#include "plugin/schema/vendor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ const struct bus_list *bus_list(void) {
 }
 
 struct holders {
-    unsigned vfio, others;
+    unsigned guests, others;
 };
 
 static void count_holder(int folder, const char *name, void *context) {
@@ -52,8 +53,8 @@ static void count_holder(int folder, const char *name, void *context) {
     pci_read(folder, name, &device);
     if (device.vendor != NVIDIA_VENDOR || device.class_code >> 16 != DISPLAY_CLASS)
         return;
-    if (strstr(device.driver, "vfio"))
-        holders->vfio++;
+    if (driver_keeps_for_guests(device.driver))
+        holders->guests++;
     else
         holders->others++;
 }
@@ -63,5 +64,5 @@ bool bus_is_given_away(void) {
     int bus = sysfs_folder("sys/bus/pci");
     sysfs_each(bus, "devices", count_holder, &holders);
     sysfs_close(bus);
-    return holders.vfio && !holders.others;
+    return holders.guests && !holders.others;
 }

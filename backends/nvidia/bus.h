@@ -14,5 +14,5 @@ struct bus_list {
 const struct bus_list *bus_list(void);
 uint32_t bus_count(void);
 bool bus_suspended(const char *address);
-/* Whether the host has NVIDIA GPUs, and has given every one to vfio for virtual machines. */
+/* Whether the host has NVIDIA GPUs, and keeps every one for virtual machines. */
 bool bus_is_given_away(void);

@@ -1,5 +1,7 @@
 #include "plugin/devices/slot.h"
 
+#include "plugin/schema/vendor.h"
+
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,13 +29,11 @@ bool slot_has_card(const char *sysroot, const char *address) {
     return access(path, F_OK) == 0;
 }
 
-/* Some cards have a variant of vfio-pci, such as nvgrace_gpu_vfio_pci. */
 bool slot_is_given_away(const char *sysroot, const char *address) {
     char link[PATH_MAX], target[PATH_MAX] = "";
     text_format(link, sizeof link, "%s/" DEVICES "/%s%s/driver", sysroot, address,
                 strchr(address, '.') ? "" : ".0");
     if (readlink(link, target, sizeof target - 1) < 0)
         return false;
-    const char *driver = basename(target);
-    return strstr(driver, "vfio") || strcmp(driver, "pci-stub") == 0;
+    return driver_keeps_for_guests(basename(target));
 }

@@ -38,6 +38,11 @@ const struct device_sign *const vendor_device_signs[VENDOR_COUNT] = {
     [VENDOR_amd_counters] = DEVICE_SIGNS(DRM_CARD("amdgpu")),
 };
 
+/* Some cards have a variant of vfio-pci, such as nvgrace_gpu_vfio_pci. */
+bool driver_keeps_for_guests(const char *driver) {
+    return strstr(driver, "vfio") || strcmp(driver, "pci-stub") == 0;
+}
+
 enum vendor_id vendor_find(const char *name) {
     enum vendor_id id = 0;
     while (id < VENDOR_COUNT && strcasecmp(vendors[id].name, name) != 0)

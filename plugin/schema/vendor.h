@@ -91,6 +91,9 @@ static inline bool vendor_is_add_on(enum vendor_id id) {
     return vendors[id].owner != id;
 }
 
+/* Whether a card that is bound to this kernel driver is kept for a virtual machine. */
+bool driver_keeps_for_guests(const char *driver);
+
 /* VENDOR_COUNT or MAX_OPTIONS if there is none of that name. Case does not matter. */
 enum vendor_id vendor_find(const char *name);
 size_t vendor_option_find(const struct vendor *vendor, const char *name);

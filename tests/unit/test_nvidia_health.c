@@ -209,14 +209,22 @@ static void only_a_module_with_all_states_known_has_wired_links(void **state) {
 static void a_host_that_gave_every_gpu_to_vfio_has_no_broken_backend(void **state) {
     (void)state;
     const char *uevent = scratch("root/sys/bus/pci/devices/0000:3c:00.0/uevent");
-    write_file(scratch("root/sys/bus/pci/devices/0000:3b:00.0/uevent"),
-               "DRIVER=vfio-pci\nPCI_CLASS=30200\nPCI_ID=10DE:2330\n");
-    write_file(uevent, "DRIVER=snd_hda_intel\nPCI_CLASS=40300\nPCI_ID=10DE:1AEF\n");
-    script("Init_v2=9");
-    probe_open(VENDOR_nvidia, "");
-    assert_int_equal(probe_read()->fault.kind, FAULT_ABSENT);
-    write_file(uevent, "PCI_CLASS=30200\nPCI_ID=10DE:2330\n");
-    assert_int_equal(probe_read()->fault.kind, FAULT_BROKEN);
+    static const struct {
+        const char *driver, *script;
+        enum fault_kind otherwise;
+    } cases[] = {{"vfio-pci", "Init_v2=9", FAULT_BROKEN},
+                 {"pci-stub", "Init_v2=9", FAULT_BROKEN},
+                 {"nvgrace_gpu_vfio_pci", "nvidia=0", FAULT_EMPTY}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_file(scratch("root/sys/bus/pci/devices/0000:3b:00.0/uevent"),
+                   "DRIVER=%s\nPCI_CLASS=30200\nPCI_ID=10DE:2330\n", cases[i].driver);
+        write_file(uevent, "DRIVER=snd_hda_intel\nPCI_CLASS=40300\nPCI_ID=10DE:1AEF\n");
+        script("%s", cases[i].script);
+        probe_open(VENDOR_nvidia, "");
+        assert_int_equal(probe_read()->fault.kind, FAULT_ABSENT);
+        write_file(uevent, "PCI_CLASS=30200\nPCI_ID=10DE:2330\n");
+        assert_int_equal(probe_read()->fault.kind, cases[i].otherwise);
+    }
 }
 
 static void each_code_that_stops_nvml_comes_with_a_remedy_that_fits_a_reason(void **state) {
