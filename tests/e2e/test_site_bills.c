@@ -2,6 +2,7 @@
 #include "tests/support/daemon.h"
 #include "tests/support/fake_proc.h"
 #include "tests/support/stand_in.h"
+#include "tests/support/sysfs_trees.h"
 #include "tests/support/top_tree.h"
 
 #include <signal.h>
@@ -109,11 +110,47 @@ static void jobs_that_run_while_collectd_is_down_are_billed_once_by_their_true_n
     assert_near(last_of("accel_user-jo_ann_1042/total_time_in_ms-allocated"), 750, 0);
 }
 
+#define POD "0c0c0c0c-1111-4222-8333-444444444444"
+
+/* The kubelet has given this id to the pod ml/train. */
+static void assert_pod_is_billed_for(const char *backend, const char *id, const char *device) {
+    struct daemon daemon = {.backends = backend};
+    write_file(scratch("root/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"),
+               "{\"Data\":{\"PodDeviceEntries\":[{\"PodUID\":\"" POD
+               "\",\"DeviceIDs\":{\"-1\":[\"%s\"]}}]}}",
+               id);
+    run("cd %s && mkdir -p sys/fs/cgroup/kubepods/pod" POD " var/log/pods/ml_train_" POD,
+        scratch("root"));
+    daemon_start(&daemon);
+    wait_for_more(format("accel-%s/derive-energy_mj", device), 4);
+    daemon_stop(&daemon);
+    assert_string_equal(
+        bill("accel-journal", "job",
+             "[.usage[] | select(.allocated_hours > 0) | [.name, (.kwh * 3.6e9 | round)]]"),
+        format("[[\"ml/train\",%.0f]]", last_of(format("accel-%s/derive-energy_mj", device))));
+}
+
+static void a_pod_pays_for_the_ascend_chip_with_its_physical_id(void **state) {
+    (void)state;
+    script("ascend=2 0.physical=1 1.physical=0 0.watts=300 1.watts=100");
+    assert_pod_is_billed_for("ascend", "Ascend910-1", "ascend0_0");
+}
+
+static void a_pod_pays_for_the_gaudi_with_its_serial_number(void **state) {
+    (void)state;
+    tree_gaudi(0, 0);
+    tree_gaudi(1, 1);
+    script("gaudi=2 1.serial=AM51004217 0.watts=100 1.watts=300");
+    assert_pod_is_billed_for("gaudi", "AM51004217", "gaudi1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_node_without_a_disk_loses_nothing_that_was_gathered),
         TEST(two_machines_of_one_name_can_share_a_folder),
         TEST(jobs_that_run_while_collectd_is_down_are_billed_once_by_their_true_names),
+        TEST(a_pod_pays_for_the_ascend_chip_with_its_physical_id),
+        TEST(a_pod_pays_for_the_gaudi_with_its_serial_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,10 @@
 /* What accel-top check says of sick and healthy nodes, under a real collectd. */
 #include "plugin/schema/series.h"
+#include "tests/support/amd_tree.h"
 #include "tests/support/books.h"
 #include "tests/support/daemon.h"
 #include "tests/support/stand_in.h"
+#include "tests/support/top_tree.h"
 
 #include <signal.h>
 
@@ -42,6 +44,64 @@ static void sensors_that_answer_with_errors_are_critical_while_they_do(void **st
     script("nvidia=2");
     WAIT_FOR_CHECK("0 ACCEL OK");
     daemon_stop(&daemon);
+}
+
+/* The stand-in's GPU at this place, as sysfs has it under that driver. */
+static void bind_gpu(int index, const char *driver) {
+    const char *address = format("0000:%02x:00.0", 0x3b + index);
+    write_file(scratch("root/sys/bus/pci/devices/%s/uevent", address),
+               "DRIVER=%s\nPCI_CLASS=30200\nPCI_ID=10DE:2330\n", driver);
+    run("cd %s && mkdir -p drivers/%s && ln -s ../../devices/%s drivers/%s/new && "
+        "ln -sfn ../../drivers/%s devices/%s/driver && rm -f drivers/*/%s && mv -T drivers/%s/new "
+        "drivers/%s/%s",
+        scratch("root/sys/bus/pci"), driver, address, driver, driver, address, address, driver,
+        driver, address);
+}
+
+static void gpus_that_are_given_to_vfio_are_no_fault_even_if_none_is_left(void **state) {
+    (void)state;
+    struct daemon daemon = {0};
+    bind_gpu(0, "nvidia");
+    bind_gpu(1, "nvidia");
+    daemon_start(&daemon);
+    WAIT_FOR_CHECK("0 ACCEL OK: 2 devices");
+    for (int index = 0; index < 2; index++) {
+        bind_gpu(index, "vfio-pci");
+        script("0.unbound=1 %d.unbound=1", index);
+        WAIT_UNTIL(
+            strstr(daemon_check(""), format("nvidia%d paused (it is given to a virtual", index)));
+    }
+    WAIT_UNTIL(last_of(BACKEND_STATE) == STATE_PAUSED);
+    assert_contains(daemon_check("--expect 2"), "0 ACCEL OK: 2 devices");
+    daemon_stop(&daemon);
+    assert_within(BACKEND_STATE, STATE_OK, STATE_PAUSED);
+    assert_lacks(run("cat %s/*", scratch("accel-journal/" TEST_HOST)), "kind=event");
+}
+
+static void in_a_hive_only_the_card_whose_errors_rose_has_a_failure(void **state) {
+    (void)state;
+    static const unsigned nodes[] = {1, 9};
+    struct daemon daemon = {.backends = "amd"};
+    for (unsigned i = 0; i < COUNT_OF(nodes); i++) {
+        amd_sim_card(i);
+        write_file(amd_file(nodes[i], "xgmi_hive_info/xgmi_hive_id"), "77\n");
+    }
+    daemon_kernel_says("Linux version 6.12");
+    daemon_start(&daemon);
+    WAIT_FOR_CHECK("0 ACCEL OK: 2 devices");
+    daemon_kernel_says("amdgpu 0000:80:00.0: amdgpu: uncorrectable hardware "
+                       "error(ERREVENT_ATHUB_INTERRUPT) detected!");
+    write_file(amd_file(9, "ras/umc_err_count"), "Query currently inaccessible\n");
+    for (unsigned i = 0; i < COUNT_OF(nodes); i++)
+        amd_ras_events(nodes[i], 1, 0);
+    wait_for_more("accel-amd1/gauge-state", 3);
+    write_file(amd_file(9, "ras/umc_err_count"), "ue: 1\nce: 4\nde: 0\n");
+    WAIT_UNTIL(strstr(daemon_log(), "amd1 had error 1 (uncorrectable hardware error)"));
+    daemon_stop(&daemon);
+    assert_string_equal(top_query(format("events --journal %s --until %lld",
+                                         scratch("accel-journal"), (long long)time(NULL) + 60),
+                                  "[.events[].device] | unique"),
+                        "[\"amd1\"]");
 }
 
 static void one_crash_is_a_warning_and_a_stall_is_critical_until_each_is_over(void **state) {
@@ -116,6 +176,8 @@ int main(void) {
         TEST(a_hosts_only_card_that_fails_to_start_later_is_critical),
         TEST(a_driver_that_lists_no_gpu_is_critical_where_some_are_expected),
         TEST(sensors_that_answer_with_errors_are_critical_while_they_do),
+        TEST(gpus_that_are_given_to_vfio_are_no_fault_even_if_none_is_left),
+        TEST(in_a_hive_only_the_card_whose_errors_rose_has_a_failure),
         TEST(one_crash_is_a_warning_and_a_stall_is_critical_until_each_is_over),
         TEST(a_gpu_that_is_slow_from_the_first_read_delays_only_itself),
         TEST(a_cloned_disk_brings_neither_lost_gpus_nor_totals_nor_records),

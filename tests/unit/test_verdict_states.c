@@ -1,5 +1,6 @@
 /* What the operator sees of what the drivers report, and of their silence. */
 #include "tests/support/node.h"
+#include "tests/support/nvidia.h"
 
 static bool is_faulty;
 
@@ -72,6 +73,25 @@ static void report_links(size_t card, struct sample *sample) {
     { up, 0xf & ~(up), .wired = false }
 #define UNDER_MIG \
     { .basis = 1 }
+
+static void take_the_backends_findings(size_t card, struct sample *sample) {
+    if (card == 1)
+        memcpy(sample->findings, probe_sample(0)->findings, sizeof sample->findings);
+}
+
+/* The real backend reads the stand-in library, and the rig lets the minutes pass. */
+static void a_fabric_that_nvml_never_joins_drains_the_node_after_five_minutes(void **state) {
+    (void)state;
+    nvidia_first("", "fabric=2:0:0");
+    node.complete = take_the_backends_findings;
+    node_read(30);
+    assert_ok();
+    node_read(1);
+    assert_check("2 ACCEL CRITICAL: n1 nvidia1 critical (it has not joined the NVLink fabric");
+    script("nvidia=1");
+    node_read(1);
+    assert_ok();
+}
 
 static void only_a_card_that_lacks_links_that_its_siblings_have_gets_a_warning(void **state) {
     static const struct {
@@ -257,6 +277,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         NODE_TEST(a_brake_is_a_warning_after_a_minute_until_it_lifts),
         NODE_TEST(a_finding_counts_once_it_has_lasted_and_silence_does_not_end_it),
+        NODE_TEST(a_fabric_that_nvml_never_joins_drains_the_node_after_five_minutes),
         NODE_TEST(only_a_card_that_lacks_links_that_its_siblings_have_gets_a_warning),
         NODE_TEST(a_link_that_went_down_says_what_to_do_and_outlasts_a_pause),
         NODE_TEST(links_to_a_peer_that_is_put_under_mig_are_no_fault_but_the_others_still_count),
