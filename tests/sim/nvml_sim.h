@@ -20,19 +20,23 @@
  *   links_down, links_asleep    masks of NVLinks
  *   switched   the mask of those that end at an NVSwitch (default: all); the rest end at a GPU
  *   fabric     STATE:STATUS:HEALTH_MASK (default 3:0:170, which is healthy). State 0 is no fabric,
- * 1 not started and 2 in progress, as without a fabric manager; 3:999 has failed err temperatures,
- * power and fans give code 999, which nvidia-smi shows as ERR! field230   the recovery action: 1
- * calls for a reset, and 0 (the default) for none reset      the GPU was reset at these monotonic
- * seconds: its energy, ECC, replay, throttle and traffic counters start again there. Take field230
- * away with it sram_exceeded, channel_repair, tpc_repair, unrepairable    flags versioned  the
- * unrepairable flag comes in the layout of DCGM's nvml.h fieldN, metricN    a field's or a GPM
- * metric's value, or !CODE to fail it untyped    fields are given without their type gb200      ECC
- * and NVLink 5 fields in one batch spoil it all tally      each batch adds its number of entries to
- * the file SIM_SCRIPT.entries gpm        0 for a GPU without it compute, graphics, mps
- * PID[:MIB[:PERCENT[:INSTANCE[:ENCODER]]]],...  with - for no figure ghosts     the same, for
- * utilization samples of processes that are in no list stride     the size of an entry in the _v3
- * process lists mig        ID:SLICES[:SERIAL[:USED:TOTAL:BAR1_USED:BAR1_TOTAL]],...  turns MIG on.
- * An ID given twice has two compute instances, a new SERIAL is a new instance, and - is an empty
+ *              1 not started and 2 in progress, as without a fabric manager; 3:999 has failed
+ *   err        temperatures, power and fans give code 999, which nvidia-smi shows as ERR!
+ *   field230   the recovery action: 1 calls for a reset, and 0 (the default) for none
+ *   reset      the GPU was reset at these monotonic seconds: its energy, ECC, replay, throttle and
+ *              traffic counters start again there. Take field230 away with it
+ *   sram_exceeded, channel_repair, tpc_repair, unrepairable    flags
+ *   versioned  the unrepairable flag comes in the layout of DCGM's nvml.h
+ *   fieldN, metricN    a field's or a GPM metric's value, or !CODE to fail it
+ *   untyped    fields are given without their type
+ *   gb200      ECC and NVLink 5 fields in one batch spoil it all
+ *   tally      each batch adds its number of entries to the file SIM_SCRIPT.entries
+ *   gpm        0 for a GPU without it
+ *   compute, graphics, mps    PID[:MIB[:PERCENT[:INSTANCE[:ENCODER]]]],...  with - for no figure
+ *   ghosts     the same, for utilization samples of processes that are in no list
+ *   stride     the size of an entry in the _v3 process lists
+ *   mig        ID:SLICES[:SERIAL[:USED:TOTAL:BAR1_USED:BAR1_TOTAL]],...  turns MIG on. An ID given
+ *              twice has two compute instances, a new SERIAL is a new instance, and - is an empty
  *              slot
  *   unprivileged    under MIG, only instances give memory and processes
  *   xids       CODE,...  each code added to the list fires once, whichever process listens
