@@ -2,6 +2,7 @@
 
 #include "plugin/output.h"
 #include "plugin/schema/thread.h"
+#include "plugin/storage/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,8 +25,7 @@ static struct {
 /* Someone else may have made it first, in a folder that others can write to. */
 static bool is_private_fifo(int fd) {
     struct stat status;
-    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IRWXG | S_IRWXO));
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) && file_is_private(&status);
 }
 
 /* A request whose command has given up is not carried out. */

@@ -91,3 +91,7 @@ int file_reserve(const char *path, size_t bytes) {
     close(fd);
     return error;
 }
+
+bool file_is_private(const struct stat *status) {
+    return status->st_uid == geteuid() && !(status->st_mode & (S_IRWXG | S_IRWXO));
+}

@@ -1,7 +1,14 @@
-/* Writing files so that a kill or a power cut leaves them whole. Each gives 0 or an errno value. */
+/* Writing files so that a kill or a power cut leaves them whole. */
 #pragma once
 
 #include "plugin/schema/text.h"
+
+#include <sys/stat.h>
+
+/* Whether it belongs to this user, and nobody else may open it. */
+bool file_is_private(const struct stat *status);
+
+/* These give 0 or an errno value. */
 
 /* In one step, by way of `draft`. Only if `durable` does it wait for the disk. */
 int file_replace(const char *path, const char *draft, const struct buffer *text, bool durable);

@@ -1,5 +1,6 @@
 #include "plugin/storage/unsaved.h"
 
+#include "plugin/storage/files.h"
 #include "plugin/storage/state.h"
 
 #include <fcntl.h>
@@ -12,8 +13,8 @@
 /* Every user may make files there. None can remove ours, or take a name that is drawn by lot. */
 static bool is_ours(const char *path) {
     struct stat status;
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
-           status.st_nlink == 1 && !(status.st_mode & (S_IRWXG | S_IRWXO));
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+           file_is_private(&status);
 }
 
 /* There are two only after a kill in unsaved_keep. The later one's totals were not sent then. */
