@@ -57,10 +57,14 @@ static enum counter_step advance(struct total *total, uint64_t raw, uint64_t tim
     return STEP_FELL;
 }
 
+/* The sum stays, but no reading of another source is compared with an earlier one. */
 static void adopt_basis(struct total *total, uint32_t basis) {
-    if (basis != total->basis)
-        total_forget_marks(total);
+    if (basis == total->basis)
+        return;
     total->basis = basis;
+    total->last = (struct mark){0};
+    total->fell_after_ns = 0;
+    total->before_left = 0;
 }
 
 enum counter_step total_count(struct total *total, const struct reading *counter, uint64_t time_ns,
@@ -75,12 +79,6 @@ void total_integrate(struct total *total, double rate, uint64_t duration_ns) {
     double gain = rate * to_seconds(duration_ns) + total->fraction;
     total->sum += (uint64_t)gain;
     total->fraction = gain - (double)(uint64_t)gain;
-}
-
-void total_forget_marks(struct total *total) {
-    total->last = (struct mark){0};
-    total->fell_after_ns = 0;
-    total->before_left = 0;
 }
 
 struct energy_result total_energy(struct total *total, const struct energy_input *input) {

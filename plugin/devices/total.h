@@ -36,8 +36,6 @@ enum counter_step total_count(struct total *total, const struct reading *counter
                               double max_rate);
 /* Adds rate times duration. A counter that returns later adds only what this fell short of. */
 void total_integrate(struct total *total, double rate, uint64_t duration_ns);
-/* Keeps the sum, but compares no later reading with an earlier one. */
-void total_forget_marks(struct total *total);
 
 struct energy_input {
     const struct reading *counter; /* microjoules; NULL without one */

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-void request_free(struct write_request *request) {
+static void request_free(struct write_request *request) {
     buffer_free(&request->text);
     buffer_free(&request->second_text);
 }

@@ -41,4 +41,3 @@ void writer_post(struct writer *writer, struct write_request *request);
 struct writer_status writer_await(struct writer *writer, uint64_t until_ns);
 /* False if it is still writing by then. It is then left behind. */
 bool writer_stop(struct writer *writer, uint64_t until_ns);
-void request_free(struct write_request *request);
