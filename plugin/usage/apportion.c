@@ -1,5 +1,7 @@
 #include "plugin/usage/apportion.h"
 
+#include "plugin/usage/times.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -129,7 +131,7 @@ void apportion_energy(struct billing *billing, size_t at) {
 /* Processes without a figure of their own share what the others leave of the load around them. */
 static void estimate_busy(struct billing *billing, const struct sample *device,
                           const struct process_list *list, int32_t part) {
-    double left = uses_load(device, part);
+    double left = times_load(device, part);
     billing->sharer_count = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct listed_process *process = &list->at[i];

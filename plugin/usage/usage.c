@@ -2,6 +2,7 @@
 
 #include "plugin/usage/apportion.h"
 #include "plugin/usage/entries.h"
+#include "plugin/usage/times.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,7 +65,7 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
         if (all->at[i].processes.listed)
             apportion_load(&billing, i);
         if (reads[i].answered)
-            uses_charge_time(&all->at[i], &reads[i], ledger);
+            times_charge(&all->at[i], &reads[i], ledger);
         if (reads[i].sent)
             processes_send(&all->at[i].processes, &reads[i].source);
         if (reads[i].sent && *usage->journal->host)

@@ -46,7 +46,3 @@ struct device_use *uses_reserved(struct device_usage *usage, const struct device
                                  struct ledger *ledger, const char *name);
 /* Whether the device had the same processes and allocations so long before this read. */
 bool uses_were_there(const struct device_read *read, uint64_t span_ns);
-/* The load of a part or of the device, in percent of the whole device. NaN if it is unknown. */
-double uses_load(const struct sample *device, int32_t part);
-/* Charges the times, once each process has its `busy`, and sets the read's `figures`. */
-void uses_charge_time(struct device_usage *usage, struct device_read *read, struct ledger *ledger);
