@@ -130,6 +130,8 @@ static void explain_absence(const struct fault *library, const struct fault *sys
                             struct fault *fault) {
     if (library->kind == FAULT_BROKEN || sysfs->kind == FAULT_BROKEN)
         *fault = library->kind == FAULT_BROKEN ? *library : *sysfs;
+    else if (sysfs->kind == FAULT_EMPTY)
+        *fault = *sysfs;
     else
         report_fault(fault, FAULT_ABSENT, "%s, and %s", sysfs->why,
                      library->kind ? library->why : "Level Zero lists no GPU");

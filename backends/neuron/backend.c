@@ -42,7 +42,8 @@ static uint32_t list_chips(struct fault *fault) {
                      "cannot list %s/" CLASS ": %s. Check SysRoot and this user's permissions",
                      settings.sysroot, strerror(-error));
     else
-        report_fault(fault, FAULT_ABSENT, "no chip under %s/" CLASS, settings.sysroot);
+        report_fault(fault, error ? FAULT_ABSENT : FAULT_EMPTY, "no chip under %s/" CLASS,
+                     settings.sysroot);
     return count;
 }
 

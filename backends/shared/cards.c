@@ -42,6 +42,26 @@ static int by_bus(const void *left, const void *right) {
     return pci_order(a->pci.bus, b->pci.bus);
 }
 
+/* NULL if none of its drivers is loaded. */
+static const char *loaded_driver(const struct card_list *list) {
+    const char *const *driver = list->drivers;
+    int loaded = sysfs_folder("sys/bus/pci/drivers");
+    while (*driver && !sysfs_exists(loaded, *driver))
+        driver++;
+    sysfs_close(loaded);
+    return *driver;
+}
+
+static void explain_absence(const struct card_list *list, struct fault *fault) {
+    const char *driver = loaded_driver(list);
+    if (driver)
+        report_fault(fault, FAULT_EMPTY, "%s has no card. Look in the kernel log", driver);
+    else
+        report_fault(fault, FAULT_ABSENT, "no %s%s%s card under %s/%s%s", list->drivers[0],
+                     list->drivers[1] ? " or " : "", list->drivers[1] ? list->drivers[1] : "",
+                     settings.sysroot, list->folder, list->remedy ? list->remedy : "");
+}
+
 uint32_t cards_list(struct card_list *list, struct fault *fault) {
     list->count = 0;
     int folder = sysfs_folder("%s", list->folder);
@@ -54,9 +74,7 @@ uint32_t cards_list(struct card_list *list, struct fault *fault) {
                      "cannot list %s/%s: %s. Check SysRoot and this user's permissions",
                      settings.sysroot, list->folder, strerror(-error));
     else
-        report_fault(fault, FAULT_ABSENT, "no %s%s%s card under %s/%s%s", list->drivers[0],
-                     list->drivers[1] ? " or " : "", list->drivers[1] ? list->drivers[1] : "",
-                     settings.sysroot, list->folder, list->remedy ? list->remedy : "");
+        explain_absence(list, fault);
     if (list->count > MAX_DEVICES)
         report_limit("cards", MAX_DEVICES, "the rest are not read");
     list->count = (uint32_t)min_u64(list->count, MAX_DEVICES);

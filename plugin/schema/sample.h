@@ -223,7 +223,7 @@ enum fault_kind {
     FAULT_NONE,
     FAULT_ABSENT, /* no library, or no device */
     FAULT_BROKEN, /* the library is there but does not work */
-    FAULT_EMPTY,  /* the library and its driver work, but list no device */
+    FAULT_EMPTY,  /* the driver is loaded and works, but lists no device */
 };
 
 /* Why a backend sees nothing, and what to do about it. */

@@ -35,6 +35,21 @@ static void a_driver_that_lists_no_gpu_is_critical_where_some_are_expected(void 
     assert_no_gap(&daemon, BACKEND_STATE);
 }
 
+static void so_is_any_other_driver_that_is_loaded_and_has_no_card(void **state) {
+    (void)state;
+    static const char *const backends[] = {"amd", "intel", "gaudi", "tenstorrent", "neuron"};
+    struct daemon daemon = {.backends = "amd intel gaudi tenstorrent neuron"};
+    run("mkdir -p %s && cd %s && mkdir -p module/habanalabs class/tenstorrent class/neuron_device "
+        "&& "
+        "for driver in amdgpu xe habanalabs tenstorrent; do mkdir -p bus/pci/drivers/$driver; done",
+        scratch("root/sys"), scratch("root/sys"));
+    daemon_start(&daemon);
+    for (size_t i = 0; i < COUNT_OF(backends); i++)
+        WAIT_UNTIL(last_of(format("accel_backend-%s/gauge-state", backends[i])) == STATE_OK);
+    WAIT_UNTIL(text_starts(daemon_check("--expect 8"), "2 ACCEL CRITICAL: " TEST_HOST " has 0 of"));
+    daemon_stop(&daemon);
+}
+
 static void sensors_that_answer_with_errors_are_critical_while_they_do(void **state) {
     (void)state;
     struct daemon daemon = {0};
@@ -175,6 +190,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_hosts_only_card_that_fails_to_start_later_is_critical),
         TEST(a_driver_that_lists_no_gpu_is_critical_where_some_are_expected),
+        TEST(so_is_any_other_driver_that_is_loaded_and_has_no_card),
         TEST(sensors_that_answer_with_errors_are_critical_while_they_do),
         TEST(gpus_that_are_given_to_vfio_are_no_fault_even_if_none_is_left),
         TEST(in_a_hive_only_the_card_whose_errors_rose_has_a_failure),
