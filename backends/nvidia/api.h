@@ -44,6 +44,8 @@
     X(NV_EVENT_XID, 0x8, nvmlEventTypeXidCriticalError)                             \
     X(NV_SAMPLES_UTILIZATION, 1, NVML_GPU_UTILIZATION_SAMPLES)                      \
     X(NV_REMOTE_SWITCH, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH)                          \
+    X(NV_FABRIC_NOT_STARTED, 1, NVML_GPU_FABRIC_STATE_NOT_STARTED)                  \
+    X(NV_FABRIC_IN_PROGRESS, 2, NVML_GPU_FABRIC_STATE_IN_PROGRESS)                  \
     X(NV_FABRIC_COMPLETED, 3, NVML_GPU_FABRIC_STATE_COMPLETED)                      \
     X(NV_GPM_SUPPORT_VERSION, 1, NVML_GPM_SUPPORT_VERSION)                          \
     X(NV_GPM_METRICS_VERSION, 1, NVML_GPM_METRICS_GET_VERSION)                      \
@@ -97,6 +99,7 @@
     X(NV_RECOVERY_DRAIN_AND_RESET, 4, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)            \
     X(NV_EVENT_UNAVAILABLE, 0x4000, nvmlEventTypeGpuUnavailableError)                      \
     X(NV_EVENT_RECOVERY, 0x8000, nvmlEventTypeGpuRecoveryAction)                           \
+    X(NV_SYSTEM_EVENT_UNBIND, 1, nvmlSystemEventTypeGpuDriverUnbind)                       \
     X(NV_SCOPE_MODULE, 1, NVML_POWER_SCOPE_MODULE)                                         \
     X(NV_LINK_DOWN, 0, NVML_NVLINK_STATE_INACTIVE)                                         \
     X(NV_LINK_ASLEEP, 2, NVML_NVLINK_STATE_SLEEP)                                          \
@@ -134,6 +137,7 @@ enum { NVML_MOVED_CONSTANTS(AS_NV_CONSTANT) };
 typedef unsigned nv_result;
 typedef struct nvmlDevice_st *nv_device;
 typedef struct nvmlEventSet_st *nv_event_set;
+typedef struct nvmlSystemEventSet_st *nv_system_set;
 typedef struct nvmlGpmSample_st *nv_gpm_sample;
 
 typedef struct {
@@ -221,6 +225,13 @@ typedef struct {
 } nv_fabric;
 
 typedef struct {
+    unsigned char cluster[16];
+    nv_result status;
+    unsigned clique;
+    unsigned char state;
+} nv_fabric_v1;
+
+typedef struct {
     unsigned pid;
     unsigned long long memory;
 } nv_process_v1;
@@ -249,6 +260,30 @@ typedef struct {
     unsigned long long type, data;
     unsigned gpu_instance, compute_instance;
 } nv_event;
+
+typedef struct {
+    unsigned version;
+    nv_system_set set;
+} nv_system_create;
+typedef nv_system_create nv_system_free;
+
+typedef struct {
+    unsigned version;
+    unsigned long long types;
+    nv_system_set set;
+} nv_system_register;
+
+typedef struct {
+    unsigned long long type;
+    unsigned gpu_id;
+} nv_system_event;
+
+typedef struct {
+    unsigned version, timeout_ms;
+    nv_system_set set;
+    nv_system_event *events;
+    unsigned room, count;
+} nv_system_wait;
 
 typedef struct {
     unsigned version, supported;
@@ -304,6 +339,7 @@ typedef struct {
     X(DeviceGetMaxPcieLinkGeneration, (nv_device, unsigned *))                                     \
     X(DeviceGetMaxPcieLinkWidth, (nv_device, unsigned *))                                          \
     X(DeviceGetNvLinkRemoteDeviceType, (nv_device, unsigned, unsigned *))                          \
+    X(DeviceGetGpuFabricInfo, (nv_device, nv_fabric_v1 *))                                         \
     X(DeviceGetSamples,                                                                            \
       (nv_device, unsigned, unsigned long long, unsigned *, unsigned *, nv_sample *))              \
     X(DeviceGetPcieThroughput, (nv_device, unsigned, unsigned *))                                  \
@@ -343,5 +379,9 @@ typedef struct {
     X(DeviceGetRepairStatus, (nv_device, nv_repairs *))                   \
     X(DeviceGetUnrepairableMemoryFlag_v1, (nv_device, nv_unrepairable *)) \
     X(DeviceGetGpuFabricInfoV, (nv_device, nv_fabric *))                  \
+    X(SystemEventSetCreate, (nv_system_create *))                         \
+    X(SystemEventSetFree, (nv_system_free *))                             \
+    X(SystemRegisterEvents, (nv_system_register *))                       \
+    X(SystemEventSetWait, (nv_system_wait *))                             \
     X(DeviceGetFanSpeedRPM, (nv_device, nv_fan_speed *))                  \
     X(DeviceGetCurrentClocksEventReasons, (nv_device, unsigned long long *))

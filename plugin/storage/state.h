@@ -3,6 +3,7 @@
 
 #include "plugin/health/health.h"
 #include "plugin/health/kernel_log.h"
+#include "plugin/storage/origin.h"
 #include "plugin/usage/usage.h"
 
 #define MAX_STATE_BYTES (64U << 20)
@@ -11,7 +12,8 @@ struct saved_state {
     char boot[40];  /* names this boot: counters and monotonic times mean nothing in another */
     bool same_boot; /* the state file was written in this boot */
     bool in_doubt;  /* totals may have been sent since it was written, so nothing is caught up */
-    bool partial;   /* it was decoded from a partial text */
+    struct state_origin origin;
+    bool partial; /* it was decoded from a partial text */
     struct kernel_cursor kernel_cursor;
     struct registry registries[VENDOR_COUNT];
     struct health health;
@@ -21,6 +23,10 @@ struct saved_state {
 
 void state_init(struct saved_state *state, const struct config *config, uint64_t interval_ns);
 void state_free(struct saved_state *state);
+
+/* Before each read. False until it is known whether the state is this host's. One that is not is
+ * then dropped. */
+bool state_settle_origin(struct saved_state *state, const struct backend_read *backend);
 
 void state_close_records(struct saved_state *state);
 /* Before each read. If the clock has gone far back, the journal goes on under a new writer. */

@@ -34,8 +34,8 @@ static void fill(const char *folder) {
     assert_contains(try_run("cat /dev/zero 2>&1 >>%s/filler", folder), "No space left");
 }
 
-/* Ann's job has ended, and its record waits. Gives her energy. The command is run on the disk before
- * that is filled. */
+/* Ann's job has ended, and its record waits. Gives her energy. The command is run on the disk
+ * before that is filled. */
 static double run_a_job_on_a_full_disk(struct daemon *daemon, const char *command) {
     if (!has_own_mounts)
         need_private_mounts();

@@ -10,6 +10,8 @@ double sim_energy_mj(nv_device gpu) {
                                                      : script_joules(gpu->index, 100, 660);
     if (script_text(gpu->index, "module"))
         joules = number(gpu, "module", 0) * script_time();
+    if (script_text(gpu->index, "reset"))
+        joules *= uptime_s(gpu) / script_time();
     return 1000 * number(gpu, "frozen", joules + number(gpu, "joules", 0));
 }
 
@@ -48,15 +50,23 @@ nv_result nvmlDeviceGetUtilizationRates(nv_device gpu, nv_utilization *rates) {
     return under_mig(gpu) ? 3 : 0;
 }
 
+uint64_t sim_stamp_us(nv_device gpu) {
+    const char *stamps = script_text(gpu->index, "stamps");
+    if (stamps && strcmp(stamps, "wall") == 0)
+        return clock_ns(CLOCK_REALTIME) / 1000;
+    return (uint64_t)(1e6 * number(gpu, "stamps", script_time()));
+}
+
 /* The driver keeps 72. Without a list in the script, there is one of the present load. */
 nv_result nvmlDeviceGetSamples(nv_device gpu, unsigned kind, unsigned long long since_us,
                                unsigned *type, unsigned *count, nv_sample *samples) {
     ENTER(gpu);
     if (kind != 1 || under_mig(gpu))
         return 3;
-    unsigned long long time_us = clock_ns(CLOCK_REALTIME) / 1000;
+    unsigned long long time_us = sim_stamp_us(gpu);
     unsigned found = 0;
-    for (; found < 72 && found < *count && time_us > since_us; found++, time_us -= 166667) {
+    for (; found < 72 && found < *count && time_us > since_us;
+         found++, time_us -= min_u64(time_us, 166667)) {
         double percent = number(gpu, "utilization", 100 * load(gpu));
         if (!sim_item(gpu, "samples", found, &percent, 1) && found)
             break;
@@ -110,7 +120,7 @@ GETTER(PowerUsage, unsigned, sim_sampled_mw(gpu))
 GETTER(EnforcedPowerLimit, unsigned, 1000 * number(gpu, "limit", 700))
 GETTER(PerformanceState, unsigned, number(gpu, "pstate", 0))
 GETTER(CurrentClocksThrottleReasons, unsigned long long, number(gpu, "reasons", 0))
-GETTER(PcieReplayCounter, unsigned, 7)
+GETTER(PcieReplayCounter, unsigned, unless_reset(gpu, 7))
 GETTER(CurrPcieLinkGeneration, unsigned, number(gpu, "generation", 5))
 GETTER(CurrPcieLinkWidth, unsigned, number(gpu, "width", 16))
 GETTER(MaxPcieLinkGeneration, unsigned, number(gpu, "max_generation", 5))
@@ -133,7 +143,7 @@ nv_result nvmlDeviceGetFanSpeed(nv_device gpu, unsigned *percent) {
 nv_result nvmlDeviceGetTotalEccErrors(nv_device gpu, unsigned kind, unsigned counter,
                                       unsigned long long *count) {
     ENTER(gpu);
-    *count = u64(counter ? 9999 : kind ? 0 : 3);
+    *count = u64(counter ? 9999 : kind ? 0 : unless_reset(gpu, 3));
     return 0;
 }
 

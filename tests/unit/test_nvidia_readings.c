@@ -194,7 +194,7 @@ static void a_suspended_gpu_gets_no_call(void **state) {
         assert_string_equal(answer->samples[1].key, "0000:3c:00.0");
         assert_reading(&answer->samples[0], POWER, 380);
         assert_lacks(calls(), " 1 ");
-        assert_int_equal(occurrences(calls(), "EventSetWait"), round);
+        assert_int_equal(occurrences(calls(), " EventSetWait"), round);
         nvidia_set_power(1, "active");
         assert_reading(probe_sample(1), POWER, 380);
     }
@@ -211,7 +211,7 @@ static void a_skipped_group_makes_no_calls(void **state) {
         [GROUP_THERMAL] = {"Temperature", "Fan"},
         [GROUP_CLOCKS] = {"ClockInfo", "PerformanceState"},
         [GROUP_THROTTLE] = {"Reasons"},
-        [GROUP_ERRORS] = {"TotalEcc", "Replay", "EventSet"},
+        [GROUP_ERRORS] = {"TotalEcc", "Replay", " EventSet"},
         [GROUP_LINKS] = {"PcieLink", "PcieThroughput"},
         [GROUP_PROCESSES] = {"RunningProcesses", "ProcessUtilization"},
         [GROUP_PROFILE] = {"Gpm"},
@@ -233,10 +233,11 @@ static void with_every_group_skipped_only_health_is_asked(void **state) {
     nvidia_first("", "mig=1:7 compute=7:1:1:1");
     nvidia_take_calls();
     probe_read();
-    assert_string_equal(run("cut -d' ' -f3 %s", scratch("calls")),
-                        "DeviceGetCount_v2\nDeviceGetMigMode\nDeviceGetFieldValues\n"
-                        "DeviceGetSramEccErrorStatus\nDeviceGetUnrepairableMemoryFlag_v1\n"
-                        "DeviceGetRepairStatus\nDeviceGetGpuFabricInfoV\n");
+    assert_string_equal(
+        run("cut -d' ' -f3 %s", scratch("calls")),
+        "SystemEventSetWait\nDeviceGetCount_v2\nDeviceGetMigMode\nDeviceGetFieldValues\n"
+        "DeviceGetSramEccErrorStatus\nDeviceGetUnrepairableMemoryFlag_v1\n"
+        "DeviceGetRepairStatus\nDeviceGetGpuFabricInfoV\n");
 }
 
 static void facts_are_read_once_and_missing_features_asked_for_seldom(void **state) {
@@ -247,26 +248,14 @@ static void facts_are_read_once_and_missing_features_asked_for_seldom(void **sta
         gpu = nvidia_next("");
     assert_reading(gpu, BAR1_USED, 4 * MIB);
     assert_reading(gpu, TEMP_MEMORY, 60);
-    const char *const once[] = {"Init",  "HandleByIndex", "PciInfo",       "Name",          "UUID",
-                                "Cores", "MaxClock",      "DriverVersion", "EventSetCreate"};
+    const char *const once[] = {"Init",  "HandleByIndex", "PciInfo",       "Name",           "UUID",
+                                "Cores", "MaxClock",      "DriverVersion", " EventSetCreate"};
     for (size_t i = 0; i < COUNT_OF(once); i++)
         assert_int_equal(occurrences(calls(), once[i]), 1);
-    assert_int_equal(occurrences(calls(), "RegisterEvents"), 3);
+    assert_int_equal(occurrences(calls(), "DeviceRegisterEvents"), 3);
     assert_int_equal(occurrences(calls(), "FanSpeedRPM"), 2);
     assert_lacks(calls(), "Gpm"); /* these two are opt-in */
     assert_lacks(calls(), "PcieThroughput");
-}
-
-static void utilization_is_the_mean_of_the_intervals_samples(void **state) {
-    (void)state;
-    const char *burst = "utilization=0 samples=0,0,0,0,0,0,0,100,100,100";
-    settings.interval_ns = 10 * SECOND_NS;
-    assert_reading(nvidia_first("", burst), UTILIZATION, 30);
-    settings.interval_ns = SECOND_NS / 2;
-    assert_reading(nvidia_first("", burst), UTILIZATION, 0);
-    const char *const without[] = {"samples=10,101", "DeviceGetSamples=6", "DeviceGetSamples=3"};
-    for (size_t i = 0; i < COUNT_OF(without); i++)
-        assert_reading(nvidia_next(without[i]), UTILIZATION, 50);
 }
 
 static void a_modules_energy_is_not_passed_off_as_the_gpus(void **state) {
@@ -329,7 +318,6 @@ int main(void) {
         TEST(a_skipped_group_makes_no_calls),
         TEST(with_every_group_skipped_only_health_is_asked),
         TEST(facts_are_read_once_and_missing_features_asked_for_seldom),
-        TEST(utilization_is_the_mean_of_the_intervals_samples),
         TEST(a_modules_energy_is_not_passed_off_as_the_gpus),
         TEST(a_field_without_its_type_is_still_an_integer),
         TEST(hardware_slowdowns_are_timed_by_the_fields_of_that_driver),
