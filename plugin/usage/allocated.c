@@ -5,10 +5,16 @@
 /* A probe looks for allocations a moment before it reads the devices, and not always the same. */
 #define SLACK_MS 2000
 
+/* The clock may have been set since the probe looked. */
+static uint64_t listed_at_ms(const struct device_read *read) {
+    uint64_t listed_ms = read->sample->listed_ms, read_ms = read->source.time_ns / MILLISECOND_NS;
+    uint64_t apart_ms = max_u64(listed_ms, read_ms) - min_u64(listed_ms, read_ms);
+    return apart_ms > 1000 * LONGEST_WAIT_S ? read_ms : listed_ms;
+}
+
 struct charged_time allocated_advance(const struct device_read *read) {
     uint64_t *charged_ms = &read->device->occupancy.charged_ms;
-    uint64_t listed_ms = read->sample->listed_ms;
-    uint64_t to_ms = listed_ms ? listed_ms : read->source.time_ns / MILLISECOND_NS;
+    uint64_t to_ms = listed_at_ms(read);
     uint64_t expected_ms = to_ms - min_u64(read->gain.span_ns / MILLISECOND_NS, to_ms);
     /* As the journal does, it waits only for a clock that has gone back a little. */
     if (*charged_ms > to_ms + 1000 * LONGEST_WAIT_S)

@@ -129,8 +129,22 @@ static void the_energy_of_a_gap_on_an_empty_device_is_unknown_and_not_idle(void 
     assert_near(ENERGY("user-_idle"), 2e6, 1);
 }
 
+static void a_clock_that_is_set_during_a_read_leaves_the_records_in_the_present(void **state) {
+    (void)state;
+    for (int reads = 0; reads < 3; reads++) {
+        struct sample *sample = gpu(0);
+        rig_allocation(sample, "slurm_1", "ann")->since_ms = 1000;
+        if (reads < 2)
+            sample->listed_ms -= 365 * DAY_S * 1000;
+        rig_read();
+    }
+    assert_int_equal(occurrences(rig_journal(), "kind=use"), 1);
+    assert_near(books_sum(rig_journal(), "kind=use * from=1800001000 *", "allocated_ms"), 20e3, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_clock_that_is_set_during_a_read_leaves_the_records_in_the_present),
         RIG_TEST(jobs_that_share_an_idle_part_divide_its_share),
         RIG_TEST(an_idle_part_has_its_share_of_the_allocated_time),
         RIG_TEST(the_energy_of_a_gap_on_an_empty_device_is_unknown_and_not_idle),
