@@ -50,7 +50,7 @@ size_t key_index_add(struct key_index *index, const char *bytes, size_t size) {
     size_t *slot = find_slot(index, bytes, size, hash);
     if (!*slot) {
         *APPEND(index->keys, index->count) =
-            (struct indexed_key){memcpy(allocate(size, 1), bytes, size), size, hash};
+            (struct indexed_key){pool_copy(&index->copies, bytes, size), size, hash};
         *slot = index->count;
     }
     return *slot - 1;
@@ -69,8 +69,7 @@ const char *key_index_keep(struct key_index *index, const char *text) {
 }
 
 void key_index_free(struct key_index *index) {
-    for (size_t i = 0; i < index->count; i++)
-        free(index->keys[i].bytes);
+    pool_free(&index->copies);
     free(index->keys);
     free(index->slots);
 }

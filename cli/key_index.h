@@ -1,7 +1,7 @@
 /* Numbers keys in the order in which they are first met, and keeps a copy of each. */
 #pragma once
 
-#include "cli/common.h"
+#include "cli/pool.h"
 
 struct indexed_key {
     char *bytes;
@@ -15,6 +15,7 @@ struct key_index {
     size_t count;
     size_t *slots; /* a key's number plus 1, or 0 */
     size_t slot_count;
+    struct pool copies;
 };
 
 /* The key's number. That of a new key is the count before the call. */

@@ -7,9 +7,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* A longer line is none of ours. */
-#define CHUNK_SIZE 65536
-
 struct skipped {
     size_t lines, bytes;
 };
@@ -38,9 +35,9 @@ static bool take_line(char *line, char *end, const struct line_reading *reading,
 
 /* False if the visitor ended it. */
 static bool read_lines(gzFile file, const struct line_reading *reading, struct skipped *skipped) {
-    char chunk[CHUNK_SIZE + 1 + LINE_SLACK] = "";
+    char chunk[LINE_SIZE + 1 + LINE_SLACK] = "";
     size_t kept = 0;
-    for (int got; (got = gzread(file, chunk + kept, (unsigned)(CHUNK_SIZE - kept))) > 0;) {
+    for (int got; (got = gzread(file, chunk + kept, (unsigned)(LINE_SIZE - kept))) > 0;) {
         char *line = chunk, *stop = chunk + kept + got;
         char ending = memchr(chunk, '\n', (size_t)(stop - chunk)) ? '\n' : '\r';
         for (char *end; (end = memchr(line, ending, (size_t)(stop - line))); line = end + 1)
@@ -49,8 +46,8 @@ static bool read_lines(gzFile file, const struct line_reading *reading, struct s
         kept = (size_t)(stop - line);
         memmove(chunk, line, kept);
         /* What is left of a line that is too long begins with a byte that no record has. */
-        if (kept == CHUNK_SIZE) {
-            skipped->bytes += CHUNK_SIZE - 1;
+        if (kept == LINE_SIZE) {
+            skipped->bytes += LINE_SIZE - 1;
             *chunk = '?';
             kept = 1;
         }

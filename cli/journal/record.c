@@ -1,26 +1,19 @@
 #include "cli/journal/record.h"
 
-#include <stddef.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* So many decimal digits fit 64 bits. */
-#define SAFE_DIGITS 19
-#define LATEST_TIME (UINT64_C(1) << 36)
+#define LEVEL_LENGTH 19
+#define HOST_LENGTH 255
+#define LATEST_TIME 0x1p36
 
-/* No name that the plugin writes comes near this. */
-#define IDENTITY_TEXT_LIMIT 255
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-#define AS_KEY(name, value, kinds) \
-    {#name "=", sizeof #name, offsetof(struct journal_record, name), VALUE_##value, kinds},
-static const struct key_field {
-    char text[LINE_SLACK];
-    size_t length, offset;
-    enum journal_value value;
-    unsigned kinds;
-} keys[] = {JOURNAL_KEYS(AS_KEY)};
+/* An empty text, past whose end a word can be read. */
+static char no_key[LINE_SLACK];
 
-#define BLANK_TEXT ""
+#define BLANK_TEXT no_key
 #define BLANK_TIME 0
 #define BLANK_NUMBER UNKNOWN
 #define BLANK_LEVEL UNKNOWN
@@ -54,95 +47,91 @@ static char *unquote(char *value, bool keeps_all) {
     return from + 1;
 }
 
-/* Ends the value with a NUL. Gives the next key, or NULL if none follows. */
-static char *cut_value(char *value, bool keeps_all) {
+static char *cut_odd_value(char *value, bool keeps_all) {
     if (*value == '"') {
         char *rest = unquote(value, keeps_all);
-        return rest && *rest == ' ' ? rest + 1 : NULL;
+        return rest && *rest == ' ' ? rest + 1 : no_key;
     }
-    for (;; value++) {
-        if (*value > ' ' && *value <= '~')
-            continue;
-        if (*value == ' ')
-            break;
+    for (; *value != ' '; value++) {
         if (!*value)
-            return NULL;
+            return no_key;
         *value = kept_byte((unsigned char)*value, keeps_all);
     }
     *value = '\0';
     return value + 1;
 }
 
-static uint64_t word_at(const char *text) {
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    return word;
-}
-
-/* Eight bytes at a time, since a call for each key would be a tenth of all the work. */
-static inline bool begins_with(const char *text, const struct key_field *key) {
-    static const char ones[2 * sizeof(uint64_t)] = "\xff\xff\xff\xff\xff\xff\xff\xff";
-    size_t at = 0;
-    for (; key->length - at > sizeof(uint64_t); at += sizeof(uint64_t))
-        if (word_at(text + at) != word_at(key->text + at))
-            return false;
-    uint64_t mask = word_at(ones + sizeof(uint64_t) - (key->length - at));
-    return (word_at(text + at) & mask) == word_at(key->text + at);
-}
-
-/* Looks from `first` on, and then at the keys before it. */
-static const struct key_field *find_key(const char *text, enum journal_kind kind,
-                                        const struct key_field *first) {
-    for (const struct key_field *key = first; key < keys + COUNT_OF(keys); key++)
-        if (*key->text == *text && key->kinds & kind && begins_with(text, key))
-            return key;
-    for (const struct key_field *key = keys; key < first; key++)
-        if (*key->text == *text && key->kinds & kind && begins_with(text, key))
-            return key;
-    return NULL;
-}
-
-static void store_number(void *field, enum journal_value type, uint64_t number) {
-    if (type == VALUE_TIME)
-        *(int64_t *)field = number <= LATEST_TIME ? (int64_t)number : 0;
-    else
-        *(double *)field = (double)number;
+/* Ends the value with a NUL. Gives the next key, or `no_key` if none follows. */
+static inline char *cut_value(char *value, bool keeps_all) {
+    char *end = value;
+    while (*end > '"' && *end <= '~')
+        end++;
+    if (*end != ' ')
+        return cut_odd_value(value, keeps_all);
+    *end = '\0';
+    return end + 1;
 }
 
 /* A number that is none is left out. */
-static void store(struct journal_record *record, const struct key_field *key, const char *value) {
-    void *field = (char *)record + key->offset;
-    uint64_t number;
-    if (key->value == VALUE_TEXT)
-        *(const char **)field = value;
-    else if (text_u64(value, UINT64_MAX, &number))
-        store_number(field, key->value, number);
-    else if (key->value == VALUE_LEVEL && text_made_of(value + (*value == '-'), DIGITS ".") &&
-             strlen(value) <= SAFE_DIGITS)
-        *(double *)field = strtod(value, NULL);
+static char *take_odd_number(char *value, double *number, bool is_level) {
+    uint64_t whole;
+    char *next = cut_value(value, false);
+    if (text_u64(value, UINT64_MAX, &whole))
+        *number = (double)whole;
+    else if (is_level && text_made_of(value + (*value == '-'), DIGITS ".") &&
+             strlen(value) <= LEVEL_LENGTH)
+        *number = strtod(value, NULL);
+    return next;
 }
 
-/* Gives the next key, or NULL if none follows. Most of a journal is plain numbers, which are read
- * in one pass. */
-static char *take_value(struct journal_record *record, const struct key_field *key, char *value) {
-    uint64_t number = 0;
-    char *end = value;
-    if (key->value != VALUE_TEXT)
-        for (uint64_t digit; (digit = (unsigned char)*end - (uint64_t)'0') < 10; end++)
-            number = 10 * number + digit;
-    if (*end == ' ' && end > value && end - value <= SAFE_DIGITS) {
-        store_number((char *)record + key->offset, key->value, number);
-        return end + 1;
+static inline char *take_number(char *value, double *number, bool is_level) {
+    int64_t whole = 0, digits = 0;
+#pragma GCC unroll 16
+    for (; digits < 16; digits++) {
+        unsigned digit = (unsigned char)value[digits] - (unsigned)'0';
+        if (digit > 9)
+            break;
+        whole = 10 * whole + digit;
     }
-    char *next = cut_value(value, is_true_name[key - keys]);
-    if (next)
-        store(record, key, value);
+    if (!digits || value[digits] != ' ')
+        return take_odd_number(value, number, is_level);
+    *number = (double)whole;
+    return value + digits + 1;
+}
+
+static inline char *take_time(char *value, int64_t *time) {
+    double number = 0;
+    char *next = take_number(value, &number, false);
+    *time = number <= LATEST_TIME ? (int64_t)number : 0;
     return next;
+}
+
+static inline char *take_text(char *value, const char **text, enum journal_key key) {
+    /* A second host is that of a record which was appended to a torn one. */
+    if (key == KEY_host && **text)
+        return no_key;
+    *text = value;
+    return cut_value(value, is_true_name[key]);
+}
+
+#define TAKE_TEXT(value, name) take_text(value, &record->name, KEY_##name)
+#define TAKE_TIME(value, name) take_time(value, &record->name)
+#define TAKE_NUMBER(value, name) take_number(value, &record->name, false)
+#define TAKE_LEVEL(value, name) take_number(value, &record->name, true)
+#define TAKE_KEY(name, value, kinds)                                  \
+    if (kind & (kinds) && memcmp(rest, #name "=", sizeof #name) == 0) \
+        rest = TAKE_##value(rest + sizeof #name, name);
+
+/* Takes keys for as long as they come in the order of their table, and gives what follows. With a
+ * test of its own for each key, the processor can guess the way through a line. */
+static char *take_keys(char *rest, enum journal_kind kind, struct journal_record *record) {
+    JOURNAL_KEYS(TAKE_KEY)
+    return rest;
 }
 
 static char *skip_unknown(char *text) {
     text += strcspn(text, "= ");
-    return *text == '=' ? cut_value(text + 1, false) : NULL;
+    return *text == '=' ? cut_value(text + 1, false) : no_key;
 }
 
 static enum parse_result finish(struct journal_record *record) {
@@ -152,7 +141,7 @@ static enum parse_result finish(struct journal_record *record) {
         return PARSE_PASSED_OVER;
     else if (record->from >= record->to)
         return PARSE_DAMAGED;
-    bool has_host = *record->host && strlen(record->host) <= IDENTITY_TEXT_LIMIT;
+    bool has_host = *record->host && strlen(record->host) <= HOST_LENGTH;
     return has_host && record->from ? PARSE_WHOLE : PARSE_DAMAGED;
 }
 
@@ -160,12 +149,14 @@ static enum parse_result finish(struct journal_record *record) {
 static char *take_kind(char *line, enum journal_kind *kind) {
     if (memcmp(line, "kind=", strlen("kind=")) != 0)
         return NULL;
-    line += strlen("kind=");
     for (unsigned i = 0; i < JOURNAL_KINDS; i++) {
         const char *name = journal_kind_names[i];
+        char *at = line + strlen("kind=");
+        for (; *name && *name == *at; name++)
+            at++;
         *kind = 1U << i;
-        if (*line == *name && text_starts(line, name) && line[strlen(name)] == ' ')
-            return line + strlen(name) + 1;
+        if (!*name && *at == ' ')
+            return at + 1;
     }
     return NULL;
 }
@@ -179,33 +170,36 @@ enum parse_result record_parse(char *line, unsigned kinds, struct journal_record
         return PARSE_PASSED_OVER;
     *record = blank;
     record->kind = kind;
-    for (const struct key_field *expected = keys; rest;) {
-        if (memcmp(rest, "end=1", sizeof "end=1") == 0)
-            return finish(record);
-        const struct key_field *key = find_key(rest, kind, expected);
-        /* A second host is that of a record which was appended to a torn one. */
-        if (key == keys && *record->host)
+    while (memcmp(rest, "end=1", sizeof "end=1") != 0) {
+        char *next = take_keys(rest, kind, record);
+        rest = next == rest ? skip_unknown(rest) : next;
+        if (rest == no_key)
             return PARSE_DAMAGED;
-        rest = key ? take_value(record, key, rest + key->length) : skip_unknown(rest);
-        expected = key ? key + 1 : expected;
     }
-    return PARSE_DAMAGED;
+    return finish(record);
 }
 
-/* Gives where the text starts. */
+/* Gives where the text starts. Each is filled up to whole words, in which it is then hashed. */
 static size_t add_text(struct record_identity *identity, const char *text) {
-    size_t start = identity->size, length = *text ? strnlen(text, IDENTITY_TEXT_LIMIT) : 0;
-    if (length)
-        memcpy(identity->bytes + start, text, length);
-    identity->bytes[start + length] = '\0';
-    identity->size += length + 1;
+    size_t start = identity->size, at = 0;
+    for (uint64_t zeros = 0; !zeros; at += sizeof zeros) {
+        uint64_t word;
+        memcpy(&word, text + at, sizeof word);
+        word = le64toh(word);
+        zeros = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+        if (at + sizeof word == IDENTITY_TEXT_SIZE)
+            zeros |= UINT64_C(1) << 63;
+        word = htole64(zeros ? word & (((zeros & -zeros) >> 7) - 1) : word);
+        memcpy(identity->bytes + start + at, &word, sizeof word);
+    }
+    identity->size = start + at;
     return start;
 }
 
 void record_identify(const struct journal_record *record, struct record_identity *identity) {
-    memcpy(identity->bytes, &record->run, sizeof record->run);
-    identity->bytes[sizeof record->run] = (char)record->kind;
-    identity->size = sizeof record->run + 1;
+    uint64_t start = (uint64_t)record->run << 8 | record->kind;
+    memcpy(identity->bytes, &start, sizeof start);
+    identity->size = sizeof start;
     identity->writer = add_text(identity, record->writer);
     identity->device = add_text(identity, record->device);
     identity->part = add_text(identity, record->part);

@@ -19,6 +19,8 @@ struct journal_record {
     JOURNAL_KEYS(AS_FIELD)
 };
 
+/* A longer line is none of ours. */
+#define LINE_SIZE 65536
 /* The parser may read so many bytes past the end of a line. */
 #define LINE_SLACK 24
 
@@ -28,9 +30,12 @@ enum parse_result { PARSE_WHOLE, PARSE_PASSED_OVER, PARSE_DAMAGED };
 /* It changes the line. */
 enum parse_result record_parse(char *line, unsigned kinds, struct journal_record *record);
 
+/* No name that the plugin writes is longer. */
+#define IDENTITY_TEXT_SIZE 256
+
 /* Of two records with the same identity and `from`, only one counts. */
 struct record_identity {
-    char bytes[sizeof(int64_t) + 1 + (size_t)5 * 256];
+    char bytes[2 * sizeof(uint64_t) + (size_t)5 * IDENTITY_TEXT_SIZE];
     size_t size;
     size_t writer, device, part, user, job; /* where these texts start in the bytes */
 };

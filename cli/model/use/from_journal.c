@@ -32,8 +32,8 @@ static struct use_history *history_of(struct host_use *use, const struct journal
 
 /* A job's first records can be from before its allocation was known, and lack these texts. */
 static void learn(struct host_use *use, const char **known, const char *text) {
-    if (*text && strcmp(*known, text) != 0)
-        *known = key_index_keep(&use->texts, text);
+    if (*text && !**known)
+        *known = pool_text(&use->texts, text);
 }
 
 /* Records come nearly in order, so the search starts at the end. */
@@ -56,7 +56,8 @@ static void put_span(struct use_history *history, const struct journal_record *r
 static void take_record(const struct journal_record *record, void *context) {
     struct host_use *use = context;
     struct use_history *history = history_of(use, record);
-    learn(use, &history->account, record->account);
+    if (*record->account && strcmp(history->account, record->account) != 0)
+        history->account = pool_text(&use->texts, record->account);
     learn(use, &history->cluster, record->cluster);
     learn(use, &history->partition, record->partition);
     learn(use, &history->name, record->name);

@@ -192,7 +192,7 @@ static bool read_list(struct host_use *use, const struct folder *folder, const c
         text_list_add(list, sizeof list, name);
     }
     free(names.items);
-    *kept = key_index_keep(&use->texts, list);
+    *kept = pool_text(&use->texts, list);
     return found;
 }
 
@@ -245,7 +245,7 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
                                     .whole = NO_AMOUNTS,
                                     .peak_memory = UNKNOWN};
     size_t name_at = kind ? kind->name_at : offsetof(struct use_history, device);
-    *(const char **)((char *)history + name_at) = key_index_keep(&reading->use->texts, name);
+    *(const char **)((char *)history + name_at) = pool_text(&reading->use->texts, name);
     history->spans = allocate(periods->count, sizeof *history->spans);
     history->span_count = periods->count;
     for (size_t i = 0; i < periods->count; i++)

@@ -13,13 +13,13 @@
 #include <string.h>
 #include <sys/sysinfo.h>
 
-#define BATCH_HOSTS 8
 #define MOST_THREADS 4
 
 /* Until now the others were needed, for they say which times the journal covers. */
 static void keep_wanted(struct host_use *use, const struct use_request *request) {
     size_t kept = 0;
-    for (const struct use_history *it = use->histories; it < use->histories + use->count; it++) {
+    for (size_t i = 0; i < use->count; i++) {
+        const struct use_history *it = &use->histories[i];
         bool is_users = request->user && *it->writer ? strcmp(request->user, it->user) == 0
                                                      : user_matches(request->user, it->user);
         bool named = is_users && pods_match(&use->pods, request->job, it->job);
@@ -29,46 +29,6 @@ static void keep_wanted(struct host_use *use, const struct use_request *request)
             free(it->spans);
     }
     use->count = kept;
-}
-
-/* Reading journals takes most of the time, so the processors share those of a batch of hosts. The
- * helpers begin on the next batch while this one is visited. */
-struct host_batch {
-    const struct tree *tree;
-    const struct use_request *request;
-    struct hosts hosts;
-    atomic_size_t next;
-    struct host_use uses[BATCH_HOSTS];
-    pthread_t helpers[MOST_THREADS];
-    size_t helper_count;
-};
-
-static void *read_journals(void *context) {
-    struct host_batch *batch = context;
-    for (size_t i; (i = atomic_fetch_add(&batch->next, 1)) < batch->hosts.count;)
-        use_read_journal(&batch->uses[i], batch->tree, &batch->hosts.items[i], batch->request);
-    return NULL;
-}
-
-static struct host_batch *begin_batch(const struct tree *tree, const struct use_request *request,
-                                      struct hosts hosts, size_t first) {
-    if (first >= hosts.count)
-        return NULL;
-    struct host_batch *batch = allocate(1, sizeof *batch);
-    batch->tree = tree;
-    batch->request = request;
-    batch->hosts = (struct hosts){hosts.items + first, min_u64(hosts.count - first, BATCH_HOSTS)};
-    size_t threads = min_u64(min_u64(get_nprocs(), MOST_THREADS), batch->hosts.count);
-    while (batch->helper_count + 1 < threads &&
-           pthread_create(&batch->helpers[batch->helper_count], NULL, read_journals, batch) == 0)
-        batch->helper_count++;
-    return batch;
-}
-
-static void finish_batch(struct host_batch *batch) {
-    read_journals(batch);
-    for (size_t i = 0; i < batch->helper_count; i++)
-        pthread_join(batch->helpers[i], NULL);
 }
 
 static void read_folder(struct host_use *use, const struct tree *tree, const char *name,
@@ -95,29 +55,61 @@ static void read_rrd(struct host_use *use, const struct tree *tree, const struct
         read_folder(use, tree, host->old_rrd, earlier(until, renamed), request, doubts);
 }
 
+/* Reading journals takes most of the time, so each processor reads a host's. They then take turns
+ * in the order of the hosts, so that every run gives the same result. */
+struct host_queue {
+    const struct tree *tree;
+    struct hosts hosts;
+    const struct use_request *request;
+    use_visitor *visit;
+    void *context;
+    struct rrd_doubts doubts;
+    atomic_size_t next;
+    size_t turn;
+    pthread_mutex_t visiting;
+    pthread_cond_t turn_passed;
+};
+
+static void visit_host(struct host_queue *queue, struct host_use *use, size_t host) {
+    struct use_request named = *queue->request;
+    use_name_owners(use);
+    if (named.user)
+        named.user = spellings_find(use->spellings, NAME_OF_USER, named.user);
+    read_rrd(use, queue->tree, &queue->hosts.items[host], &named, &queue->doubts);
+    if (named.user || named.job)
+        keep_wanted(use, &named);
+    queue->visit(use, host, queue->context);
+}
+
+static void *read_hosts(void *context) {
+    struct host_queue *queue = context;
+    for (size_t host; (host = atomic_fetch_add(&queue->next, 1)) < queue->hosts.count;) {
+        struct host_use use = {.spellings = queue->tree->spellings};
+        use_read_journal(&use, queue->tree, &queue->hosts.items[host], queue->request);
+        pthread_mutex_lock(&queue->visiting);
+        while (queue->turn != host)
+            pthread_cond_wait(&queue->turn_passed, &queue->visiting);
+        visit_host(queue, &use, host);
+        queue->turn++;
+        pthread_cond_broadcast(&queue->turn_passed);
+        pthread_mutex_unlock(&queue->visiting);
+        host_use_free(&use);
+    }
+    return NULL;
+}
+
 struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
                                const struct use_request *request, use_visitor *visit,
                                void *context) {
-    struct rrd_doubts doubts = {.lag_s = -1};
-    struct host_batch *next = begin_batch(tree, request, hosts, 0);
-    for (size_t first = 0; next; first += BATCH_HOSTS) {
-        struct host_batch *batch = next;
-        finish_batch(batch);
-        next = begin_batch(tree, request, hosts, first + BATCH_HOSTS);
-        for (size_t i = 0; i < batch->hosts.count; i++) {
-            struct host_use *use = &batch->uses[i];
-            struct use_request named = *request;
-            use->spellings = tree->spellings;
-            use_name_owners(use);
-            if (request->user)
-                named.user = spellings_find(tree->spellings, NAME_OF_USER, request->user);
-            read_rrd(use, tree, &batch->hosts.items[i], &named, &doubts);
-            if (use->count)
-                keep_wanted(use, &named);
-            visit(use, first + i, context);
-            host_use_free(use);
-        }
-        free(batch);
-    }
-    return doubts;
+    struct host_queue queue = {tree, hosts, request, visit, context, .doubts.lag_s = -1,
+                               .visiting = PTHREAD_MUTEX_INITIALIZER,
+                               .turn_passed = PTHREAD_COND_INITIALIZER};
+    pthread_t helpers[MOST_THREADS];
+    size_t threads = min_u64(min_u64(get_nprocs(), MOST_THREADS), hosts.count), started = 0;
+    while (started + 1 < threads && !pthread_create(&helpers[started], NULL, read_hosts, &queue))
+        started++;
+    read_hosts(&queue);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+    return queue.doubts;
 }

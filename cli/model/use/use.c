@@ -34,5 +34,5 @@ void host_use_free(struct host_use *use) {
     free(use->covered.items);
     pods_free(&use->pods);
     key_index_free(&use->keys);
-    key_index_free(&use->texts);
+    pool_free(&use->texts);
 }

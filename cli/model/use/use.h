@@ -100,7 +100,8 @@ struct host_use {
     struct use_history *histories;
     size_t count;
     struct periods covered; /* by the journal */
-    struct key_index keys, texts;
+    struct key_index keys;
+    struct pool texts;
     struct pods pods;
     struct spellings *spellings; /* of all hosts */
 };
