@@ -104,10 +104,18 @@ void report_process_limit(unsigned limit);
 /* Says of this read that the library, which looks for devices only once, may see more if it is
  * started afresh. The plugin tries that in a second probe, and changes over if it does. */
 void report_partial(void);
+/* Says that the kernel waits for this probe to close the driver. Under collectd the probe then ends
+ * without an answer, which counts as no failure, and the next read starts another. */
+void report_letting_go(void);
 /* Moves what these were told into the answer. */
 void report_take_notices(struct answer *answer);
 
-/* The worst state reported stands. */
+/* Says whether the device has something that is critical once it has lasted so many seconds. Say
+ * nothing while that is not known. The plugin does the timing; see struct finding. */
+void report_finding(struct sample *device, enum finding_kind kind, bool present, uint32_t after_s,
+                    const char *reason);
+
+/* The worst state reported stands. From a warning on, the reason says what to do. */
 void report_state(struct sample *sample, enum state state, const char *format, ...) PRINTF_LIKE(3);
 void report_fault(struct fault *fault, enum fault_kind kind, const char *format, ...)
     PRINTF_LIKE(3);

@@ -190,7 +190,7 @@ uint32_t smi_list(struct fault *fault) {
                      "\"%s info\" shows none of the %zu chips that it maps. Look in the kernel log",
                      path, map.chips);
     else if (!positions)
-        report_fault(fault, FAULT_ABSENT, "npu-smi lists no NPU. Look in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "npu-smi lists no NPU. Look in the kernel log");
     else if (positions > MAX_DEVICES)
         report_limit("chips", MAX_DEVICES, "the rest are not read");
     return (uint32_t)min_u64(positions, MAX_DEVICES);
@@ -200,7 +200,8 @@ void smi_identify(struct sample *sample) {
     if (sample->position < table.count)
         chip_identify(&chips[sample->position], sample);
     else if (sample->position < table.count + table.damaged)
-        report_state(sample, STATE_LOST, "npu-smi prints a chip that cannot be read: \"%s\"",
+        report_state(sample, STATE_LOST,
+                     "npu-smi prints a chip that cannot be read: \"%s\". Run \"npu-smi info\"",
                      table.first_damage);
     else
         report_state(sample, STATE_LOST, "%s", dead_card);
@@ -231,4 +232,13 @@ void smi_read(struct sample *sample) {
     sample->time_ns = table_ns;
     smi_report(&chips[sample->position], &table.chips[sample->position], replies, sample);
     chip_read_pcie(&chips[sample->position], sample);
+}
+
+struct figure smi_physical_id(uint32_t position) {
+    if (position >= table.count)
+        return (struct figure){0};
+    struct figure printed = table.chips[position].figures[SMI_PHYSICAL_ID];
+    if (figure_known(printed))
+        chips[position].physical_id = printed;
+    return chips[position].physical_id;
 }

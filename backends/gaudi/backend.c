@@ -20,7 +20,9 @@ static const struct {
     {"In reset", STATE_PAUSED, "it is being reset"},
     {"In reset after device release", STATE_PAUSED, "it is being reset after a job"},
     {"In device creation", STATE_PAUSED, "it is starting"},
-    {"Needs reset", STATE_CRITICAL, "the driver says that it needs a reset"},
+    {"Needs reset", STATE_CRITICAL,
+     "the driver says that it needs a reset. End its job, and write 1 to hard_reset in its sysfs "
+     "folder"},
     {"Disabled", STATE_CRITICAL, "the driver has disabled it. Look in the kernel log"},
 };
 
@@ -95,7 +97,9 @@ static void explain_silence(struct gaudi_card *card, int device, struct sample *
     if (sample->state != STATE_OK)
         return;
     if (card->silence == HL_TIMEOUT)
-        report_state(sample, STATE_UNRESPONSIVE, "its firmware does not answer in time");
+        report_state(
+            sample, STATE_UNRESPONSIVE,
+            "its firmware does not answer in time. Look in the kernel log; it may need a reset");
     else {
         report_state(sample, STATE_LOST, "libhlml has lost it. Look in the kernel log");
         card->handle = NULL;
@@ -121,10 +125,13 @@ static void read_card(struct sample *sample) {
     drm_report(sample, sample->key, false);
 }
 
-static void name_node(const struct sample *sample, name_visit *visit) {
+/* The device plugin for Kubernetes goes by the serial number. */
+static void name_card(const struct sample *sample, name_visit *visit) {
     char node[64];
     text_format(node, sizeof node, "/dev/accel/accel%s", sample->label);
     visit(NULL, node);
+    if (*sample->info[INFO_SERIAL])
+        visit(NULL, sample->info[INFO_SERIAL]);
 }
 
 const struct backend gaudi_backend = {
@@ -132,6 +139,6 @@ const struct backend gaudi_backend = {
     .list = list_cards,
     .identify = identify_card,
     .read = read_card,
-    .other_names = name_node,
+    .other_names = name_card,
     .close = hlml_close,
 };

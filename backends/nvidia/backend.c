@@ -3,14 +3,13 @@
 #include "backends/nvidia/cuda.h"
 #include "backends/nvidia/gpu.h"
 #include "backends/nvidia/names.h"
+#include "backends/nvidia/unbind.h"
 #include "backends/shared/cards.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define READS_PER_PLAN 60
-/* The driver samples loads up to this far apart. */
-#define SAMPLE_PERIOD_US 1000000
 
 /* Starting either library wakes the GPUs, so while all of them sleep, sysfs is the only source. */
 static enum { FROM_SYSFS, FROM_CUDA, FROM_NVML } source;
@@ -37,8 +36,11 @@ static void choose_source(struct fault *fault) {
         cuda_close();
         source = FROM_NVML;
         bound_at_start = bound->count;
+        unbind_listen();
     } else if (fault->kind == FAULT_ABSENT && cuda_open(fault))
         source = FROM_CUDA;
+    else if (fault->kind == FAULT_BROKEN && !bound->count && bus_is_given_away())
+        report_fault(fault, FAULT_ABSENT, "every NVIDIA GPU has been given to vfio-pci");
 }
 
 static void open_nvidia(struct fault *fault) {
@@ -60,22 +62,28 @@ static uint32_t list_from_nvml(struct fault *fault) {
         if (gpus[i].listener.set && !bus_suspended(gpus[i].key))
             gpu_drain_events(&gpus[i]);
 
+    uint32_t bound = bus_count();
+    if (unbind_has_begun(bound))
+        report_letting_go();
+    /* NVML keeps to the GPUs that were there when it started. */
+    if (bound > bound_at_start)
+        report_partial();
+
     unsigned count = 0;
     nv_result result = NVML(DeviceGetCount_v2, &count);
-    /* NVML keeps to the GPUs that were there when it started. */
-    if (bus_count() > bound_at_start)
-        report_partial();
     if (result)
         report_fault(fault, FAULT_BROKEN, "NVML cannot list its GPUs: %s", nvml_explain(result));
     else if (count > MAX_DEVICES)
-        report_fault(fault, FAULT_BROKEN, "NVML lists %u GPUs; the limit is %d", count,
-                     MAX_DEVICES);
+        report_fault(fault, FAULT_BROKEN,
+                     "NVML lists %u GPUs; the limit is %d. Try another version of the driver",
+                     count, MAX_DEVICES);
     else if (count == 0)
-        report_fault(fault, FAULT_ABSENT, "NVML lists no GPU. Look for NVRM in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "NVML lists no GPU. Look for NVRM in the kernel log");
     else if (count != gpu_count) {
         make_room(count);
         if (!gpus)
-            report_fault(fault, FAULT_BROKEN, "out of memory");
+            report_fault(fault, FAULT_BROKEN,
+                         "out of memory. Free some, or raise collectd's limit");
     }
     return fault->kind ? 0 : gpu_count;
 }
@@ -87,7 +95,11 @@ static uint32_t list_gpus(struct fault *fault) {
         return 0;
     if (source == FROM_NVML)
         return list_from_nvml(fault);
-    return source == FROM_CUDA ? cuda_list(fault) : bus_list()->count;
+    if (source == FROM_SYSFS)
+        return bus_list()->count;
+    if (unbind_has_begun(bus_count()))
+        report_letting_go();
+    return cuda_list(fault);
 }
 
 /* NVML tells a GPU's address only after attaching it, which wakes it. So this goes by the order of
@@ -113,7 +125,8 @@ static void identify_gpu(struct sample *sample) {
         cuda_identify(sample);
     else if (source == FROM_SYSFS) {
         if (!identify_sleeper(sample))
-            report_state(sample, STATE_LOST, "the kernel driver has let go of it");
+            report_state(sample, STATE_LOST,
+                         "the kernel driver has let go of it. Look for NVRM in the kernel log");
     } else if (gpus[sample->position].handle || !identify_sleeper(sample))
         gpu_identify(&gpus[sample->position], sample);
 }
@@ -125,12 +138,6 @@ static void begin_read(struct nvidia_gpu *gpu, struct sample *sample) {
         gpu->plan = (struct gpu_plan){0};
     gpu->answered = false;
     gpu->failure = NV_SUCCESS;
-
-    uint64_t now_us = clock_ns(CLOCK_REALTIME) / 1000;
-    uint64_t span_us =
-        gpu->read_us ? now_us - min_u64(gpu->read_us, now_us) : settings.interval_ns / 1000;
-    gpu->since_us = now_us - min_u64(now_us, max_u64(span_us, SAMPLE_PERIOD_US));
-    gpu->read_us = now_us;
 }
 
 static bool reads_zero(const struct sample *sample, enum series_id id) {
@@ -156,12 +163,14 @@ static void withdraw_false_readings(struct nvidia_gpu *gpu, struct sample *sampl
 
 static void read_from_nvml(struct nvidia_gpu *gpu, struct sample *sample) {
     static void (*const stages[])(struct nvidia_gpu *, struct sample *) = {
-        gpu_listen,   gpu_read_mig,  gpu_read_fields, gpu_read_links,     gpu_read_health,
-        gpu_read_gpm, gpu_read_load, gpu_read_memory, gpu_read_processes, gpu_read_getters,
+        gpu_listen,      gpu_read_mig,       gpu_read_fields,  gpu_read_links,
+        gpu_read_health, gpu_read_fabric,    gpu_read_gpm,     gpu_read_load,
+        gpu_read_memory, gpu_read_processes, gpu_read_getters,
     };
     begin_read(gpu, sample);
     for (size_t i = 0; i < COUNT_OF(stages) && sample->state != STATE_LOST; i++)
         stages[i](gpu, sample);
+    gpu_judge_sensors(sample);
     withdraw_false_readings(gpu, sample);
 
     /* Many drivers report a dead GPU as an unknown error from every call. */
@@ -191,12 +200,13 @@ static void name_gpu(const struct sample *sample, name_visit *visit) {
 static void close_nvidia(void) {
     cuda_close();
     make_room(0);
+    unbind_stop_listening();
     if (source == FROM_NVML)
         nvml_close();
 }
 
 const struct backend nvidia_backend = {
-    .pci_vendor = 0x10de,
+    .pci_vendor = NVIDIA_VENDOR,
     .open = open_nvidia,
     .list = list_gpus,
     .identify = identify_gpu,
