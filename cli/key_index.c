@@ -6,12 +6,11 @@
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * MIXER;
-    return hash ^ hash >> 32;
+    return (hash << 23 | hash >> 41) + word * MIXER;
 }
 
 /* Eight bytes at a time, since every record of a journal passes through here. */
-static uint64_t hash_of(const char *bytes, size_t size) {
+static uint32_t hash_of(const char *bytes, size_t size) {
     uint64_t hash = size, word;
     for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
         memcpy(&word, bytes, sizeof word);
@@ -19,46 +18,50 @@ static uint64_t hash_of(const char *bytes, size_t size) {
     }
     for (word = 0; size; size--)
         word = word << 8 | (unsigned char)*bytes++;
-    return mix(mix(hash, word), 0);
+    hash = mix(hash, word);
+    return (uint32_t)((hash ^ hash >> 32) * MIXER >> 32);
 }
 
 /* The slot that has this key, or else the free one where it belongs. */
-static size_t *find_slot(const struct key_index *index, const char *bytes, size_t size,
-                         uint64_t hash) {
-    for (uint64_t at = hash;; at++) {
-        size_t *slot = &index->slots[at & (index->slot_count - 1)];
-        if (!*slot)
+static struct key_slot *find_slot(const struct key_index *index, const char *bytes, size_t size,
+                                  uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        struct key_slot *slot = &index->slots[at & (index->slot_count - 1)];
+        if (!slot->number)
             return slot;
-        const struct indexed_key *key = &index->keys[*slot - 1];
-        if (key->hash == hash && key->size == size && memcmp(key->bytes, bytes, size) == 0)
+        const struct indexed_key *key = &index->keys[slot->number - 1];
+        if (slot->hash == hash && key->size == size && memcmp(key->bytes, bytes, size) == 0)
             return slot;
     }
 }
 
 static void grow(struct key_index *index) {
-    free(index->slots);
-    index->slot_count = max_u64(2 * index->slot_count, 64);
-    index->slots = allocate(index->slot_count, sizeof *index->slots);
-    for (size_t i = 0; i < index->count; i++)
-        *find_slot(index, index->keys[i].bytes, index->keys[i].size, index->keys[i].hash) = i + 1;
+    struct key_slot *old = index->slots;
+    size_t old_count = index->slot_count;
+    index->slot_count = max_u64(4 * old_count, 64);
+    index->slots = allocate(index->slot_count, sizeof *old);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].number) /* no key is empty, so this finds a free slot */
+            *find_slot(index, "", 0, old[i].hash) = old[i];
+    free(old);
 }
 
 size_t key_index_add(struct key_index *index, const char *bytes, size_t size) {
     if (2 * index->count >= index->slot_count)
         grow(index);
-    uint64_t hash = hash_of(bytes, size);
-    size_t *slot = find_slot(index, bytes, size, hash);
-    if (!*slot) {
+    uint32_t hash = hash_of(bytes, size);
+    struct key_slot *slot = find_slot(index, bytes, size, hash);
+    if (!slot->number) {
         *APPEND(index->keys, index->count) =
-            (struct indexed_key){pool_copy(&index->copies, bytes, size), size, hash};
-        *slot = index->count;
+            (struct indexed_key){pool_copy(&index->copies, bytes, size), size};
+        *slot = (struct key_slot){hash, (uint32_t)index->count};
     }
-    return *slot - 1;
+    return slot->number - 1;
 }
 
 size_t key_index_find(const struct key_index *index, const char *bytes, size_t size) {
-    size_t slot = *find_slot(index, bytes, size, hash_of(bytes, size));
-    return slot ? slot - 1 : index->count;
+    size_t number = find_slot(index, bytes, size, hash_of(bytes, size))->number;
+    return number ? number - 1 : index->count;
 }
 
 const char *key_index_keep(struct key_index *index, const char *text) {

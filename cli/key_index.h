@@ -6,14 +6,18 @@
 struct indexed_key {
     char *bytes;
     size_t size;
-    uint64_t hash;
+};
+
+struct key_slot {
+    uint32_t hash;
+    uint32_t number; /* of its key, plus 1; or 0 */
 };
 
 /* Zeroed, it is empty. */
 struct key_index {
     struct indexed_key *keys;
     size_t count;
-    size_t *slots; /* a key's number plus 1, or 0 */
+    struct key_slot *slots;
     size_t slot_count;
     struct pool copies;
 };

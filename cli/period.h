@@ -9,6 +9,9 @@ struct period {
     int64_t from, to;
 };
 
+/* What period_around starts from. */
+#define NO_PERIOD ((struct period){FAR_FUTURE, 0})
+
 static inline int64_t period_length(struct period period) {
     return later(period.to - period.from, 0);
 }

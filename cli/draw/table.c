@@ -55,6 +55,19 @@ static struct label title_of(const struct table *table, size_t column) {
     return label("%s%s", title, table->sorted_by && !strcmp(title, table->sorted_by) ? "▼" : "");
 }
 
+static int widest_field(const struct table *table, struct look look, size_t column) {
+    int width = table->widest[column];
+    for (size_t i = column; i < table->field_count; i += table->column_count)
+        width = max_int(width, text_columns(look, table->fields[i].text));
+    return width;
+}
+
+void table_measure(struct table *table, struct look look) {
+    for (size_t c = 0; c < table->column_count; c++)
+        table->widest[c] = widest_field(table, look, c);
+    table_free(table);
+}
+
 /* Gives the whole width. A column that is empty in every row takes none. */
 static int measure(const struct table *table, struct look look, int limit,
                    int widths[MAX_COLUMNS]) {
@@ -63,9 +76,8 @@ static int measure(const struct table *table, struct look look, int limit,
         widths[c] = 0;
         if (!table->columns[c].title)
             continue;
-        for (size_t i = c; i < table->field_count; i += table->column_count)
-            widths[c] = max_int(widths[c], text_columns(look, table->fields[i].text));
-        if (widths[c] || !table->field_count)
+        widths[c] = widest_field(table, look, c);
+        if (widths[c] || (!table->field_count && !table->widest[0]))
             widths[c] = max_int(widths[c], text_columns(look, title_of(table, c).text));
         total += widths[c] ? widths[c] + GAP : 0;
     }
@@ -110,14 +122,21 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
     return x;
 }
 
-void table_print(const struct table *table, struct look look, int width) {
-    int widths[MAX_COLUMNS];
+static void print_lines(const struct table *table, struct look look, int width, bool heading) {
+    int widths[MAX_COLUMNS], rows = (int)table_rows(table);
     int needed = max_int(1, measure(table, look, INT32_MAX, widths));
-    struct grid grid =
-        grid_new(width ? min_int(width, needed) : needed, (int)table_rows(table) + 1, look);
-    table_draw(table, &grid, (struct box){0, 0, grid.width, grid.height}, 0);
+    struct grid grid = grid_new(width ? min_int(width, needed) : needed, rows + heading, look);
+    table_draw(table, &grid, (struct box){0, heading - 1, grid.width, rows + 1}, 0);
     grid_print(&grid, stdout);
     grid_free(&grid);
+}
+
+void table_print(const struct table *table, struct look look, int width) {
+    print_lines(table, look, width, true);
+}
+
+void table_print_rows(const struct table *table, struct look look, int width) {
+    print_lines(table, look, width, false);
 }
 
 void json_name(struct json *json, const char *key, const char *name) {

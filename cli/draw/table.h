@@ -24,8 +24,9 @@ struct table {
     size_t column_count;
     struct table_field *fields;
     size_t field_count;
-    const char *sorted_by; /* the title to mark */
-    bool undrawn;          /* it is only for CSV or JSON, so its numbers need no text */
+    const char *sorted_by;   /* the title to mark */
+    int widest[MAX_COLUMNS]; /* of the rows that table_measure has dropped */
+    bool undrawn;            /* it is only for CSV or JSON, so its numbers need no text */
 };
 
 #define TABLE_OF(array) ((struct table){.columns = (array), .column_count = COUNT_OF(array)})
@@ -47,7 +48,10 @@ int table_draw(const struct table *table, struct grid *grid, struct box box, siz
 void table_print(const struct table *table, struct look look, int width);
 void table_csv(const struct table *table);
 void table_json(const struct table *table, struct json *json, const char *key);
-/* More rows after those that are printed, so that a long table need not be held whole. */
+/* A long table need not be held whole. These print more rows after those that are printed. To be
+ * drawn, all its rows must first go through table_measure, which drops them. */
+void table_measure(struct table *table, struct look look);
+void table_print_rows(const struct table *table, struct look look, int width);
 void table_csv_rows(const struct table *table);
 void table_json_rows(const struct table *table, struct json *json);
 

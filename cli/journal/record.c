@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define LEVEL_LENGTH 19
-#define HOST_LENGTH 255
+#define HOST_SIZE 256
 #define LATEST_TIME 0x1p36
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
@@ -17,8 +17,7 @@ static char no_key[LINE_SLACK];
 #define BLANK_TIME 0
 #define BLANK_NUMBER UNKNOWN
 #define BLANK_LEVEL UNKNOWN
-#define AS_BLANK(name, value, ...) .name = BLANK_##value,
-static const struct journal_record blank = {JOURNAL_KEYS(AS_BLANK)};
+#define SET_BLANK(name, value, ...) record->name = BLANK_##value;
 
 static const bool is_true_name[JOURNAL_KEY_COUNT] = {
     [KEY_user] = true,      [KEY_job] = true,  [KEY_account] = true, [KEY_cluster] = true,
@@ -84,7 +83,8 @@ static char *take_odd_number(char *value, double *number, bool is_level) {
     return next;
 }
 
-static inline char *take_number(char *value, double *number, bool is_level) {
+static inline __attribute__((always_inline)) char *take_number(char *value, double *number,
+                                                               bool is_level) {
     int64_t whole = 0, digits = 0;
 #pragma GCC unroll 16
     for (; digits < 16; digits++) {
@@ -111,7 +111,8 @@ static inline char *take_text(char *value, const char **text, enum journal_key k
     if (key == KEY_host && **text)
         return no_key;
     *text = value;
-    return cut_value(value, is_true_name[key]);
+    char *next = cut_value(value, is_true_name[key]);
+    return key == KEY_host && next != no_key && next - value > HOST_SIZE ? no_key : next;
 }
 
 #define TAKE_TEXT(value, name) take_text(value, &record->name, KEY_##name)
@@ -141,8 +142,7 @@ static enum parse_result finish(struct journal_record *record) {
         return PARSE_PASSED_OVER;
     else if (record->from >= record->to)
         return PARSE_DAMAGED;
-    bool has_host = *record->host && strlen(record->host) <= HOST_LENGTH;
-    return has_host && record->from ? PARSE_WHOLE : PARSE_DAMAGED;
+    return *record->host && record->from ? PARSE_WHOLE : PARSE_DAMAGED;
 }
 
 /* Gives what follows the kind, or NULL if that is not known. */
@@ -168,7 +168,8 @@ enum parse_result record_parse(char *line, unsigned kinds, struct journal_record
         return PARSE_DAMAGED;
     if (!(kinds & kind))
         return PARSE_PASSED_OVER;
-    *record = blank;
+    JOURNAL_KEYS(SET_BLANK)
+    record->open = false;
     record->kind = kind;
     while (memcmp(rest, "end=1", sizeof "end=1") != 0) {
         char *next = take_keys(rest, kind, record);

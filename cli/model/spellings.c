@@ -10,11 +10,19 @@ struct spelling {
     bool asked;
 };
 
+struct spelling_key {
+    char text[1 + NAME_SIZE];
+};
+
+static struct spelling_key key_of(enum name_kind kind, const char *safe) {
+    struct spelling_key key = {{(char)('0' + kind)}};
+    text_copy(key.text + 1, NAME_SIZE, safe);
+    return key;
+}
+
 static struct spelling *spelling_of(struct spellings *all, enum name_kind kind, const char *safe) {
-    char key[1 + NAME_SIZE] = {(char)('0' + kind)};
-    size_t count = all->keys.count;
-    text_copy(key + 1, NAME_SIZE, safe);
-    size_t number = key_index_add(&all->keys, key, strlen(key));
+    struct spelling_key key = key_of(kind, safe);
+    size_t count = all->keys.count, number = key_index_add(&all->keys, key.text, strlen(key.text));
     return number < count ? &all->items[number] : APPEND(all->items, count);
 }
 
@@ -44,7 +52,9 @@ void spellings_learn(struct spellings *all, enum name_kind kind, const char *nam
     struct spelling *it = spelling_of(all, kind, safe);
     if (it->rival || (it->name && strcmp(it->name, name) == 0))
         return;
-    all->outdated |= it->asked && strcmp(it->name ? it->name : name, safe) != 0;
+    bool changes = it->asked && strcmp(it->name ? it->name : name, safe) != 0;
+    all->came_late |= changes;
+    all->outdated |= changes && (it->name || name_is_reserved(safe));
     *(it->name ? &it->rival : &it->name) = key_index_keep(&all->names, name);
     warn_of_rivals(it, safe);
 }
@@ -58,6 +68,15 @@ const char *spellings_find(struct spellings *all, enum name_kind kind, const cha
         warn_of_rivals(it, safe);
     }
     return it->name && !it->rival ? it->name : safe;
+}
+
+const char *spellings_settle(const struct spellings *all, enum name_kind kind, const char *name) {
+    if (!all->came_late || name_is_reserved(name))
+        return name;
+    struct spelling_key key = key_of(kind, name);
+    size_t number = key_index_find(&all->keys, key.text, strlen(key.text));
+    const struct spelling *it = &all->items[number];
+    return number < all->keys.count && it->asked && it->name && !it->rival ? it->name : name;
 }
 
 void spellings_free(struct spellings *all) {

@@ -233,7 +233,7 @@ static void list_hosts(struct tree *tree, struct name_list *names) {
 }
 
 void tree_list_hosts(struct tree *tree) {
-    tree->spellings->outdated = false;
+    tree->spellings->came_late = tree->spellings->outdated = false;
     list_hosts(tree, &(struct name_list){0});
 }
 

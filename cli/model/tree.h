@@ -30,7 +30,7 @@ struct tree {
 bool tree_open(struct tree *tree, struct tree_request request);
 void tree_close(struct tree *tree);
 
-/* Whether records were met in another host's folder, or a true name after its safe spelling was
- * billed. What was read is then wrong, and must be read again after tree_list_hosts. */
+/* Whether records were met in another host's folder, or a safe spelling was billed under the
+ * wrong name. What was read is then wrong, and must be read again after tree_list_hosts. */
 bool tree_is_outdated(const struct tree *tree);
 void tree_list_hosts(struct tree *tree);

@@ -68,7 +68,9 @@ struct file_value file_value(const struct folder *folder, const char *prefix, co
     if (!folder_rrd(folder, prefix, series, &rrd))
         return (struct file_value){.value = UNKNOWN};
     struct file_value seen = {true, rrd.last, rrd.updated, rrd.step_s, rrd_patience_s(&rrd)};
-    int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s;
+    int64_t newest_row = rrd.updated - rrd.updated % rrd.step_s, age_s = time(NULL) - rrd.updated;
+    if (age_s >= 0 && age_s <= seen.patience_s + USUAL_CACHE_S)
+        seen.patience_s += USUAL_CACHE_S;
     if (until && until < rrd.updated) {
         int64_t row = until < newest_row ? until : newest_row;
         seen.time = until;

@@ -9,6 +9,9 @@
 
 /* How far apart a write cache may leave the files of one host. */
 #define CACHE_SPREAD_S 300
+/* How long CacheTimeout 120 with RandomTimeout 30 holds values back. No file says whether there is
+ * a cache, so one that is only this late is current. */
+#define USUAL_CACHE_S 150
 
 /* Opens `prefix` + `series` + ".rrd". Warns of a bad file. */
 bool folder_rrd(const struct folder *folder, const char *prefix, const char *series,
@@ -26,7 +29,7 @@ struct file_value {
     bool found;
     double value; /* a total's rate */
     int64_t time, step_s;
-    int64_t patience_s; /* how old a healthy value can be */
+    int64_t patience_s; /* how old a healthy value can be, also by a cache */
 };
 
 /* `until` is 0 for now. `discrete`: a mean of two values would be meaningless, as for a state. */

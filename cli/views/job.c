@@ -233,8 +233,13 @@ static void warn_of_rrd(const struct whole_jobs *jobs) {
 
 int view_job(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
     flush_first(tree, arguments, hosts, label(PLUGIN_JOB "-*%s/*", arguments->job).text);
-    struct period window = {later(arguments->since, 1), arguments->to};
-    struct whole_jobs jobs = jobs_load(tree, hosts, window, arguments->user, arguments->job);
+    struct period window = {arguments->since, arguments->to};
+    struct whole_jobs jobs =
+        window.from ? jobs_load(tree, hosts, window, arguments->user, arguments->job)
+                    : jobs_find(tree, hosts, window.to, arguments->user, arguments->job);
+    if (!window.from && jobs.window.from > 1)
+        warn_once("looked back to %s; --since gives any earlier runs of this job",
+                  label_time(jobs.window.from, "%F %R").text);
     int status = jobs.count ? EXIT_SUCCESS : EXIT_NO_DATA;
     warn_of_rrd(&jobs);
     if (jobs.count)

@@ -121,16 +121,18 @@ static void write_device(const struct node *node, int device, long long hour) {
     begin_with_card(node, "device", hour, hour + HOUR_S, device);
     put(node, " seen_ms=3600000 allocated_ms=3240000 held_ms=3240000 busy_ms=2592000");
     if (!node->is_old)
-        put(node, " state=%d unfit_ms=%d throttled_ms=%d peak_temperature=%d ecc_corrected=%d "
-                  "ecc_uncorrected=%d",
+        put(node,
+            " state=%d unfit_ms=%d throttled_ms=%d peak_temperature=%d ecc_corrected=%d "
+            "ecc_uncorrected=%d",
             4 * fails, 3600000 * fails, 600000 * is_hot, is_hot ? 88 : 64, is_bad, fails);
     put(node, " end=1\n");
 }
 
 static void write_card(const struct node *node, int device, long long time) {
     begin_with_card(node, "card", time, 0, device);
-    put(node, " model=\"NVIDIA %s\" serial=1654223%06d bus=\"0000:%02x:00.0\" "
-              "firmware=\"96.00.74.00.01\" driver=\"570.86.15\" end=1\n",
+    put(node,
+        " model=\"NVIDIA %s\" serial=1654223%06d bus=\"0000:%02x:00.0\" "
+        "firmware=\"96.00.74.00.01\" driver=\"570.86.15\" end=1\n",
         node->number % 4 == 3 ? "A100-SXM4-80GB" : "H100 80GB HBM3", card_of(node, device),
         0x1b + 0x20 * device);
 }

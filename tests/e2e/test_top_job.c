@@ -37,18 +37,18 @@ static void job_shows_each_run_on_all_its_hosts(void **state) {
     make_job();
     assert_string_equal(
         top_query(
-            "job 1",
+            "job 1 --month 2023-11",
             "[.jobs[] | [.name, .user, .account, .from, .to, .kwh, .allocated_hours, .held_hours, "
             ".busy_hours, .efficiency, .peak_memory, .running, [.devices[] | .host, "
             ".efficiency]]]"),
         "[[\"slurm_1\",\"ann\",\"bio\",1698840000,1698847200,2,4,4,2,0.5,2147483648,false,[\"n1\","
         "0.75,\"n2\",0.25]],"
         "[\"slurm_1\",\"ann\",null,1699099200,1699102800,0.1,1,0,0,0,null,false,[\"n1\",0]]]");
-    char *text = top("job slurm_1 --width 80");
+    char *text = top("job slurm_1 --month 2023-11 --width 80");
     assert_contains(text, "slurm_1  2023-11-01 12:00:00 to 14:00:00\nran for 2h, user ann, account "
                           "bio, partition gpu, name my run\n");
     assert_contains(text, "n2     nvidia0  1.000     2.00    2.00    0.50    25%   1.0 GiB");
-    assert_int_equal(occurrences(top("job 1 --csv"), "\nslurm_1,ann,"), 3);
+    assert_int_equal(occurrences(top("job 1 --month 2023-11 --csv"), "\nslurm_1,ann,"), 3);
     assert_string_equal(top_query("job 1 --since 2023-11-03", ".jobs | length"), "1");
     top("job 11");
     assert_int_equal(run_status, 1);
@@ -66,8 +66,10 @@ static void job_has_the_events_that_it_caused_or_met(void **state) {
     event(NOON + 200, "device=nvidia1 code=2");
     event(NOON + 2 * HOUR + 5, "device=nvidia0 code=79 text=\"fell off the bus\"");
     event(NOON + 2 * HOUR + 20, "device=nvidia0 code=3 job=slurm_2");
-    assert_string_equal(top_query("job 1", "[.jobs[] | [.events[].code]]"), "[[13,79],[]]");
-    assert_contains(top("job 1"), "Nov 01 14:00:05  n1    nvidia0  xid 79  fell off the bus");
+    assert_string_equal(top_query("job 1 --month 2023-11", "[.jobs[] | [.events[].code]]"),
+                        "[[13,79],[]]");
+    assert_contains(top("job 1 --month 2023-11"),
+                    "Nov 01 14:00:05  n1    nvidia0  xid 79  fell off the bus");
 }
 
 static void series(const char *name, double value) {

@@ -76,9 +76,10 @@ static double energy_in_window(const struct tree *tree) {
     double sum = 0;
     for (size_t i = 0; i < jobs.count; i++) {
         const struct job_figures *it = &jobs.items[i].figures;
-        CHECK(!(it->window.of[USED_ENERGY] > it->whole.of[USED_ENERGY] * (1 + 1e-9)));
+        double in_window = jobs.items[i].window.of[USED_ENERGY];
+        CHECK(!(in_window > it->whole.of[USED_ENERGY] * (1 + 1e-9)));
         CHECK(jobs.items[i].host_count == 1 && overlap_s(it->time, window));
-        sum = add_known(sum, it->window.of[USED_ENERGY]);
+        sum = add_known(sum, in_window);
     }
     jobs_free(&jobs);
     return sum;

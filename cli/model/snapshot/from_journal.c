@@ -18,14 +18,25 @@ struct now_log {
     size_t count;
 };
 
-static void take_level(struct accelerator *device, enum series_id id, double value) {
-    device->values[id] = value;
-    device->has[id] = device->listed[id] = !isnan(value);
+/* Version 0.1.0 had neither a writer nor levels. RRD files keep an Xid for longer than an hour. */
+static void take_level(struct accelerator *device, const struct journal_record *record,
+                       enum series_id id, double value) {
+    if (id == SERIES_TEMP_CORE && !device->has[id] && device->has[SERIES_TEMP_HOTSPOT])
+        id = SERIES_TEMP_HOTSPOT;
+    if (!isnan(value) || (*record->writer && id != SERIES_XID_LAST))
+        device->values[id] = value;
+    if (!isnan(value))
+        device->has[id] = device->listed[id] = true;
 }
 
 static void take_levels(struct accelerator *device, const struct journal_record *record) {
-#define TAKE_LEVEL(name, series) take_level(device, series, record->name);
+#define TAKE_LEVEL(name, series) take_level(device, record, series, record->name);
     JOURNAL_LEVELS(TAKE_LEVEL)
+    double percent = record->memory / record->memory_total * 100;
+    if (device->has[SERIES_MEMORY_PERCENT] && isfinite(percent))
+        device->values[SERIES_MEMORY_PERCENT] = percent;
+    if (*record->writer)
+        memset(device->flags, 0, sizeof device->flags);
     char flags[256];
     text_copy(flags, sizeof flags, record->flags);
     for (char *rest = flags; *rest;) {
@@ -44,7 +55,8 @@ static bool is_nearer(const struct snapshot *host, const struct journal_record *
 static void take_state(struct now_log *log, const struct journal_record *record) {
     struct snapshot *host = log->host;
     double interval = record->interval > 0 ? record->interval : USUAL_INTERVAL_S;
-    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S)), patience_s = 3 * step_s + 2;
+    int64_t step_s = (int64_t)ceil(fmin(interval, LONGEST_INTERVAL_S)),
+            patience_s = patience_for(step_s);
     bool fresh = llabs(host->time - record->time) <= patience_s;
     if (*record->backend) {
         struct backend_state *backend = snapshot_add_backend(host, record->backend);
@@ -58,11 +70,17 @@ static void take_state(struct now_log *log, const struct journal_record *record)
     }
     struct accelerator *device = snapshot_add_device(host, record->device);
     log->fresh |= fresh;
-    if (!device->step_s || (fresh && device->age_s < 0)) {
+    bool stopped =
+        state_of(record->state) != device->state && !state_answers(state_of(record->state));
+    if (!device->step_s || (fresh && (device->stale || stopped))) {
         accelerator_forget_values(device);
         device->step_s = step_s;
         accelerator_set_time(device, record->time, host->time, patience_s);
         take_levels(device, record);
+    } else if (fresh) {
+        take_levels(device, record);
+    } else if (llabs(record->time - device->updated) <= step_s) { /* so no cache is to blame */
+        accelerator_set_time(device, device->updated, host->time, patience_s);
     }
     if (fresh || is_nearer(host, record, device->updated)) {
         device->state = state_of(record->state);

@@ -12,7 +12,8 @@ static void load_process(struct snapshot *host, const struct folder *folder, con
     if (!(round(number.value) > 0) ||
         number.time < device->updated - number.patience_s - CACHE_SPREAD_S)
         return;
-    process.lags = isnan(value_if_current(number, device));
+    process.lags = isnan(value_if_current(number, device)) ||
+                   number.time < device->updated - patience_for(number.step_s);
     for (enum process_series_id id = 0; id < PROCESS_SERIES_COUNT; id++) {
         struct file_value seen =
             file_value(folder, process_series[id].name, command, until_of(host), id == PROCESS_PID);

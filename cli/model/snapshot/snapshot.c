@@ -92,8 +92,7 @@ double accelerator_free(const struct accelerator *device) {
 }
 
 double value_if_current(struct file_value seen, const struct accelerator *device) {
-    bool answers = device->state == STATE_OK || device->state == STATE_WARNING ||
-                   device->state == STATE_CRITICAL;
+    bool answers = state_answers(device->state);
     int64_t allowed_s = seen.patience_s + (device->stale && answers ? CACHE_SPREAD_S : 0);
     if (!answers && device->state != STATE_UNKNOWN)
         allowed_s = seen.step_s / 2;

@@ -80,6 +80,11 @@ double accelerator_temperature(const struct accelerator *device);
 double accelerator_memory_percent(const struct accelerator *device);
 /* Whether a job could start on it now: 1, 0, or unknown where its processes are not counted. */
 double accelerator_free(const struct accelerator *device);
+/* How old what is written at that interval can be, without a cache. */
+static inline int64_t patience_for(int64_t step_s) {
+    return 3 * step_s + 2;
+}
+
 /* The file's value, unless its series stopped while the device's state went on. */
 double value_if_current(struct file_value seen, const struct accelerator *device);
 /* The device that `name` is, or is a part of; NULL if there is none. */
@@ -98,6 +103,10 @@ void accelerator_set_time(struct accelerator *device, int64_t updated, int64_t n
 /* The moment that RRD files are asked for: 0 for now. */
 static inline int64_t until_of(const struct snapshot *host) {
     return host->past ? host->time : 0;
+}
+
+static inline bool state_answers(enum state state) {
+    return state == STATE_OK || state == STATE_WARNING || state == STATE_CRITICAL;
 }
 
 /* Larger is worse. */

@@ -7,7 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct use_history *history_of(struct host_use *use, const struct journal_record *record) {
+#define FIRST_SPANS 4
+
+struct journal_reading {
+    struct host_use *use;
+    const struct use_request *request;
+    struct journal_days files;
+    bool needs_devices; /* all of their records */
+};
+
+static struct use_history *history_of(struct journal_reading *reading,
+                                      const struct journal_record *record) {
+    struct host_use *use = reading->use;
     struct record_identity identity;
     record_identify(record, &identity);
     size_t number = key_index_add(&use->keys, identity.bytes, identity.size);
@@ -26,19 +37,31 @@ static struct use_history *history_of(struct host_use *use, const struct journal
                                     .cluster = "",
                                     .partition = "",
                                     .name = "",
-                                    .run = record->run};
+                                    .run = record->run,
+                                    .peak_memory = UNKNOWN};
+    /* They tell whether two writers clash. */
+    reading->needs_devices |= strcmp(history->writer, use->histories->writer) != 0;
     return history;
 }
 
 /* A job's first records can be from before its allocation was known, and lack these texts. */
 static void learn(struct host_use *use, const char **known, const char *text) {
     if (*text && !**known)
-        *known = pool_text(&use->texts, text);
+        *known = pool_text(&use->pool, text);
+}
+
+/* The room doubles, from what most jobs need. */
+static void make_room(struct pool *pool, struct use_history *history) {
+    size_t count = history->span_count, size = sizeof *history->spans;
+    if (!count)
+        history->spans = pool_take(pool, FIRST_SPANS * size);
+    else if (count >= FIRST_SPANS && !(count & (count - 1)))
+        history->spans = memcpy(pool_take(pool, 2 * count * size), history->spans, count * size);
 }
 
 /* Records come nearly in order, so the search starts at the end. */
-static void put_span(struct use_history *history, const struct journal_record *record,
-                     const struct use_span *span) {
+static void put_span(struct pool *pool, struct use_history *history,
+                     const struct journal_record *record, const struct use_span *span) {
     size_t at = history->span_count;
     while (at && history->spans[at - 1].time.from > span->time.from)
         at--;
@@ -47,22 +70,33 @@ static void put_span(struct use_history *history, const struct journal_record *r
             history->spans[at - 1] = *span;
         return;
     }
-    history->spans = array_extend(history->spans, history->span_count, sizeof *span);
-    memmove(history->spans + at + 1, history->spans + at,
-            (history->span_count++ - at) * sizeof *span);
+    make_room(pool, history);
+    for (size_t i = history->span_count++; i > at; i--)
+        history->spans[i] = history->spans[i - 1];
     history->spans[at] = *span;
 }
 
+static void cover(struct periods *covered, struct period period) {
+    struct period *last = covered->count ? &covered->items[covered->count - 1] : NULL;
+    if (last && period.to >= last->from && period.from <= last->to)
+        *last = period_around(*last, period);
+    else
+        *APPEND(covered->items, covered->count) = period;
+}
+
 static void take_record(const struct journal_record *record, void *context) {
-    struct host_use *use = context;
-    struct use_history *history = history_of(use, record);
+    struct journal_reading *reading = context;
+    struct host_use *use = reading->use;
+    struct use_history *history = history_of(reading, record);
     if (*record->account && strcmp(history->account, record->account) != 0)
-        history->account = pool_text(&use->texts, record->account);
+        history->account = pool_text(&use->pool, record->account);
     learn(use, &history->cluster, record->cluster);
     learn(use, &history->partition, record->partition);
     learn(use, &history->name, record->name);
     if (!isnan(record->uid))
         history->uid = record->uid;
+    if (record->peak_memory > history->peak_memory || isnan(history->peak_memory))
+        history->peak_memory = record->peak_memory;
     struct use_span span = {{record->from, record->to},
                             {{[USED_ENERGY] = record->energy_mj,
                               [USED_HELD] = record->held_ms,
@@ -70,11 +104,11 @@ static void take_record(const struct journal_record *record, void *context) {
                               [USED_ALLOCATED] = record->allocated_ms,
                               [USED_SEEN] = record->seen_ms,
                               [USED_UNMEASURED] = 0}},
-                            record->peak_memory,
                             *record->account ? history->account : "",
                             record->open};
     amounts_note_unmeasured(&span.amounts, history->of_device);
-    put_span(history, record, &span);
+    put_span(&use->pool, history, record, &span);
+    cover(&use->covered, span.time);
 }
 
 /* Where its records from the days' files end; 0 if it has none. */
@@ -118,63 +152,75 @@ static int64_t first_start(const struct host_use *use, struct period window) {
     return start;
 }
 
-static void cover(struct periods *covered, struct period period) {
-    struct period *last = covered->count ? &covered->items[covered->count - 1] : NULL;
-    if (last && period.from >= last->from && period.from <= last->to)
-        *last = period_around(*last, period);
-    else if (period_length(period))
-        *APPEND(covered->items, covered->count) = period;
-}
-
-static void sum_up(struct host_use *use, struct use_history *history, struct period window) {
+static void sum_up(struct use_history *history, const struct use_request *request) {
+    struct period window = request_window(request);
     history->time = (struct period){start_of(history), 0};
     history->whole = NO_AMOUNTS;
-    history->peak_memory = UNKNOWN;
     for (const struct use_span *it = history->spans; it < history->spans + history->span_count;
          it++) {
         history->time = period_around(history->time, it->time);
-        amounts_add(&history->whole, &it->amounts, 1);
-        history->peak_memory = fmax(history->peak_memory, it->peak_memory);
         history->in_window |= overlap_s(it->time, window) > 0;
-        cover(&use->covered, it->time);
+        if (request->whole_jobs)
+            amounts_add(&history->whole, &it->amounts, 1);
     }
 }
 
-static void read_days(const struct host_use *use, const struct journal_days *files,
-                      const struct use_request *request, struct journal_query query,
-                      int64_t margin_s) {
+/* To most bills, `device` records only add the time that is covered. So they are passed over, which
+ * saves a quarter, on a day that the `use` records cover. */
+static void read_day(struct journal_reading *reading, size_t day) {
+    struct periods *covered = &reading->use->covered;
+    struct period time = {reading->files.days[day], reading->files.days[day] + DAY_S};
+    unsigned kinds = JOURNAL_USE | (reading->needs_devices ? JOURNAL_DEVICE : 0);
+    journal_read_day(&reading->files, day, (struct journal_query){kinds, take_record, reading});
+    periods_join(covered);
+    bool is_short = reading->needs_devices || periods_overlap_s(covered, time) < DAY_S;
+    if (is_short && !(kinds & JOURNAL_DEVICE))
+        journal_read_day(&reading->files, day,
+                         (struct journal_query){JOURNAL_DEVICE, take_record, reading});
+}
+
+static void read_days(struct journal_reading *reading, int64_t margin_s) {
+    const struct journal_days *files = &reading->files;
+    const struct use_request *request = reading->request;
     struct period window = request_window(request);
     size_t first = journal_first_day(files, window.from - margin_s), next = first;
     while (next < files->day_count &&
-           (files->days[next] < window.to + margin_s || needs_later_days(use, request)))
-        journal_read_day(files, next++, query);
+           (files->days[next] < window.to + margin_s || needs_later_days(reading->use, request)))
+        read_day(reading, next++);
     while (request->whole_jobs) {
-        size_t older = journal_first_day(files, first_start(use, window));
+        size_t older = journal_first_day(files, first_start(reading->use, window));
         if (older >= first)
             break;
         for (size_t day = older; day < first; day++)
-            journal_read_day(files, day, query);
+            read_day(reading, day);
         first = older;
     }
 }
 
 void use_read_journal(struct host_use *use, const struct tree *tree, const struct host *host,
                       const struct use_request *request) {
-    struct journal_query query = {JOURNAL_USE | JOURNAL_DEVICE, take_record, use};
-    struct journal_days files = journal_days_open(tree->journal, host, query);
+    struct journal_reading reading = {
+        use, request, .needs_devices = request->folders & FOLDERS_DEVICES || request->job};
+    struct journal_days *files = &reading.files;
+    *files = journal_days_open(
+        tree->journal, host,
+        (struct journal_query){JOURNAL_USE | JOURNAL_DEVICE, take_record, &reading});
+    use->days = NO_PERIOD;
+    if (files->day_count)
+        use->days = (struct period){files->days[0], files->days[files->day_count - 1] + DAY_S};
     char safe_job[NAME_SIZE];
     name_field(safe_job, "", request->job ? request->job : "");
     if (request->job && strcmp(safe_job, request->job) == 0)
-        files.needle = safe_job;
+        files->needle = safe_job;
     else if (request->job && strchr(request->job, '/'))
-        files.needle = POD_PREFIX;
+        files->needle = POD_PREFIX;
     /* An RRD row can be a day long, and what the journal has of it is taken off. The margin also
      * finds the rest of a job on a host where it ran just outside the window. */
     bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
-    read_days(use, &files, request, query, needs_margin ? DAY_S : 0);
-    journal_days_close(&files);
+    read_days(&reading, needs_margin ? DAY_S : 0);
+    journal_days_close(files);
     for (size_t i = 0; i < use->count; i++)
-        sum_up(use, &use->histories[i], request_window(request));
+        sum_up(&use->histories[i], request);
     periods_join(&use->covered);
     warn_of_clash(use, host->name, request_window(request));
 }

@@ -192,7 +192,7 @@ static bool read_list(struct host_use *use, const struct folder *folder, const c
         text_list_add(list, sizeof list, name);
     }
     free(names.items);
-    *kept = pool_text(&use->texts, list);
+    *kept = pool_text(&use->pool, list);
     return found;
 }
 
@@ -245,12 +245,12 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
                                     .whole = NO_AMOUNTS,
                                     .peak_memory = UNKNOWN};
     size_t name_at = kind ? kind->name_at : offsetof(struct use_history, device);
-    *(const char **)((char *)history + name_at) = pool_text(&reading->use->texts, name);
-    history->spans = allocate(periods->count, sizeof *history->spans);
+    *(const char **)((char *)history + name_at) = pool_text(&reading->use->pool, name);
+    history->spans = pool_take(&reading->use->pool, periods->count * sizeof *history->spans);
     history->span_count = periods->count;
     for (size_t i = 0; i < periods->count; i++)
         history->spans[i] =
-            (struct use_span){periods->items[i], NO_AMOUNTS, UNKNOWN, history->account, false};
+            (struct use_span){periods->items[i], NO_AMOUNTS, history->account, false};
     return owner;
 }
 
@@ -276,8 +276,6 @@ static void owner_keep(struct host_use *use, struct use_history *history, bool w
         history->in_window = kept > 0;
     if (wanted && (history->in_window || period_length(history->time)))
         *APPEND(use->histories, use->count) = *history;
-    else
-        free(history->spans);
 }
 
 static void read_owner(const struct rrd_reading *reading, const struct folder *folder,

@@ -7,11 +7,12 @@
 #include "cli/model/use/names.h"
 #include "cli/rrd/series.h"
 
+#include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysinfo.h>
 
 #define MOST_THREADS 4
 
@@ -25,8 +26,6 @@ static void keep_wanted(struct host_use *use, const struct use_request *request)
         bool named = is_users && pods_match(&use->pods, request->job, it->job);
         if (named || it->of_device || it->from_rrd)
             use->histories[kept++] = *it;
-        else
-            free(it->spans);
     }
     use->count = kept;
 }
@@ -98,18 +97,34 @@ static void *read_hosts(void *context) {
     return NULL;
 }
 
+static int processors(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MOST_THREADS;
+}
+
 struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
                                const struct use_request *request, use_visitor *visit,
                                void *context) {
-    struct host_queue queue = {tree, hosts, request, visit, context, .doubts.lag_s = -1,
+    struct host_queue queue = {tree,
+                               hosts,
+                               request,
+                               visit,
+                               context,
+                               .doubts.lag_s = -1,
                                .visiting = PTHREAD_MUTEX_INITIALIZER,
                                .turn_passed = PTHREAD_COND_INITIALIZER};
+    /* What one host frees is kept for the next, since fresh pages would cost a quarter more. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 26);
     pthread_t helpers[MOST_THREADS];
-    size_t threads = min_u64(min_u64(get_nprocs(), MOST_THREADS), hosts.count), started = 0;
+    size_t threads = min_u64(min_u64(processors(), MOST_THREADS), hosts.count), started = 0;
     while (started + 1 < threads && !pthread_create(&helpers[started], NULL, read_hosts, &queue))
         started++;
     read_hosts(&queue);
     while (started)
         pthread_join(helpers[--started], NULL);
+    malloc_trim(0);
+    /* What was left out under its safe spelling cannot be brought back. */
+    tree->spellings->outdated |= tree->spellings->came_late && request->user;
     return queue.doubts;
 }

@@ -6,27 +6,33 @@
 /* What a job and each of its pieces have. */
 struct job_figures {
     struct period time;
-    struct use_amounts whole, window;
+    struct use_amounts whole;
     double peak_memory; /* on any one device */
     bool in_window, from_rrd;
     bool open; /* now.log has it */
 };
 
-/* One run on one device, or a job's RRD folder on one host. */
+struct job_owner {
+    const char *user, *account, *cluster, *partition;
+};
+
+/* One run on one device, or a job's RRD folder on one host. A month has very many, so it is small.
+ */
 struct job_piece {
-    const char *job, *user, *account, *cluster, *partition, *name, *device, *part;
-    size_t host;        /* among the hosts that were given */
-    size_t name_number; /* of `job` among the texts */
-    size_t job_number;
-    int64_t arrived; /* on the device; its figures' time begins with its run */
+    const char *job, *name, *device, *part;
+    const struct job_owner *owner;
+    uint32_t host;       /* among the hosts that were given */
+    uint32_t job_number; /* among the jobs of its name */
+    int64_t arrived;     /* on the device; its figures' time begins with its run */
     struct job_figures figures;
-    double coverage; /* the share of the window that its source covers on its host */
+    const struct use_amounts *window; /* NULL if all of it is in the window */
 };
 
 struct whole_job {
     const char *job, *user, *account, *cluster, *partition, *name;
-    const char *title; /* `job`, or a pod's NAMESPACE/NAME */
+    const char *title; /* `job`, or a pod's NAMESPACE/NAME; only among `items` */
     struct job_figures figures;
+    struct use_amounts window;
     const struct job_piece *pieces; /* by host and device */
     size_t piece_count, host_count;
     double coverage; /* of _idle and the like; NaN for a job */
@@ -34,12 +40,15 @@ struct whole_job {
 
 struct whole_jobs {
     struct period window;
+    bool per_device;
     struct whole_job *items; /* those that ran in the window */
     size_t count;
-    struct job_piece *pieces;
+    struct job_piece *pieces; /* those of one job are neighbours */
     size_t piece_count;
-    struct key_index texts;
+    struct key_index texts, owners;
+    struct pool pool;
     struct rrd_doubts doubts;
+    struct period days; /* that the hosts' journals have files for */
 };
 
 /* Runs of one name, user and cluster that overlap in time are one job, and so are all of a pod's.
@@ -47,5 +56,15 @@ struct whole_jobs {
  * NULL for all. */
 struct whole_jobs jobs_load(const struct tree *tree, struct hosts hosts, struct period window,
                             const char *user, const char *job);
+/* The same for a window that ends at `until`, and that reaches back until it has the whole job. */
+struct whole_jobs jobs_find(const struct tree *tree, struct hosts hosts, int64_t until,
+                            const char *user, const char *job);
+/* For very many jobs: no `items`, one piece for all the devices of a host, and only pods' names.
+ * The request has one period. */
+struct whole_jobs jobs_list(const struct tree *tree, struct hosts hosts,
+                            struct use_request request);
+/* The job whose first piece that is. */
+struct whole_job job_at(const struct whole_jobs *jobs, size_t piece);
+
 void jobs_free(struct whole_jobs *jobs);
 void job_figures_add(struct job_figures *sum, const struct job_figures *term);

@@ -28,11 +28,9 @@ void device_and_part(char *name, size_t size, const char *device, const char *pa
 }
 
 void host_use_free(struct host_use *use) {
-    for (size_t i = 0; i < use->count; i++)
-        free(use->histories[i].spans);
     free(use->histories);
     free(use->covered.items);
     pods_free(&use->pods);
     key_index_free(&use->keys);
-    pool_free(&use->texts);
+    pool_free(&use->pool);
 }

@@ -56,7 +56,6 @@ static inline double amount_shown(const struct use_amounts *amounts, enum use_am
 struct use_span {
     struct period time;
     struct use_amounts amounts;
-    double peak_memory;
     const char *account;
     bool open;
 };
@@ -71,7 +70,7 @@ struct use_history {
     const char *writer, *device, *part, *user, *job, *account, *cluster, *partition, *name;
     int64_t run;
     struct period time;
-    struct use_amounts whole; /* also outside the window; complete only under `whole_jobs` */
+    struct use_amounts whole; /* also outside the window; only under `whole_jobs` */
     double peak_memory;
     struct use_span *spans; /* in order of time */
     size_t span_count;
@@ -100,8 +99,9 @@ struct host_use {
     struct use_history *histories;
     size_t count;
     struct periods covered; /* by the journal */
+    struct period days;     /* that it has files for */
     struct key_index keys;
-    struct pool texts;
+    struct pool pool; /* of their texts and spans */
     struct pods pods;
     struct spellings *spellings; /* of all hosts */
 };

@@ -38,11 +38,16 @@ struct label banner_notice(const struct frame *frame) {
 
 static struct label summary_of(const struct snapshot *host) {
     double power = UNKNOWN;
-    for (size_t i = 0; i < host->device_count; i++)
-        if (!host->devices[i].stale)
-            power = add_known(power, host->devices[i].values[SERIES_POWER]);
-    return label("  %zu device%s  %s", host->device_count, host->device_count == 1 ? "" : "s",
-                 isnan(power) ? "" : label_value(power, "W").text);
+    struct label lag = {""};
+    for (size_t i = 0; i < host->device_count; i++) {
+        const struct accelerator *it = &host->devices[i];
+        if (!it->stale)
+            power = add_known(power, it->values[SERIES_POWER]);
+        if (!it->stale && it->age_s > patience_for(it->step_s))
+            lag = label("  RRD files %s behind", label_duration(it->age_s).text);
+    }
+    return label("  %zu device%s  %s%s", host->device_count, host->device_count == 1 ? "" : "s",
+                 isnan(power) ? "" : label_value(power, "W").text, lag.text);
 }
 
 void banner_header(const struct frame *frame, struct grid *grid) {

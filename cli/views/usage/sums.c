@@ -66,7 +66,11 @@ static size_t row_named(struct usage_summing *summing, const char *name) {
 }
 
 static bool is_nobody(const char *name) {
-    return strcmp(name, NAME_IDLE) == 0 || strcmp(name, NAME_UNKNOWN) == 0;
+    return *name == '_' && (strcmp(name, NAME_IDLE) == 0 || strcmp(name, NAME_UNKNOWN) == 0);
+}
+
+static bool is_in_users_files(const char *account) {
+    return strcmp(account, NAME_NONE) == 0 || is_nobody(account);
 }
 
 static const char *name_of(const struct usage_summing *summing, const struct use_history *history,
@@ -170,8 +174,7 @@ static void add_host(const struct host_use *use, size_t host, void *context) {
     summing->host = host;
     for (size_t i = 0; i < use->count; i++) {
         const struct use_history *it = &use->histories[i];
-        bool in_users_files = strcmp(it->account, NAME_NONE) == 0 || is_nobody(it->account);
-        if (!it->in_window || (it->from_rrd && in_users_files))
+        if (!it->in_window || (it->from_rrd && is_in_users_files(it->account)))
             continue;
         if (!it->of_device)
             warn_of_missing_names(summing->arguments, it);
@@ -185,6 +188,24 @@ static unsigned folders_for(const struct arguments *arguments) {
     if (arguments->by == BY_ACCOUNT && !is_filtered(arguments))
         folders |= FOLDERS_ACCOUNTS;
     return has_shares(arguments) ? folders | FOLDERS_DEVICES : folders;
+}
+
+/* No host has both a spelling and the true name that came late for it, so their hosts add up. */
+static void settle_names(struct usage_summing *summing, const struct spellings *spellings) {
+    struct usage_rows *rows = summing->rows;
+    enum grouping by = summing->arguments->by;
+    for (size_t i = 0; (by == BY_USER || by == BY_ACCOUNT) && i < rows->count; i++) {
+        struct usage_row old = rows->items[i];
+        size_t number = row_named(
+            summing,
+            spellings_settle(spellings, by == BY_USER ? NAME_OF_USER : NAME_OF_ACCOUNT, old.name));
+        if (number == i)
+            continue;
+        amounts_add(&rows->items[number].amounts, &old.amounts, 1);
+        rows->items[number].coverage += old.coverage;
+        rows->items[number].hosts += old.hosts;
+        rows->items[i].hosts = 0;
+    }
 }
 
 /* Drops the rows that nobody has use in. */
@@ -210,28 +231,16 @@ static void sum_hosts(struct usage_rows *rows, const struct tree *tree,
     struct use_request request = {summing.periods, arguments->user, arguments->job,
                                   folders_for(arguments), false};
     rows->doubts = use_of_hosts(tree, hosts, &request, add_host, &summing);
+    settle_names(&summing, tree->spellings);
     finish_rows(rows);
     free(summing.periods.items);
     free(summing.day_names);
     free(summing.visits);
 }
 
-static void list_jobs(struct usage_rows *rows, const struct tree *tree,
-                      const struct arguments *arguments, struct hosts hosts) {
-    rows->jobs = jobs_load(tree, hosts, (struct period){arguments->from, arguments->to},
-                           arguments->user, arguments->job);
-    rows->doubts = rows->jobs.doubts;
-    for (size_t i = 0; i < rows->jobs.count; i++) {
-        const struct whole_job *job = &rows->jobs.items[i];
-        *APPEND(rows->items, rows->count) = (struct usage_row){
-            job->title, job->figures.whole, NO_AMOUNTS, job->coverage, job->host_count, job};
-    }
-}
-
 static int by_name(const void *left, const void *right) {
     const struct usage_row *a = left, *b = right;
-    int order = strcmp(a->name, b->name);
-    return order ? order : (a->job > b->job) - (a->job < b->job);
+    return strcmp(a->name, b->name);
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -240,18 +249,57 @@ static int largest_first(const void *left, const void *right) {
     return order ? order : by_name(a, b);
 }
 
+static int largest_job_first(const void *left, const void *right) {
+    const struct job_row *a = left, *b = right;
+    int order = descending(a->energy_mj, b->energy_mj);
+    return order ? order : (a->piece > b->piece) - (a->piece < b->piece);
+}
+
+static void list_jobs(struct usage_rows *rows, const struct tree *tree,
+                      const struct arguments *arguments, struct hosts hosts) {
+    struct period window = {arguments->from, arguments->to};
+    rows->jobs =
+        jobs_list(tree, hosts,
+                  (struct use_request){.periods = {&window, 1}, arguments->user, arguments->job});
+    rows->doubts = rows->jobs.doubts;
+    rows->job_rows = allocate(rows->jobs.piece_count, sizeof *rows->job_rows);
+    for (size_t piece = 0; piece < rows->jobs.piece_count;) {
+        struct whole_job job = job_at(&rows->jobs, piece);
+        if (job.figures.in_window)
+            rows->job_rows[rows->count++] =
+                (struct job_row){job.figures.whole.of[USED_ENERGY], piece};
+        piece += job.piece_count;
+    }
+    qsort(rows->job_rows, rows->count, sizeof *rows->job_rows, largest_job_first);
+}
+
 struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arguments,
                             struct hosts hosts) {
     struct usage_rows rows = {0};
     (arguments->by == BY_JOB ? list_jobs : sum_hosts)(&rows, tree, arguments, hosts);
-    if (rows.count)
+    if (rows.items)
         qsort(rows.items, rows.count, sizeof *rows.items,
               arguments->by == BY_DAY ? by_name : largest_first);
     return rows;
 }
 
+struct usage_row usage_row_at(struct usage_rows *rows, size_t number) {
+    if (!rows->job_rows)
+        return rows->items[number];
+    struct whole_job *job = &rows->job;
+    *job = job_at(&rows->jobs, rows->job_rows[number].piece);
+    bool is_named = pod_title(rows->title, job->job, job->account, job->name);
+    return (struct usage_row){is_named ? rows->title : job->job,
+                              job->figures.whole,
+                              NO_AMOUNTS,
+                              job->coverage,
+                              job->host_count,
+                              job};
+}
+
 void usage_rows_free(struct usage_rows *rows) {
     free(rows->items);
+    free(rows->job_rows);
     key_index_free(&rows->names);
     jobs_free(&rows->jobs);
 }

@@ -113,7 +113,7 @@ static double number_of(const struct usage_row *row, enum usage_field field) {
     case OF_AMOUNTS:
         return amount_shown(&row->amounts, amount);
     case OF_WINDOW:
-        return amount_shown(&row->job->figures.window, amount);
+        return amount_shown(&row->job->window, amount);
     case OF_DEVICES:
         return amount_shown(&row->devices, amount);
     case OF_SHARES: /* Owners' time counts a shared device once for each. */
@@ -174,14 +174,25 @@ static void make_room(const struct table *table, const struct arguments *argumen
                 columns[c].title = NULL;
 }
 
-static void add_row(struct table *table, const struct usage_row *row,
-                    const enum usage_field *chosen) {
-    for (size_t c = 0; c < table->column_count; c++)
-        add_field(table, *row->name == '_' ? STYLE_DIM : STYLE_PLAIN, row, chosen[c]);
+/* A month has very many jobs, so the table holds only the next few rows. False if none is left. */
+static bool next_rows(struct table *table, struct usage_rows *rows, size_t *next,
+                      const enum usage_field *chosen) {
+    table_free(table);
+    while (*next < rows->count && table_rows(table) < ROWS_HELD) {
+        struct usage_row row = usage_row_at(rows, (*next)++);
+        for (size_t c = 0; c < table->column_count; c++)
+            add_field(table, *row.name == '_' ? STYLE_DIM : STYLE_PLAIN, &row, chosen[c]);
+    }
+    return table->field_count;
 }
 
-/* A month has very many jobs, so the table holds only some rows at a time. */
-static void print_for_scripts(struct table *table, const struct usage_rows *rows,
+static void add_total(struct table *table, const struct usage_row *total,
+                      const enum usage_field *chosen) {
+    for (size_t c = 0; c < table->column_count; c++)
+        add_field(table, STYLE_ACCENT, total, chosen[c]);
+}
+
+static void print_for_scripts(struct table *table, struct usage_rows *rows,
                               const struct arguments *arguments, const enum usage_field *chosen) {
     struct json json = {0};
     bool is_json = arguments->output == OUTPUT_JSON;
@@ -193,15 +204,11 @@ static void print_for_scripts(struct table *table, const struct usage_rows *rows
     } else {
         table_csv(table);
     }
-    for (size_t i = 0; i < rows->count;) {
-        while (i < rows->count && table_rows(table) < ROWS_HELD)
-            add_row(table, &rows->items[i++], chosen);
+    for (size_t next = 0; next_rows(table, rows, &next, chosen);)
         if (is_json)
             table_json_rows(table, &json);
         else
             table_csv_rows(table);
-        table_free(table);
-    }
     if (is_json)
         puts("]}");
 }
@@ -225,15 +232,16 @@ static void warn_of_doubts(const struct arguments *arguments, const struct rrd_d
                   "rows; what was used in those gaps is left out");
 }
 
-static void print_usage(const struct usage_rows *rows, const struct arguments *arguments) {
-    struct whole_job all = {.user = "", .account = "", .cluster = "", .figures.window = NO_AMOUNTS};
+static void print_usage(struct usage_rows *rows, const struct arguments *arguments) {
+    struct whole_job all = {.user = "", .account = "", .cluster = "", .window = NO_AMOUNTS};
     struct usage_row total = {"total", NO_AMOUNTS, NO_AMOUNTS, .job = &all};
-    for (const struct usage_row *it = rows->items; it < rows->items + rows->count; it++) {
-        amounts_add(&total.amounts, &it->amounts, 1);
-        amounts_add(&total.devices, &it->devices, 1);
-        amounts_add(&all.figures.window, it->job ? &it->job->figures.window : &it->amounts, 1);
+    for (size_t i = 0; i < rows->count; i++) {
+        struct usage_row row = usage_row_at(rows, i);
+        amounts_add(&total.amounts, &row.amounts, 1);
+        amounts_add(&total.devices, &row.devices, 1);
+        amounts_add(&all.window, row.job ? &row.job->window : &row.amounts, 1);
     }
-    warn_of_doubts(arguments, &rows->doubts, all.figures.window.of[USED_ENERGY]);
+    warn_of_doubts(arguments, &rows->doubts, all.window.of[USED_ENERGY]);
 
     enum usage_field chosen[MAX_COLUMNS] = {USAGE_END};
     struct column columns[MAX_COLUMNS];
@@ -247,10 +255,10 @@ static void print_usage(const struct usage_rows *rows, const struct arguments *a
         print_for_scripts(&table, rows, arguments, chosen);
         return;
     }
-    for (size_t i = 0; i < rows->count; i++)
-        add_row(&table, &rows->items[i], chosen);
-    for (size_t c = 0; c < table.column_count; c++)
-        add_field(&table, STYLE_ACCENT, &total, chosen[c]);
+    for (size_t next = 0; next_rows(&table, rows, &next, chosen);)
+        table_measure(&table, arguments->look);
+    add_total(&table, &total, chosen);
+    table_measure(&table, arguments->look);
     if (total.amounts.of[USED_BUSY] > 0 && isnan(amount_known(&total.amounts, USED_BUSY)))
         warn_once("the load is unknown for %s of these hours; the rest have %s busy hours",
                   label_value(amount_shown(&total.amounts, USED_UNMEASURED), "h").text,
@@ -260,6 +268,10 @@ static void print_usage(const struct usage_rows *rows, const struct arguments *a
     print_heading(arguments, groupings[arguments->by].heading,
                   label_window(arguments->from, arguments->to).text);
     table_print(&table, arguments->look, arguments->width);
+    for (size_t next = 0; next_rows(&table, rows, &next, chosen);)
+        table_print_rows(&table, arguments->look, arguments->width);
+    add_total(&table, &total, chosen);
+    table_print_rows(&table, arguments->look, arguments->width);
     table_free(&table);
 }
 
