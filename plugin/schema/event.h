@@ -53,7 +53,7 @@ struct event {
 
 /* Whose process it was; empty where that is not known. */
 struct event_owner {
-    char user[NAME_SIZE], job[NAME_SIZE];
+    char user[TRUE_NAME_SIZE], job[NAME_SIZE];
 };
 
 /* More than a kernel log of 2 MiB holds, so that a flood does not delay the fault that ends it. */

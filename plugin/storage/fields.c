@@ -5,19 +5,28 @@
 /* It stands for a space, and no reason has one. */
 #define SPACE_MARK '~'
 
-static void copy_value(const char *named, const char *name, char *value, size_t size) {
+const char *find_named(const char *named, const char *name) {
     size_t length = strlen(name);
     while (named && (!text_starts(named, name) || named[length] != '=')) {
         const char *space = strchr(named, ' ');
         named = space ? space + 1 : NULL;
     }
-    named = named ? named + length + 1 : "";
+    return named ? named + length + 1 : "";
+}
+
+static void copy_value(const char *named, const char *name, char *value, size_t size) {
+    named = find_named(named, name);
     text_copy(value, min_u64(strcspn(named, " ") + 1, size), named);
 }
 
 const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
     copy_value(named, name, value, NAME_SIZE);
     return value;
+}
+
+void named_true_name(const char *named, const char *name, char value[TRUE_NAME_SIZE]) {
+    if (!true_name_decode(value, find_named(named, name)))
+        *value = '\0';
 }
 
 uint64_t named_number(const char *named, const char *name, uint64_t max) {

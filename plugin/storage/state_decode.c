@@ -119,8 +119,11 @@ static struct ledger_row *add_row(struct ledger *ledger, enum row_kind kind, con
                     kind == ROW_USER ? NULL : rows_find(&ledger->tables[ROW_USER], owner));
 }
 
-static void decode_named_amounts(const char *named, struct ledger_row *row, enum amount first) {
-    char text[NAME_SIZE];
+static void decode_named_fields(const char *named, struct ledger_row *row, enum amount first) {
+    char text[TRUE_NAME_SIZE];
+    named_true_name(named, "for", text);
+    if (*text)
+        row->true_name = strdup(text);
     for (enum amount which = first; which < AMOUNT_COUNT; which++)
         if (text_u64(named_text(named, amount_fields[which], text), INT64_MAX,
                      &row->amounts[which]))
@@ -139,8 +142,8 @@ static bool decode_row(char *line, const char *named, struct ledger *ledger, enu
     row->used_s = read[0];
     row->known = (uint32_t)read[1];
     memcpy(row->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
-    decode_named_amounts(named, row, PLACED_AMOUNTS);
-    row->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
+    decode_named_fields(named, row, PLACED_AMOUNTS);
+    row->has_uid = *find_named(named, "uid");
     row->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     return true;
 }
@@ -154,6 +157,9 @@ static void decode_run(const char *named, struct runs *runs) {
     if (run) {
         run->allocated_s = named_number(named, "allocated", INT64_MAX);
         run->unnamed = named_number(named, "unnamed", 1);
+        named_true_name(named, "user", run->user.name);
+        run->user.has_uid = *find_named(named, "uid");
+        run->user.uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     }
 }
 
@@ -215,12 +221,20 @@ static void decode_this_boot(const char *record, const char *named, struct saved
         decode_condition(named, &health->conditions);
     else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
         device->occupancy = (struct occupancy){(uint32_t)named_number(named, "hash", UINT32_MAX),
-                                               named_number(named, "since", INT64_MAX)};
+                                               named_number(named, "since", INT64_MAX),
+                                               named_number(named, "charged", INT64_MAX)};
         device->history.seen_ns = named_number(named, "seen", INT64_MAX);
     } else if (strcmp(record, "links") == 0)
         health->links = (struct link_history){
             named_number(named, "seen_up", UINT64_MAX), named_number(named, "down", UINT64_MAX),
             .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
+}
+
+static void decode_writer(const char *named, struct journal *journal) {
+    char name[NAME_SIZE];
+    if (text_made_of(named_text(named, "name", name), HEX_DIGITS) &&
+        strlen(name) == WRITER_SIZE - 1)
+        text_copy(journal->writer, WRITER_SIZE, name);
 }
 
 /* Other kinds are a later release's. */
@@ -229,6 +243,10 @@ static void decode_named_record(const char *record, const char *named, struct sa
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
         state->journal.to_s = state->journal.floor_s = named_number(named, "to", INT64_MAX);
+    } else if (strcmp(record, "rows") == 0) {
+        state->partial = named_number(named, "partial", 1);
+    } else if (strcmp(record, "writer") == 0) {
+        decode_writer(named, &state->journal);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
         buffer_add(&state->journal.closed, named);
         buffer_add(&state->journal.closed, "\n");
@@ -237,7 +255,7 @@ static void decode_named_record(const char *record, const char *named, struct sa
                                          named_text(named, "name", (char[NAME_SIZE]){0}), "");
         if (row) {
             row->used_s = named_number(named, "used", INT64_MAX);
-            decode_named_amounts(named, row, 0);
+            decode_named_fields(named, row, 0);
         }
     } else if (strcmp(record, "host") == 0) {
         state->origin.written =
@@ -275,6 +293,12 @@ static bool decode_line(char *line, struct saved_state *state) {
            decode_total(line, named, registry, state->same_boot && !state->in_doubt);
 }
 
+bool state_is_whole(const struct buffer *text) {
+    return text->length && strlen(text->bytes) == text->length &&
+           text_starts(text->bytes, HEADING "\n") &&
+           strcmp(text->bytes + text->length - strlen("\nend\n"), "\nend\n") == 0;
+}
+
 size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
     size_t number = 0, first_wrong = 0;
     bool ended = false;
@@ -296,4 +320,17 @@ size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
             first_wrong = number;
     }
     return first_wrong || (ended && line == bytes + length) ? first_wrong : number + 1;
+}
+
+/* A row that the state has already is refused. */
+void state_complete(struct buffer *whole, struct saved_state *state) {
+    for (char *rest = whole->bytes; whole->length && strchr(rest, '\n');) {
+        char *line = text_cut(&rest, '\n');
+        bool is_row = false;
+        for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
+            is_row |= text_starts(line, row_records[kind]);
+        line[strcspn(line, "\r")] = '\0';
+        if (is_row)
+            decode_line(line, state);
+    }
 }

@@ -66,11 +66,12 @@ static void encode_this_boot(const struct registry *registry, const struct devic
         const struct part_timer *part = &health->conditions.parts[i];
         encode_timer(CONDITION_idle, part->name, registry, device, &part->idle, out);
     }
-    if (device->occupancy.hash) {
+    if (device->occupancy.hash || device->occupancy.charged_ms) {
         begin_record("occupancy", registry, device, out);
         buffer_field(out, "hash", device->occupancy.hash);
         buffer_field(out, "since", device->occupancy.since_ns);
         buffer_field(out, "seen", device->history.seen_ns);
+        buffer_field(out, "charged", device->occupancy.charged_ms);
         buffer_add(out, "\n");
     }
     if (health->links.seen_up) {
@@ -115,6 +116,23 @@ static void encode_device(const struct registry *registry, const struct device *
     }
 }
 
+static void encode_true_name(const char *field, const char *name, struct buffer *out) {
+    if (!name || !*name)
+        return;
+    buffer_word(out, field);
+    buffer_add(out, "=");
+    true_name_encode(out, name);
+}
+
+static void encode_run(const struct run *run, struct buffer *out) {
+    buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d", run->job,
+                  run->first_s, run->allocated_s, run->unnamed);
+    if (run->user.has_uid)
+        buffer_field(out, "uid", run->user.uid);
+    encode_true_name("user", run->user.name, out);
+    buffer_add(out, "\n");
+}
+
 struct row_output {
     enum row_kind kind;
     struct buffer *out;
@@ -140,6 +158,7 @@ static bool encode_row(struct ledger_row *row, void *context) {
             buffer_field(out, amount_fields[which], row->amounts[which]);
     if (row->has_uid)
         buffer_field(out, "uid", row->uid);
+    encode_true_name("for", row->true_name, out);
     buffer_add(out, "\n");
     return true;
 }
@@ -151,9 +170,11 @@ static void encode_books(const struct saved_state *state, struct buffer *out) {
     if (usage->ledger.allocating || state->journal.to_s)
         buffer_format(out, "books allocating=%d to=%" PRIu64 "\n", usage->ledger.allocating,
                       state->journal.to_s);
+    if (*state->journal.writer)
+        buffer_format(out, "writer name=%s\n", state->journal.writer);
     for (const struct run *run = usage->ledger.runs.first; run; run = run->next)
-        buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d\n",
-                      run->job, run->first_s, run->allocated_s, run->unnamed);
+        if (!run->set_aside)
+            encode_run(run, out);
     buffer_add(&lines, buffer_text(&state->journal.closed));
     state_print_open(state, false, &lines);
     for (char *rest = lines.bytes; rest && *rest;) {
@@ -185,7 +206,20 @@ static void encode_origin(const struct state_origin *origin, struct buffer *out)
         buffer_format(out, "host name=%u board=%u\n", marks.name, marks.board);
 }
 
-void state_encode(struct saved_state *state, struct buffer *out) {
+static void encode_rows(struct row_table *table, bool whole, struct buffer *out) {
+    struct buffer *asleep = &table->asleep_text;
+    rows_sweep_awake(table, encode_row, &(struct row_output){table->kind, out});
+    if (!whole)
+        return;
+    if (!asleep->length || asleep->failed) {
+        buffer_free(asleep);
+        rows_sweep_asleep(table, encode_row, &(struct row_output){table->kind, asleep});
+    }
+    buffer_add(out, buffer_text(asleep));
+    out->failed |= asleep->failed;
+}
+
+static void encode(struct saved_state *state, bool whole, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
     encode_origin(&state->origin, out);
     encode_kernel_cursor(state, out);
@@ -205,7 +239,17 @@ void state_encode(struct saved_state *state, struct buffer *out) {
             encode_device(registry, registry->devices[i], &health->devices[i], out);
     }
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
-        rows_sweep(&state->usage.ledger.tables[kind], encode_row, &(struct row_output){kind, out});
+        encode_rows(&state->usage.ledger.tables[kind], whole, out);
+    if (!whole)
+        buffer_add(out, "rows partial=1\n");
     encode_books(state, out);
     buffer_add(out, "end\n");
+}
+
+void state_encode(struct saved_state *state, struct buffer *out) {
+    encode(state, true, out);
+}
+
+void state_encode_partial(struct saved_state *state, struct buffer *out) {
+    encode(state, false, out);
 }

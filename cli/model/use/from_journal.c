@@ -66,8 +66,9 @@ static void put_span(struct pool *pool, struct use_history *history,
     while (at && history->spans[at - 1].time.from > span->time.from)
         at--;
     if (at && history->spans[at - 1].time.from == span->time.from) {
-        if (record_replaces(record, history->spans[at - 1].time.to, history->spans[at - 1].open))
-            history->spans[at - 1] = *span;
+        struct use_span *known = &history->spans[at - 1];
+        if (record_replaces(record, known->time.to, known->amounts.of[USED_ENERGY], known->open))
+            *known = *span;
         return;
     }
     make_room(pool, history);
