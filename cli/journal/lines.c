@@ -35,10 +35,11 @@ static bool take_line(char *line, char *end, const struct line_reading *reading,
 
 /* False if the visitor ended it. */
 static bool read_lines(gzFile file, const struct line_reading *reading, struct skipped *skipped) {
-    char chunk[LINE_SIZE + 1 + LINE_SLACK] = "";
+    char chunk[LINE_SIZE + 1 + LINE_SLACK];
     size_t kept = 0;
     for (int got; (got = gzread(file, chunk + kept, (unsigned)(LINE_SIZE - kept))) > 0;) {
         char *line = chunk, *stop = chunk + kept + got;
+        memset(stop, 0, 1 + LINE_SLACK);
         char ending = memchr(chunk, '\n', (size_t)(stop - chunk)) ? '\n' : '\r';
         for (char *end; (end = memchr(line, ending, (size_t)(stop - line))); line = end + 1)
             if (!take_line(line, end, reading, skipped))
@@ -52,7 +53,7 @@ static bool read_lines(gzFile file, const struct line_reading *reading, struct s
             kept = 1;
         }
     }
-    return take_line(chunk, chunk + kept, reading, skipped);
+    return !kept || take_line(chunk, chunk + kept, reading, skipped);
 }
 
 static void read_file(int fd, const char *path, const struct line_reading *reading) {

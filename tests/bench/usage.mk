@@ -2,8 +2,10 @@ build/bench/month: build/obj/tests/bench/month.o $(call objects,obj,$(SCHEMA))
 	@mkdir -p $(@D)
 	@$(LINK) $^ -o $@
 
+USAGE_PARTS := build/accel-top build/bench/month build/sim/libfrozen_clock.so
+
 .PHONY: bench-usage
-bench-usage: ## time accel-top usage on a month's journal of 100 nodes
+bench-usage: ## measure accel-top usage and job on generated journals
 	@$(NEED) $(BUILD_PACKAGES) time
-	@$(MAKE) --no-print-directory -s $(JOBS) build/accel-top build/bench/month >/dev/null
-	@tests/bench/usage build/accel-top build/bench/month
+	@$(MAKE) --no-print-directory -s $(JOBS) $(USAGE_PARTS) >/dev/null
+	@tests/bench/usage $(abspath $(USAGE_PARTS))

@@ -37,8 +37,8 @@ static void too_few_devices_are_critical_only_in_fresh_data(void **state) {
     (void)state;
     set_state("n1/accel-amd0", 0, fresh_end());
     assert_verdict("check --expect 2", 2, "n1 has 1 of 2 devices");
-    set_state("n1/accel-amd1", 6, fresh_end() - 60); /* a write cache does that */
-    assert_verdict("check --expect 2", 3, "the data of n1 amd1 is 1m");
+    set_state("n1/accel-amd1", 6, fresh_end() - 240); /* a long write cache does that */
+    assert_verdict("check --expect 2", 3, "the data of n1 amd1 is 4m");
     set_state("n1/accel-amd1", 0, fresh_end() - 3600);
     assert_verdict("check --expect 2", 2, "n1 has 1 of 2 devices");
     assert_verdict("check --expect 1", 0, "1 device on n1");

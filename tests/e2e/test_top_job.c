@@ -57,6 +57,37 @@ static void job_shows_each_run_on_all_its_hosts(void **state) {
     assert_int_equal(run_status, 2);
 }
 
+static void ran(const char *host, int job, int days_ago, int hours) {
+    int64_t from = fresh_end() - days_ago * DAY;
+    books_use_alone(
+        (struct books_use){.host = host,
+                           .names = format("user=ann job=slurm_%d run=%lld", job, (long long)from),
+                           .from = from,
+                           .to = from + hours * HOUR,
+                           .watts = 1000,
+                           .open = from + hours * HOUR == fresh_end()});
+}
+
+static void job_reads_back_until_the_job_is_whole_and_says_how_far(void **state) {
+    (void)state;
+    const char *runs = "[.jobs[] | [.kwh, (.devices | length)]]" ROUNDED;
+    ran("n1", 1, 200, 1);
+    ran("n1", 2, 100, 2);
+    ran("n1", 1, 1, 3);
+    ran("n2", 3, 7, 7 * 24); /* n3 dropped out of it long ago, and it still runs */
+    ran("n3", 3, 7, 1);
+    assert_string_equal(top_query("job 1", runs), "[[3,1]]");
+    assert_contains(top_errors(), format("looked back to %s ", books_day(fresh_end() - 2 * DAY)));
+    assert_string_equal(top_query("job 1 --since 300d", runs), "[[1,1],[3,1]]");
+    assert_string_equal(top_errors(), "");
+    assert_string_equal(top_query("job 1 --until 50d", runs), "[[1,1]]");
+    assert_string_equal(top_query("job 2", runs), "[[2,1]]");
+    assert_string_equal(top_query("job 3", runs), "[[169,2]]");
+    top("job 4");
+    assert_int_equal(run_status, 1);
+    assert_lacks(top_errors(), "looked back");
+}
+
 static void job_has_the_events_that_it_caused_or_met(void **state) {
     (void)state;
     make_job();
@@ -225,6 +256,7 @@ static void the_commands_of_the_billing_page_do_what_it_says(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(job_shows_each_run_on_all_its_hosts),
+        TEST(job_reads_back_until_the_job_is_whole_and_says_how_far),
         TEST(job_has_the_events_that_it_caused_or_met),
         TEST(job_from_rrd_files_says_what_they_lack),
         TEST(idle_names_holders_of_devices_on_which_nobody_works),

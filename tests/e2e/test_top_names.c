@@ -114,6 +114,16 @@ static void a_user_is_one_row_across_the_upgrade(void **state) {
                         "[\"jo.ann\",\"bio.lab\",2]");
 }
 
+static void a_job_is_one_row_on_hosts_before_and_after_the_upgrade(void **state) {
+    (void)state;
+    use("n1", 0, 1, "user=jo_ann_1008 job=slurm_1 run=1698796800 account=bio_lab");
+    use("n2", 0, 2, JO_ANN "job=slurm_1 run=1698796800 account=\"bio.lab\"");
+    assert_string_equal(top_query(MONTH "--by job", "[.usage[] | .user, .account, .kwh, .hosts]"),
+                        "[\"jo.ann\",\"bio.lab\",3,2]");
+    assert_string_equal(top_query(MONTH "--by account", "[.usage[] | .name, .kwh, .hosts]"),
+                        "[\"bio.lab\",3,2]");
+}
+
 static void an_account_is_one_row_unless_two_are_spelled_alike(void **state) {
     (void)state;
     use("n1", 0, 1, "user=bob job=slurm_1 run=1698796800 account=bio_lab");
@@ -192,6 +202,7 @@ int main(void) {
         TEST(no_output_has_control_characters_or_invalid_bytes),
         TEST(the_present_has_true_names_and_pods),
         TEST(a_user_is_one_row_across_the_upgrade),
+        TEST(a_job_is_one_row_on_hosts_before_and_after_the_upgrade),
         TEST(an_account_is_one_row_unless_two_are_spelled_alike),
         TEST(a_pod_is_one_job_under_its_namespace_and_name),
         TEST(a_sum_that_lacks_much_of_its_load_is_unknown)};

@@ -241,6 +241,29 @@ static void a_job_that_the_window_cuts_has_its_share_in_the_window_columns(void 
                         "[2,0.75,0.75]");
 }
 
+static void a_table_of_many_jobs_has_one_heading_and_straight_columns(void **state) {
+    (void)state;
+    for (int i = 1; i <= 200; i++)
+        books_line("n1", "2023-11-01",
+                   record(NOON, NOON + 60,
+                          format("user=%s job=slurm_%d", i == 1 ? "annabella" : "ann", i), i));
+    char *table = top("usage --by job --month 2023-11");
+    assert_int_equal(occurrences(table, "JOB"), 1);
+    assert_int_equal(occurrences(table, " 1  ann        2023-11-01 12:00\n"), 199);
+    assert_contains(table, "\nslurm_1     0.001 ");
+    assert_contains(table, "\ntotal      20.100 ");
+}
+
+static void a_device_without_use_records_covers_its_time(void **state) {
+    (void)state;
+    books_use((struct books_use){.names = ANN, .from = NOVEMBER, .to = NOON + DAY});
+    books_line("n1", "2023-11-02",
+               "kind=device host=n1 from=1698926400 to=1698969600 device=nvidia0 end=1");
+    assert_string_equal(top_query(format("usage %s", books_window(NOVEMBER, NOVEMBER + 4 * DAY)),
+                                  ".usage[].coverage"),
+                        "0.5");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_job_that_the_window_cuts_has_its_share_in_the_window_columns),
@@ -256,6 +279,8 @@ int main(void) {
         TEST(a_job_is_whole_however_far_it_reaches_past_the_window),
         TEST(runs_are_one_job_only_if_they_overlap_and_share_user_and_cluster),
         TEST(what_the_records_lack_stays_unknown),
+        TEST(a_table_of_many_jobs_has_one_heading_and_straight_columns),
+        TEST(a_device_without_use_records_covers_its_time),
         TEST(many_hosts_are_each_counted_once)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
