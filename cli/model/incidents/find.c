@@ -27,8 +27,8 @@ static void take_use(const struct journal_record *use, void *context) {
         return;
     for (size_t i = 0; i < search->found.count; i++) {
         struct incident *it = &search->found.items[i];
-        int64_t to = incident_is(it, EVENT_STATE) ? it->from : it->to;
-        if (search->owners[i] == OWNER_GIVEN || use->to < it->from || use->from > to ||
+        if (search->owners[i] == OWNER_GIVEN || use->to < it->from || use->from > it->to ||
+            (use->from > it->from && incident_is(it, EVENT_STATE)) ||
             strcmp(it->device, use->device) != 0)
             continue;
         bool is_same = strcmp(it->job, job) == 0 && (is_pod(job) || user_matches(it->user, user));

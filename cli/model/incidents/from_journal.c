@@ -56,9 +56,13 @@ static void take_record(const struct journal_record *record, void *context) {
 /* A state may have begun before the days that were read. */
 static void add_older_states(struct journal_search *search) {
     struct incidents *changes = &search->changes;
+    const struct incident *first = NULL; /* of its device */
     for (size_t i = 0; i < search->standing.count; i++) {
         const struct incident *it = &search->standing.items[i];
-        bool is_known = !is_unwell(it->code);
+        if (!is_unwell(it->code) || (first && incidents_are_alike(first, it)))
+            continue;
+        first = it;
+        bool is_known = false;
         for (size_t j = 0; !is_known && j < changes->count; j++)
             is_known =
                 incidents_are_alike(it, &changes->items[j]) && changes->items[j].from <= it->to;
@@ -73,8 +77,8 @@ static void follow_state(const struct journal_search *search, struct incident *i
     int64_t last_seen = 0;
     for (size_t i = 0; i < search->standing.count; i++) {
         const struct incident *seen = &search->standing.items[i];
-        if (!incidents_are_alike(seen, it) || !(seen->code >= it->code) || seen->to < it->from ||
-            seen->from >= next)
+        if (seen->from >= next || seen->to < it->from || !(seen->code >= it->code) ||
+            !incidents_are_alike(seen, it))
             continue;
         last_seen = later(last_seen, seen->to);
         if (!*it->text && seen->code == it->code)

@@ -71,28 +71,33 @@ bool job_series_is_current(const struct snapshot *host, const struct folder *job
     return seen.value > 0 && seen.time >= device->updated - seen.patience_s - CACHE_SPREAD_S;
 }
 
+static void name_processes(struct snapshot *host, const char *device, const char *user,
+                           const char *job) {
+    for (size_t i = 0; i < host->process_count; i++) {
+        struct process_row *process = &host->processes[i];
+        if (strcmp(process->user, user) == 0 && strcmp(process->device, device) == 0)
+            text_printable(process->job, sizeof process->job, *process->job ? NAME_UNKNOWN : job);
+    }
+}
+
 /* A job's series say which devices and users it has. Where two jobs fit, neither is named. */
 static void name_job(struct snapshot *host, const struct folder *parent, const char *entry) {
+    static const char of_device[] = "gauge-" JOB_DEVICE_PREFIX, of_user[] = "gauge-" JOB_USER_PREFIX;
     struct folder folder;
     if (!folder_open(&folder, parent, PLUGIN_DEVICE, entry))
         return;
-    const char *job = strchr(entry, '-') + 1;
-    struct names devices = folder_list(&folder, "gauge-" JOB_DEVICE_PREFIX, ".rrd");
-    bool runs = false;
-    for (size_t i = 0; !runs && i < devices.count; i++) {
+    struct names devices = folder_list(&folder, of_device, ".rrd");
+    for (size_t i = 0; i < devices.count; i++) {
         const struct accelerator *device = snapshot_device(host, devices.items[i]);
-        runs = device && job_series_is_current(host, &folder, "gauge-" JOB_DEVICE_PREFIX,
-                                               devices.items[i], device);
+        if (!device || !job_series_is_current(host, &folder, of_device, devices.items[i], device))
+            continue;
+        struct names users = folder_list(&folder, of_user, ".rrd");
+        for (size_t j = 0; j < users.count; j++)
+            if (job_series_is_current(host, &folder, of_user, users.items[j], device))
+                name_processes(host, devices.items[i], users.items[j], strchr(entry, '-') + 1);
+        free(users.items);
     }
     free(devices.items);
-    for (size_t i = 0; runs && i < host->process_count; i++) {
-        struct process_row *process = &host->processes[i];
-        const struct accelerator *device = snapshot_device(host, process->device);
-        if (job_series_is_current(host, &folder, "gauge-" JOB_DEVICE_PREFIX, process->device,
-                                  device) &&
-            job_series_is_current(host, &folder, "gauge-" JOB_USER_PREFIX, process->user, device))
-            text_printable(process->job, sizeof process->job, *process->job ? NAME_UNKNOWN : job);
-    }
     folder_close(&folder);
 }
 
