@@ -3,11 +3,40 @@
 
 #include "cli/config.h"
 #include "cli/draw/grid.h"
+#include "cli/price.h"
 #include "cli/rrd/selection.h"
 
 enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
-enum grouping { BY_USER, BY_JOB, BY_ACCOUNT, BY_HOST, BY_DAY, GROUPING_COUNT };
+/* Owners come first, and from BY_HOST on, places and times. */
+enum grouping {
+    BY_USER,
+    BY_JOB,
+    BY_ACCOUNT,
+    BY_PARTITION,
+    BY_CLUSTER,
+    BY_HOST,
+    BY_DEVICE,
+    BY_MODEL,
+    BY_DAY,
+    GROUPING_COUNT
+};
+
+#define GROUPING_NAMES \
+    { "user", "job", "account", "partition", "cluster", "host", "device", "model", "day" }
+
+/* The keys of --by, each at most once. */
+struct groupings {
+    enum grouping keys[GROUPING_COUNT];
+    size_t count;
+};
+
+static inline bool groups_by(const struct groupings *by, enum grouping key) {
+    for (size_t i = 0; i < by->count; i++)
+        if (by->keys[i] == key)
+            return true;
+    return false;
+}
 
 struct view {
     const char *name, *help;
@@ -19,6 +48,8 @@ struct arguments {
     enum output output;
     const char *dir, *journal, *user, *job, *flush, *title; /* NULL unless given */
     struct names hosts;                                     /* the terms of --host */
+    const char *account;
+    struct prices prices;
     const char *since_text, *until_text;
     bool checks; /* `check` or its --expect was typed, however wrongly */
     struct patterns devices, series;
@@ -26,7 +57,7 @@ struct arguments {
     int64_t since, until;     /* 0 unless given; `until` is also 0 for now or later */
     int64_t from, to;         /* the window of a chart or of usage */
     int64_t month, month_end; /* 0 unless given; they also set `since` and `until` */
-    enum grouping by;
+    struct groupings by;
     int expect; /* 0 unless given */
     bool perfdata, once, live;
     struct look look;

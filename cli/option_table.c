@@ -51,12 +51,28 @@ static const char *take_series(struct arguments *it, const char *text) {
     return take_pattern(text, &it->series);
 }
 
+static const char *take_price(struct arguments *it, const char *text) {
+    return prices_add(&it->prices, text);
+}
+
 static const char *take_grouping(struct arguments *it, const char *text) {
-    static const char *const names[GROUPING_COUNT] = {"user", "job", "account", "host", "day"};
-    for (it->by = 0; it->by < GROUPING_COUNT; it->by++)
-        if (strcasecmp(text, names[it->by]) == 0)
-            return NULL;
-    return "--by is user, job, account, host or day";
+    static const char *const names[GROUPING_COUNT] = GROUPING_NAMES;
+    it->by.count = 0;
+    do {
+        size_t length = strcspn(text, ", ");
+        enum grouping key = 0;
+        while (key < GROUPING_COUNT &&
+               (strncasecmp(text, names[key], length) != 0 || names[key][length]))
+            key++;
+        if (key == GROUPING_COUNT)
+            return "--by is user, job, account, partition, cluster, host, device, model or day, "
+                   "or several with commas between";
+        if (groups_by(&it->by, key))
+            return "--by takes each key once";
+        it->by.keys[it->by.count++] = key;
+        text += length + strspn(text + length, ", ");
+    } while (*text);
+    return NULL;
 }
 
 static bool take_number(const char *text, int least, int most, int *value) {
@@ -111,13 +127,15 @@ const struct option_row option_rows[] = {
     {"--host",     "HOSTS",  BY(take_hosts),    NULL,                  OPTION_REPEATS,                  "n1, 'gpu*', n1,n2 or 'n[01-04]'"},
     {"--user",     "USER",   INTO(user),        WITH_OWNERS,           0,                               "only this user's processes, events, usage or jobs"},
     {"--job",      "JOB",    INTO(job),         WITH_OWNERS,           0,                               "only this job's"},
+    {"--account",  "NAME",   INTO(account),     "usage",               OPTION_REFUSED,                  "usage: only this account's"},
     {"--month",    "MONTH",  BY(take_month),    WITH_WINDOW,           OPTION_WINDOW | OPTION_REFUSED,  "the window is this month, such as 2025-03"},
     {"--since",    "TIME",   BY(take_since),    WITH_WINDOW,           OPTION_WINDOW,                   "start of the window (default: 1h before its end; events: 24h)"},
     {"--until",    "TIME",   BY(take_until),    NULL,                  OPTION_WINDOW,                   "end of the window, and the moment shown (default: now)"},
     {"--flush",    "SOCKET", INTO(flush),       NULL,                  0,                               "first ask collectd's unixsock or rrdcached to write the files"},
     {"--device",   "GLOB",   BY(take_device),   "chart and events",    OPTION_REPEATS | OPTION_REFUSED, "chart, events: nvidia0, 'amd*' (default: every device)"},
     {"--series",   "GLOB",   BY(take_series),   "chart",               OPTION_REPEATS | OPTION_REFUSED, "chart: power-draw, 'temperature-*' (default: utilization)"},
-    {"--by",       "WHAT",   BY(take_grouping), "usage",               OPTION_REFUSED,                  "usage: user (the default), job, account, host or day"},
+    {"--by",       "KEYS",   BY(take_grouping), "usage",               OPTION_REFUSED,                  "usage: one or more, such as account,model (default: user)"},
+    {"--price",    "PRICE",  BY(take_price),    "usage",               OPTION_REPEATS | OPTION_REFUSED, "usage: kwh=0.30, hour=2 or 'hour:*H100*=4.50' adds the cost"},
     {"--expect",   "N",      BY(take_expected), "check",               OPTION_REFUSED,                  "check: fewer than N devices on a host is critical"},
     {"--perfdata", NULL,     INTO(perfdata),    "check",               OPTION_REFUSED,                  "check: add performance data for Nagios"},
     {"--json",     NULL,     BY(take_json),     BUT_CHECK,             OPTION_OUTPUT,                   "plain numbers for programs"},

@@ -19,10 +19,12 @@
 static const char help_ending[] =
     "  --help, --version\n"
     "\n"
-    "--host, --device and --series repeat. Without --host, the dashboard, chart and\n"
-    "check show this host, and the others all. TIME is 90s, 15m, 2h or 7d ago, 22:00,\n"
-    "midnight, monday, 'yesterday 22:00', 'last month', 2025-03, '2025-03-01 22:00',\n"
-    "what date or syslog prints, or Unix time. In the dashboard, ? lists the keys.\n"
+    "KEYS are user, job, account, partition, cluster, host, device, model and day.\n"
+    "--host, --device, --series and --price repeat. Without --host, the dashboard,\n"
+    "chart and check show this host, and the others all.\n"
+    "TIME is 90s, 15m, 2h or 7d ago, 22:00, midnight, monday, 'yesterday 22:00',\n"
+    "'last month', 2025-03, '2025-03-01 22:00', what date or syslog prints, or Unix\n"
+    "time. In the dashboard, ? lists the keys.\n"
     "/etc/accel-top.conf, or the file in ACCEL_TOP_CONFIG, has defaults, one a line.\n"
     "Exit status: 0 done, 1 no data, 2 wrong usage.\n"
     "Of check: 0 ok, 1 warning, 2 critical, 3 unknown or wrong usage.\n";
@@ -165,7 +167,7 @@ static int take_configured(struct option_parser *parser) {
  * gets a warning. */
 static int judge_typed(const struct option_parser *parser, const struct option_row *row) {
     const struct arguments *it = parser->it;
-    bool is_default = !strcmp(row->name, "--by") && it->by == BY_USER;
+    bool is_default = !strcmp(row->name, "--by") && it->by.count == 1 && *it->by.keys == BY_USER;
     bool is_span_of_cards = !strcmp(row->name, "--since") && !it->view;
     if (is_for_view(parser, row)) {
         if (it->output && (row->traits & OPTION_ONLY_DRAWN || is_span_of_cards))
@@ -221,7 +223,7 @@ static int take_window(struct arguments *it, int line) {
 int arguments_parse(struct arguments *it, const struct view *views, size_t view_count, int argc,
                     char **argv) {
     struct option_parser parser = {.it = it, .views = views, .view_count = view_count};
-    *it = (struct arguments){.now = time(NULL)};
+    *it = (struct arguments){.now = time(NULL), .by = {{BY_USER}, 1}};
     for (int i = 1; i < argc; i++)
         it->checks |= strcmp(argv[i], "check") == 0 || text_starts(argv[i], "--expect");
     int status = take_typed(&parser, argc, argv);
@@ -241,5 +243,6 @@ int arguments_parse(struct arguments *it, const struct view *views, size_t view_
 
 void arguments_free(struct arguments *it) {
     free(it->hosts.items);
+    prices_free(&it->prices);
     config_file_free(&it->config);
 }

@@ -9,6 +9,7 @@ struct period {
     int64_t from, to;
 };
 
+#define ALL_TIME ((struct period){0, FAR_FUTURE})
 /* What period_around starts from. */
 #define NO_PERIOD ((struct period){FAR_FUTURE, 0})
 

@@ -22,10 +22,15 @@ static struct label label_number(double number, const char *unit) {
         const char *unit;
         double least;
         const char *less;
-    } amounts[] = {{"kWh", 0.001, "<0.001"}, {"h", 0.01, "<0.01"}, {"share", 0.01, "<1%"}};
+    } amounts[] = {{"kWh", 0.001, "<0.001"},
+                   {"h", 0.01, "<0.01"},
+                   {"cost", 0.01, "<0.01"},
+                   {"share", 0.01, "<1%"}};
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         if (strcmp(unit, amounts[i].unit) == 0 && number > 0 && number < amounts[i].least / 2)
             return label("%s", amounts[i].less);
+    if (strcmp(unit, "cost") == 0 && isfinite(number))
+        return label("%.2f", number);
     return strcmp(unit, "share") == 0 ? label_value(100 * number, "%") : label_value(number, unit);
 }
 

@@ -9,7 +9,7 @@
 struct column {
     const char *title; /* NULL: only in CSV and JSON */
     const char *key;   /* NULL: only on a grid */
-    const char *unit;  /* as for label_value, or "share" for 0 to 1; NULL for text */
+    const char *unit;  /* as for label_value, "cost", or "share" for 0 to 1; NULL for text */
     int least;         /* if not 0, the column may be cut down to this width */
 };
 

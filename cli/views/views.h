@@ -14,7 +14,7 @@
     X(fleet,     "fleet                one row per host, worst first",            true,  true) \
     X(events,    "events               what went wrong, and when",                true,  false) \
     X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", false, true) \
-    X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day",  true,  false) \
+    X(usage,     "usage --by KEYS      kWh, hours and cost by user, account, ...", true,  false) \
     X(job,       "job JOB              its energy, efficiency, devices and events", true, false) \
     X(idle,      "idle                 who has devices that do nothing",          true,  false)
 // clang-format on

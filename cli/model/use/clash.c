@@ -33,14 +33,13 @@ static void add_times(struct writer_list *list, const struct use_history *histor
 }
 
 static bool clashes(const struct writer_times *a, const struct writer_times *b) {
-    const struct period always = {0, FAR_FUTURE};
     int64_t shared_s = 0;
     if (strcmp(a->device, b->device) != 0)
         return false;
     for (size_t i = 0; i < a->times.count; i++)
         shared_s += periods_overlap_s(&b->times, a->times.items[i]);
     int64_t shorter_s =
-        earlier(periods_overlap_s(&a->times, always), periods_overlap_s(&b->times, always));
+        earlier(periods_overlap_s(&a->times, ALL_TIME), periods_overlap_s(&b->times, ALL_TIME));
     return shared_s > earlier(HANDOVER_S, shorter_s / 2 + 1);
 }
 

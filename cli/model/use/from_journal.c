@@ -39,8 +39,9 @@ static struct use_history *history_of(struct journal_reading *reading,
                                     .name = "",
                                     .run = record->run,
                                     .peak_memory = UNKNOWN};
-    /* They tell whether two writers clash. */
-    reading->needs_devices |= strcmp(history->writer, use->histories->writer) != 0;
+    /* They tell whether two writers clash, and which cards version 0.1.0 had. */
+    reading->needs_devices |= strcmp(history->writer, use->histories->writer) != 0 ||
+                              (!*history->writer && reading->request->needs_models);
     return history;
 }
 
@@ -88,6 +89,12 @@ static void cover(struct periods *covered, struct period period) {
 static void take_record(const struct journal_record *record, void *context) {
     struct journal_reading *reading = context;
     struct host_use *use = reading->use;
+    bool tells_card = record->kind == JOURNAL_CARD ||
+                      (record->kind == JOURNAL_DEVICE && !*record->writer && *record->uuid);
+    if (tells_card && reading->request->needs_models)
+        models_note(&use->models, record);
+    if (record->kind == JOURNAL_CARD)
+        return;
     struct use_history *history = history_of(reading, record);
     if (*record->account && strcmp(history->account, record->account) != 0)
         history->account = pool_text(&use->pool, record->account);
@@ -106,7 +113,7 @@ static void take_record(const struct journal_record *record, void *context) {
                               [USED_SEEN] = record->seen_ms,
                               [USED_UNMEASURED] = 0}},
                             *record->account ? history->account : "",
-                            record->open};
+                            .open = record->open};
     amounts_note_unmeasured(&span.amounts, history->of_device);
     put_span(&use->pool, history, record, &span);
     cover(&use->covered, span.time);
@@ -153,25 +160,14 @@ static int64_t first_start(const struct host_use *use, struct period window) {
     return start;
 }
 
-static void sum_up(struct use_history *history, const struct use_request *request) {
-    struct period window = request_window(request);
-    history->time = (struct period){start_of(history), 0};
-    history->whole = NO_AMOUNTS;
-    for (const struct use_span *it = history->spans; it < history->spans + history->span_count;
-         it++) {
-        history->time = period_around(history->time, it->time);
-        history->in_window |= overlap_s(it->time, window) > 0;
-        if (request->whole_jobs)
-            amounts_add(&history->whole, &it->amounts, 1);
-    }
-}
-
 /* To most bills, `device` records only add the time that is covered. So they are passed over, which
  * saves a quarter, on a day that the `use` records cover. */
 static void read_day(struct journal_reading *reading, size_t day) {
     struct periods *covered = &reading->use->covered;
     struct period time = {reading->files.days[day], reading->files.days[day] + DAY_S};
     unsigned kinds = JOURNAL_USE | (reading->needs_devices ? JOURNAL_DEVICE : 0);
+    if (reading->request->needs_models)
+        kinds |= JOURNAL_CARD;
     journal_read_day(&reading->files, day, (struct journal_query){kinds, take_record, reading});
     periods_join(covered);
     bool is_short = reading->needs_devices || periods_overlap_s(covered, time) < DAY_S;
@@ -219,9 +215,12 @@ void use_read_journal(struct host_use *use, const struct tree *tree, const struc
      * finds the rest of a job on a host where it ran just outside the window. */
     bool needs_margin = request->folders && (tree->root.fd >= 0 || request->whole_jobs);
     read_days(&reading, needs_margin ? DAY_S : 0);
+    if (use->models.lacks_some && files->day_count)
+        journal_read_day(files, files->day_count - 1,
+                         (struct journal_query){JOURNAL_CARD, take_record, &reading});
     journal_days_close(files);
     for (size_t i = 0; i < use->count; i++)
-        sum_up(&use->histories[i], request);
+        history_sum_up(&use->histories[i], request);
     periods_join(&use->covered);
     warn_of_clash(use, host->name, request_window(request));
 }

@@ -267,7 +267,7 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
     history->span_count = periods->count;
     for (size_t i = 0; i < periods->count; i++)
         history->spans[i] =
-            (struct use_span){periods->items[i], NO_AMOUNTS, history->account, false};
+            (struct use_span){periods->items[i], NO_AMOUNTS, .account = history->account};
     return owner;
 }
 

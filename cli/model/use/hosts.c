@@ -2,6 +2,7 @@
 
 #include "cli/journal/files.h"
 #include "cli/match.h"
+#include "cli/model/use/costs.h"
 #include "cli/model/use/from_journal.h"
 #include "cli/model/use/from_rrd.h"
 #include "cli/model/use/names.h"
@@ -16,18 +17,51 @@
 
 #define MOST_THREADS 4
 
+static bool is_named(const struct host_use *use, const struct use_request *request,
+                     const struct use_history *it) {
+    bool is_users = request->user && *it->writer ? strcmp(request->user, it->user) == 0
+                                                 : user_matches(request->user, it->user);
+    return it->from_rrd || (is_users && pods_match(&use->pods, request->job, it->job));
+}
+
+/* False if none of its records is left. */
+static bool keep_account(struct use_history *history, const struct use_request *request) {
+    size_t kept = 0;
+    for (size_t i = 0; i < history->span_count; i++)
+        if (strcmp(span_account(history, &history->spans[i]), request->account) == 0)
+            history->spans[kept++] = history->spans[i];
+    if (history->from_rrd && history->in_window && !*history->account)
+        warn_once(NO_ACCOUNT_IN_RRD);
+    history->span_count = kept;
+    if (kept && !history->from_rrd)
+        history_sum_up(history, request);
+    return kept;
+}
+
 /* Until now the others were needed, for they say which times the journal covers. */
 static void keep_wanted(struct host_use *use, const struct use_request *request) {
     size_t kept = 0;
     for (size_t i = 0; i < use->count; i++) {
-        const struct use_history *it = &use->histories[i];
-        bool is_users = request->user && *it->writer ? strcmp(request->user, it->user) == 0
-                                                     : user_matches(request->user, it->user);
-        bool named = is_users && pods_match(&use->pods, request->job, it->job);
-        if (named || it->of_device || it->from_rrd)
+        struct use_history *it = &use->histories[i];
+        if (it->of_device ||
+            (is_named(use, request, it) && (!request->account || keep_account(it, request))))
             use->histories[kept++] = *it;
     }
     use->count = kept;
+}
+
+/* An owner's RRD files are of all devices together. */
+static void find_models(struct host_use *use, const struct tree *tree, const struct host *host,
+                        int64_t since) {
+    struct folder folder = {.fd = -1};
+    for (size_t i = 0; i < use->count; i++) {
+        struct use_history *it = &use->histories[i];
+        it->models = models_of(&use->models, it->from_rrd ? "" : it->device);
+    }
+    if (*host->rrd)
+        folder_open(&folder, &tree->root, "", host->rrd);
+    models_settle(&use->models, &folder, since);
+    folder_close(&folder);
 }
 
 static void read_folder(struct host_use *use, const struct tree *tree, const char *name,
@@ -63,21 +97,31 @@ struct host_queue {
     use_visitor *visit;
     void *context;
     struct rrd_doubts doubts;
+    struct cost_doubts cost_doubts;
     atomic_size_t next;
     size_t turn;
     pthread_mutex_t visiting;
     pthread_cond_t turn_passed;
 };
 
-static void visit_host(struct host_queue *queue, struct host_use *use, size_t host) {
+static void visit_host(struct host_queue *queue, struct host_use *use, size_t number) {
+    const struct host *host = &queue->hosts.items[number];
     struct use_request named = *queue->request;
     use_name_owners(use);
     if (named.user)
         named.user = spellings_find(use->spellings, NAME_OF_USER, named.user);
-    read_rrd(use, queue->tree, &queue->hosts.items[host], &named, &queue->doubts);
-    if (named.user || named.job)
+    if (named.account && !name_is_reserved(named.account))
+        named.account = spellings_find(use->spellings, NAME_OF_ACCOUNT, named.account);
+    read_rrd(use, queue->tree, host, &named, &queue->doubts);
+    if (named.needs_models)
+        find_models(use, queue->tree, host, request_window(&named).from);
+    if (named.prices)
+        costs_prepare(use, named.prices);
+    if (request_is_filtered(&named))
         keep_wanted(use, &named);
-    queue->visit(use, host, queue->context);
+    if (named.prices)
+        costs_set(use, &named, host->name, &queue->cost_doubts);
+    queue->visit(use, number, queue->context);
 }
 
 static void *read_hosts(void *context) {
@@ -113,6 +157,9 @@ struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
                                .doubts.lag_s = -1,
                                .visiting = PTHREAD_MUTEX_INITIALIZER,
                                .turn_passed = PTHREAD_COND_INITIALIZER};
+    /* An account that is asked for is a true name, even if only older data has it. */
+    if (request->account && !text_made_of(request->account, LETTERS DIGITS "-_"))
+        spellings_learn(tree->spellings, NAME_OF_ACCOUNT, request->account, UNKNOWN);
     /* What one host frees is kept for the next, since fresh pages would cost a quarter more. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 26);
@@ -125,6 +172,7 @@ struct rrd_doubts use_of_hosts(const struct tree *tree, struct hosts hosts,
         pthread_join(helpers[--started], NULL);
     malloc_trim(0);
     /* What was left out under its safe spelling cannot be brought back. */
-    tree->spellings->outdated |= tree->spellings->came_late && request->user;
+    tree->spellings->outdated |= tree->spellings->came_late && (request->user || request->account);
+    costs_warn(&queue.cost_doubts);
     return queue.doubts;
 }

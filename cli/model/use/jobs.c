@@ -45,6 +45,7 @@ void job_figures_add(struct job_figures *sum, const struct job_figures *term) {
     sum->time = period_around(sum->time, term->time);
     amounts_add(&sum->whole, &term->whole, 1);
     sum->peak_memory = fmax(sum->peak_memory, term->peak_memory);
+    sum->cost += term->cost;
     sum->in_window |= term->in_window;
     sum->from_rrd |= term->from_rrd;
     sum->open |= term->open;
@@ -72,6 +73,7 @@ static struct fresh_piece piece_of(struct whole_jobs *jobs, const struct use_his
          .figures = {.time = history->time,
                      .whole = history->whole,
                      .peak_memory = history->peak_memory,
+                     .cost = history_cost(history, jobs->window),
                      .in_window = history->in_window,
                      .from_rrd = history->from_rrd,
                      .open = history->span_count && history->spans[history->span_count - 1].open}},

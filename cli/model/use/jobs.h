@@ -8,6 +8,7 @@ struct job_figures {
     struct period time;
     struct use_amounts whole;
     double peak_memory; /* on any one device */
+    double cost;        /* of its part in the window */
     bool in_window, from_rrd;
     bool open; /* now.log has it */
 };

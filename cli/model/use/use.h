@@ -5,7 +5,10 @@
 #include "cli/key_index.h"
 #include "cli/model/pods.h"
 #include "cli/model/tree.h"
+#include "cli/model/use/models.h"
 #include "cli/period.h"
+#include "cli/price.h"
+#include "plugin/schema/name.h"
 
 #define HOUR_MS 3.6e6
 #define KWH_MJ 3.6e9
@@ -57,7 +60,9 @@ struct use_span {
     struct period time;
     struct use_amounts amounts;
     const char *account;
+    double cost; /* with prices, and in the window; NaN if it has no price */
     bool open;
+    bool is_allocated; /* with prices: its hours are the allocated ones, and not the held */
 };
 
 /* One device's records, one run's records on one device, or one RRD folder. A text that is not
@@ -72,7 +77,8 @@ struct use_history {
     struct period time;
     struct use_amounts whole; /* also outside the window; only under `whole_jobs` */
     double peak_memory;
-    struct use_span *spans; /* in order of time */
+    struct device_models *models; /* if the request needs them */
+    struct use_span *spans;       /* in order of time */
     size_t span_count;
 };
 
@@ -83,8 +89,18 @@ struct use_request {
     struct periods periods; /* the window, in one or more pieces */
     const char *user, *job; /* NULL for all */
     unsigned folders;
-    bool whole_jobs; /* a job that ran in the window is read from its start to its end */
+    bool whole_jobs;     /* a job that ran in the window is read from its start to its end */
+    const char *account; /* NULL for all */
+    const struct prices *prices; /* NULL for none */
+    bool needs_models;           /* as prices do */
 };
+
+static inline bool request_is_filtered(const struct use_request *request) {
+    return request->user || request->job || request->account;
+}
+
+#define NO_ACCOUNT_IN_RRD \
+    "RRD files do not say which account a user or job had, so their part counts as " NAME_NONE
 
 /* What makes figures from RRD files uncertain. It is summed over the hosts. */
 struct rrd_doubts {
@@ -103,6 +119,7 @@ struct host_use {
     struct key_index keys;
     struct pool pool; /* of their texts and spans */
     struct pods pods;
+    struct host_models models;
     struct spellings *spellings; /* of all hosts */
 };
 
@@ -113,6 +130,17 @@ void amounts_note_unmeasured(struct use_amounts *amounts, bool of_device);
 
 struct period request_window(const struct use_request *request);
 struct use_amounts history_amounts(const struct use_history *history, struct period period);
+double history_cost(const struct use_history *history, struct period period);
+/* Sets the time, `in_window` and `whole` of one from the journal. */
+void history_sum_up(struct use_history *history, const struct use_request *request);
+
+/* _idle or _unknown, if it is nobody's use; otherwise `fallback`. */
+const char *nobody_or(const struct use_history *history, const char *fallback);
+
+static inline const char *span_account(const struct use_history *history,
+                                       const struct use_span *span) {
+    return *span->account ? span->account : nobody_or(history, NAME_NONE);
+}
 
 /* "nvidia0", or "nvidia0_mig3" as a part's series have it. */
 void device_and_part(char *name, size_t size, const char *device, const char *part);

@@ -4,13 +4,16 @@
 #include "cli/arguments.h"
 #include "cli/model/use/jobs.h"
 
+#define ROW_NAMES_SIZE (GROUPING_COUNT * SHOWN_NAME_SIZE)
+
 struct usage_row {
-    const char *name;
+    const char *names;          /* a text for each key, one after the other */
     struct use_amounts amounts; /* in the window, but a job's are the whole job's */
-    struct use_amounts devices; /* of a host or a day: each moment of a device once */
+    struct use_amounts devices; /* where there are shares: each moment of a device once */
+    double cost;                /* in the window; NaN if any of it has no price */
     double coverage;            /* the mean over `hosts` */
     size_t hosts;
-    const struct whole_job *job; /* by job */
+    const struct whole_job *job; /* by job alone */
 };
 
 /* By job, the rows are too many to keep, and each is made when it is needed. */
@@ -30,7 +33,14 @@ struct usage_rows {
     char title[SHOWN_NAME_SIZE];
 };
 
-/* By day they are in order of time, and otherwise the most energy comes first. */
+bool is_by_whole_jobs(const struct arguments *arguments);
+/* Whether no key names an owner, so that a row has devices' time to itself. */
+bool has_shares(const struct arguments *arguments);
+/* The row's name for the key at that place of --by. */
+const char *usage_row_name(const struct usage_row *row, size_t place);
+
+/* By day or by several keys they are in the order of their names, and otherwise the most energy
+ * comes first. */
 struct usage_rows usage_sum(const struct tree *tree, const struct arguments *arguments,
                             struct hosts hosts);
 /* It lasts until the next call. */
