@@ -111,7 +111,8 @@ static bool take_record(struct journal_record *record, void *context) {
     const struct host *host = reading->days->host;
     const struct journal_file *file = reading->file;
     record->open = reading->is_open;
-    if (!strcmp(record->host, host->short_name) || !strcmp(record->host, host->full_name))
+    if (record_text_is(record->host, host->short_name) ||
+        record_text_is(record->host, host->full_name))
         reading->query.visit(record, reading->query.context);
     else
         journal_add_source(reading->days->journal, record->host, file->folder,

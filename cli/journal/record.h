@@ -33,6 +33,13 @@ enum parse_result record_parse(char *line, unsigned kinds, struct journal_record
 /* No name that the plugin writes is longer. */
 #define IDENTITY_TEXT_SIZE 256
 
+/* For a record's texts. strcmp has to wait until the ends that the parser gave them are stored. */
+static inline bool record_text_is(const char *text, const char *other) {
+    for (; *text && *text == *other; text++)
+        other++;
+    return *text == *other;
+}
+
 /* Of two records with the same identity and `from`, only one counts. */
 struct record_identity {
     char bytes[2 * sizeof(uint64_t) + (size_t)5 * IDENTITY_TEXT_SIZE];

@@ -246,11 +246,31 @@ static void the_commands_of_the_billing_page_do_what_it_says(void **state) {
         scratch("."));
     for (int i = 0; i < 2; i++)
         assert_contains(run_section("Gather"), "total  2.100");
-    assert_contains(run_section("Bill a month"), "\nbio 8.6\n_none 2.03\n");
+    char *bills = run_section("Bill a month");
+    assert_contains(bills, "\nbio      2.000     4.00    4.00    2.00   8.60 ");
+    assert_contains(bills, "\nann    _unknown  2.000 ");
     assert_contains(read_file(scratch("jobs-2023-11.csv")),
                     "\nslurm_1,2,4,2,,2,ann,4,2,4,4,2,bio,");
     assert_contains(run_section("Look into a job"), "partition gpu");
     assert_contains(run_section("Find idle"), "\nbob slurm_9 n1 nvidia0\n");
+}
+
+/* As sacct prints an array that is still pending in part, a heterogeneous job and a plain one. */
+static void the_billing_page_sums_an_array_by_what_sacct_prints(void **state) {
+    (void)state;
+    write_file(scratch("bin/sacct"), "%s",
+               "#!/bin/sh\nprintf '%s\\n' '8|7_0|sweep' '9|7_1|sweep' '7|7_[2-3]|sweep' "
+               "'10|10+0|mixed' '11|10+1|mixed' '12|12|a|b, c' '13|13|no GPU'\n");
+    run("chmod +x %s", scratch("bin/sacct"));
+    for (int job = 8; job <= 12; job++)
+        books_use_alone((struct books_use){.device = format("nvidia%d", job),
+                                           .names = format("user=ann job=slurm_%d", job),
+                                           .from = NOON,
+                                           .to = NOON + HOUR,
+                                           .watts = 100 * job,
+                                           .allocated = 1});
+    assert_string_equal(run_section("Sum a Slurm array"),
+                        "7 1.700 4.51 sweep\n10 2.100 4.63 mixed\n12 1.200 2.36 a|b, c\n");
 }
 
 int main(void) {
@@ -263,6 +283,7 @@ int main(void) {
         TEST(idle_in_the_past_needs_the_series_and_takes_its_names_from_the_journal),
         TEST(idle_believes_no_old_now_log),
         TEST(idle_from_rrd_files_finds_processes_and_allocations),
+        TEST(the_billing_page_sums_an_array_by_what_sacct_prints),
         TEST(the_commands_of_the_billing_page_do_what_it_says)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

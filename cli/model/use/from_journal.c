@@ -40,8 +40,8 @@ static struct use_history *history_of(struct journal_reading *reading,
                                     .run = record->run,
                                     .peak_memory = UNKNOWN};
     /* They tell whether two writers clash, and which cards version 0.1.0 had. */
-    reading->needs_devices |= strcmp(history->writer, use->histories->writer) != 0 ||
-                              (!*history->writer && reading->request->needs_models);
+    reading->needs_devices |= strcmp(record->writer, use->histories->writer) != 0 ||
+                              (!*record->writer && reading->request->needs_models);
     return history;
 }
 
@@ -96,11 +96,13 @@ static void take_record(const struct journal_record *record, void *context) {
     if (record->kind == JOURNAL_CARD)
         return;
     struct use_history *history = history_of(reading, record);
-    if (*record->account && strcmp(history->account, record->account) != 0)
+    if (*record->account && !record_text_is(record->account, history->account))
         history->account = pool_text(&use->pool, record->account);
-    learn(use, &history->cluster, record->cluster);
-    learn(use, &history->partition, record->partition);
-    learn(use, &history->name, record->name);
+    if (reading->request->needs_details || is_pod(record->job)) {
+        learn(use, &history->cluster, record->cluster);
+        learn(use, &history->partition, record->partition);
+        learn(use, &history->name, record->name);
+    }
     if (!isnan(record->uid))
         history->uid = record->uid;
     if (record->peak_memory > history->peak_memory || isnan(history->peak_memory))

@@ -208,7 +208,7 @@ static void assemble(struct whole_jobs *jobs, struct job_piece *first, struct jo
 static void gather(struct whole_jobs *jobs, const struct tree *tree, struct hosts hosts,
                    struct use_request request) {
     request.folders = FOLDERS_JOBS;
-    request.whole_jobs = true;
+    request.whole_jobs = request.needs_details = true;
     jobs->window = request_window(&request);
     jobs->days = NO_PERIOD;
     jobs->doubts = use_of_hosts(tree, hosts, &request, add_host, jobs);

@@ -92,7 +92,8 @@ struct use_request {
     bool whole_jobs;     /* a job that ran in the window is read from its start to its end */
     const char *account; /* NULL for all */
     const struct prices *prices; /* NULL for none */
-    bool needs_models;           /* as prices do */
+    bool needs_details; /* the cluster, the partition and the name of a job that is no pod */
+    bool needs_models;  /* as prices do */
 };
 
 static inline bool request_is_filtered(const struct use_request *request) {

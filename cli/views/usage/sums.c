@@ -89,6 +89,8 @@ static struct use_request request_for(const struct arguments *arguments) {
                                 .folders = owners_folders(arguments) |
                                            (has_shares(arguments) ? FOLDERS_DEVICES : 0),
                                 .prices = has_prices ? &arguments->prices : NULL,
+                                .needs_details = groups_by(&arguments->by, BY_PARTITION) ||
+                                                 groups_by(&arguments->by, BY_CLUSTER),
                                 .needs_models = has_prices || groups_by(&arguments->by, BY_MODEL)};
 }
 
