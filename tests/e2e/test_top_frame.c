@@ -224,7 +224,7 @@ static void no_data_and_wrong_usage_say_why(void **state) {
     assert_contains(top_errors(), "backend nvidia is critical");
     static const char *const mistakes[][2] = {{"--since 5", "5: not a time"},
                                               {"--since 1h --until 2h", "earlier than --until"},
-                                              {"usage --by week", "host or day"},
+                                              {"usage --by week", "model or day"},
                                               {"--json --csv", "exclude each other"},
                                               {"--width 3", "from 20"},
                                               {"charts", "the views are"},

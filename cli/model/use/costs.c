@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_only_held(const struct use_span *span) {
-    return span->amounts.of[USED_HELD] > 0 && !(span->amounts.of[USED_ALLOCATED] > 0);
-}
-
 static bool is_allocated_in(const struct use_history *history, struct period time) {
     size_t i = FIRST_ENDING_AFTER(history->spans, history->span_count, time.from);
     for (; i < history->span_count && history->spans[i].time.from < time.to; i++)
@@ -15,38 +11,61 @@ static bool is_allocated_in(const struct use_history *history, struct period tim
     return false;
 }
 
+/* The runs that have allocated time, in their order. */
+struct allocated_runs {
+    struct allocated_run {
+        struct period run; /* its first second */
+        const struct use_history *history;
+    } * items;
+    size_t count;
+};
+
+static int by_run(const void *left, const void *right) {
+    const struct allocated_run *a = left, *b = right;
+    return (a->run.from > b->run.from) - (a->run.from < b->run.from);
+}
+
 /* A job's allocation is in the records of one user, and pays for the processes of its others. */
-static void note_allocation(const struct host_use *use, struct use_history *held) {
-    for (size_t i = 0; i < use->count; i++) {
-        const struct use_history *it = &use->histories[i];
-        if (it->run != held->run || it == held || strcmp(it->job, held->job) != 0 ||
-            strcmp(it->device, held->device) != 0)
+static void note_allocation(const struct allocated_runs *all, const struct use_history *held) {
+    size_t i = FIRST_ENDING_AFTER(all->items, all->count, held->run);
+    for (; i < all->count && all->items[i].run.from == held->run; i++) {
+        const struct use_history *it = all->items[i].history;
+        if (strcmp(it->job, held->job) != 0 || strcmp(it->device, held->device) != 0)
             continue;
         for (size_t span = 0; span < held->span_count; span++)
             held->spans[span].is_allocated |= is_allocated_in(it, held->spans[span].time);
     }
 }
 
-/* The series of an owner do not tell allocated devices from others, so any allocation counts. */
-static void prepare_history(struct host_use *use, struct use_history *history, bool allocates) {
-    bool has_held = false, has_energy = false;
-    for (struct use_span *it = history->spans; it < history->spans + history->span_count; it++) {
-        it->is_allocated = it->amounts.of[USED_ALLOCATED] > 0 ||
-                           (history->from_rrd && is_allocated_in(history, ALL_TIME));
-        has_held |= is_only_held(it);
-        has_energy |= !isnan(it->amounts.of[USED_ENERGY]);
+static void note_allocations(const struct host_use *use) {
+    struct allocated_runs all = {0};
+    for (size_t i = 0; i < use->count; i++) {
+        const struct use_history *it = &use->histories[i];
+        if (it->run && is_allocated_in(it, ALL_TIME))
+            *APPEND(all.items, all.count) = (struct allocated_run){{it->run, it->run + 1}, it};
     }
-    history->models->has_meter |= has_energy;
-    if (allocates && has_held && history->run)
-        note_allocation(use, history);
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, by_run);
+    for (size_t i = 0; i < use->count; i++)
+        note_allocation(&all, &use->histories[i]);
+    free(all.items);
 }
 
 void costs_prepare(struct host_use *use, const struct prices *prices) {
-    bool allocates = false;
-    for (size_t i = 0; !allocates && i < use->count; i++)
-        allocates = is_allocated_in(&use->histories[i], ALL_TIME);
-    for (size_t i = 0; i < use->count; i++)
-        prepare_history(use, &use->histories[i], allocates);
+    bool has_held_jobs = false;
+    for (size_t i = 0; i < use->count; i++) {
+        const struct use_history *history = &use->histories[i];
+        /* An owner's series do not tell allocated devices from others. */
+        bool is_allocated = history->from_rrd && is_allocated_in(history, ALL_TIME);
+        for (size_t span = 0; span < history->span_count; span++) {
+            struct use_span *it = &history->spans[span];
+            it->is_allocated = is_allocated || it->amounts.of[USED_ALLOCATED] > 0;
+            has_held_jobs |= history->run && !it->is_allocated && it->amounts.of[USED_HELD] > 0;
+            history->models->has_meter |= !isnan(it->amounts.of[USED_ENERGY]);
+        }
+    }
+    if (has_held_jobs)
+        note_allocations(use);
     for (size_t d = 0; d < use->models.names.count; d++)
         for (size_t i = 0; i < use->models.devices[d]->count; i++) {
             struct model_sighting *it = &use->models.devices[d]->items[i];
