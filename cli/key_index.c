@@ -53,7 +53,7 @@ size_t key_index_add(struct key_index *index, const char *bytes, size_t size) {
     struct key_slot *slot = find_slot(index, bytes, size, hash);
     if (!slot->number) {
         *APPEND(index->keys, index->count) =
-            (struct indexed_key){pool_copy(&index->copies, bytes, size), size};
+            (struct indexed_key){arena_copy(&index->copies, bytes, size), size};
         *slot = (struct key_slot){hash, (uint32_t)index->count};
     }
     return slot->number - 1;
@@ -72,7 +72,7 @@ const char *key_index_keep(struct key_index *index, const char *text) {
 }
 
 void key_index_free(struct key_index *index) {
-    pool_free(&index->copies);
+    arena_free(&index->copies);
     free(index->keys);
     free(index->slots);
 }

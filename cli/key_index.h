@@ -1,7 +1,7 @@
 /* Numbers keys in the order in which they are first met, and keeps a copy of each. */
 #pragma once
 
-#include "cli/pool.h"
+#include "cli/arena.h"
 
 struct indexed_key {
     char *bytes;
@@ -19,7 +19,7 @@ struct key_index {
     size_t count;
     struct key_slot *slots;
     size_t slot_count;
-    struct pool copies;
+    struct arena copies;
 };
 
 /* The key's number. That of a new key is the count before the call. */

@@ -17,7 +17,7 @@ build/fuzz/cgroup: $(call objects,fuzz-obj,$(addprefix backends/,process/cgroup.
 build/fuzz/pmc: $(call objects,fuzz-obj,$(addprefix backends/amd_counters/plan/,pmc.c plan.c names.c lines.c pack.c arch.c))
 build/fuzz/job_file build/fuzz/checkpoint: $(call objects,fuzz-obj,$(addprefix backends/allocation/,grant.c checkpoint.c))
 build/fuzz/rrd: $(call objects,fuzz-obj,cli/rrd/file.c cli/common.c cli/unicode.c)
-build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,common.c folder.c host.c key_index.c match.c period.c pool.c price.c unicode.c model/pods.c model/spellings.c) \
+build/fuzz/journal: $(call objects,fuzz-obj,$(addprefix cli/,arena.c common.c folder.c host.c key_index.c match.c period.c price.c unicode.c model/pods.c model/spellings.c) \
     $(wildcard cli/journal/*.c cli/rrd/*.c cli/model/use/*.c))
 build/fuzz/kernel_log: $(call objects,fuzz-obj,$(addprefix plugin/health/,kernel_text.c kernel_lines.c errors.c xid.c))
 

@@ -82,7 +82,8 @@ static void name_processes(struct snapshot *host, const char *device, const char
 
 /* A job's series say which devices and users it has. Where two jobs fit, neither is named. */
 static void name_job(struct snapshot *host, const struct folder *parent, const char *entry) {
-    static const char of_device[] = "gauge-" JOB_DEVICE_PREFIX, of_user[] = "gauge-" JOB_USER_PREFIX;
+    static const char of_device[] = "gauge-" JOB_DEVICE_PREFIX,
+                      of_user[] = "gauge-" JOB_USER_PREFIX;
     struct folder folder;
     if (!folder_open(&folder, parent, PLUGIN_DEVICE, entry))
         return;

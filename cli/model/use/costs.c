@@ -61,14 +61,14 @@ void costs_prepare(struct host_use *use, const struct prices *prices) {
             struct use_span *it = &history->spans[span];
             it->is_allocated = is_allocated || it->amounts.of[USED_ALLOCATED] > 0;
             has_held_jobs |= history->run && !it->is_allocated && it->amounts.of[USED_HELD] > 0;
-            history->models->has_meter |= !isnan(it->amounts.of[USED_ENERGY]);
+            models_of(use, history)->has_meter |= !isnan(it->amounts.of[USED_ENERGY]);
         }
     }
     if (has_held_jobs)
         note_allocations(use);
     for (size_t d = 0; d < use->models.names.count; d++)
-        for (size_t i = 0; i < use->models.devices[d]->count; i++) {
-            struct model_sighting *it = &use->models.devices[d]->items[i];
+        for (size_t i = 0; i < use->models.devices[d].count; i++) {
+            struct model_sighting *it = &use->models.devices[d].items[i];
             it->hour_price = prices_charge_hours(prices) ? price_of_hour(prices, it->model) : 0;
         }
 }
@@ -134,7 +134,7 @@ void costs_set(struct host_use *use, const struct use_request *request, const ch
         for (size_t span = 0; !history->of_device && span < history->span_count; span++)
             if (overlap_s(history->spans[span].time, window))
                 history->spans[span].cost =
-                    cost_of(&costing, history->models, &history->spans[span]);
+                    cost_of(&costing, models_of(use, history), &history->spans[span]);
     }
 }
 

@@ -48,20 +48,20 @@ static struct use_history *history_of(struct journal_reading *reading,
 /* A job's first records can be from before its allocation was known, and lack these texts. */
 static void learn(struct host_use *use, const char **known, const char *text) {
     if (*text && !**known)
-        *known = pool_text(&use->pool, text);
+        *known = arena_text(&use->arena, text);
 }
 
 /* The room doubles, from what most jobs need. */
-static void make_room(struct pool *pool, struct use_history *history) {
+static void make_room(struct arena *arena, struct use_history *history) {
     size_t count = history->span_count, size = sizeof *history->spans;
     if (!count)
-        history->spans = pool_take(pool, FIRST_SPANS * size);
+        history->spans = arena_take(arena, FIRST_SPANS * size);
     else if (count >= FIRST_SPANS && !(count & (count - 1)))
-        history->spans = memcpy(pool_take(pool, 2 * count * size), history->spans, count * size);
+        history->spans = memcpy(arena_take(arena, 2 * count * size), history->spans, count * size);
 }
 
 /* Records come nearly in order, so the search starts at the end. */
-static void put_span(struct pool *pool, struct use_history *history,
+static void put_span(struct arena *arena, struct use_history *history,
                      const struct journal_record *record, const struct use_span *span) {
     size_t at = history->span_count;
     while (at && history->spans[at - 1].time.from > span->time.from)
@@ -72,7 +72,7 @@ static void put_span(struct pool *pool, struct use_history *history,
             *known = *span;
         return;
     }
-    make_room(pool, history);
+    make_room(arena, history);
     for (size_t i = history->span_count++; i > at; i--)
         history->spans[i] = history->spans[i - 1];
     history->spans[at] = *span;
@@ -97,7 +97,7 @@ static void take_record(const struct journal_record *record, void *context) {
         return;
     struct use_history *history = history_of(reading, record);
     if (*record->account && !record_text_is(record->account, history->account))
-        history->account = pool_text(&use->pool, record->account);
+        history->account = arena_text(&use->arena, record->account);
     if (reading->request->needs_details || is_pod(record->job)) {
         learn(use, &history->cluster, record->cluster);
         learn(use, &history->partition, record->partition);
@@ -117,7 +117,7 @@ static void take_record(const struct journal_record *record, void *context) {
                             *record->account ? history->account : "",
                             .open = record->open};
     amounts_note_unmeasured(&span.amounts, history->of_device);
-    put_span(&use->pool, history, record, &span);
+    put_span(&use->arena, history, record, &span);
     cover(&use->covered, span.time);
 }
 

@@ -209,7 +209,7 @@ static bool read_list(struct host_use *use, const struct folder *folder, const c
         text_list_add(list, sizeof list, name);
     }
     free(names.items);
-    *kept = pool_text(&use->pool, list);
+    *kept = arena_text(&use->arena, list);
     return found;
 }
 
@@ -262,8 +262,8 @@ static struct owner_reading owner_new(const struct rrd_reading *reading,
                                     .whole = NO_AMOUNTS,
                                     .peak_memory = UNKNOWN};
     size_t name_at = kind ? kind->name_at : offsetof(struct use_history, device);
-    *(const char **)((char *)history + name_at) = pool_text(&reading->use->pool, name);
-    history->spans = pool_take(&reading->use->pool, periods->count * sizeof *history->spans);
+    *(const char **)((char *)history + name_at) = arena_text(&reading->use->arena, name);
+    history->spans = arena_take(&reading->use->arena, periods->count * sizeof *history->spans);
     history->span_count = periods->count;
     for (size_t i = 0; i < periods->count; i++)
         history->spans[i] =

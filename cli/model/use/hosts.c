@@ -56,7 +56,7 @@ static void find_models(struct host_use *use, const struct tree *tree, const str
     struct folder folder = {.fd = -1};
     for (size_t i = 0; i < use->count; i++) {
         struct use_history *it = &use->histories[i];
-        it->models = models_of(&use->models, it->from_rrd ? "" : it->device);
+        it->device_number = models_add(&use->models, it->from_rrd ? "" : it->device);
     }
     if (*host->rrd)
         folder_open(&folder, &tree->root, "", host->rrd);

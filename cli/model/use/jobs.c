@@ -107,13 +107,13 @@ static void keep_piece(struct whole_jobs *jobs, const struct fresh_piece *fresh,
     struct job_piece *piece = APPEND(jobs->pieces, jobs->piece_count);
     *piece = fresh->piece;
     piece->host = (uint32_t)host;
-    piece->job = pool_text(&jobs->pool, piece->job);
-    piece->name = pool_text(&jobs->pool, piece->name);
-    piece->device = pool_text(&jobs->pool, piece->device);
-    piece->part = pool_text(&jobs->pool, piece->part);
+    piece->job = arena_text(&jobs->arena, piece->job);
+    piece->name = arena_text(&jobs->arena, piece->name);
+    piece->device = arena_text(&jobs->arena, piece->device);
+    piece->part = arena_text(&jobs->arena, piece->part);
     struct period time = piece->figures.time;
     if (piece->figures.from_rrd || overlap_s(time, jobs->window) < period_length(time))
-        piece->window = pool_copy(&jobs->pool, &fresh->window, sizeof fresh->window);
+        piece->window = arena_copy(&jobs->arena, &fresh->window, sizeof fresh->window);
 }
 
 static void add_host(const struct host_use *use, size_t host, void *context) {
@@ -274,7 +274,7 @@ struct whole_jobs jobs_load(const struct tree *tree, struct hosts hosts, struct 
         struct whole_job it = job_at(&jobs, piece);
         char title[SHOWN_NAME_SIZE];
         bool is_named = pod_title(title, it.job, it.account, it.name);
-        it.title = is_named ? pool_text(&jobs.pool, title) : it.job;
+        it.title = is_named ? arena_text(&jobs.arena, title) : it.job;
         if (it.figures.in_window)
             *APPEND(jobs.items, jobs.count) = it;
         piece += it.piece_count;
@@ -308,5 +308,5 @@ void jobs_free(struct whole_jobs *jobs) {
     free(jobs->pieces);
     key_index_free(&jobs->texts);
     key_index_free(&jobs->owners);
-    pool_free(&jobs->pool);
+    arena_free(&jobs->arena);
 }

@@ -47,7 +47,7 @@ struct whole_jobs {
     struct job_piece *pieces; /* those of one job are neighbours */
     size_t piece_count;
     struct key_index texts, owners;
-    struct pool pool;
+    struct arena arena;
     struct rrd_doubts doubts;
     struct period days; /* that the hosts' journals have files for */
 };

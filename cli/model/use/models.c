@@ -5,19 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct device_models *models_of(struct host_models *models, const char *device) {
+size_t models_add(struct host_models *models, const char *device) {
     size_t count = models->names.count;
     size_t number = key_index_add(&models->names, device, strlen(device) + 1);
-    if (number == count) {
-        struct device_models *added = allocate(1, sizeof *added);
-        added->device = models->names.keys[number].bytes;
-        *APPEND(models->devices, count) = added;
-    }
-    return models->devices[number];
+    if (number == count)
+        APPEND(models->devices, count)->device = models->names.keys[number].bytes;
+    return number;
 }
 
 void models_note(struct host_models *models, const struct journal_record *record) {
-    struct device_models *device = models_of(models, record->device);
+    size_t number = models_add(models, record->device);
+    struct device_models *device = &models->devices[number];
     models->lacks_some |= !*record->model;
     *APPEND(device->items, device->count) = (struct model_sighting){
         record->from, key_index_keep(&models->texts, record->uuid),
@@ -74,8 +72,8 @@ static const char *model_by_rrd(struct host_models *models, const struct folder 
 /* Equal texts are one pointer. */
 static const char *model_by_uuid(const struct host_models *models, const char *uuid) {
     for (size_t d = 0; *uuid && d < models->names.count; d++)
-        for (size_t i = 0; i < models->devices[d]->count; i++) {
-            const struct model_sighting *it = &models->devices[d]->items[i];
+        for (size_t i = 0; i < models->devices[d].count; i++) {
+            const struct model_sighting *it = &models->devices[d].items[i];
             if (it->uuid == uuid && *it->model)
                 return it->model;
         }
@@ -100,19 +98,19 @@ static void keep_changes(struct device_models *device) {
 
 void models_settle(struct host_models *models, const struct folder *rrd, int64_t since) {
     for (size_t d = 0; d < models->names.count; d++) {
-        struct device_models *device = models->devices[d];
+        struct device_models *device = &models->devices[d];
         if (!device->count)
             *APPEND(device->items, device->count) =
                 (struct model_sighting){.uuid = "", .model = ""};
         keep_changes(device);
     }
     for (size_t d = 0; d < models->names.count; d++)
-        for (size_t i = 0; i < models->devices[d]->count; i++) {
-            struct model_sighting *it = &models->devices[d]->items[i];
+        for (size_t i = 0; i < models->devices[d].count; i++) {
+            struct model_sighting *it = &models->devices[d].items[i];
             if (!*it->model)
                 it->model = model_by_uuid(models, it->uuid);
             if (!*it->model)
-                it->model = model_by_rrd(models, rrd, models->devices[d]->device, since);
+                it->model = model_by_rrd(models, rrd, models->devices[d].device, since);
         }
 }
 
@@ -124,10 +122,8 @@ struct model_sighting *model_at(const struct device_models *device, int64_t time
 }
 
 void models_free(struct host_models *models) {
-    for (size_t i = 0; i < models->names.count; i++) {
-        free(models->devices[i]->items);
-        free(models->devices[i]);
-    }
+    for (size_t i = 0; i < models->names.count; i++)
+        free(models->devices[i].items);
     free(models->devices);
     key_index_free(&models->names);
     key_index_free(&models->texts);

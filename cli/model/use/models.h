@@ -22,12 +22,12 @@ struct device_models {
 /* Zeroed, it is empty. */
 struct host_models {
     struct key_index names, texts;
-    struct device_models **devices; /* one for each name */
-    bool lacks_some;                /* a card is known only by its uuid */
+    struct device_models *devices; /* one for each name */
+    bool lacks_some;               /* a card is known only by its uuid */
 };
 
-/* Adds the device if it is new. "" stands for all of them together. */
-struct device_models *models_of(struct host_models *models, const char *device);
+/* Its number among `devices`, to which a new one is added. "" stands for all of them together. */
+size_t models_add(struct host_models *models, const char *device);
 /* Takes a `card` record, or a `device` record of version 0.1.0, which wrote no cards. */
 void models_note(struct host_models *models, const struct journal_record *record);
 /* Fills in what the journal does not say: from a card of the same uuid, or else from the host's RRD

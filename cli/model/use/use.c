@@ -68,5 +68,5 @@ void host_use_free(struct host_use *use) {
     models_free(&use->models);
     pods_free(&use->pods);
     key_index_free(&use->keys);
-    pool_free(&use->pool);
+    arena_free(&use->arena);
 }

@@ -77,8 +77,8 @@ struct use_history {
     struct period time;
     struct use_amounts whole; /* also outside the window; only under `whole_jobs` */
     double peak_memory;
-    struct device_models *models; /* if the request needs them */
-    struct use_span *spans;       /* in order of time */
+    size_t device_number;   /* among the models, if the request needs those */
+    struct use_span *spans; /* in order of time */
     size_t span_count;
 };
 
@@ -118,7 +118,7 @@ struct host_use {
     struct periods covered; /* by the journal */
     struct period days;     /* that it has files for */
     struct key_index keys;
-    struct pool pool; /* of their texts and spans */
+    struct arena arena; /* of their texts and spans */
     struct pods pods;
     struct host_models models;
     struct spellings *spellings; /* of all hosts */
@@ -128,6 +128,11 @@ void host_use_free(struct host_use *use);
 
 /* Sets the unmeasured time of one record, or of one owner's RRD files. */
 void amounts_note_unmeasured(struct use_amounts *amounts, bool of_device);
+
+static inline struct device_models *models_of(const struct host_use *use,
+                                              const struct use_history *history) {
+    return &use->models.devices[history->device_number];
+}
 
 struct period request_window(const struct use_request *request);
 struct use_amounts history_amounts(const struct use_history *history, struct period period);

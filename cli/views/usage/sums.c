@@ -132,7 +132,7 @@ static const char *name_of(const struct usage_summing *summing, enum grouping ke
     case BY_DEVICE:
         return history->from_rrd || !*history->device ? NAME_UNKNOWN : history->device;
     case BY_MODEL:
-        return model_at(history->models, span->time.to)->model;
+        return model_at(models_of(summing->use, history), span->time.to)->model;
     case BY_DAY:
         return summing->day_names[period].text;
     default:
@@ -199,6 +199,8 @@ static void add_history(struct usage_summing *summing, const struct use_history 
     const struct groupings *by = &summing->arguments->by;
     struct row_names names = {0};
     size_t row = 0;
+    for (size_t key = 0; key < by->count; key++)
+        names.of[key] = "";
     for (size_t i = 0; i < history->span_count; i++) {
         const struct use_span *span = &history->spans[i];
         size_t period = FIRST_ENDING_AFTER(periods->items, periods->count, span->time.from);
