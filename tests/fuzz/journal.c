@@ -85,6 +85,26 @@ static double energy_in_window(const struct tree *tree) {
     return sum;
 }
 
+/* The short list of jobs, with prices, has the same energy. */
+static void check_priced(const struct tree *tree, double energy_mj) {
+    struct period period = window;
+    struct prices prices = {0};
+    CHECK(!prices_add(&prices, "kwh=1") && !prices_add(&prices, "hour:*H*=2"));
+    struct whole_jobs jobs = jobs_list(
+        tree, tree->hosts,
+        (struct use_request){.periods = {&period, 1}, .prices = &prices, .needs_models = true});
+    double sum = 0;
+    for (size_t piece = 0; piece < jobs.piece_count;) {
+        struct whole_job job = job_at(&jobs, piece);
+        CHECK(!(job.figures.cost < job.window.of[USED_ENERGY] / KWH_MJ * (1 - 1e-9)));
+        sum = add_known(sum, job.window.of[USED_ENERGY]);
+        piece += job.piece_count;
+    }
+    CHECK(fabs(sum - energy_mj) <= energy_mj * 1e-9);
+    jobs_free(&jobs);
+    prices_free(&prices);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct host_source source = {"n1", "n1", true, ""};
     struct host host = host_named("n1");
@@ -100,6 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     journal_read(tree.journal, &host, window.from, window.to,
                  (struct journal_query){~0U, check_record, NULL});
     double once = energy_in_window(&tree);
+    check_priced(&tree, once);
     write_copies(data, size, 2);
     CHECK(fabs(energy_in_window(&tree) - once) <= once * 1e-9);
     journals_free(tree.journal);
