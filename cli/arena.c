@@ -1,21 +1,26 @@
 #include "cli/arena.h"
 
-#include <obstack.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define CHUNK_SIZE 16384
+#define CHUNK_WORDS 2048
 
-static void *new_chunk(long size) {
-    return checked(malloc((size_t)size));
-}
+struct arena_chunk {
+    struct arena_chunk *older;
+    double words[];
+};
 
 void *arena_take(struct arena *arena, size_t size) {
-    if (!arena->stack) {
-        arena->stack = allocate(1, sizeof *arena->stack);
-        obstack_specify_allocation(arena->stack, CHUNK_SIZE, sizeof(double), new_chunk, free);
+    size_t words = (size + sizeof(double) - 1) / sizeof(double);
+    if (!arena->newest || words > arena->size - arena->used) {
+        arena->size = max_u64(words, CHUNK_WORDS);
+        arena->used = 0;
+        struct arena_chunk *chunk = checked(malloc(sizeof *chunk + arena->size * sizeof(double)));
+        chunk->older = arena->newest;
+        arena->newest = chunk;
     }
-    return obstack_alloc(arena->stack, (int)size);
+    arena->used += words;
+    return arena->newest->words + arena->used - words;
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size) {
@@ -27,7 +32,9 @@ const char *arena_text(struct arena *arena, const char *text) {
 }
 
 void arena_free(struct arena *arena) {
-    if (arena->stack)
-        obstack_free(arena->stack, NULL);
-    free(arena->stack);
+    while (arena->newest) {
+        struct arena_chunk *chunk = arena->newest;
+        arena->newest = chunk->older;
+        free(chunk);
+    }
 }

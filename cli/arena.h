@@ -5,7 +5,8 @@
 
 /* Zeroed, it is empty. */
 struct arena {
-    struct obstack *stack;
+    struct arena_chunk *newest;
+    size_t size, used; /* of that chunk, in words */
 };
 
 /* Aligned for a pointer or a double, and not zeroed. */
