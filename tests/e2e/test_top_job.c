@@ -37,24 +37,55 @@ static void job_shows_each_run_on_all_its_hosts(void **state) {
     make_job();
     assert_string_equal(
         top_query(
-            "job 1",
+            "job 1 --month 2023-11",
             "[.jobs[] | [.name, .user, .account, .from, .to, .kwh, .allocated_hours, .held_hours, "
             ".busy_hours, .efficiency, .peak_memory, .running, [.devices[] | .host, "
             ".efficiency]]]"),
         "[[\"slurm_1\",\"ann\",\"bio\",1698840000,1698847200,2,4,4,2,0.5,2147483648,false,[\"n1\","
         "0.75,\"n2\",0.25]],"
         "[\"slurm_1\",\"ann\",null,1699099200,1699102800,0.1,1,0,0,0,null,false,[\"n1\",0]]]");
-    char *text = top("job slurm_1 --width 80");
+    char *text = top("job slurm_1 --month 2023-11 --width 80");
     assert_contains(text, "slurm_1  2023-11-01 12:00:00 to 14:00:00\nran for 2h, user ann, account "
                           "bio, partition gpu, name my run\n");
     assert_contains(text, "n2     nvidia0  1.000     2.00    2.00    0.50    25%   1.0 GiB");
-    assert_int_equal(occurrences(top("job 1 --csv"), "\nslurm_1,ann,"), 3);
+    assert_int_equal(occurrences(top("job 1 --month 2023-11 --csv"), "\nslurm_1,ann,"), 3);
     assert_string_equal(top_query("job 1 --since 2023-11-03", ".jobs | length"), "1");
     top("job 11");
     assert_int_equal(run_status, 1);
     assert_contains(top_errors(), "no job 11");
     top("job");
     assert_int_equal(run_status, 2);
+}
+
+static void ran(const char *host, int job, int days_ago, int hours) {
+    int64_t from = fresh_end() - days_ago * DAY;
+    books_use_alone(
+        (struct books_use){.host = host,
+                           .names = format("user=ann job=slurm_%d run=%lld", job, (long long)from),
+                           .from = from,
+                           .to = from + hours * HOUR,
+                           .watts = 1000,
+                           .open = from + hours * HOUR == fresh_end()});
+}
+
+static void job_reads_back_until_the_job_is_whole_and_says_how_far(void **state) {
+    (void)state;
+    const char *runs = "[.jobs[] | [.kwh, (.devices | length)]]" ROUNDED;
+    ran("n1", 1, 200, 1);
+    ran("n1", 2, 100, 2);
+    ran("n1", 1, 1, 3);
+    ran("n2", 3, 7, 7 * 24); /* n3 dropped out of it long ago, and it still runs */
+    ran("n3", 3, 7, 1);
+    assert_string_equal(top_query("job 1", runs), "[[3,1]]");
+    assert_contains(top_errors(), format("looked back to %s ", books_day(fresh_end() - 2 * DAY)));
+    assert_string_equal(top_query("job 1 --since 300d", runs), "[[1,1],[3,1]]");
+    assert_string_equal(top_errors(), "");
+    assert_string_equal(top_query("job 1 --until 50d", runs), "[[1,1]]");
+    assert_string_equal(top_query("job 2", runs), "[[2,1]]");
+    assert_string_equal(top_query("job 3", runs), "[[169,2]]");
+    top("job 4");
+    assert_int_equal(run_status, 1);
+    assert_lacks(top_errors(), "looked back");
 }
 
 static void job_has_the_events_that_it_caused_or_met(void **state) {
@@ -66,8 +97,10 @@ static void job_has_the_events_that_it_caused_or_met(void **state) {
     event(NOON + 200, "device=nvidia1 code=2");
     event(NOON + 2 * HOUR + 5, "device=nvidia0 code=79 text=\"fell off the bus\"");
     event(NOON + 2 * HOUR + 20, "device=nvidia0 code=3 job=slurm_2");
-    assert_string_equal(top_query("job 1", "[.jobs[] | [.events[].code]]"), "[[13,79],[]]");
-    assert_contains(top("job 1"), "Nov 01 14:00:05  n1    nvidia0  xid 79  fell off the bus");
+    assert_string_equal(top_query("job 1 --month 2023-11", "[.jobs[] | [.events[].code]]"),
+                        "[[13,79],[]]");
+    assert_contains(top("job 1 --month 2023-11"),
+                    "Nov 01 14:00:05  n1    nvidia0  xid 79  fell off the bus");
 }
 
 static void series(const char *name, double value) {
@@ -213,22 +246,44 @@ static void the_commands_of_the_billing_page_do_what_it_says(void **state) {
         scratch("."));
     for (int i = 0; i < 2; i++)
         assert_contains(run_section("Gather"), "total  2.100");
-    assert_contains(run_section("Bill a month"), "\nbio 8.6\n_none 2.03\n");
+    char *bills = run_section("Bill a month");
+    assert_contains(bills, "\nbio      2.000     4.00    4.00    2.00   8.60 ");
+    assert_contains(bills, "\nann    _unknown  2.000 ");
     assert_contains(read_file(scratch("jobs-2023-11.csv")),
                     "\nslurm_1,2,4,2,,2,ann,4,2,4,4,2,bio,");
     assert_contains(run_section("Look into a job"), "partition gpu");
     assert_contains(run_section("Find idle"), "\nbob slurm_9 n1 nvidia0\n");
 }
 
+/* As sacct prints an array that is still pending in part, a heterogeneous job and a plain one. */
+static void the_billing_page_sums_an_array_by_what_sacct_prints(void **state) {
+    (void)state;
+    write_file(scratch("bin/sacct"), "%s",
+               "#!/bin/sh\nprintf '%s\\n' '8|7_0|sweep' '9|7_1|sweep' '7|7_[2-3]|sweep' "
+               "'10|10+0|mixed' '11|10+1|mixed' '12|12|a|b, c' '13|13|no GPU'\n");
+    run("chmod +x %s", scratch("bin/sacct"));
+    for (int job = 8; job <= 12; job++)
+        books_use_alone((struct books_use){.device = format("nvidia%d", job),
+                                           .names = format("user=ann job=slurm_%d", job),
+                                           .from = NOON,
+                                           .to = NOON + HOUR,
+                                           .watts = 100 * job,
+                                           .allocated = 1});
+    assert_string_equal(run_section("Sum a Slurm array"),
+                        "7 1.700 4.51 sweep\n10 2.100 4.63 mixed\n12 1.200 2.36 a|b, c\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(job_shows_each_run_on_all_its_hosts),
+        TEST(job_reads_back_until_the_job_is_whole_and_says_how_far),
         TEST(job_has_the_events_that_it_caused_or_met),
         TEST(job_from_rrd_files_says_what_they_lack),
         TEST(idle_names_holders_of_devices_on_which_nobody_works),
         TEST(idle_in_the_past_needs_the_series_and_takes_its_names_from_the_journal),
         TEST(idle_believes_no_old_now_log),
         TEST(idle_from_rrd_files_finds_processes_and_allocations),
+        TEST(the_billing_page_sums_an_array_by_what_sacct_prints),
         TEST(the_commands_of_the_billing_page_do_what_it_says)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
