@@ -4,6 +4,7 @@
 #include "cli/config.h"
 #include "cli/draw/grid.h"
 #include "cli/rrd/selection.h"
+#include "plugin/schema/event.h"
 
 enum output { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
@@ -27,7 +28,9 @@ struct arguments {
     int64_t from, to;         /* the window of a chart or of usage */
     int64_t month, month_end; /* 0 unless given; they also set `since` and `until` */
     enum grouping by;
-    int expect; /* 0 unless given */
+    int expect;             /* 0 unless given */
+    enum severity severity; /* the least that is shown */
+    bool brief;
     bool perfdata, once, live;
     struct look look;
     int width, height;         /* as given, or the terminal's, or 0 */

@@ -59,6 +59,13 @@ static const char *take_grouping(struct arguments *it, const char *text) {
     return "--by is user, job, account, host or day";
 }
 
+static const char *take_severity(struct arguments *it, const char *text) {
+    for (it->severity = SEVERITY_WARNING; it->severity < SEVERITIES; it->severity++)
+        if (strcasecmp(text, severity_names[it->severity]) == 0)
+            return NULL;
+    return "--severity is warning or failure";
+}
+
 static bool take_number(const char *text, int least, int most, int *value) {
     uint64_t number;
     if (!text_u64(text, most, &number))
@@ -99,10 +106,11 @@ static const char *take_csv(struct arguments *it, const char *text) {
 
 #define BY(function) function, 0
 #define INTO(member) NULL, offsetof(struct arguments, member)
-#define BUT_CHART "dashboard, fleet, events, check, usage, job and idle"
-#define BUT_CHECK "dashboard, chart, fleet, events, usage, job and idle"
+#define BUT_CHART "dashboard, fleet, events, inventory, check, usage, job and idle"
+#define BUT_CHECK "dashboard, chart, fleet, events, inventory, usage, job and idle"
 #define WITH_OWNERS "dashboard, events, usage, job and idle"
-#define WITH_WINDOW "dashboard, chart, events, usage and job"
+#define WITH_DEVICES "chart, events and inventory"
+#define WITH_WINDOW "dashboard, chart, events, inventory, usage and job"
 
 // clang-format off
 const struct option_row option_rows[] = {
@@ -112,12 +120,14 @@ const struct option_row option_rows[] = {
     {"--user",     "USER",   INTO(user),        WITH_OWNERS,           0,                               "only this user's processes, events, usage or jobs"},
     {"--job",      "JOB",    INTO(job),         WITH_OWNERS,           0,                               "only this job's"},
     {"--month",    "MONTH",  BY(take_month),    WITH_WINDOW,           OPTION_WINDOW | OPTION_REFUSED,  "the window is this month, such as 2025-03"},
-    {"--since",    "TIME",   BY(take_since),    WITH_WINDOW,           OPTION_WINDOW,                   "start of the window (default: 1h before its end; events: 24h)"},
+    {"--since",    "TIME",   BY(take_since),    WITH_WINDOW,           OPTION_WINDOW,                   "the window's start (default: 1h; events: 24h; inventory: 90d)"},
     {"--until",    "TIME",   BY(take_until),    NULL,                  OPTION_WINDOW,                   "end of the window, and the moment shown (default: now)"},
     {"--flush",    "SOCKET", INTO(flush),       NULL,                  0,                               "first ask collectd's unixsock or rrdcached to write the files"},
-    {"--device",   "GLOB",   BY(take_device),   "chart and events",    OPTION_REPEATS | OPTION_REFUSED, "chart, events: nvidia0, 'amd*' (default: every device)"},
+    {"--device",   "GLOB",   BY(take_device),   WITH_DEVICES,          OPTION_REPEATS | OPTION_REFUSED, "nvidia0, 'amd*'; events, inventory: or a card's serial or UUID"},
     {"--series",   "GLOB",   BY(take_series),   "chart",               OPTION_REPEATS | OPTION_REFUSED, "chart: power-draw, 'temperature-*' (default: utilization)"},
     {"--by",       "WHAT",   BY(take_grouping), "usage",               OPTION_REFUSED,                  "usage: user (the default), job, account, host or day"},
+    {"--severity", "HOW",    BY(take_severity), "events",              OPTION_REFUSED,                  "events: at least a warning, or a failure"},
+    {"--brief",    NULL,     INTO(brief),       "job",                 OPTION_ONLY_DRAWN,               "job: a few lines on its latest run, for its owner"},
     {"--expect",   "N",      BY(take_expected), "check",               OPTION_REFUSED,                  "check: fewer than N devices on a host is critical"},
     {"--perfdata", NULL,     INTO(perfdata),    "check",               OPTION_REFUSED,                  "check: add performance data for Nagios"},
     {"--json",     NULL,     BY(take_json),     BUT_CHECK,             OPTION_OUTPUT,                   "plain numbers for programs"},

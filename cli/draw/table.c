@@ -151,6 +151,10 @@ void csv_text(const char *text) {
         putc_unlocked('"', stdout);
 }
 
+static bool is_list(const struct column *column) {
+    return column->unit && *column->unit == *UNIT_LIST;
+}
+
 /* `fields` NULL: the heading. */
 static void csv_row(const struct table *table, const struct table_field *fields) {
     bool follows = false;
@@ -160,7 +164,7 @@ static void csv_row(const struct table *table, const struct table_field *fields)
         if (follows)
             putc_unlocked(',', stdout);
         follows = true;
-        if (fields && table->columns[c].unit)
+        if (fields && table->columns[c].unit && !is_list(&table->columns[c]))
             csv_number(fields[c].number);
         else
             csv_text(fields ? fields[c].text : table->columns[c].key);
@@ -184,6 +188,15 @@ void table_json(const struct table *table, struct json *json, const char *key) {
     json_close(json, ']');
 }
 
+static void json_list(struct json *json, const char *key, const char *items) {
+    char *copy = checked(strdup(items));
+    json_open(json, key, '[');
+    for (char *rest = copy; *rest;)
+        json_text(json, NULL, text_cut(&rest, *UNIT_LIST));
+    json_close(json, ']');
+    free(copy);
+}
+
 void table_json_rows(const struct table *table, struct json *json) {
     for (size_t row = 0; row < table_rows(table); row++) {
         json_break(json, 2);
@@ -191,7 +204,9 @@ void table_json_rows(const struct table *table, struct json *json) {
         for (size_t c = 0; c < table->column_count; c++) {
             const struct column *column = &table->columns[c];
             const struct table_field *field = &table->fields[row * table->column_count + c];
-            if (column->key && (column->unit || !*field->text))
+            if (is_list(column))
+                json_list(json, column->key, field->text);
+            else if (column->key && (column->unit || !*field->text))
                 json_number(json, column->key, field->number);
             else if (column->key)
                 json_text(json, column->key, field->text);

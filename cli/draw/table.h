@@ -6,6 +6,9 @@
 
 #define MAX_COLUMNS 32
 
+/* A text with commas between its items, which JSON has as an array. */
+#define UNIT_LIST ","
+
 struct column {
     const char *title; /* NULL: only in CSV and JSON */
     const char *key;   /* NULL: only on a grid */

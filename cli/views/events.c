@@ -1,8 +1,10 @@
 /* What went wrong: a row for each event or episode, oldest first. */
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
+#include "cli/model/cards/inventory.h"
 #include "cli/model/incidents/find.h"
 #include "cli/views/views.h"
+#include "plugin/schema/vendor.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -18,27 +20,51 @@ static const char flushed_files[] =
     "bool-@(throttle_thermal|throttle_hardware|pcie_narrow|straggler)|count-links_down|"
     "frequency-core|temperature-@(core|hotspot))";
 
-static int oldest_first(const void *left, const void *right) {
-    const struct incident *a = left, *b = right;
-    const int orders[] = {(a->from > b->from) - (a->from < b->from), strverscmp(a->host, b->host),
-                          strverscmp(a->device, b->device), strcmp(b->type, a->type),
-                          descending(b->code, a->code)};
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return 0;
+/* Looking for a card takes months of records, which the name of a device need not wait for. */
+static bool may_name_a_card(const char *pattern) {
+    for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
+        if (strncasecmp(pattern, vendors[id].name, strlen(vendors[id].name)) == 0)
+            return false;
+    return !strpbrk(pattern, "*?[");
 }
 
-static void keep_devices(struct incidents *all, const struct patterns *devices) {
+/* The cards that --device names. Any time may have the record that tells a card's serial number. */
+static struct inventory find_cards(const struct tree *tree, const struct arguments *arguments,
+                                   struct hosts hosts) {
+    const struct patterns *devices = &arguments->devices;
+    bool may_name_any = false;
+    for (size_t i = 0; i < devices->count; i++)
+        may_name_any |= may_name_a_card(devices->items[i]);
+    if (!may_name_any)
+        return (struct inventory){0};
+    struct period window = {earlier(arguments->from, later(1, arguments->to - INVENTORY_WINDOW_S)),
+                            arguments->now};
+    struct inventory inventory = inventory_load(tree, hosts, window);
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory.card_count; i++) {
+        bool chosen = false;
+        for (size_t j = 0; j < devices->count; j++)
+            chosen |= card_is_called(&inventory.cards[i], devices->items[j]);
+        if (chosen)
+            inventory.cards[kept++] = inventory.cards[i];
+    }
+    inventory.card_count = kept;
+    return inventory;
+}
+
+static void keep_devices(struct incidents *all, const struct patterns *devices,
+                         const struct inventory *named) {
     size_t kept = 0;
     for (size_t i = 0; i < all->count; i++) {
         bool chosen = !devices->count;
         for (size_t j = 0; j < devices->count; j++)
             chosen |= fnmatch(devices->items[j], all->items[i].device, FNM_CASEFOLD) == 0;
+        for (size_t j = 0; j < named->card_count; j++)
+            chosen |= card_has_had(&named->cards[j], &all->items[i]);
         if (chosen)
             all->items[kept++] = all->items[i];
     }
-    if (all->count && !kept)
+    if (all->count && !kept && !named->card_count)
         warn_once("--device leaves out every event, such as one of %s", all->items->device);
     all->count = kept;
 }
@@ -82,6 +108,7 @@ static void add_row(struct table *table, const struct incident *it, const char *
     table_number(table, STYLE_PLAIN, it->count);
     table_number(table, STYLE_PLAIN, it->pid);
     table_number(table, STYLE_PLAIN, (double)it->step_s);
+    table_text(table, STYLE_PLAIN, it->uuid);
 }
 
 static void print_incidents(const struct arguments *arguments, const struct incidents *all,
@@ -93,7 +120,7 @@ static void print_incidents(const struct arguments *arguments, const struct inci
         {NULL, "to", "#", 0},          {NULL, "type", NULL, 0},     {NULL, "code", "#", 0},
         {NULL, "severity", NULL, 0},   {NULL, "job", NULL, 0},      {NULL, "user", NULL, 0},
         {NULL, "text", NULL, 0},       {NULL, "count", "#", 0},     {NULL, "pid", "#", 0},
-        {NULL, "resolution", "#", 0}};
+        {NULL, "resolution", "#", 0},  {NULL, "uuid", NULL, 0}};
     struct table table = TABLE_OF(columns);
     bool wide = !arguments->width || arguments->width >= 100;
     for (size_t i = 0; i < all->count; i++)
@@ -126,9 +153,11 @@ static void warn_of_lacking(struct name_list *hosts, const char *what, const cha
 }
 
 int view_events(const struct tree *tree, const struct arguments *arguments, struct hosts hosts) {
-    struct incident_scope scope = {arguments->since ? arguments->from
-                                                    : later(1, arguments->to - USUAL_WINDOW_S),
-                                   arguments->to, arguments->user, arguments->job};
+    struct inventory named = find_cards(tree, arguments, hosts);
+    struct period window =
+        window_or_last(arguments, named.card_count ? INVENTORY_WINDOW_S : USUAL_WINDOW_S);
+    struct incident_scope scope = {window.from, window.to, arguments->user, arguments->job,
+                                   arguments->severity};
     struct incidents all = {0};
     struct name_list unseen = {0}, no_journal = {0}, ended = {0};
     flush_first(tree, arguments, hosts, flushed_files);
@@ -143,12 +172,13 @@ int view_events(const struct tree *tree, const struct arguments *arguments, stru
     }
     if (tree_is_outdated(tree)) {
         free(all.items);
+        inventory_free(&named);
         return VIEW_AGAIN;
     }
     bool any = all.count || unseen.count < hosts.count;
-    keep_devices(&all, &arguments->devices);
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, oldest_first);
+    keep_devices(&all, &arguments->devices, &named);
+    inventory_free(&named);
+    incidents_sort_by_time(&all);
     if (any)
         print_incidents(arguments, &all, scope, hosts.count);
     warn_of_lacking(&unseen, "no data in this window", "check --since and --until");

@@ -25,6 +25,11 @@ void flush_first(const struct tree *tree, const struct arguments *arguments, str
     free(folders.items);
 }
 
+struct period window_or_last(const struct arguments *arguments, int64_t usual_s) {
+    int64_t from = arguments->since ? arguments->from : later(1, arguments->to - usual_s);
+    return (struct period){from, arguments->to};
+}
+
 void warn_of_no_data(const struct snapshot *host) {
     if (host->past && host->device_count)
         warn_once("no data: %s has no values for %s", host->name,

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/model/snapshot/load.h"
+#include "cli/period.h"
 
 /* Name; its line of --help; whether it shows all hosts unless --host is given; whether it also
  * shows those of --host that have no data. */
@@ -13,9 +14,10 @@
     X(chart,     "chart                one large chart of --device and --series", false, false) \
     X(fleet,     "fleet                one row per host, worst first",            true,  true) \
     X(events,    "events               what went wrong, and when",                true,  false) \
+    X(inventory, "inventory            one row per physical card, worst first",   true,  false) \
     X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", false, true) \
     X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day",  true,  false) \
-    X(job,       "job JOB              its energy, efficiency, devices and events", true, false) \
+    X(job,       "job JOB              its figures, its events, and what was wrong", true, false) \
     X(idle,      "idle                 who has devices that do nothing",          true,  false)
 // clang-format on
 
@@ -39,6 +41,8 @@ void flush_first(const struct tree *tree, const struct arguments *arguments, str
  * `items`.
  */
 struct names rrd_folders_of(const struct tree *tree, struct hosts hosts, int64_t since);
+/* The window, which is that long unless --since or --month is given. */
+struct period window_or_last(const struct arguments *arguments, int64_t usual_s);
 /* Says why a host shows nothing. */
 void warn_of_no_data(const struct snapshot *host);
 /* Says so if a window that ends now was read from files that lag by this much. */

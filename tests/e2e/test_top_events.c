@@ -178,9 +178,9 @@ static void a_journal_alone_is_enough(void **state) {
     journal("now", "kind=state host=n1 time=1699999190 interval=10 device=gpu0 state=5 end=1\n");
     assert_string_equal(
         top(AT_THE_END " --csv"),
-        "host,device,from,to,type,code,severity,job,user,text,count,pid,resolution\n"
-        "n1,gpu0,1699998300,1699998300,xid,13,warning,,,'=a?,500,,0\n"
-        "n1,gpu0,1699998600,1699999190,state,5,failure,,,unresponsive,,,0\n");
+        "host,device,from,to,type,code,severity,job,user,text,count,pid,resolution,uuid\n"
+        "n1,gpu0,1699998300,1699998300,xid,13,warning,,,'=a?,500,,0,\n"
+        "n1,gpu0,1699998600,1699999190,state,5,failure,,,unresponsive,,,0,\n");
     assert_string_equal(top_errors(), "");
     assert_contains(top(AT_THE_END), "(500 times)");
 }

@@ -72,12 +72,13 @@ struct incident_sources incidents_find(struct incidents *all, const struct tree 
             sources = (struct incident_sources){false, newest.to, newest.step_s};
         folder_close(&folder);
     }
-    sources.journal = incidents_read_journal(&search.found, tree->journal, host, window);
+    sources.journal =
+        incidents_read_journal(&search.found, NULL, tree->journal, host, window, scope.least);
     find_owners(&search, tree, host);
     for (size_t i = 0; i < search.found.count; i++) {
         struct incident it = search.found.items[i];
-        bool chosen =
-            user_matches(scope.user, it.user) && pods_match(&search.pods, scope.job, it.job);
+        bool chosen = it.severity >= scope.least && user_matches(scope.user, it.user) &&
+                      pods_match(&search.pods, scope.job, it.job);
         if (search.owners[i] == OWNER_SHARED)
             *it.job = *it.user = '\0';
         text_copy(it.job_title, sizeof it.job_title, pods_title(&search.pods, it.job));

@@ -7,6 +7,7 @@
 struct incident_scope {
     int64_t from, to;
     const char *user, *job; /* NULL for all */
+    enum severity least;
 };
 
 /* What there was to look at in the window. */

@@ -12,7 +12,9 @@
 
 struct journal_search {
     struct period window;
+    enum severity least;
     struct incidents *all;
+    struct sightings sightings;
     struct incidents changes;  /* of state */
     struct incidents standing; /* the states of now.log, and of `device` records that are unwell */
     bool has_window;
@@ -20,6 +22,14 @@ struct journal_search {
 
 static bool is_unwell(double state) {
     return state >= STATE_WARNING && state <= STATE_LOST;
+}
+
+/* An episode has none, and is a warning. */
+static enum severity severity_of(const struct journal_record *record) {
+    for (enum severity severity = 0; severity < SEVERITIES; severity++)
+        if (strcmp(record->severity, severity_names[severity]) == 0)
+            return severity;
+    return SEVERITY_WARNING;
 }
 
 static void add_record(struct incidents *all, const struct journal_record *record) {
@@ -33,9 +43,8 @@ static void add_record(struct incidents *all, const struct journal_record *recor
     text_copy(it->writer, sizeof it->writer, record->writer);
     it->pid = record->pid;
     it->count = record->count;
-    for (enum severity severity = 0; severity < SEVERITIES; severity++)
-        if (strcmp(record->severity, severity_names[severity]) == 0)
-            it->severity = severity;
+    it->severity = severity_of(record);
+    text_copy(it->uuid, sizeof it->uuid, record->uuid);
     text_copy(it->job, sizeof it->job, name_is_reserved(record->job) ? "" : record->job);
     text_copy(it->user, sizeof it->user, name_is_reserved(record->user) ? "" : record->user);
     text_copy(it->text, sizeof it->text, is_incident ? record->text : record->reason);
@@ -45,11 +54,14 @@ static void take_record(const struct journal_record *record, void *context) {
     struct journal_search *search = context;
     bool in_window = record->to >= search->window.from && record->from <= search->window.to;
     search->has_window |= in_window;
+    if (record->kind != JOURNAL_STATE)
+        sightings_add(&search->sightings, record);
     if (record->kind == JOURNAL_STATE || is_unwell(record->state))
         add_record(&search->standing, record);
-    else if (strcmp(record->type, event_type_names[EVENT_STATE]) == 0)
+    else if (record->kind == JOURNAL_EVENT &&
+             strcmp(record->type, event_type_names[EVENT_STATE]) == 0)
         add_record(&search->changes, record);
-    else if (record->kind & JOURNAL_INCIDENTS && in_window)
+    else if (record->kind & JOURNAL_INCIDENTS && in_window && severity_of(record) >= search->least)
         add_record(search->all, record);
 }
 
@@ -99,22 +111,45 @@ static void add_states(struct journal_search *search) {
         it.severity = severity_of_state(state_of(it.code));
         if (!*it.text)
             text_copy(it.text, sizeof it.text, state_names[state_of(it.code)]);
-        *APPEND(search->all->items, search->all->count) = it;
+        if (it.severity >= search->least)
+            *APPEND(search->all->items, search->all->count) = it;
     }
 }
 
-bool incidents_read_journal(struct incidents *all, struct journals *journal,
-                            const struct host *host, struct period window) {
-    struct journal_search search = {.window = window, .all = all};
-    journal_read(journal, host, window.from - LOOKBACK_S, window.to,
-                 (struct journal_query){JOURNAL_INCIDENTS | JOURNAL_DEVICE | JOURNAL_STATE,
-                                        take_record, &search});
+/* Version 0.1.0 has the uuid only in `device` records. RRD files tell of no card. */
+static void name_cards(struct incidents *all, const struct stays *stays) {
+    for (size_t i = 0; i < all->count; i++) {
+        struct incident *it = &all->items[i];
+        const struct stay *stay =
+            *it->uuid || it->step_s ? NULL : stays_find(stays, it->device, "", it->from);
+        if (stay)
+            text_copy(it->uuid, sizeof it->uuid, stay->texts[CARD_UUID]);
+    }
+}
+
+bool incidents_read_journal(struct incidents *all, struct stays *stays, struct journals *journal,
+                            const struct host *host, struct period window, enum severity least) {
+    struct stays unwanted = {0};
+    if (!stays)
+        stays = &unwanted;
+    struct journal_search search = {
+        .window = window,
+        .least = least,
+        .all = all,
+        .sightings = {.stays = stays, .host = host->name, .window = window}};
+    journal_read(
+        journal, host, window.from - LOOKBACK_S, window.to,
+        (struct journal_query){JOURNAL_INCIDENTS | JOURNAL_DEVICE | JOURNAL_CARD | JOURNAL_STATE,
+                               take_record, &search});
+    sightings_end(&search.sightings);
     incidents_sort(&search.standing);
     add_older_states(&search);
     incidents_sort(&search.changes);
     add_states(&search);
     free(search.changes.items);
     free(search.standing.items);
+    name_cards(all, stays);
+    stays_free(&unwanted);
     incidents_join(all);
     for (size_t i = 0; i < all->count; i++)
         all->items[i].to = earlier(all->items[i].to, window.to);

@@ -24,6 +24,10 @@ bool incident_is(const struct incident *it, enum event_type type) {
     return strcmp(it->type, event_type_names[type]) == 0;
 }
 
+bool incident_is_state(const struct incident *it, enum state state) {
+    return incident_is(it, EVENT_STATE) && it->code == state;
+}
+
 bool incident_lasts(const struct incident *it) {
     return incident_is(it, EVENT_STATE) || condition_of_type(it->type);
 }
@@ -58,6 +62,24 @@ void incidents_sort(struct incidents *all) {
     all->count = kept;
 }
 
+static int by_time(const void *left, const void *right) {
+    const struct incident *a = left, *b = right;
+    if (a->from != b->from)
+        return a->from < b->from ? -1 : 1;
+    const int orders[] = {strverscmp(a->host, b->host), strverscmp(a->device, b->device),
+                          incident_lasts(a) - incident_lasts(b), strcmp(b->type, a->type),
+                          descending(b->code, a->code)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+void incidents_sort_by_time(struct incidents *all) {
+    if (all->count)
+        qsort(all->items, all->count, sizeof *all->items, by_time);
+}
+
 static bool continues(const struct incident *last, const struct incident *it) {
     if (!incidents_are_alike(last, it) || !incident_lasts(it))
         return false;
@@ -78,6 +100,8 @@ void incidents_join(struct incidents *all) {
         /* The journal's words are the better ones. */
         if (last->step_s && !it->step_s)
             text_copy(last->text, sizeof last->text, it->text);
+        if (!*last->uuid)
+            text_copy(last->uuid, sizeof last->uuid, it->uuid);
         if (strcmp(last->job, it->job) != 0 || !user_matches(last->user, it->user))
             *last->job = *last->user = '\0';
         last->to = later(last->to, it->to);

@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A fault that ends a job can be found some reads after the job's last record. */
-#define AFTERMATH_S 60
-
 /* From RRD files, a piece has a list of devices. */
 static bool has_device(const struct job_piece *piece, const char *device) {
     size_t length = strlen(device);
@@ -44,16 +41,6 @@ static void add_host(struct incidents *all, const struct tree *tree, const struc
     free(found.items);
 }
 
-static int by_time(const void *left, const void *right) {
-    const struct incident *a = left, *b = right;
-    int order = (a->from > b->from) - (a->from < b->from);
-    if (!order)
-        order = strverscmp(a->host, b->host);
-    if (!order)
-        order = strverscmp(a->device, b->device);
-    return order ? order : strcmp(b->type, a->type); /* a state follows the Xid that caused it */
-}
-
 struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
                                const struct whole_job *job) {
     struct incidents all = {0};
@@ -62,7 +49,6 @@ struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
         if (!i || host != job->pieces[i - 1].host)
             add_host(&all, tree, &hosts.items[host], job, host);
     }
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, by_time);
+    incidents_sort_by_time(&all);
     return all;
 }

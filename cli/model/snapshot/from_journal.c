@@ -216,8 +216,8 @@ void snapshot_read_past(struct snapshot *host, const struct tree *tree) {
     if (host->process_count)
         journal_read(tree->journal, host->of, host->time, host->time,
                      (struct journal_query){JOURNAL_USE, take_pod, &host->pods});
-    incidents_read_journal(&found, tree->journal, host->of,
-                           (struct period){host->time - FLAGGED_FOR_S, host->time});
+    incidents_read_journal(&found, NULL, tree->journal, host->of,
+                           (struct period){host->time - FLAGGED_FOR_S, host->time}, SEVERITY_OKAY);
     for (size_t i = 0; i < found.count; i++)
         take_incident(host, &found.items[i]);
     free(found.items);

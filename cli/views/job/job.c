@@ -2,6 +2,7 @@
 #include "cli/draw/format.h"
 #include "cli/draw/table.h"
 #include "cli/model/incidents/of_job.h"
+#include "cli/views/job/findings.h"
 #include "cli/views/views.h"
 
 #include <stdlib.h>
@@ -32,7 +33,8 @@ static const struct column event_columns[] = {
     {"TIME", NULL, NULL, 0},  {"HOST", "host", NULL, 8}, {"DEVICE", "device", NULL, 0},
     {"EVENT", NULL, NULL, 0}, {NULL, "from", "#", 0},    {NULL, "to", "#", 0},
     {NULL, "type", NULL, 0},  {NULL, "code", "#", 0},    {NULL, "severity", NULL, 0},
-    {NULL, "job", NULL, 0},   {NULL, "user", NULL, 0},   {"DETAILS", "text", NULL, 10}};
+    {NULL, "job", NULL, 0},   {NULL, "user", NULL, 0},   {"DETAILS", "text", NULL, 10},
+    {NULL, "uuid", NULL, 0}};
 
 struct figure_values {
     double of[COUNT_OF(figure_columns)];
@@ -80,13 +82,11 @@ static void add_devices(struct table *table, const struct whole_job *job, struct
     }
 }
 
-static struct table events_of(const struct tree *tree, struct hosts hosts,
-                              const struct whole_job *job) {
+static struct table table_of_events(const struct incidents *events) {
     static const enum style styles[SEVERITIES] = {STYLE_GOOD, STYLE_WARN, STYLE_BAD};
     struct table table = TABLE_OF(event_columns);
-    struct incidents events = job_incidents(tree, hosts, job);
-    for (size_t i = 0; i < events.count; i++) {
-        const struct incident *it = &events.items[i];
+    for (size_t i = 0; i < events->count; i++) {
+        const struct incident *it = &events->items[i];
         table_text(&table, STYLE_PLAIN, label_time(it->from, "%b %d %T").text);
         table_text(&table, STYLE_BOLD, it->host);
         table_text(&table, STYLE_PLAIN, it->device);
@@ -99,8 +99,8 @@ static struct table events_of(const struct tree *tree, struct hosts hosts,
         table_text(&table, STYLE_PLAIN, it->job_title);
         table_text(&table, STYLE_PLAIN, it->user);
         table_text(&table, STYLE_PLAIN, it->text);
+        table_text(&table, STYLE_PLAIN, it->uuid);
     }
-    free(events.items);
     return table;
 }
 
@@ -138,7 +138,7 @@ static struct job_texts texts_of(const struct whole_job *job) {
 }
 
 static void job_json(struct json *json, const struct whole_job *job, const struct table *devices,
-                     const struct table *events) {
+                     const struct table *events, const struct job_findings *findings) {
     struct job_texts texts = texts_of(job);
     struct figure_values values = values_of(&job->figures);
     json_break(json, 1);
@@ -155,7 +155,75 @@ static void job_json(struct json *json, const struct whole_job *job, const struc
         json_bool(json, "running", is_running(job));
     table_json(devices, json, "devices");
     table_json(events, json, "events");
+    json_open(json, "findings", '[');
+    for (enum finding_type type = 0; type < FINDING_TYPES; type++) {
+        if (!*findings->texts[type])
+            continue;
+        json_break(json, 2);
+        json_open(json, NULL, '{');
+        json_text(json, "type", finding_names[type]);
+        json_name(json, "text", findings->texts[type]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
     json_close(json, '}');
+}
+
+/* Breaks it between words. Further lines are indented. */
+static void print_wrapped(const struct arguments *arguments, const char *bullet, const char *text) {
+    char *copy = harmless_copy(text, arguments->look.ascii);
+    int x = printf("%s", bullet);
+    for (char *rest = copy; *rest;) {
+        bool is_first = rest == copy;
+        const char *word = text_cut(&rest, ' ');
+        int columns = text_columns(arguments->look, word);
+        if (!is_first && arguments->width && x + 1 + columns >= arguments->width)
+            x = printf("\n  ") - 1;
+        else if (!is_first)
+            x += printf(" ");
+        fputs(word, stdout);
+        x += columns;
+    }
+    puts(".");
+    free(copy);
+}
+
+static void print_findings(const struct arguments *arguments, const struct job_findings *findings,
+                           const char *before) {
+    for (enum finding_type type = 0; type < FINDING_TYPES; type++)
+        if (*findings->texts[type]) {
+            fputs(before, stdout);
+            before = "";
+            print_wrapped(arguments, "- ", findings->texts[type]);
+        }
+}
+
+/* It names the hosts, since a node's own journal shows only a part of a job that has several. */
+static void job_brief(const struct arguments *arguments, const struct whole_job *job,
+                      const struct job_devices *devices) {
+    const struct job_figures *figures = &job->figures;
+    const struct use_amounts *whole = &figures->whole;
+    double kwh = amount_shown(whole, USED_ENERGY);
+    double efficiency = amount_known(whole, USED_BUSY) / amounts_had_ms(whole);
+    struct label had = label("%zu %s", devices->count, devices_word(devices, devices->count));
+    struct label where = label("%zu hosts", job->host_count);
+    char line[1024];
+    if (figures->from_rrd)
+        had = label("devices");
+    if (job->host_count == 1)
+        where = label("%s", devices->items->host);
+    text_format(line, sizeof line, "%s %s %s on %s for %s", job->title,
+                is_running(job) ? "has had" : "had", had.text, where.text,
+                label_duration(period_length(figures->time)).text);
+    print_wrapped(arguments, "", line);
+    text_format(line, sizeof line, "Efficiency %s",
+                isfinite(efficiency) ? label_value(100 * efficiency, "%").text : "unknown");
+    if (isfinite(figures->peak_memory))
+        text_list_add(line, sizeof line,
+                      label("peak memory %s", label_value(figures->peak_memory, "B").text).text);
+    if (isfinite(kwh))
+        text_list_add(line, sizeof line, label("energy %.3f kWh", kwh).text);
+    print_wrapped(arguments, "", line);
 }
 
 static void job_draw(const struct arguments *arguments, const struct whole_job *job,
@@ -185,25 +253,41 @@ static void job_draw(const struct arguments *arguments, const struct whole_job *
     }
 }
 
+static void print_job(const struct tree *tree, const struct arguments *arguments,
+                      struct hosts hosts, const struct whole_job *job, struct json *json) {
+    struct incidents incidents = job_incidents(tree, hosts, job);
+    struct job_devices had = job_devices_load(tree, hosts, job);
+    struct job_findings findings = findings_of(job, &had, &incidents);
+    struct table devices = TABLE_OF(device_columns), events = table_of_events(&incidents);
+    add_devices(&devices, job, hosts);
+    if (arguments->output == OUTPUT_JSON) {
+        job_json(json, job, &devices, &events, &findings);
+    } else if (arguments->brief) {
+        job_brief(arguments, job, &had);
+        print_findings(arguments, &findings, "");
+    } else {
+        job_draw(arguments, job, &devices, &events);
+        print_findings(arguments, &findings, "\n");
+    }
+    table_free(&devices);
+    table_free(&events);
+    free(had.items);
+    free(incidents.items);
+}
+
 static void print_jobs(const struct tree *tree, const struct arguments *arguments,
                        struct hosts hosts, const struct whole_jobs *jobs) {
     struct json json = {0};
+    bool is_text = arguments->output == OUTPUT_TEXT;
+    size_t first = is_text && arguments->brief ? jobs->count - 1 : 0;
     if (arguments->output == OUTPUT_JSON) {
         json_open(&json, NULL, '{');
         json_open(&json, "jobs", '[');
     }
-    for (size_t i = 0; i < jobs->count; i++) {
-        const struct whole_job *job = &jobs->items[i];
-        struct table devices = TABLE_OF(device_columns), events = events_of(tree, hosts, job);
-        add_devices(&devices, job, hosts);
-        if (arguments->output == OUTPUT_JSON) {
-            job_json(&json, job, &devices, &events);
-        } else {
-            fputs(i ? "\n" : "", stdout);
-            job_draw(arguments, job, &devices, &events);
-        }
-        table_free(&devices);
-        table_free(&events);
+    for (size_t i = first; i < jobs->count; i++) {
+        if (is_text && i > first)
+            putchar('\n');
+        print_job(tree, arguments, hosts, &jobs->items[i], &json);
     }
     if (arguments->output == OUTPUT_JSON)
         puts("]}");
