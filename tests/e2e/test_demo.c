@@ -9,11 +9,12 @@ static char *output(void) {
 
 /* Runs a line of the demo's list as it stands, from another folder. */
 static char *paste(const char *arguments) {
-    return try_run("cd / && grep '^  .*accel-top. %s .*#' %s | sh", arguments, scratch("output"));
+    return try_run("cd / && grep '^  .*accel-top. %s[ 0-9]*#' %s | sh", arguments,
+                   scratch("output"));
 }
 
 /* It is ended at its last step, which is to wait a minute for the idle rule. */
-static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void **state) {
+static void the_demo_shows_a_bad_card_a_wasteful_job_and_an_unused_allocation(void **state) {
     (void)state;
     try_run("build/accel-probe >/dev/null 2>&1");
     if (!run_status) {
@@ -40,6 +41,13 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
     assert_int_equal(run_status, 2);
     assert_contains(paste("job 4710"), "\nran for ");
     assert_contains(paste("job 4710"), "nvidia1  critical  Xid 48");
+    assert_contains(paste("job 4710"), "- The hardware failed, not the job: nvidia1 on demo");
+    assert_contains(run("echo '%s' | sed -n '3s/  */ /gp'", paste("inventory")),
+                    " H100 80GB HBM3 demo nvidia1 2 2 ");
+    char *failures = paste("events --device");
+    assert_contains(failures, "xid 79    slurm_4402  bob    fallen off the bus (simulated)");
+    assert_contains(failures, "xid 48    slurm_4710");
+    assert_contains(paste("job 4698"), "- 2 of its 3 GPUs did nothing. Ask for 1.\n- The GPU that");
     assert_contains(paste("usage"), " <0.01 ");
     assert_contains(paste("idle"), "idle devices");
     assert_contains(
@@ -52,7 +60,7 @@ static void the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation(void 
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(the_demo_shows_a_fault_a_finished_job_and_an_unused_allocation),
+        TEST(the_demo_shows_a_bad_card_a_wasteful_job_and_an_unused_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
