@@ -11,6 +11,11 @@
 
 #define SHORT_UUID_LENGTH strlen("GPU-5fd4d3a1")
 
+/* In a terminal of fewer columns, a model's name may be cut shorter. */
+#define NARROW 100
+#define NARROW_MODEL 14
+#define MODEL_COLUMN 1
+
 static const struct column data_columns[] = {{NULL, "uuid", NULL, 0},
                                              {NULL, "serial", NULL, 0},
                                              {NULL, "model", NULL, 0},
@@ -32,11 +37,11 @@ static const struct column data_columns[] = {{NULL, "uuid", NULL, 0},
                                              {NULL, "bus", NULL, 0}};
 
 static const struct column drawn_columns[] = {
-    {"CARD", NULL, NULL, 16},      {"MODEL", NULL, NULL, 14},       {"HOST", NULL, NULL, 12},
+    {"CARD", NULL, NULL, 16},      {"MODEL", NULL, NULL, 24},       {"HOST", NULL, NULL, 12},
     {"DEVICE", NULL, NULL, 12},    {"WAS IN", NULL, NULL, 12},      {"FAILED", NULL, "#", 0},
     {"JOBS", NULL, "#", 0},        {"LAST FAILURE", NULL, NULL, 0}, {"UNFIT h", NULL, "h", 0},
     {"THROTTLED h", NULL, "h", 0}, {"ECC UNC", NULL, "#", 0},       {"ECC COR", NULL, "#", 0},
-    {"SEEN h", NULL, "#", 0},      {"FIRMWARE", NULL, NULL, 14},    {"UUID", NULL, NULL, 0}};
+    {"SEEN h", NULL, "#", 0},      {"FIRMWARE", NULL, NULL, 0},    {"UUID", NULL, NULL, 0}};
 
 /* A terminal that is too narrow loses these, from the first on. */
 static const char *const spared_titles[] = {"UUID",    "FIRMWARE",     "ECC COR", "THROTTLED h",
@@ -187,6 +192,8 @@ static struct label hours_of(double hours) {
 static void draw(const struct arguments *arguments, const struct inventory *inventory) {
     struct column columns[COUNT_OF(drawn_columns)];
     memcpy(columns, drawn_columns, sizeof columns);
+    if (arguments->width < NARROW)
+        columns[MODEL_COLUMN].least = NARROW_MODEL;
     struct table table = TABLE_OF(columns);
     size_t count = inventory->card_count;
     for (size_t i = 0; i < count; i++)
@@ -203,7 +210,7 @@ static void draw(const struct arguments *arguments, const struct inventory *inve
     table_free(&table);
     struct fleet_record fleet = record_of(inventory);
     if (fleet.failures > 0)
-        printf("%s device-hours between failures: %.0f in %s device-hours.\n",
+        printf("%s device-hours between failures (%.0f in %s hours).\n",
                hours_of(fleet.hours / fleet.failures).text, fleet.failures,
                hours_of(fleet.hours).text);
     else

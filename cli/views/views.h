@@ -17,7 +17,7 @@
     X(inventory, "inventory            one row per physical card, worst first",   true,  false) \
     X(check,     "check [--expect N]   one line and a status, for Nagios or Slurm", false, true) \
     X(usage,     "usage --by WHAT      kWh, hours by user|job|account|host|day",  true,  false) \
-    X(job,       "job JOB              its figures, its events, and what was wrong", true, false) \
+    X(job,       "job JOB              its figures and events; what was wrong",  true, false) \
     X(idle,      "idle                 who has devices that do nothing",          true,  false)
 // clang-format on
 

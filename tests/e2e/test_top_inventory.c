@@ -105,7 +105,7 @@ static void the_table_fits_any_terminal(void **state) {
                     "CARD  MODEL           HOST  DEVICE   FAILED  JOBS  UNFIT h  ECC UNC  SEEN h\n"
                     "1654  H100 80GB HBM3  n3    nvidia2       2     3    22.50        2      12\n"
                     "77    H100 80GB HBM3  n3    nvidia2       0     0     0.00        -       4\n"
-                    "8.00 device-hours between failures: 2 in 16.00 device-hours.\n");
+                    "8.00 device-hours between failures (2 in 16.00 hours).\n");
     char *wide = top(INVENTORY " --width 200");
     assert_contains(wide, "n3    nvidia2  n1           2     3  Nov 02 15:30  xid 48");
     assert_contains(wide, "v2        " UUID "\n");
