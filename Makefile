@@ -15,6 +15,9 @@ NEED := tests/scripts/need-packages
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion \
     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wdouble-promotion \
     -Wcast-qual -Wwrite-strings $(WERROR)
+# Older releases of gcc lose sight of a designated initializer that has a compound literal in it.
+WARNINGS += $(if $(filter 8 9 10 11,$(firstword $(subst ., ,$(shell $(CC) -dumpversion 2>/dev/null)))), \
+    -Wno-missing-field-initializers)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -DHAVE_CONFIG_H \
     $(addprefix -isystem $(COLLECTD_INCLUDE),/ /core /daemon) \
     -DINSTALLED_PROBE='"$(LIBEXECDIR)/accel-probe"'
@@ -32,29 +35,32 @@ SCHEMA := $(wildcard plugin/schema/*.c)
 PLUGIN := $(filter-out $(SCHEMA),$(wildcard plugin/*.c plugin/*/*.c))
 PROBE := $(wildcard backends/*.c backends/*/*.c backends/*/*/*.c)
 TOP := $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)
-TOP_LIBS := -pthread -lm -lncursesw -ltinfo -lz
+TOP_LIBS := -pthread -lm -lncursesw -ltinfo -lz -ldl
+# Where the three programs go. make dist builds each architecture in a folder of its own.
+OUT := build
+shipped_objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 objects = $(patsubst %.c,build/$(1)/%.o,$(2))
 
 .PHONY: all help clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: build/accel.so build/accel-probe build/accel-top ## build the plugin and both commands
+all: $(OUT)/accel.so $(OUT)/accel-probe $(OUT)/accel-top ## build the plugin and both commands
 
-build/obj/%.o: %.c Makefile
+$(OUT)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) $(SHIPPED) -c $< -o $@
 
-build/accel.so: $(call objects,obj,$(PLUGIN) $(SCHEMA))
+$(OUT)/accel.so: $(call shipped_objects,$(PLUGIN) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -shared $^ -o $@ -pthread -ldl
 
-build/accel-probe: $(call objects,obj,$(PROBE) $(SCHEMA))
+$(OUT)/accel-probe: $(call shipped_objects,$(PROBE) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -pie $^ -o $@ -pthread -ldl
 
-build/accel-top: $(call objects,obj,$(TOP) $(SCHEMA))
+$(OUT)/accel-top: $(call shipped_objects,$(TOP) $(SCHEMA))
 	@echo "LD $@"
 	@$(LINK) -pie $^ -o $@ $(TOP_LIBS)
 

@@ -45,10 +45,11 @@ uint32_t dcmi_list(struct fault *fault) {
     if (result)
         report_fault(fault, FAULT_BROKEN, "DCMI cannot list its cards: %s", dcmi_explain(result));
     else if (count < 0 || count > NPU_MAX_CARDS)
-        report_fault(fault, FAULT_BROKEN, "DCMI lists %d cards; the limit is %d", count,
-                     NPU_MAX_CARDS);
+        report_fault(fault, FAULT_BROKEN,
+                     "DCMI lists %d cards; the limit is %d. Try another version of the driver",
+                     count, NPU_MAX_CARDS);
     else if (count == 0)
-        report_fault(fault, FAULT_ABSENT, "DCMI lists no NPU. Look in the kernel log");
+        report_fault(fault, FAULT_EMPTY, "DCMI lists no NPU. Look in the kernel log");
     if (fault->kind)
         return 0;
     /* The library answers these from memory. */
@@ -180,4 +181,21 @@ void dcmi_read(struct sample *sample) {
         report_state(sample, STATE_LOST, "%s", dcmi_explain(chip->failure));
     dcmi_read_links(chip, sample);
     chip_read_pcie(chip, sample);
+}
+
+static int ask_physical_id(const struct chip *chip, unsigned *id) {
+    if (dcmi.v2)
+        return NPU_TRY(dcmi.physical_id_v2, chip->card, id);
+    int logic_id = -1;
+    int result = NPU_TRY(dcmi.logic_id, &logic_id, chip->card, chip->number);
+    return result ? result : NPU_TRY(dcmi.physical_id, (unsigned)logic_id, id);
+}
+
+struct figure dcmi_physical_id(uint32_t position) {
+    struct chip *chip = &chips[position];
+    unsigned id = UINT32_MAX;
+    if (!figure_known(chip->physical_id) &&
+        UNLESS_REFUSED(chip, physical_id, ask_physical_id(chip, &id)) == NPU_OK && id != UINT32_MAX)
+        chip->physical_id = (struct figure){STATUS_VALUE, id};
+    return chip->physical_id;
 }

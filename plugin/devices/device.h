@@ -3,6 +3,7 @@
 
 #include "plugin/complaint.h"
 #include "plugin/devices/parts.h"
+#include "plugin/devices/slot.h"
 #include "plugin/journal/figures.h"
 
 struct device_id {
@@ -13,19 +14,23 @@ struct device_id {
     bool on_bus;           /* the key starts with its bus address */
     uint32_t position;     /* where the driver last listed it */
     uint64_t lost_since_s; /* Unix time; 0 unless lost */
+    uint64_t lost_for_ns;  /* while the plugin ran, so that no step of the clock counts */
 
+    uint64_t lost_seen_ns; /* up to when that is counted */
     uint64_t serial;       /* no other device of this registry has had it */
     uint32_t replacements; /* how often another card has taken its place */
     uint32_t model;        /* a hash of its name; 0 until that is known */
     char name[NAME_SIZE];
     bool selected;
+    bool given_away;      /* to a virtual machine */
     char meter[KEY_SIZE]; /* as in the last sample for which it was awake */
 };
 
 /* Who is on a device. It is kept in the state file, for the rest of the boot. */
 struct occupancy {
-    uint32_t hash;     /* of its processes and allocations; 0 if they are unknown */
-    uint64_t since_ns; /* of the first sample that had just these */
+    uint32_t hash;       /* of its processes and allocations; 0 if they are unknown */
+    uint64_t since_ns;   /* of the first sample that had just these */
+    uint64_t charged_ms; /* the Unix time up to which its allocations have been charged */
 };
 
 /* Its series under the names of collectd's gpu_nvidia. */
@@ -39,6 +44,7 @@ struct gpu_nvidia {
 /* Each member is written only by the module that is named beside it. */
 struct device {
     struct device_id id;          /* registry */
+    struct slot_place place;      /* slot */
     struct history history;       /* values */
     struct part *parts;           /* parts */
     struct gpu_nvidia gpu_nvidia; /* gpu_nvidia */
@@ -65,6 +71,15 @@ struct device_read {
     /* From usage, for health: the times of its `device` record. */
     struct figures figures;
 };
+
+/* The worst state stands, with the first reason that was given for it. */
+static inline void read_raise_state(struct device_read *read, enum state state,
+                                    const char *reason) {
+    if (read->state >= state && read->state != STATE_UNKNOWN)
+        return;
+    read->state = state;
+    text_copy(read->reason, sizeof read->reason, reason);
+}
 
 /* The Unix time so long before the read. */
 static inline uint64_t read_time_s(const struct device_read *read, uint64_t span_ns) {

@@ -73,6 +73,11 @@ static void add_name(struct buffer *out, const char *text) {
     buffer_word(out, word);
 }
 
+static void add_true_name(struct buffer *out, const char *name) {
+    buffer_word(out, ":");
+    true_name_encode(out, name);
+}
+
 static void encode_process(uint32_t position, const struct process *process, struct buffer *out) {
     begin(out, "process", position);
     buffer_u64(out, process->pid);
@@ -81,9 +86,14 @@ static void encode_process(uint32_t position, const struct process *process, str
     buffer_i64(out, isnan(process->utilization) ? -1 : thousandths(process->utilization));
     if (process->identified) {
         buffer_u64(out, process->uid);
-        add_name(out, process->user);
+        add_true_name(out, process->user);
         add_name(out, process->job);
         add_name(out, process->command);
+    }
+    if (process->identified && *process->pod) {
+        add_name(out, process->pod);
+        add_true_name(out, process->pod_namespace);
+        add_true_name(out, process->pod_name);
     }
     buffer_add(out, "\n");
 }
@@ -92,13 +102,31 @@ static void encode_allocation(uint32_t position, const struct allocation *alloca
                               struct buffer *out) {
     begin(out, "allocation", position);
     buffer_i64(out, allocation->part);
-    buffer_u64(out, allocation->since_s);
-    buffer_i64(out, allocation->has_uid ? (int64_t)allocation->uid : -1);
-    const char *const texts[] = {allocation->job,     allocation->user,      allocation->account,
-                                 allocation->cluster, allocation->partition, allocation->name};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        add_name(out, texts[i]);
+    buffer_u64(out, allocation->since_ms);
+    buffer_u64(out, allocation->until_ms);
+    buffer_u64(out, (uint64_t)(allocation->share * WHOLE_SHARE + 0.5));
+    if (allocation->has_uid)
+        buffer_u64(out, allocation->uid);
+    else
+        buffer_i64(out, allocation->uid_pending ? UID_PENDING : UID_UNKNOWN);
+    add_name(out, allocation->job);
+    const char *const names[] = {allocation->user, allocation->account, allocation->cluster,
+                                 allocation->partition, allocation->name};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_true_name(out, names[i]);
     buffer_add(out, "\n");
+}
+
+static void encode_allocations(const struct sample *device, struct buffer *out) {
+    if (device->listed_ms) {
+        begin(out, "listed", device->position);
+        buffer_u64(out, device->listed_ms);
+        buffer_add(out, "\n");
+    }
+    for (size_t i = 0; i < device->allocation_count; i++)
+        encode_allocation(device->position, &device->allocations[i], out);
+    for (size_t i = 0; i < device->ended_count; i++)
+        encode_allocation(device->position, &device->ended[i], out);
 }
 
 /* Exact, since a counter's values span twenty orders of magnitude. */
@@ -110,6 +138,48 @@ static void encode_counter(uint32_t position, const struct counter *counter, str
     buffer_u64(out, bits);
     add_name(out, counter->name);
     buffer_add(out, "\n");
+}
+
+static void encode_links(const struct sample *sample, struct buffer *out) {
+    const struct links *links = &sample->links;
+    if (!(links->up | links->down | links->basis))
+        return;
+    begin(out, "links", sample->position);
+    buffer_u64(out, links->up);
+    buffer_u64(out, links->down);
+    buffer_u64(out, links->switched);
+    buffer_u64(out, links->basis);
+    buffer_u64(out, links->wired);
+    buffer_add(out, "\n");
+}
+
+static void encode_traits(const struct sample *sample, struct buffer *out) {
+    bool is_rated = sample->rated_w > 0 && series_in_range(SERIES_POWER, sample->rated_w);
+    if (!sample->shares_memory && !is_rated && !sample->in_hive && !sample->reset_call)
+        return;
+    begin(out, "traits", sample->position);
+    buffer_u64(out, sample->shares_memory);
+    buffer_i64(out, is_rated ? thousandths(sample->rated_w) : 0);
+    buffer_u64(out, sample->in_hive);
+    buffer_u64(out, sample->reset_call);
+    buffer_add(out, "\n");
+}
+
+static void encode_finding(const struct sample *sample, enum finding_kind kind,
+                           struct buffer *out) {
+    const struct finding *finding = &sample->findings[kind];
+    if (finding->presence == PRESENCE_UNKNOWN)
+        return;
+    begin(out, "finding", sample->position);
+    buffer_u64(out, kind);
+    buffer_u64(out, finding->presence);
+    if (finding->presence == PRESENCE_ABSENT) {
+        buffer_add(out, "\n");
+        return;
+    }
+    buffer_u64(out, finding->state);
+    buffer_u64(out, finding->after_s);
+    finish_with_text(out, finding->reason);
 }
 
 static void encode_sample(const struct sample *sample, struct buffer *out) {
@@ -127,28 +197,16 @@ static void encode_sample(const struct sample *sample, struct buffer *out) {
         begin(out, "meter", sample->position);
         finish_with_text(out, sample->meter);
     }
-    if (sample->links.up | sample->links.down | sample->links.basis) {
-        begin(out, "links", sample->position);
-        buffer_u64(out, sample->links.up);
-        buffer_u64(out, sample->links.down);
-        buffer_u64(out, sample->links.switched);
-        buffer_u64(out, sample->links.basis);
-        buffer_add(out, "\n");
-    }
-    if (sample->shares_memory || sample->rated_w > 0) {
-        begin(out, "traits", sample->position);
-        buffer_u64(out, sample->shares_memory);
-        buffer_i64(
-            out, series_in_range(SERIES_POWER, sample->rated_w) ? thousandths(sample->rated_w) : 0);
-        buffer_add(out, "\n");
-    }
+    encode_links(sample, out);
+    encode_traits(sample, out);
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        encode_finding(sample, kind, out);
     encode_readings(sample->position, sample, out);
     for (size_t i = 0; i < sample->part_count; i++)
         encode_part(sample, i, out);
     for (size_t i = 0; i < sample->process_count; i++)
         encode_process(sample->position, &sample->processes[i], out);
-    for (size_t i = 0; i < sample->allocation_count; i++)
-        encode_allocation(sample->position, &sample->allocations[i], out);
+    encode_allocations(sample, out);
     for (size_t i = 0; i < sample->counter_count; i++)
         encode_counter(sample->position, &sample->counters[i], out);
 }

@@ -1,3 +1,5 @@
+#include "plugin/storage/fields.h"
+#include "plugin/storage/state_faults.h"
 #include "plugin/storage/state_text.h"
 
 #include <string.h>
@@ -18,25 +20,6 @@ static const char *cut_named_fields(char *line) {
         return "";
     *space = '\0';
     return space + 1;
-}
-
-/* The value of a named field; "" if the line lacks it. */
-static const char *named_text(const char *named, const char *name, char value[NAME_SIZE]) {
-    size_t length = strlen(name);
-    while (named && (!text_starts(named, name) || named[length] != '=')) {
-        const char *space = strchr(named, ' ');
-        named = space ? space + 1 : NULL;
-    }
-    named = named ? named + length + 1 : "";
-    text_copy(value, min_u64(strcspn(named, " ") + 1, NAME_SIZE), named);
-    return value;
-}
-
-/* 0 if the line lacks it, or it is above `max`. */
-static uint64_t named_number(const char *named, const char *name, uint64_t max) {
-    uint64_t number = 0;
-    text_u64(named_text(named, name, (char[NAME_SIZE]){0}), max, &number);
-    return number;
 }
 
 static bool decode_backend(char *line, const char *named, struct registry *registry,
@@ -70,6 +53,8 @@ static bool decode_device(char *line, const char *named, struct registry *regist
         return false;
     struct device_id id = {
         .on_bus = read[0], .position = (uint32_t)read[1], .lost_since_s = read[2]};
+    if (id.lost_since_s)
+        id.lost_for_ns = named_number(named, "lost_for", INT64_MAX);
     text_copy(id.key, KEY_SIZE, key);
     text_copy(id.label, LABEL_SIZE, label);
     name_dashless(id.uuid, "", strcmp(uuid, "-") == 0 ? "" : uuid);
@@ -101,6 +86,7 @@ static bool decode_total(char *line, const char *named, struct registry *registr
     if (!catch_up)
         return true;
     total->last = (struct mark){read[2], read[3], read[4]};
+    total->fell_after_ns = named_number(named, "fell", read[2]);
     total->before_left = (unsigned)named_number(named, "left", DIP_READINGS);
     total->before = (struct mark){named_number(named, "time", INT64_MAX),
                                   named_number(named, "counter", UINT64_MAX),
@@ -133,8 +119,11 @@ static struct ledger_row *add_row(struct ledger *ledger, enum row_kind kind, con
                     kind == ROW_USER ? NULL : rows_find(&ledger->tables[ROW_USER], owner));
 }
 
-static void decode_named_amounts(const char *named, struct ledger_row *row, enum amount first) {
-    char text[NAME_SIZE];
+static void decode_named_fields(const char *named, struct ledger_row *row, enum amount first) {
+    char text[TRUE_NAME_SIZE];
+    named_true_name(named, "for", text);
+    if (*text)
+        row->true_name = strdup(text);
     for (enum amount which = first; which < AMOUNT_COUNT; which++)
         if (text_u64(named_text(named, amount_fields[which], text), INT64_MAX,
                      &row->amounts[which]))
@@ -153,8 +142,8 @@ static bool decode_row(char *line, const char *named, struct ledger *ledger, enu
     row->used_s = read[0];
     row->known = (uint32_t)read[1];
     memcpy(row->amounts, read + 2, PLACED_AMOUNTS * sizeof *read);
-    decode_named_amounts(named, row, PLACED_AMOUNTS);
-    row->has_uid = *named_text(named, "uid", (char[NAME_SIZE]){0});
+    decode_named_fields(named, row, PLACED_AMOUNTS);
+    row->has_uid = *find_named(named, "uid");
     row->uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     return true;
 }
@@ -168,6 +157,9 @@ static void decode_run(const char *named, struct runs *runs) {
     if (run) {
         run->allocated_s = named_number(named, "allocated", INT64_MAX);
         run->unnamed = named_number(named, "unnamed", 1);
+        named_true_name(named, "user", run->user.name);
+        run->user.has_uid = *find_named(named, "uid");
+        run->user.uid = (uint32_t)named_number(named, "uid", UINT32_MAX);
     }
 }
 
@@ -183,41 +175,66 @@ static void decode_condition(const char *named, struct condition_history *histor
             history->timers[id] = timer;
 }
 
+/* The device that a record names, and its health. NULL if there is none. */
+static struct device *named_device(const char *named, struct saved_state *state,
+                                   struct device_health **health) {
+    char text[NAME_SIZE];
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    if (vendor == VENDOR_COUNT)
+        return NULL;
+    struct device *device =
+        registry_find(&state->registries[vendor], named_text(named, "key", text));
+    *health = state->health.backends[vendor].devices;
+    while (device && (*health)->serial != device->id.serial)
+        ++*health;
+    return device;
+}
+
+static void decode_faults(const char *record, const char *named, struct saved_state *state) {
+    char text[NAME_SIZE];
+    struct device_health *health;
+    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
+    if (named_device(named, state, &health))
+        faults_decode_device(record, named, state->same_boot, health);
+    else if (vendor != VENDOR_COUNT && !*named_text(named, "key", text) && state->same_boot)
+        faults_decode_backend(record, named, &state->health.backends[vendor]);
+}
+
 /* These hold only for the boot in which they were written. */
 static void decode_this_boot(const char *record, const char *named, struct saved_state *state) {
-    char text[NAME_SIZE];
     if (strcmp(record, "kernel_log") == 0)
         state->kernel_cursor =
             (struct kernel_cursor){true, named_number(named, "next", UINT64_MAX)};
     if (strcmp(record, "run") == 0)
         decode_run(named, &state->usage.ledger.runs);
-    enum vendor_id vendor = vendor_find(named_text(named, "backend", text));
-    struct device *device = vendor == VENDOR_COUNT ? NULL
-                                                   : registry_find(&state->registries[vendor],
-                                                                   named_text(named, "key", text));
+    struct device_health *health;
+    struct device *device = named_device(named, state, &health);
     if (!device)
         return;
-    struct device_health *health = state->health.backends[vendor].devices;
-    while (health->serial != device->id.serial)
-        health++;
     struct past_event event = {named_number(named, "time", INT64_MAX),
                                named_number(named, "stamp", INT64_MAX),
                                (enum event_type)named_number(named, "type", EVENT_TYPES - 1),
                                (uint32_t)named_number(named, "code", UINT32_MAX)};
     if (strcmp(record, "event") == 0)
         events_remember(&health->events, event);
-    else if (strcmp(record, "awaits_reset") == 0)
-        health->events.awaiting_reset = event;
     else if (strcmp(record, "condition") == 0)
         decode_condition(named, &health->conditions);
     else if (strcmp(record, "occupancy") == 0 && !state->in_doubt) {
         device->occupancy = (struct occupancy){(uint32_t)named_number(named, "hash", UINT32_MAX),
-                                               named_number(named, "since", INT64_MAX)};
+                                               named_number(named, "since", INT64_MAX),
+                                               named_number(named, "charged", INT64_MAX)};
         device->history.seen_ns = named_number(named, "seen", INT64_MAX);
     } else if (strcmp(record, "links") == 0)
         health->links = (struct link_history){
             named_number(named, "seen_up", UINT64_MAX), named_number(named, "down", UINT64_MAX),
             .basis = (uint32_t)named_number(named, "basis", UINT32_MAX)};
+}
+
+static void decode_writer(const char *named, struct journal *journal) {
+    char name[NAME_SIZE];
+    if (text_made_of(named_text(named, "name", name), HEX_DIGITS) &&
+        strlen(name) == WRITER_SIZE - 1)
+        text_copy(journal->writer, WRITER_SIZE, name);
 }
 
 /* Other kinds are a later release's. */
@@ -226,6 +243,10 @@ static void decode_named_record(const char *record, const char *named, struct sa
     if (strcmp(record, "books") == 0) {
         usage->ledger.allocating = named_number(named, "allocating", 1);
         state->journal.to_s = state->journal.floor_s = named_number(named, "to", INT64_MAX);
+    } else if (strcmp(record, "rows") == 0) {
+        state->partial = named_number(named, "partial", 1);
+    } else if (strcmp(record, "writer") == 0) {
+        decode_writer(named, &state->journal);
     } else if (strcmp(record, "journal") == 0 && line_is_whole(named)) {
         buffer_add(&state->journal.closed, named);
         buffer_add(&state->journal.closed, "\n");
@@ -234,10 +255,17 @@ static void decode_named_record(const char *record, const char *named, struct sa
                                          named_text(named, "name", (char[NAME_SIZE]){0}), "");
         if (row) {
             row->used_s = named_number(named, "used", INT64_MAX);
-            decode_named_amounts(named, row, 0);
+            decode_named_fields(named, row, 0);
         }
-    } else if (state->same_boot)
-        decode_this_boot(record, named, state);
+    } else if (strcmp(record, "host") == 0) {
+        state->origin.written =
+            (struct host_marks){(uint32_t)named_number(named, "name", UINT32_MAX),
+                                (uint32_t)named_number(named, "board", UINT32_MAX)};
+    } else {
+        decode_faults(record, named, state);
+        if (state->same_boot)
+            decode_this_boot(record, named, state);
+    }
 }
 
 static bool decode_line(char *line, struct saved_state *state) {
@@ -265,6 +293,12 @@ static bool decode_line(char *line, struct saved_state *state) {
            decode_total(line, named, registry, state->same_boot && !state->in_doubt);
 }
 
+bool state_is_whole(const struct buffer *text) {
+    return text->length && strlen(text->bytes) == text->length &&
+           text_starts(text->bytes, HEADING "\n") &&
+           strcmp(text->bytes + text->length - strlen("\nend\n"), "\nend\n") == 0;
+}
+
 size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
     size_t number = 0, first_wrong = 0;
     bool ended = false;
@@ -286,4 +320,17 @@ size_t state_decode(char *bytes, size_t length, struct saved_state *state) {
             first_wrong = number;
     }
     return first_wrong || (ended && line == bytes + length) ? first_wrong : number + 1;
+}
+
+/* A row that the state has already is refused. */
+void state_complete(struct buffer *whole, struct saved_state *state) {
+    for (char *rest = whole->bytes; whole->length && strchr(rest, '\n');) {
+        char *line = text_cut(&rest, '\n');
+        bool is_row = false;
+        for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
+            is_row |= text_starts(line, row_records[kind]);
+        line[strcspn(line, "\r")] = '\0';
+        if (is_row)
+            decode_line(line, state);
+    }
 }

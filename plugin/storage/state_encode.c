@@ -1,3 +1,4 @@
+#include "plugin/storage/state_faults.h"
 #include "plugin/storage/state_text.h"
 
 #include <inttypes.h>
@@ -20,6 +21,8 @@ static void encode_totals(const struct registry *registry, const char *whose,
             buffer_format(out, " left=%u time=%" PRIu64 " counter=%" PRIu64 " sum=%" PRIu64,
                           total->before_left, total->before.time_ns, total->before.raw,
                           total->before.sum);
+        if (total->fell_after_ns)
+            buffer_field(out, "fell", total->fell_after_ns);
         buffer_add(out, "\n");
     }
 }
@@ -34,12 +37,11 @@ static void begin_record(const char *record, const struct registry *registry,
     buffer_add(out, device->id.key);
 }
 
-static void encode_event(const char *record, const struct registry *registry,
-                         const struct device *device, const struct past_event *event,
-                         struct buffer *out) {
+static void encode_event(const struct registry *registry, const struct device *device,
+                         const struct past_event *event, struct buffer *out) {
     if (!event->time_ns)
         return;
-    begin_record(record, registry, device, out);
+    begin_record("event", registry, device, out);
     buffer_format(out, " type=%u code=%u time=%" PRIu64 " stamp=%" PRIu64 "\n", event->type,
                   event->code, event->time_ns, event->kernel_us);
 }
@@ -57,19 +59,19 @@ static void encode_timer(enum condition_id id, const char *part, const struct re
 static void encode_this_boot(const struct registry *registry, const struct device *device,
                              const struct device_health *health, struct buffer *out) {
     for (size_t i = 0; i < COUNT_OF(health->events.recent); i++)
-        encode_event("event", registry, device, &health->events.recent[i], out);
-    encode_event("awaits_reset", registry, device, &health->events.awaiting_reset, out);
+        encode_event(registry, device, &health->events.recent[i], out);
     for (enum condition_id id = 0; id < CONDITION_COUNT; id++)
         encode_timer(id, "", registry, device, &health->conditions.timers[id], out);
     for (size_t i = 0; i < MAX_PARTS; i++) {
         const struct part_timer *part = &health->conditions.parts[i];
         encode_timer(CONDITION_idle, part->name, registry, device, &part->idle, out);
     }
-    if (device->occupancy.hash) {
+    if (device->occupancy.hash || device->occupancy.charged_ms) {
         begin_record("occupancy", registry, device, out);
         buffer_field(out, "hash", device->occupancy.hash);
         buffer_field(out, "since", device->occupancy.since_ns);
         buffer_field(out, "seen", device->history.seen_ns);
+        buffer_field(out, "charged", device->occupancy.charged_ms);
         buffer_add(out, "\n");
     }
     if (health->links.seen_up) {
@@ -100,8 +102,11 @@ static void encode_device(const struct registry *registry, const struct device *
     buffer_format(out, "device %s %s %s %s", vendors[registry->vendor].name, id->key, id->label,
                   *id->uuid ? id->uuid : "-");
     buffer_format(out, " %d %u %" PRIu64, id->on_bus, id->position, id->lost_since_s);
+    if (id->lost_for_ns)
+        buffer_field(out, "lost_for", id->lost_for_ns);
     encode_health(health, out);
     buffer_add(out, "\n");
+    faults_encode_device(health, vendors[registry->vendor].name, id->key, out);
     encode_this_boot(registry, device, health, out);
     encode_totals(registry, device->id.key, &device->history, out);
     for (const struct part *part = device->parts; part; part = part->next) {
@@ -109,6 +114,23 @@ static void encode_device(const struct registry *registry, const struct device *
         text_join(whose, sizeof whose, device->id.key, '/', part->name);
         encode_totals(registry, whose, &part->history, out);
     }
+}
+
+static void encode_true_name(const char *field, const char *name, struct buffer *out) {
+    if (!name || !*name)
+        return;
+    buffer_word(out, field);
+    buffer_add(out, "=");
+    true_name_encode(out, name);
+}
+
+static void encode_run(const struct run *run, struct buffer *out) {
+    buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d", run->job,
+                  run->first_s, run->allocated_s, run->unnamed);
+    if (run->user.has_uid)
+        buffer_field(out, "uid", run->user.uid);
+    encode_true_name("user", run->user.name, out);
+    buffer_add(out, "\n");
 }
 
 struct row_output {
@@ -136,6 +158,7 @@ static bool encode_row(struct ledger_row *row, void *context) {
             buffer_field(out, amount_fields[which], row->amounts[which]);
     if (row->has_uid)
         buffer_field(out, "uid", row->uid);
+    encode_true_name("for", row->true_name, out);
     buffer_add(out, "\n");
     return true;
 }
@@ -147,9 +170,11 @@ static void encode_books(const struct saved_state *state, struct buffer *out) {
     if (usage->ledger.allocating || state->journal.to_s)
         buffer_format(out, "books allocating=%d to=%" PRIu64 "\n", usage->ledger.allocating,
                       state->journal.to_s);
+    if (*state->journal.writer)
+        buffer_format(out, "writer name=%s\n", state->journal.writer);
     for (const struct run *run = usage->ledger.runs.first; run; run = run->next)
-        buffer_format(out, "run job=%s first=%" PRIu64 " allocated=%" PRIu64 " unnamed=%d\n",
-                      run->job, run->first_s, run->allocated_s, run->unnamed);
+        if (!run->set_aside)
+            encode_run(run, out);
     buffer_add(&lines, buffer_text(&state->journal.closed));
     state_print_open(state, false, &lines);
     for (char *rest = lines.bytes; rest && *rest;) {
@@ -175,8 +200,28 @@ static void encode_kernel_cursor(const struct saved_state *state, struct buffer 
         buffer_format(out, "kernel_log next=%" PRIu64 "\n", cursor.next_sequence);
 }
 
-void state_encode(struct saved_state *state, struct buffer *out) {
+static void encode_origin(const struct state_origin *origin, struct buffer *out) {
+    struct host_marks marks = origin_is_in_question(origin) ? origin->written : origin->here;
+    if (marks.name)
+        buffer_format(out, "host name=%u board=%u\n", marks.name, marks.board);
+}
+
+static void encode_rows(struct row_table *table, bool whole, struct buffer *out) {
+    struct buffer *asleep = &table->asleep_text;
+    rows_sweep_awake(table, encode_row, &(struct row_output){table->kind, out});
+    if (!whole)
+        return;
+    if (!asleep->length || asleep->failed) {
+        buffer_free(asleep);
+        rows_sweep_asleep(table, encode_row, &(struct row_output){table->kind, asleep});
+    }
+    buffer_add(out, buffer_text(asleep));
+    out->failed |= asleep->failed;
+}
+
+static void encode(struct saved_state *state, bool whole, struct buffer *out) {
     buffer_format(out, HEADING "\nboot %s\n", state->boot);
+    encode_origin(&state->origin, out);
     encode_kernel_cursor(state, out);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++) {
         const struct registry *registry = &state->registries[id];
@@ -188,12 +233,23 @@ void state_encode(struct saved_state *state, struct buffer *out) {
         if (health->journal_state >= STATE_WARNING)
             buffer_field(out, "state", health->journal_state);
         buffer_add(out, "\n");
+        faults_encode_backend(health, vendors[id].name, out);
         out->failed |= !health_follow(&state->health, registry);
         for (size_t i = 0; i < health->count; i++)
             encode_device(registry, registry->devices[i], &health->devices[i], out);
     }
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
-        rows_sweep(&state->usage.ledger.tables[kind], encode_row, &(struct row_output){kind, out});
+        encode_rows(&state->usage.ledger.tables[kind], whole, out);
+    if (!whole)
+        buffer_add(out, "rows partial=1\n");
     encode_books(state, out);
     buffer_add(out, "end\n");
+}
+
+void state_encode(struct saved_state *state, struct buffer *out) {
+    encode(state, true, out);
+}
+
+void state_encode_partial(struct saved_state *state, struct buffer *out) {
+    encode(state, false, out);
 }

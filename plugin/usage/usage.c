@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Drops the devices that are gone, and adds the new ones. False without memory. */
 static bool follow_registry(struct usage *usage, const struct registry *registry) {
@@ -45,9 +46,8 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
     bool complete = follow_registry(usage, registry);
     size_t processes = 1;
     for (size_t i = 0; i < all->count; i++)
-        for (size_t at = 0; reads[i].answered && at < reads[i].sample->allocation_count; at++)
-            owner_note_allocation(ledger, &reads[i].sample->allocations[at], &reads[i].source,
-                                  read_time_s(&reads[i], reads[i].gain.step_ns));
+        if (reads[i].answered)
+            uses_note_allocations(&all->at[i], &reads[i], ledger);
     for (size_t i = 0; i < all->count; i++) {
         complete &= uses_update(&all->at[i], &reads[i], ledger, rejected);
         processes += all->at[i].processes.count;
@@ -83,6 +83,27 @@ struct event_owner usage_owner(struct usage *usage, const struct registry *regis
     return owner;
 }
 
+size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
+                         struct event_owner *owner) {
+    size_t jobs = 0;
+    *owner = (struct event_owner){"", ""};
+    if (!follow_registry(usage, registry))
+        return 0;
+    const struct device_usage *device = &usage->backends[registry->vendor].at[at];
+    for (size_t i = 0; i < device->count; i++) {
+        const struct event_owner *names = &device->uses[i].owner.names;
+        if (device->uses[i].allocated && (!jobs || strcmp(names->job, owner->job) != 0)) {
+            *owner = *names;
+            jobs++;
+        }
+    }
+    if (jobs > 1 || name_is_reserved(owner->job))
+        *owner->job = '\0';
+    if (jobs > 1 || name_is_reserved(owner->user) || !usage->ledger.config->report_users)
+        *owner->user = '\0';
+    return jobs;
+}
+
 /* Only a current list shows that a row is still in use. An old one makes its memory unknown.
  */
 static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
@@ -104,7 +125,8 @@ static void add_memory(struct ledger *ledger, const struct process_list *list, u
 /* Anyone may be on a device that has had no chance to give its list since collectd started. */
 static bool awaits_first_list(const struct device *device, const struct process_list *list) {
     bool paused = history_gauge(&device->history, SERIES_STATE) == STATE_PAUSED;
-    return device->id.selected && !list->at && (!device->history.sent_ns || paused);
+    return device->id.selected && !device->id.given_away && !list->at &&
+           (!device->history.sent_ns || paused);
 }
 
 void usage_send(struct usage *usage, const struct registry registries[VENDOR_COUNT],

@@ -119,9 +119,10 @@ static void an_episode_that_only_an_old_now_log_has_is_kept(void **state) {
         "kind=episode host=n1 from=1800000000 to=1800000100 type=throttle end=1\n";
     write_file(scratch("journal/n1/now.log"), "%skind=state host=n1 time=1800000100 end=1\n",
                episode);
-    journal_files_init(&files, scratch("journal"), "n1", 10);
-    files.rescue = true;
-    assert_int_equal(journal_files_write(&files, &(struct buffer){0}, 0, &(struct buffer){0}), 0);
+    journal_files_init(&files, scratch("journal"), &(struct journal){.host = "n1"}, 10);
+    files.rescue_now = true;
+    assert_int_equal(
+        journal_files_write(&files, "0000000a", &(struct buffer){0}, 0, &(struct buffer){0}), 0);
     assert_string_equal(run("cat %s/2027-01-15*", scratch("journal/n1")), episode);
 }
 
@@ -181,7 +182,7 @@ static void a_device_that_awaits_a_reset_is_critical_without_an_answer(void **st
     assert_near(sent("accel-nvidia0/gauge-state").last, STATE_CRITICAL, 0);
     read_with(TROUBLE_CRASHED);
     assert_near(sent("accel-nvidia0/gauge-state").last, STATE_CRITICAL, 0);
-    assert_contains(rig_journal(), " device=nvidia0 state=4 reason=\"Xid 119: reset the GPU\" ");
+    assert_contains(rig_journal(), " device=nvidia0 state=4 reason=\"Xid 119: reset the GPU ");
 }
 
 static void a_link_that_is_down_does_not_make_a_critical_device_a_warning(void **state) {
