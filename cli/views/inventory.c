@@ -41,7 +41,7 @@ static const struct column drawn_columns[] = {
     {"DEVICE", NULL, NULL, 12},    {"WAS IN", NULL, NULL, 12},      {"FAILED", NULL, "#", 0},
     {"JOBS", NULL, "#", 0},        {"LAST FAILURE", NULL, NULL, 0}, {"UNFIT h", NULL, "h", 0},
     {"THROTTLED h", NULL, "h", 0}, {"ECC UNC", NULL, "#", 0},       {"ECC COR", NULL, "#", 0},
-    {"SEEN h", NULL, "#", 0},      {"FIRMWARE", NULL, NULL, 0},    {"UUID", NULL, NULL, 0}};
+    {"SEEN h", NULL, "#", 0},      {"FIRMWARE", NULL, NULL, 0},     {"UUID", NULL, NULL, 0}};
 
 /* A terminal that is too narrow loses these, from the first on. */
 static const char *const spared_titles[] = {"UUID",    "FIRMWARE",     "ECC COR", "THROTTLED h",

@@ -39,7 +39,7 @@ static const struct xid {
     {94, 94, XID_WARN, OF_CHANNEL, "contained ECC error" HARDWARE ", so run the job again"},
     {95, 95, XID_RESET, OF_CHANNEL, "uncontained ECC error" HARDWARE},
     {109, 109, XID_RESET_UNLESS_SURVIVED, OF_CHANNEL,
-     "context switch timeout; the program's or the driver's fault"},
+     "context switch timeout; " PERHAPS_THE_PROGRAMS},
     {110, 110, XID_RESET, OF_GPU, "security fault" HARDWARE},
     {119, 119, XID_RESET, OF_GPU, "GSP timeout" FIRMWARE},
     {120, 120, XID_RESET, OF_GPU, "GSP error" FIRMWARE},

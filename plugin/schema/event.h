@@ -33,6 +33,9 @@ static inline enum severity severity_of_state(enum state state) {
     return state == STATE_WARNING ? SEVERITY_WARNING : SEVERITY_FAILURE;
 }
 
+/* In the text of a failure, this says that a program may have caused it. */
+#define PERHAPS_THE_PROGRAMS "the program's or the driver's fault"
+
 struct event {
     char key[KEY_SIZE]; /* of the device, or the start of its PCI address */
     enum event_type type;

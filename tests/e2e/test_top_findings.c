@@ -168,7 +168,9 @@ static void a_fault_of_the_hardware_is_named_and_the_job_not_blamed(void **state
     give((struct given){.minutes = 1});
     happen("event", "time=1698840030 device=nvidia0 type=xid code=109 severity=failure "
                     "text=\"context switch timeout; the program's or the driver's fault\"");
-    assert_contains(said(), "\"hardware_fault: A device failed: ");
+    assert_string_equal(top_query("job 1", TYPES), "[]");
+    happen("event", "time=1698840040 device=nvidia0 type=state code=4 severity=failure");
+    assert_contains(said(), "\"hardware_fault: A device failed, perhaps through the program: ");
 }
 
 static void a_slowed_job_is_not_told_that_its_load_was_low(void **state) {

@@ -68,7 +68,7 @@ static bool is_the_hosts(const struct failure_search *search, const struct incid
 
 static bool is_the_cards(const struct failure_search *search, const struct incident *it) {
     bool is_stall = incident_is_state(it, STATE_UNRESPONSIVE) && it->to - it->from < STALL_S;
-    return !is_stall && !is_the_hosts(search, it);
+    return !is_stall && !incident_may_be_a_programs(it) && !is_the_hosts(search, it);
 }
 
 /* A state that a host finds again when it is back is the same failure. */

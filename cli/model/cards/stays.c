@@ -55,7 +55,7 @@ static void put_in_order(struct device_sightings *all, const struct sighting *it
         struct sighting *known = &all->items[i];
         if (!known->is_span || strcmp(known->writer, it->writer) != 0)
             continue;
-        if (record_replaces(record, known->time.to, known->open))
+        if (record_replaces(record, known->time.to, UNKNOWN, known->open))
             *known = *it;
         return;
     }

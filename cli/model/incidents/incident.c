@@ -32,6 +32,10 @@ bool incident_lasts(const struct incident *it) {
     return incident_is(it, EVENT_STATE) || condition_of_type(it->type);
 }
 
+bool incident_may_be_a_programs(const struct incident *it) {
+    return it->severity == SEVERITY_FAILURE && strstr(it->text, PERHAPS_THE_PROGRAMS);
+}
+
 bool incidents_are_alike(const struct incident *a, const struct incident *b) {
     return strcmp(a->device, b->device) == 0 && strcmp(a->type, b->type) == 0;
 }

@@ -35,6 +35,8 @@ bool incident_is(const struct incident *it, enum event_type type);
 bool incident_is_state(const struct incident *it, enum state state);
 /* Whether it is a state or an episode, and not a moment. */
 bool incident_lasts(const struct incident *it);
+/* Whether the plugin says that a program may have caused this failure. */
+bool incident_may_be_a_programs(const struct incident *it);
 bool incidents_are_alike(const struct incident *a, const struct incident *b);
 
 /* Sorts one host's incidents by device, type and time, and drops what was written twice. */

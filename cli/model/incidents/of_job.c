@@ -14,6 +14,14 @@ static bool has_device(const struct job_piece *piece, const char *device) {
     return false;
 }
 
+/* A fatal error of an NVSwitch befalls all of its backend's devices. */
+static bool befalls(const struct job_piece *piece, const struct incident *incident) {
+    if (incident_is(incident, EVENT_SXID) && text_starts(incident->device, BACKEND_PREFIX))
+        return incident->severity == SEVERITY_FAILURE &&
+               text_starts(piece->device, incident->device + strlen(BACKEND_PREFIX));
+    return has_device(piece, incident->device);
+}
+
 static bool concerns(const struct job_piece *piece, const struct incident *incident) {
     struct period time = piece->figures.time;
     bool names_it = strcmp(incident->job, piece->job) == 0;
@@ -22,7 +30,7 @@ static bool concerns(const struct job_piece *piece, const struct incident *incid
         return false;
     if (names_it)
         return incident->to >= time.from;
-    return incident->to > piece->arrived && has_device(piece, incident->device);
+    return incident->to > piece->arrived && befalls(piece, incident);
 }
 
 static void add_host(struct incidents *all, const struct tree *tree, const struct host *of,

@@ -65,22 +65,23 @@ static enum device_verdict judge(const struct job_device *device) {
 
 /* A device that does not answer may only be busy. */
 static bool is_a_fault(const struct incident *it) {
-    return it->severity == SEVERITY_FAILURE && !incident_is_state(it, STATE_UNRESPONSIVE);
+    return it->severity == SEVERITY_FAILURE && !incident_is_state(it, STATE_UNRESPONSIVE) &&
+           !incident_may_be_a_programs(it);
 }
 
 /* An event tells more than the state that follows it, so the first of those is named. */
 static bool find_fault(struct job_findings *findings, const struct incidents *events) {
     const struct incident *fault = NULL;
+    const char *blame = "The hardware failed, not the job";
     for (size_t i = 0; i < events->count; i++) {
         const struct incident *it = &events->items[i];
         if (is_a_fault(it) && (!fault || (incident_lasts(fault) && !incident_lasts(it))))
             fault = it;
+        if (incident_may_be_a_programs(it))
+            blame = "A device failed, perhaps through the program";
     }
     if (!fault)
         return false;
-    /* Where the plugin's words speak of the program, they have said whose fault it was. */
-    const char *blame =
-        strstr(fault->text, "program") ? "A device failed" : "The hardware failed, not the job";
     struct label what = label_incident(fault);
     bool has_details = *fault->text && strcmp(fault->text, what.text) != 0;
     SAY(findings, FINDING_HARDWARE_FAULT,
