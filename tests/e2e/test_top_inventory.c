@@ -19,7 +19,7 @@ static const struct slot first = {"n1", "nvidia0", UUID}, second = {"n3", "nvidi
 static void record(struct slot slot, const char *kind, int64_t from, const char *rest) {
     char *time = format("time=%lld", (long long)from);
     if (!strcmp(kind, "device") || !strcmp(kind, "use"))
-        time = format("from=%lld to=%lld", (long long)from, (long long)(from + HOUR));
+        time = format("from=%lld to=%lld", (long long)from, (long long)from + HOUR);
     books_line(slot.host, books_day(from),
                format("kind=%s host=%s %s device=%s%s%s %s end=1", kind, slot.host, time,
                       slot.device, *slot.uuid ? " uuid=" : "", slot.uuid, rest));

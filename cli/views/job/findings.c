@@ -3,6 +3,7 @@
 #include "cli/draw/format.h"
 #include "plugin/schema/condition.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,14 +70,29 @@ static bool is_a_fault(const struct incident *it) {
            !incident_may_be_a_programs(it);
 }
 
-/* An event tells more than the state that follows it, so the first of those is named. */
+/* An event tells more than the state that follows, and one of a single device more than what it
+ * brings on the others. 0 tells most. */
+static int vagueness(const struct incident *it, const struct incidents *events) {
+    if (incident_lasts(it))
+        return 2;
+    for (const struct incident *other = events->items; other < events->items + events->count;
+         other++)
+        if (other->code == it->code && !strcmp(other->type, it->type) &&
+            strcmp(other->device, it->device) != 0)
+            return 1;
+    return 0;
+}
+
 static bool find_fault(struct job_findings *findings, const struct incidents *events) {
     const struct incident *fault = NULL;
+    int least_vague = INT_MAX;
     const char *blame = "The hardware failed, not the job";
     for (size_t i = 0; i < events->count; i++) {
         const struct incident *it = &events->items[i];
-        if (is_a_fault(it) && (!fault || (incident_lasts(fault) && !incident_lasts(it))))
+        if (least_vague && is_a_fault(it) && vagueness(it, events) < least_vague) {
+            least_vague = vagueness(it, events);
             fault = it;
+        }
         if (incident_may_be_a_programs(it))
             blame = "A device failed, perhaps through the program";
     }
