@@ -17,4 +17,4 @@ bench-cost: ## measure CPU, vendor calls and memory against a plugin of constant
 
 # One after another, whatever -j says.
 bench: ## run the benchmarks of cost, DRM search and accel-top; fails if a target is missed
-	@$(MAKE) --no-print-directory -j1 -k bench-cost bench-departed bench-vendors bench-drm bench-top bench-usage
+	@$(MAKE) --no-print-directory -j1 -k bench-cost bench-departed bench-vendors bench-drm bench-top bench-usage bench-inventory

@@ -125,7 +125,7 @@ static void add_stay(struct physical_card *card, const struct stay *stay, struct
 }
 
 static void add_card(struct inventory *inventory, const struct card_place *places, size_t count) {
-    struct physical_card card = {places, count, .time = {FAR_FUTURE, 0}};
+    struct physical_card card = {places, count, .time = NO_PERIOD};
     struct key_index jobs = {0};
     for (enum card_text text = 0; text < CARD_TEXTS; text++)
         card.texts[text] = "";
