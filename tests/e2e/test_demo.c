@@ -39,15 +39,17 @@ static void the_demo_shows_a_bad_card_a_wasteful_job_and_an_unused_allocation(vo
     assert_string_equal(paste("check"), "ACCEL CRITICAL: demo nvidia1 critical (Xid 48: reset the "
                                         "GPU between accel-probe pause and resume, or reboot)\n");
     assert_int_equal(run_status, 2);
-    assert_contains(paste("job 4710"), "\nran for ");
-    assert_contains(paste("job 4710"), "nvidia1  critical  Xid 48");
-    assert_contains(paste("job 4710"), "- The hardware failed, not the job: nvidia1 on demo");
+    assert_contains(paste("job 4710 --since 7d"), "\nran for ");
+    assert_contains(paste("job 4710 --since 7d"), "nvidia1  critical  Xid 48");
+    assert_contains(paste("job 4710 --since 7d"),
+                    "- The hardware failed, not the job: nvidia1 on demo");
     assert_contains(run("echo '%s' | sed -n '3s/  */ /gp'", paste("inventory")),
                     " H100 80GB HBM3 demo nvidia1 2 2 ");
     char *failures = paste("events --device");
     assert_contains(failures, "xid 79    slurm_4402  bob    fallen off the bus (simulated)");
     assert_contains(failures, "xid 48    slurm_4710");
-    assert_contains(paste("job 4698"), "- 2 of its 3 GPUs did nothing. Ask for 1.\n- The GPU that");
+    assert_contains(paste("job 4698 --since 7d"),
+                    "- 2 of its 3 GPUs did nothing. Ask for 1.\n- The GPU that");
     assert_contains(paste("usage"), " <0.01 ");
     assert_contains(paste("idle"), "idle devices");
     assert_contains(
