@@ -69,6 +69,7 @@ static void make_travelling_card(void) {
     record(second, "use", NOON + DAY + 3 * HOUR, "part=mig2 user=cy job=slurm_3");
     record(second, "use", NOON + DAY + 3 * HOUR, "user=_idle job=_idle");
     record(second, "use", NOON + DAY + HOUR, "user=cy job=slurm_4");
+    record(second, "use", NOON + DAY + 3 * HOUR + 1795, "user=cy job=slurm_5 run=1698939003");
     xid(second, NOON + DAY + 3 * HOUR + 1800, 48, "severity=failure job=slurm_2");
     enter(second, NOON + DAY + 3 * HOUR + 1800, 4);
     hours(second, NOON + DAY + 4 * HOUR, 6, FIT);

@@ -124,10 +124,11 @@ static void take_use(const struct journal_record *use, void *context) {
     struct host_cards *cards = context;
     if (name_is_reserved(use->job))
         return;
+    int64_t arrived = later(use->from, use->run); /* a first record reaches back by a read */
     for (size_t i = 0; i < cards->failure_count; i++) {
         struct card_failure *it = &cards->failures[i];
         int64_t time = it->cause.from, slack_s = *it->cause.job ? -1 : AFTERMATH_S;
-        if (use->from < time && time <= use->to + slack_s && !strcmp(use->device, it->stay->device))
+        if (arrived < time && time <= use->to + slack_s && !strcmp(use->device, it->stay->device))
             key_index_keep(&it->jobs, use->job);
     }
 }
