@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A fault that ends a job can be found some reads after the job's last record. */
-#define AFTERMATH_S 60
-
 /* From RRD files, a piece has a list of devices. */
 static bool has_device(const struct job_piece *piece, const char *device) {
     size_t length = strlen(device);
@@ -17,6 +14,14 @@ static bool has_device(const struct job_piece *piece, const char *device) {
     return false;
 }
 
+/* A fatal error of an NVSwitch befalls all of its backend's devices. */
+static bool befalls(const struct job_piece *piece, const struct incident *incident) {
+    if (incident_is(incident, EVENT_SXID) && text_starts(incident->device, BACKEND_PREFIX))
+        return incident->severity == SEVERITY_FAILURE &&
+               text_starts(piece->device, incident->device + strlen(BACKEND_PREFIX));
+    return has_device(piece, incident->device);
+}
+
 static bool concerns(const struct job_piece *piece, const struct incident *incident) {
     struct period time = piece->figures.time;
     bool names_it = strcmp(incident->job, piece->job) == 0;
@@ -25,7 +30,7 @@ static bool concerns(const struct job_piece *piece, const struct incident *incid
         return false;
     if (names_it)
         return incident->to >= time.from;
-    return incident->to > piece->arrived && has_device(piece, incident->device);
+    return incident->to > piece->arrived && befalls(piece, incident);
 }
 
 static void add_host(struct incidents *all, const struct tree *tree, const struct host *of,
@@ -44,16 +49,6 @@ static void add_host(struct incidents *all, const struct tree *tree, const struc
     free(found.items);
 }
 
-static int by_time(const void *left, const void *right) {
-    const struct incident *a = left, *b = right;
-    int order = (a->from > b->from) - (a->from < b->from);
-    if (!order)
-        order = strverscmp(a->host, b->host);
-    if (!order)
-        order = strverscmp(a->device, b->device);
-    return order ? order : strcmp(b->type, a->type); /* a state follows the Xid that caused it */
-}
-
 struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
                                const struct whole_job *job) {
     struct incidents all = {0};
@@ -62,7 +57,6 @@ struct incidents job_incidents(const struct tree *tree, struct hosts hosts,
         if (!i || host != job->pieces[i - 1].host)
             add_host(&all, tree, &hosts.items[host], job, host);
     }
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, by_time);
+    incidents_sort_by_time(&all);
     return all;
 }
