@@ -69,7 +69,6 @@ static enum control_result carry_out(const char *request, const char *name, stru
 }
 
 static void load_state(void) {
-    state_free(&state);
     state_init(&state, &config, ledger_interval_ns);
     state.origin.here = origin_marks(hostname_g, config.sysroot);
     has_store = store_open(&config, &state, hostname_g);
@@ -86,6 +85,7 @@ static void take_over_state(void) {
         return;
     pthread_mutex_lock(&kernel_lock);
     pthread_mutex_lock(&lock);
+    state_free(&state);
     load_state();
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&kernel_lock);

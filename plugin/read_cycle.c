@@ -240,7 +240,7 @@ static void work_through(struct reader *reader, struct backend_read *backend, ui
     if (reader->registry->known)
         send_backend(reader, &judgement, state, took_ns);
     for (enum vendor_id id = 0; id < VENDOR_COUNT; id++)
-        if (!vendor_is_add_on(id))
+        if (!vendor_is_add_on(id) && saved->registries[id].count)
             health_await_devices(&saved->health, &saved->registries[id],
                                  reader->config->backends[id].interval_ns, backend->unix_ns);
 }

@@ -227,5 +227,6 @@ void cuda_add_memory(struct sample *sample) {
 
 void cuda_close(void) {
     for (size_t i = 0; i < COUNT_OF(cards); i++)
-        release_context(&cards[i]);
+        if (cards[i].context)
+            release_context(&cards[i]);
 }

@@ -17,6 +17,10 @@ static bool label_taken(const struct registry *registry, const char *label) {
 struct device *registry_add(struct registry *registry, const struct device_id *id) {
     if (registry->count == MAX_REGISTERED || label_taken(registry, id->label))
         return NULL;
+    struct device **grown = array_grow(registry->devices, registry->count, sizeof(struct device *));
+    if (!grown)
+        return NULL;
+    registry->devices = grown;
     struct device *device = calloc(1, sizeof *device);
     if (!device)
         return NULL;
@@ -52,6 +56,8 @@ void registry_free(struct registry *registry) {
     events_free(&registry->pending);
     while (registry->count)
         remove_device(registry, registry->count - 1);
+    free(registry->devices);
+    registry->devices = NULL;
 }
 
 static bool shares_uuid(const struct registry *registry, const struct device *device) {
@@ -301,7 +307,8 @@ void registry_match(struct registry *registry, const struct config *config, stru
         tell_displaced_apart(&matching);
     if (all_replaced(&matching)) {
         replaced.count = registry->count;
-        memcpy(replaced.devices, registry->devices, sizeof replaced.devices);
+        replaced.devices = registry->devices;
+        registry->devices = NULL;
         registry->count = 0;
     }
     add_new_devices(&matching, false);

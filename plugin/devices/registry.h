@@ -15,7 +15,7 @@ struct registry {
     uint64_t restarts, rejected, serials;
     uint64_t forgotten; /* how many lost devices it has given up */
     size_t count;
-    struct device *devices[MAX_REGISTERED]; /* in order of their serials */
+    struct device **devices; /* in order of their serials */
 };
 
 /* One read of one backend, while it is worked through. */
