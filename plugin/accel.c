@@ -6,6 +6,7 @@
 #include "plugin/options.h"
 #include "plugin/output.h"
 #include "plugin/read_cycle.h"
+#include "plugin/self_check.h"
 #include "plugin/storage/store.h"
 
 #include <dlfcn.h>
@@ -57,6 +58,12 @@ static void follow_kernel_log(uint64_t age_ns) {
 static enum control_result carry_out(const char *request, const char *name, struct buffer *out) {
     if (strcmp(request, REQUEST_PAUSE) == 0)
         return supervisor_pause(out) ? CONTROL_DONE : CONTROL_NOT_YET;
+    if (strcmp(request, REQUEST_CHECK) == 0) {
+        pthread_mutex_lock(&lock);
+        enum control_result result = self_check(&config, readers, name, out);
+        pthread_mutex_unlock(&lock);
+        return result;
+    }
     if (strcmp(request, REQUEST_CLEAR) != 0) {
         buffer_add(out, "the plugin does not know this command. Restart collectd");
         return CONTROL_REFUSED;

@@ -5,9 +5,12 @@
 void complain(struct complaint *complaint, int level, const char *who, const char *problem,
               const char *relief) {
     uint32_t said = *problem ? text_hash(problem) | 1 : 0;
-    if (said != complaint->said)
-        output_log(said ? level : LOG_NOTICE, "%s: %s", who, said ? problem : relief);
+    complaint->level = level;
+    if (said == complaint->said)
+        return;
+    output_log(said ? level : LOG_NOTICE, "%s: %s", who, said ? problem : relief);
     complaint->said = said;
+    text_copy(complaint->problem, sizeof complaint->problem, problem);
 }
 
 void notices_log(struct notices *notices, const char *who, char *lines) {

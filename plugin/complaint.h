@@ -1,11 +1,13 @@
 /* Log lines that come once. */
 #pragma once
 
-#include "plugin/schema/base.h"
+#include "plugin/schema/sample.h"
 
 /* A cause that is logged when it appears or changes, and once more when it clears. */
 struct complaint {
     uint32_t said; /* a hash of the text; 0 while all is well */
+    int level;
+    char problem[WHY_SIZE]; /* for accel-probe doctor */
 };
 
 /* An empty `problem` clears the complaint, with `relief`. Both follow "WHO: ". */

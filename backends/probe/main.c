@@ -1,6 +1,7 @@
 /* accel-probe: the command line. */
 #include "backends/amd_counters/plan/plan.h"
 #include "backends/backend.h"
+#include "backends/probe/doctor/doctor.h"
 #include "backends/probe/inspect.h"
 #include "backends/probe/maintain.h"
 #include "backends/probe/record/record.h"
@@ -23,12 +24,14 @@ static const char usage[] =
     "       accel-probe verify [OPTION]... [BACKEND]\n"
     "       accel-probe record DIR [OPTION]... [BACKEND]\n"
     "       accel-probe pause | resume | clear DEVICE [--pause-file PATH]\n"
+    "       accel-probe doctor [--config FILE]\n"
     "       accel-probe plan --arch ARCH [--blocks LIST] FILE|DIR...   (see plan --help)\n"
     "Show the devices and processes that the accel plugin sees now, or why it sees none.\n"
     "verify compares the readings with those of the vendor's own tool. record copies the files\n"
     "that the backends read, as a tree for --sysroot. Both leave out names and serial numbers.\n"
     "pause returns once the plugin holds no driver, so that a reset can follow; resume ends that.\n"
     "clear says that a device's fault has been dealt with, or that a lost card was taken out.\n"
+    "doctor checks this node's set-up, and gives the fix for each part that is wrong.\n"
     "\n"
     "  --set OPTION=VALUE  an option of BACKEND, such as Library=/opt/lib/libnvidia-ml.so.1\n"
     "  --sysroot DIR       where sys/ and proc/ are\n"
@@ -42,10 +45,11 @@ static const char usage[] =
     "  --tool PATH         for verify: BACKEND's nvidia-smi, amd-smi, rocm-smi or npu-smi, or "
     "none\n"
     "  --seconds SECONDS   for verify: how long to watch the energy counter (5)\n"
+    "  --config FILE       for doctor: collectd's main file, if not that of the running one\n"
     "  --help, --version\n"
     "\n"
-    "Exit status: 0 if a device answered (verify: if all agree), 1 if not, 2 for wrong usage,\n"
-    "3 during a pause.\n";
+    "Exit status: 0 if a device answered (verify: if all agree; doctor: if no part is wrong),\n"
+    "1 if not, 2 for wrong usage, 3 during a pause.\n";
 
 static _Noreturn void show_help(void) {
     printf("%s\nBackends, and their options:\n", usage);
@@ -63,7 +67,7 @@ struct invocation {
     enum probe_action action;
     bool serve, json;
     bool chosen; /* a backend is named */
-    const char *pause_file, *record_folder;
+    const char *pause_file, *record_folder, *config;
     struct verify_options verify;
     const char *interval; /* in nanoseconds; it may be NULL */
     double timeout_s;
@@ -119,14 +123,21 @@ static double parse_seconds(const char *flag, const char *text) {
 }
 
 static void parse_options(int argc, char **argv, struct invocation *command) {
-    static const struct option options[] = {
-        {"set", required_argument, NULL, 'o'},         {"sysroot", required_argument, NULL, 'r'},
-        {"allocations", required_argument, NULL, 'a'}, {"collect", required_argument, NULL, 'c'},
-        {"skip", required_argument, NULL, 'k'},        {"timeout", required_argument, NULL, 't'},
-        {"pause-file", required_argument, NULL, 'p'},  {"json", no_argument, NULL, 'j'},
-        {"tool", required_argument, NULL, 'T'},        {"seconds", required_argument, NULL, 'S'},
-        {"serve", optional_argument, NULL, 's'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},           {0}};
+    static const struct option options[] = {{"set", required_argument, NULL, 'o'},
+                                            {"sysroot", required_argument, NULL, 'r'},
+                                            {"allocations", required_argument, NULL, 'a'},
+                                            {"collect", required_argument, NULL, 'c'},
+                                            {"skip", required_argument, NULL, 'k'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            {"pause-file", required_argument, NULL, 'p'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"tool", required_argument, NULL, 'T'},
+                                            {"seconds", required_argument, NULL, 'S'},
+                                            {"serve", optional_argument, NULL, 's'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {"config", required_argument, NULL, 'C'},
+                                            {0}};
     for (int flag; (flag = getopt_long(argc, argv, "h", options, NULL)) != -1;)
         switch (flag) {
         case 'o':
@@ -151,6 +162,9 @@ static void parse_options(int argc, char **argv, struct invocation *command) {
             break;
         case 'p':
             command->pause_file = optarg;
+            break;
+        case 'C':
+            command->config = optarg;
             break;
         case 'j':
             command->json = true;
@@ -260,6 +274,13 @@ int main(int argc, char **argv) {
     parse_options(argc, argv, &command);
     if (maintain_is_command(argv[optind]))
         return maintain(argv + optind, command.pause_file, command.timeout_s);
+    if (argv[optind] && strcmp(argv[optind], "doctor") == 0) {
+        if (argv[optind + 1] || command.json)
+            refuse("doctor takes only --config, --sysroot and --timeout");
+        return doctor(command.config, command.timeout_s);
+    }
+    if (command.config)
+        refuse("--config is for doctor");
     parse_words(argv + optind, &command);
     if (command.interval)
         text_u64(command.interval, UINT64_MAX, &settings.interval_ns);

@@ -178,6 +178,17 @@ static size_t tend_all(struct command *commands, size_t count) {
     return running;
 }
 
+bool command_find(const char *folders, const char *name, char path[PATH_MAX]) {
+    while (folders && *folders) {
+        size_t length = strcspn(folders, ":");
+        if (*folders == '/' && text_format(path, PATH_MAX, "%.*s/%s", (int)length, folders, name) &&
+            access(path, X_OK) == 0)
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}
+
 void command_run_all(const char *path, struct command *commands, size_t count, uint64_t limit_ns) {
     uint64_t deadline_ns = now_ns() + limit_ns;
     size_t started = 0, running = 0, stuck = reap_killed();

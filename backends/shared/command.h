@@ -4,6 +4,7 @@
 
 #include "plugin/schema/text.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 #define COMMAND_MAX_OUTPUT (1 << 20)
@@ -18,6 +19,10 @@ struct command {
     pid_t pid; /* while it runs */
     int pipe;
 };
+
+/* `folders` have colons between them, and may be NULL. A relative one is passed over, since we run
+ * as root. */
+bool command_find(const char *folders, const char *name, char path[PATH_MAX]);
 
 /* Those that have not ended `limit_ns` from now are killed. */
 void command_run_all(const char *path, struct command *commands, size_t count, uint64_t limit_ns);

@@ -2,6 +2,7 @@
 
 #include "plugin/probes/signs.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -284,6 +285,14 @@ static void ask_all(struct probe_set *set) {
     set->options.refresh = false;
 }
 
+static const char *spawn_remedy(int error) {
+    if (error == EACCES || error == EPERM)
+        return "Its mode or SELinux forbids that; accel-probe doctor shows a denial, and the fix";
+    if (error == ENOENT || error == ENOEXEC)
+        return "Install accel-probe beside accel.so";
+    return "Check collectd's limits on memory, processes and open files";
+}
+
 /* The request stays open only while a predecessor is on its way out. */
 static void start_main(struct probe_set *set) {
     struct backoff *backoff = &set->backoff;
@@ -303,7 +312,7 @@ static void start_main(struct probe_set *set) {
     } else {
         int error = child_spawn(&set->main, set->argv);
         if (error) {
-            refuse_probe(set, strerror(error), "Install accel-probe beside accel.so");
+            refuse_probe(set, strerror(error), spawn_remedy(error));
             set->wanted = false;
         }
     }

@@ -34,6 +34,7 @@ static uint64_t commits, synced_ns;
 /* How many sleeps the ledger had had at the last sync, and the first sync that had them all. */
 static uint64_t synced_sleeps, sleeps_synced_by;
 static struct complaint state_complaint, journal_complaint;
+static bool state_is_judged, journal_is_judged;
 
 static struct {
     pthread_mutex_t lock; /* it also keeps the totals in order; it is taken after the plugin's */
@@ -123,6 +124,20 @@ static void review_writers(struct saved_state *state) {
     }
     judge_disk(&journal_complaint, "JournalDir", journal_files.folder, appended,
                "Its records wait until that is mended");
+    state_is_judged = synced.took_ns;
+    journal_is_judged = appended.took_ns;
+}
+
+const struct complaint *store_state_complaint(void) {
+    static const struct complaint unusable = {
+        .said = 1, .problem = "StateFile cannot be used, as collectd's log said at its start"};
+    if (!state_file.writable)
+        return &unusable;
+    return state_is_judged ? &state_complaint : NULL;
+}
+
+const struct complaint *store_journal_complaint(void) {
+    return journal_is_judged ? &journal_complaint : NULL;
 }
 
 /* Whether the file on the disk has every row that is asleep, as it is now. */

@@ -18,5 +18,9 @@ void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns)
  */
 void store_release(bool all);
 
+/* Under the plugin's lock. NULL until a write has been tried and judged. */
+const struct complaint *store_state_complaint(void);
+const struct complaint *store_journal_complaint(void);
+
 /* Writes for the last time, but does not wait long. */
 void store_close(struct saved_state *state);

@@ -187,7 +187,7 @@ static void a_wrong_probe_is_named_in_the_log(void **state) {
     struct daemon daemon = {.plugin_folder = scratch("lib")};
     chmod(scratch("lib/accel-probe"), 0644);
     daemon_start(&daemon);
-    WAIT_UNTIL(strstr(daemon_log(), "accel-probe: Permission denied. Install accel-probe"));
+    WAIT_UNTIL(strstr(daemon_log(), "accel-probe: Permission denied. Its mode or SELinux"));
     daemon_stop(&daemon);
 }
 

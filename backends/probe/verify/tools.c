@@ -104,22 +104,10 @@ const struct tool *tool_at(const char *path) {
     return NULL;
 }
 
-/* A relative folder is passed over, since we run as root. */
-static bool find_in(const char *folders, const char *name, char path[PATH_MAX]) {
-    while (folders && *folders) {
-        size_t length = strcspn(folders, ":");
-        if (*folders == '/' && text_format(path, PATH_MAX, "%.*s/%s", (int)length, folders, name) &&
-            access(path, X_OK) == 0)
-            return true;
-        folders += length + (folders[length] == ':');
-    }
-    return false;
-}
-
 const struct tool *tool_find(char path[PATH_MAX]) {
     for (const struct tool *tool = tools; tool < tools + COUNT_OF(tools); tool++)
-        if (tool->vendor == settings.vendor &&
-            (find_in(getenv("PATH"), tool->name, path) || find_in(USUAL_PLACES, tool->name, path)))
+        if (tool->vendor == settings.vendor && (command_find(getenv("PATH"), tool->name, path) ||
+                                                command_find(USUAL_PLACES, tool->name, path)))
             return tool;
     return NULL;
 }

@@ -1,0 +1,15 @@
+/* What collectd's main file, and all that it includes, say of our plugin. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct config_files {
+    bool loads_plugin;
+    char settings[PATH_MAX]; /* the file with <Plugin accel>, or else with LoadPlugin; no link */
+    char pause_file[PATH_MAX];
+    bool has_ours; /* a file named accel.conf is among them */
+};
+
+/* Gives 0, or the errno value with which the main file cannot be read. */
+int config_files_read(const char *path, struct config_files *files);
