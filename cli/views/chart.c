@@ -244,7 +244,9 @@ int view_chart(const struct tree *tree, const struct arguments *arguments, struc
         lag_s = (int64_t)min_u64(lag_s, chart.curves[c].lag_s);
     }
     warn_of_lag(arguments, chart.count ? lag_s : 0);
-    if (!any)
+    if (!folders.count)
+        warn_of_no_rrd("a chart");
+    else if (!any)
         warn_once("no data: nothing to chart from %s%s",
                   label_window(arguments->from, arguments->to).text,
                   chart.count ? "; check --since, and if collectd caches its writes, use --flush"

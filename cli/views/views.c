@@ -25,8 +25,16 @@ void flush_first(const struct tree *tree, const struct arguments *arguments, str
     free(folders.items);
 }
 
+void warn_of_no_rrd(const char *what) {
+    warn_once("no data: %s needs RRD files, and there is only a journal. Load collectd's rrdtool "
+              "plugin (on RHEL, install collectd-rrdtool), or give its DataDir as --dir",
+              what);
+}
+
 void warn_of_no_data(const struct snapshot *host) {
-    if (host->past && host->device_count)
+    if (host->past && !host->device_count && !*host->folder && host->of->source_count)
+        warn_of_no_rrd("this view of the past");
+    else if (host->past && host->device_count)
         warn_once("no data: %s has no values for %s", host->name,
                   label_time(host->time, "%F %T").text);
     else

@@ -40,6 +40,7 @@ void flush_first(const struct tree *tree, const struct arguments *arguments, str
  */
 struct names rrd_folders_of(const struct tree *tree, struct hosts hosts, int64_t since);
 /* Says why a host shows nothing. */
+void warn_of_no_rrd(const char *what);
 void warn_of_no_data(const struct snapshot *host);
 /* Says so if a window that ends now was read from files that lag by this much. */
 void warn_of_lag(const struct arguments *arguments, int64_t lag_s);

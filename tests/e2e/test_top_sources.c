@@ -55,6 +55,18 @@ static void a_link_to_a_lost_neighbour_is_no_fault_in_fleet(void **state) {
     assert_int_equal(occurrences(top("fleet --csv"), "gpu0 link down"), 1);
 }
 
+static void a_journal_alone_gives_the_present_and_says_what_charts_need(void **state) {
+    (void)state;
+    run("mkdir %s", scratch("rrd"));
+    books_line("n1", "now",
+               format("kind=state host=n1 time=%lld device=gpu0 state=0 power=300 end=1",
+                      (long long)fresh_end()));
+    assert_contains(top("--once"), "300 W");
+    assert_contains(top("--once"), "charts need collectd's rrdtool");
+    assert_contains(top("chart 2>&1; [ $? = 1 ]"), "a chart needs RRD files");
+    assert_contains(top("--once --until -1h 2>&1; [ $? = 1 ]"), "install collectd-rrdtool");
+}
+
 static void rrd_files_name_the_idle_part_of_a_busy_device(void **state) {
     (void)state;
     series("accel-gpu0/gauge-state", 0, fresh_end());
@@ -79,6 +91,7 @@ int main(void) {
         TEST(an_episode_that_two_jobs_met_names_neither),
         TEST(a_past_moment_has_the_flags_of_the_episodes_that_lasted_then),
         TEST(a_link_to_a_lost_neighbour_is_no_fault_in_fleet),
+        TEST(a_journal_alone_gives_the_present_and_says_what_charts_need),
         TEST(rrd_files_name_the_idle_part_of_a_busy_device),
         TEST(an_old_now_log_is_not_mended_from_rrd_files_and_says_so)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -252,8 +252,9 @@ static void draw_legend(const struct plot *plot, const struct preset *preset, st
 
 static void draw_chart(const struct card *card, struct grid *grid, struct box box) {
     const struct preset *preset = preset_for(card);
-    if (!has_any_of(card->device, preset)) {
-        const char *text = "no series for this chart";
+    if (card->host->fd < 0 || !has_any_of(card->device, preset)) {
+        const char *text =
+            card->host->fd < 0 ? "charts need collectd's rrdtool" : "no series for this chart";
         grid_text(grid, box.x + max_int(0, (box.width - (int)strlen(text)) / 2),
                   box.y + box.height / 2, box.x + box.width, STYLE_DIM, text);
         return;

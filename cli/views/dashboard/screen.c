@@ -51,7 +51,7 @@ static int64_t chart_end(const struct snapshot *host) {
 static int draw_cards(struct frame *frame, struct grid *grid, int y, struct tiling tiling,
                       size_t first, int count) {
     const struct snapshot *host = frame->host;
-    struct folder folder; /* a host that has only a journal has none, and empty charts */
+    struct folder folder; /* a host that has only a journal has none, and no charts */
     folder_open(&folder, &frame->tree->root, "", host->folder);
     struct card card = {.host = &folder,
                         .preset = &presets[frame->preset],
