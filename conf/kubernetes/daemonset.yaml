@@ -80,9 +80,9 @@ spec:
         - {name: host, hostPath: {path: /}}
         # Devices' names, totals and the journal, which outlive the pod.
         - {name: state, hostPath: {path: /var/lib/collectd, type: DirectoryOrCreate}}
-        # The pause file, and a batch scheduler's allocations.
+        # The pause file, the FIFOs of accel-probe's commands, and a batch scheduler's allocations.
         - {name: run, hostPath: {path: /run}}
-        # The note of a state that could not be saved.
+        # A state that the disk has not taken, with the records that wait in it.
         - {name: shm, hostPath: {path: /dev/shm}}
         # Also the devices whose driver is loaded after the pod has started.
         - {name: dev, hostPath: {path: /dev}}

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct daemon_search {
@@ -62,10 +63,20 @@ static bool is_same_file(const char *a, const char *b) {
     return realpath(a, real_a) && realpath(b, real_b) && strcmp(real_a, real_b) == 0;
 }
 
+/* A pod sees its node's processes, and a node those of its pods. */
+static bool has_another_root(int proc, const char *entry) {
+    char link[NAME_MAX + sizeof "/root"];
+    struct stat ours, theirs;
+    text_join(link, sizeof link, entry, '/', "root");
+    return stat("/", &ours) == 0 && fstatat(proc, link, &theirs, 0) == 0 &&
+           (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
+}
+
 static void visit_collectd(int proc, const char *entry, void *context) {
     const struct daemon_search *search = context;
     struct running_daemon daemon;
-    if (search->found->pid || !identify(proc, entry, "collectd", &daemon))
+    if (search->found->pid || !identify(proc, entry, "collectd", &daemon) ||
+        has_another_root(proc, entry))
         return;
     read_config_path(&daemon);
     if (search->config ? is_same_file(search->config, daemon.path) : is_trusted(proc, daemon.pid))
