@@ -15,7 +15,8 @@ struct nvml {
 extern struct nvml nvml;
 
 /* An open NVML blocks the reset. */
-#define RESET_STEPS "End its jobs, pause the plugin, and run \"nvidia-smi --gpu-reset\""
+#define RESET_STEPS \
+    "End its jobs, and run nvidia-smi --gpu-reset between accel-probe pause and resume"
 
 #define NV_TRY(function, ...) \
     ((function) ? TIMED(nv_result, function, __VA_ARGS__) : NV_FUNCTION_NOT_FOUND)

@@ -39,7 +39,7 @@ enum part_result judge_settings(struct setup *setup, const char *key) {
             setup->config, strerror(error));
     if (files->loads_plugin)
         return part_says(setup, PART_OK, "%s", files->settings);
-    if (!files->has_ours && find_our_folder(setup->config, folder)) {
+    if (!*files->settings && find_our_folder(setup->config, folder)) {
         text_join(ours, sizeof ours, folder, '/', "accel.conf");
         if (access(ours, F_OK) != 0)
             return part_says(setup, PART_WRONG,
@@ -91,7 +91,8 @@ static enum part_result explain_silence(struct setup *setup, int error) {
                          pid);
     return part_says(setup, PART_WRONG,
                      "collectd, process %u, has loaded it, but it does not answer at "
-                     "%s" REQUESTS_SUFFIX ", as after a wrong option. Mend what " ITS_LOG
+                     "%s" REQUESTS_SUFFIX
+                     ", as after a wrong option or an SELinux denial. Mend what " ITS_LOG
                      " says of accel, and run " RESTART,
                      pid, setup->files.pause_file);
 }

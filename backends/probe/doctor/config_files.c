@@ -99,7 +99,8 @@ static void read_statements(struct config_walk *walk, const char *path, char *te
 static int read_file(struct config_walk *walk, const char *path) {
     struct buffer text = {0};
     int error = buffer_read_file(&text, path, MOST_BYTES);
-    walk->files->has_ours |= !error && strcmp(basename(path), "accel.conf") == 0;
+    if (!error && !*walk->files->settings && strcmp(basename(path), "accel.conf") == 0)
+        note_settings(walk, path);
     if (text.length)
         read_statements(walk, path, text.bytes);
     buffer_free(&text);

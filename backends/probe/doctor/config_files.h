@@ -6,9 +6,9 @@
 
 struct config_files {
     bool loads_plugin;
-    char settings[PATH_MAX]; /* the file with <Plugin accel>, or else with LoadPlugin; no link */
+    /* The file with <Plugin accel>, or else with LoadPlugin, or else named accel.conf. No link. */
+    char settings[PATH_MAX];
     char pause_file[PATH_MAX];
-    bool has_ours; /* a file named accel.conf is among them */
 };
 
 /* Gives 0, or the errno value with which the main file cannot be read. */
