@@ -1,20 +1,25 @@
 /* Numbers keys in the order in which they are first met, and keeps a copy of each. */
 #pragma once
 
-#include "cli/common.h"
+#include "cli/arena.h"
 
 struct indexed_key {
     char *bytes;
     size_t size;
-    uint64_t hash;
+};
+
+struct key_slot {
+    uint32_t hash;
+    uint32_t number; /* of its key, plus 1; or 0 */
 };
 
 /* Zeroed, it is empty. */
 struct key_index {
     struct indexed_key *keys;
     size_t count;
-    size_t *slots; /* a key's number plus 1, or 0 */
+    struct key_slot *slots;
     size_t slot_count;
+    struct arena copies;
 };
 
 /* The key's number. That of a new key is the count before the call. */

@@ -51,12 +51,35 @@ static const char *take_series(struct arguments *it, const char *text) {
     return take_pattern(text, &it->series);
 }
 
+static const char *take_price(struct arguments *it, const char *text) {
+    return prices_add(&it->prices, text);
+}
+
 static const char *take_grouping(struct arguments *it, const char *text) {
-    static const char *const names[GROUPING_COUNT] = {"user", "job", "account", "host", "day"};
-    for (it->by = 0; it->by < GROUPING_COUNT; it->by++)
-        if (strcasecmp(text, names[it->by]) == 0)
+    static const char *const names[GROUPING_COUNT] = GROUPING_NAMES;
+    it->by.count = 0;
+    do {
+        size_t length = strcspn(text, ", ");
+        enum grouping key = 0;
+        while (key < GROUPING_COUNT &&
+               (strncasecmp(text, names[key], length) != 0 || names[key][length]))
+            key++;
+        if (key == GROUPING_COUNT)
+            return "--by is user, job, account, partition, cluster, host, device, model or day, "
+                   "or several with commas between";
+        if (groups_by(&it->by, key))
+            return "--by takes each key once";
+        it->by.keys[it->by.count++] = key;
+        text += length + strspn(text + length, ", ");
+    } while (*text);
+    return NULL;
+}
+
+static const char *take_severity(struct arguments *it, const char *text) {
+    for (it->severity = SEVERITY_WARNING; it->severity < SEVERITIES; it->severity++)
+        if (strcasecmp(text, severity_names[it->severity]) == 0)
             return NULL;
-    return "--by is user, job, account, host or day";
+    return "--severity is warning or failure";
 }
 
 static bool take_number(const char *text, int least, int most, int *value) {
@@ -99,10 +122,11 @@ static const char *take_csv(struct arguments *it, const char *text) {
 
 #define BY(function) function, 0
 #define INTO(member) NULL, offsetof(struct arguments, member)
-#define BUT_CHART "dashboard, fleet, events, check, usage, job and idle"
-#define BUT_CHECK "dashboard, chart, fleet, events, usage, job and idle"
+#define BUT_CHART "dashboard, fleet, events, inventory, check, usage, job and idle"
+#define BUT_CHECK "dashboard, chart, fleet, events, inventory, usage, job and idle"
 #define WITH_OWNERS "dashboard, events, usage, job and idle"
-#define WITH_WINDOW "dashboard, chart, events, usage and job"
+#define WITH_DEVICES "chart, events and inventory"
+#define WITH_WINDOW "dashboard, chart, events, inventory, usage and job"
 
 // clang-format off
 const struct option_row option_rows[] = {
@@ -111,13 +135,17 @@ const struct option_row option_rows[] = {
     {"--host",     "HOSTS",  BY(take_hosts),    NULL,                  OPTION_REPEATS,                  "n1, 'gpu*', n1,n2 or 'n[01-04]'"},
     {"--user",     "USER",   INTO(user),        WITH_OWNERS,           0,                               "only this user's processes, events, usage or jobs"},
     {"--job",      "JOB",    INTO(job),         WITH_OWNERS,           0,                               "only this job's"},
+    {"--account",  "NAME",   INTO(account),     "usage",               OPTION_REFUSED,                  "usage: only this account's"},
     {"--month",    "MONTH",  BY(take_month),    WITH_WINDOW,           OPTION_WINDOW | OPTION_REFUSED,  "the window is this month, such as 2025-03"},
-    {"--since",    "TIME",   BY(take_since),    WITH_WINDOW,           OPTION_WINDOW,                   "start of the window (default: 1h before its end; events: 24h)"},
+    {"--since",    "TIME",   BY(take_since),    WITH_WINDOW,           OPTION_WINDOW,                   "the window's start (default: 1h; events: 24h; inventory: 90d)"},
     {"--until",    "TIME",   BY(take_until),    NULL,                  OPTION_WINDOW,                   "end of the window, and the moment shown (default: now)"},
     {"--flush",    "SOCKET", INTO(flush),       NULL,                  0,                               "first ask collectd's unixsock or rrdcached to write the files"},
-    {"--device",   "GLOB",   BY(take_device),   "chart and events",    OPTION_REPEATS | OPTION_REFUSED, "chart, events: nvidia0, 'amd*' (default: every device)"},
+    {"--device",   "GLOB",   BY(take_device),   WITH_DEVICES,          OPTION_REPEATS | OPTION_REFUSED, "nvidia0, 'amd*'; events, inventory: or a card's serial or UUID"},
     {"--series",   "GLOB",   BY(take_series),   "chart",               OPTION_REPEATS | OPTION_REFUSED, "chart: power-draw, 'temperature-*' (default: utilization)"},
-    {"--by",       "WHAT",   BY(take_grouping), "usage",               OPTION_REFUSED,                  "usage: user (the default), job, account, host or day"},
+    {"--by",       "KEYS",   BY(take_grouping), "usage",               OPTION_REFUSED,                  "usage: one or more, such as account,model (default: user)"},
+    {"--price",    "PRICE",  BY(take_price),    "usage",               OPTION_REPEATS | OPTION_REFUSED, "usage: kwh=0.30, hour=2 or 'hour:*H100*=4.50' adds the cost"},
+    {"--severity", "HOW",    BY(take_severity), "events",              OPTION_REFUSED,                  "events: at least a warning, or a failure"},
+    {"--brief",    NULL,     INTO(brief),       "job",                 OPTION_ONLY_DRAWN,               "job: a few lines on its latest run, for its owner"},
     {"--expect",   "N",      BY(take_expected), "check",               OPTION_REFUSED,                  "check: fewer than N devices on a host is critical"},
     {"--perfdata", NULL,     INTO(perfdata),    "check",               OPTION_REFUSED,                  "check: add performance data for Nagios"},
     {"--json",     NULL,     BY(take_json),     BUT_CHECK,             OPTION_OUTPUT,                   "plain numbers for programs"},

@@ -31,6 +31,11 @@ void warn_of_no_rrd(const char *what) {
               what);
 }
 
+struct period window_or_last(const struct arguments *arguments, int64_t usual_s) {
+    int64_t from = arguments->since ? arguments->from : later(1, arguments->to - usual_s);
+    return (struct period){from, arguments->to};
+}
+
 void warn_of_no_data(const struct snapshot *host) {
     if (host->past && !host->device_count && !*host->folder && host->of->source_count)
         warn_of_no_rrd("this view of the past");

@@ -1,5 +1,7 @@
 #include "plugin/usage/apportion.h"
 
+#include "plugin/usage/times.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -90,7 +92,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
             continue;
         for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
             if (it->to_ms)
-                charge(billing->ledger, it, next_piece(division, it->idle_share / devices));
+                charge(billing->ledger, it, next_piece(division, it->step_share / devices));
     }
 }
 
@@ -129,7 +131,7 @@ void apportion_energy(struct billing *billing, size_t at) {
 /* Processes without a figure of their own share what the others leave of the load around them. */
 static void estimate_busy(struct billing *billing, const struct sample *device,
                           const struct process_list *list, int32_t part) {
-    double left = uses_load(device, part);
+    double left = times_load(device, part);
     billing->sharer_count = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct listed_process *process = &list->at[i];

@@ -2,6 +2,7 @@
 
 #include "plugin/usage/apportion.h"
 #include "plugin/usage/entries.h"
+#include "plugin/usage/times.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,7 +65,7 @@ void usage_charge(struct usage *usage, const struct registry *registry, struct d
         if (all->at[i].processes.listed)
             apportion_load(&billing, i);
         if (reads[i].answered)
-            uses_charge_time(&all->at[i], &reads[i], ledger);
+            times_charge(&all->at[i], &reads[i], ledger);
         if (reads[i].sent)
             processes_send(&all->at[i].processes, &reads[i].source);
         if (reads[i].sent && *usage->journal->host)
@@ -84,16 +85,18 @@ struct event_owner usage_owner(struct usage *usage, const struct registry *regis
 }
 
 size_t usage_allocations(struct usage *usage, const struct registry *registry, size_t at,
-                         struct event_owner *owner) {
+                         bool with_ended, struct event_owner *owner) {
     size_t jobs = 0;
     *owner = (struct event_owner){"", ""};
     if (!follow_registry(usage, registry))
         return 0;
     const struct device_usage *device = &usage->backends[registry->vendor].at[at];
     for (size_t i = 0; i < device->count; i++) {
-        const struct event_owner *names = &device->uses[i].owner.names;
-        if (device->uses[i].allocated && (!jobs || strcmp(names->job, owner->job) != 0)) {
-            *owner = *names;
+        const struct device_use *use = &device->uses[i];
+        /* A pod has no share while a batch job has taken the device from it. */
+        bool had_it = use->step_share > 0 && (use->allocated || with_ended);
+        if (had_it && (!jobs || strcmp(use->owner.names.job, owner->job) != 0)) {
+            *owner = use->owner.names;
             jobs++;
         }
     }
@@ -104,10 +107,9 @@ size_t usage_allocations(struct usage *usage, const struct registry *registry, s
     return jobs;
 }
 
-/* Only a current list shows that a row is still in use. An old one makes its memory unknown.
- */
+/* Only a current list shows that a row is in use. An old one makes its memory unknown. */
 static void add_memory(struct ledger *ledger, const struct process_list *list, uint64_t unix_ns) {
-    bool current = list->listed && unix_ns <= list->until_ns;
+    bool current = unix_ns <= list->until_ns;
     for (size_t i = 0; i < list->count; i++) {
         double memory = current ? list->at[i].memory : (double)NAN;
         if (current && isnan(memory) && !list->has_memory)
