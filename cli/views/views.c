@@ -25,13 +25,21 @@ void flush_first(const struct tree *tree, const struct arguments *arguments, str
     free(folders.items);
 }
 
+void warn_of_no_rrd(const char *what) {
+    warn_once("no data: %s needs RRD files, and there is only a journal. Load collectd's rrdtool "
+              "plugin (on RHEL, install collectd-rrdtool), or give its DataDir as --dir",
+              what);
+}
+
 struct period window_or_last(const struct arguments *arguments, int64_t usual_s) {
     int64_t from = arguments->since ? arguments->from : later(1, arguments->to - usual_s);
     return (struct period){from, arguments->to};
 }
 
 void warn_of_no_data(const struct snapshot *host) {
-    if (host->past && host->device_count)
+    if (host->past && !host->device_count && !*host->folder && host->of->source_count)
+        warn_of_no_rrd("this view of the past");
+    else if (host->past && host->device_count)
         warn_once("no data: %s has no values for %s", host->name,
                   label_time(host->time, "%F %T").text);
     else

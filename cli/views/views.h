@@ -44,6 +44,7 @@ struct names rrd_folders_of(const struct tree *tree, struct hosts hosts, int64_t
 /* The window, which is that long unless --since or --month is given. */
 struct period window_or_last(const struct arguments *arguments, int64_t usual_s);
 /* Says why a host shows nothing. */
+void warn_of_no_rrd(const char *what);
 void warn_of_no_data(const struct snapshot *host);
 /* Says so if a window that ends now was read from files that lag by this much. */
 void warn_of_lag(const struct arguments *arguments, int64_t lag_s);
