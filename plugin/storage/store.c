@@ -4,6 +4,7 @@
 #include "plugin/storage/state_file.h"
 #include "plugin/storage/writer.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #define QUICK_NS (200 * MILLISECOND_NS)
 #define SLOW_NS (5 * SECOND_NS)
 #define LAST_WRITE_NS SECOND_NS
+#define FULL_FOR_INTERVALS 4
 
 /* What one read may give out once the state of its number is on disk. */
 struct batch {
@@ -21,6 +23,12 @@ struct batch {
     struct buffer state; /* its text, if the read changed it */
     bool has_journal;
     struct write_request journal;
+};
+
+struct disk {
+    struct complaint complaint;
+    bool is_judged;
+    uint64_t full_until_ns;
 };
 
 /* A sync or a hung journal must not hold up the recent copy, so each has its own writer. */
@@ -33,8 +41,7 @@ static bool is_open;
 static uint64_t commits, synced_ns;
 /* How many sleeps the ledger had had at the last sync, and the first sync that had them all. */
 static uint64_t synced_sleeps, sleeps_synced_by;
-static struct complaint state_complaint, journal_complaint;
-static bool state_is_judged, journal_is_judged;
+static struct disk state_disk, journal_disk;
 
 static struct {
     pthread_mutex_t lock; /* it also keeps the totals in order; it is taken after the plugin's */
@@ -88,16 +95,19 @@ bool store_open(const struct config *config, struct saved_state *state, const ch
     return true;
 }
 
-/* A disk that was slow is called well again only once it is quick. */
-static void judge_disk(struct complaint *complaint, const char *option, const char *path,
-                       struct writer_status status, const char *consequence) {
+/* A disk that was slow is called well again only once it is quick. A full one takes a write now and
+ * then, in the room that a failed one has freed, so it has to take several in a row. */
+static void judge_disk(struct disk *disk, const char *option, const char *path,
+                       struct writer_status status, uint64_t interval_ns, const char *consequence) {
     char problem[WHY_SIZE] = "";
+    if (status.error == ENOSPC || status.error == EDQUOT)
+        disk->full_until_ns = now_ns() + FULL_FOR_INTERVALS * interval_ns;
     if (status.error || status.took_ns > SLOW_NS)
         text_format(problem, sizeof problem, "cannot write %s: %s. %s", path,
                     status.error ? strerror(status.error) : "the disk is slow or hangs",
                     consequence);
-    if (*problem || status.took_ns < SLOW_NS / 5)
-        complain(complaint, LOG_ERR, option, problem, "is being written again");
+    if (*problem || (status.took_ns < SLOW_NS / 5 && now_ns() >= disk->full_until_ns))
+        complain(&disk->complaint, LOG_ERR, option, problem, "is being written again");
 }
 
 static void change_writer(struct saved_state *state) {
@@ -106,14 +116,14 @@ static void change_writer(struct saved_state *state) {
                journal_files.folder, state->journal.writer);
 }
 
-static void review_writers(struct saved_state *state) {
+static void review_writers(struct saved_state *state, uint64_t interval_ns) {
     struct writer_status recent = writer_await(&recent_writer, 0);
     struct writer_status synced = writer_await(&state_writer, 0);
     struct writer_status appended = writer_await(&journal_writer, 0);
     synced.error = recent.error ? recent.error : synced.error;
     synced.took_ns = max_u64(synced.took_ns, recent.took_ns);
     if (state_file.writable)
-        judge_disk(&state_complaint, "StateFile", state_file.path, synced,
+        judge_disk(&state_disk, "StateFile", state_file.path, synced, interval_ns,
                    "Until that is mended, names and totals may not survive a reboot");
     journal_confirm(&state->journal, appended.written);
     if (appended.error == NEEDS_NEW_WRITER) {
@@ -121,10 +131,10 @@ static void review_writers(struct saved_state *state) {
         if (strcmp(appended.name, state->journal.writer) == 0)
             change_writer(state);
     }
-    judge_disk(&journal_complaint, "JournalDir", journal_files.folder, appended,
+    judge_disk(&journal_disk, "JournalDir", journal_files.folder, appended, interval_ns,
                "Its records wait until that is mended");
-    state_is_judged = synced.took_ns;
-    journal_is_judged = appended.took_ns;
+    state_disk.is_judged = synced.took_ns;
+    journal_disk.is_judged = appended.took_ns;
 }
 
 const struct complaint *store_state_complaint(void) {
@@ -132,11 +142,11 @@ const struct complaint *store_state_complaint(void) {
         .said = 1, .problem = "StateFile cannot be used, as collectd's log said at its start"};
     if (!state_file.writable)
         return &unusable;
-    return state_is_judged ? &state_complaint : NULL;
+    return state_disk.is_judged ? &state_disk.complaint : NULL;
 }
 
 const struct complaint *store_journal_complaint(void) {
-    return journal_is_judged ? &journal_complaint : NULL;
+    return journal_disk.is_judged ? &journal_disk.complaint : NULL;
 }
 
 /* Whether the file on the disk has every row that is asleep, as it is now. */
@@ -195,7 +205,7 @@ void store_commit(struct saved_state *state, bool changed, uint64_t interval_ns)
                             .totals = totals,
                             .has_journal = changed && *state->journal.host};
     if (changed) {
-        review_writers(state);
+        review_writers(state, interval_ns);
         batch->state = post_state(state, false);
     }
     batch->number = commits;
@@ -288,7 +298,7 @@ void store_close(struct saved_state *state) {
     if (has_written && *state->journal.host)
         write_last_records(state, until_ns - LAST_WRITE_NS / 2);
     if (has_written) {
-        review_writers(state);
+        review_writers(state, 0);
         text = post_state(state, true);
     }
     writer_stop(&journal_writer, 0);

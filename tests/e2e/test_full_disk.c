@@ -110,6 +110,27 @@ static void the_logs_last_word_says_what_was_lost(void **state) {
     assert_contains(daemon_log(), "the last collectd could not save its state");
 }
 
+/* A failed write frees the room of the state's recent copy, which the next write takes again. */
+static void a_disk_that_takes_every_other_write_is_logged_once(void **state) {
+    (void)state;
+    struct daemon daemon = {.options = "StateFile \"disk/state\"\nJournalDir none"};
+    if (!has_own_mounts)
+        need_private_mounts();
+    script("nvidia=1 watts=400");
+    daemon_start(&daemon);
+    WAIT_UNTIL(access(scratch("disk/state.reserve"), F_OK) == 0);
+    daemon_wait_reads(2);
+    /* A draft that was there during the filling leaves room. */
+    for (int tries = 0; tries < 3 && !strstr(daemon_log(), "StateFile: "); tries++) {
+        fill(scratch("disk"));
+        daemon_wait_reads(8);
+    }
+    assert_int_equal(occurrences(daemon_log(), "StateFile: "), 1);
+    run("rm %s", scratch("disk/filler"));
+    WAIT_UNTIL(strstr(daemon_log(), "StateFile: is being written again"));
+    daemon_stop(&daemon);
+}
+
 #define DISK_TEST(function) cmocka_unit_test_setup_teardown(function, setup, teardown)
 
 int main(int count, char **arguments) {
@@ -121,6 +142,7 @@ int main(int count, char **arguments) {
         DISK_TEST(a_stop_saves_the_records_in_the_room_that_was_held_for_it),
         DISK_TEST(kills_and_restarts_on_a_full_disk_lose_nothing),
         DISK_TEST(the_logs_last_word_says_what_was_lost),
+        DISK_TEST(a_disk_that_takes_every_other_write_is_logged_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
