@@ -1,4 +1,4 @@
-/* One line of the journal. docs/journal.md has the format. */
+/* One line of the journal. docs/formats.md has the format. */
 #pragma once
 
 #include "cli/common.h"

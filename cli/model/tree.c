@@ -257,7 +257,10 @@ static void find_home(struct tree *tree) {
     tree->home = home ? (size_t)(home - tree->hosts.items) : 0;
 }
 
-static void warn_of_no_host(const char *dir) {
+static void warn_of_no_host(const struct tree *tree) {
+    const char *dir = tree->request.dir;
+    if (tree->journal->folder.fd >= 0 && tree->request.journal)
+        warn_once("no data: no HOST/YYYY-MM-DD* or HOST/now.log in %s", tree->request.journal);
     struct name_list tried = {0};
     for (size_t i = 0; i < COUNT_OF(usual_dirs); i++)
         name_list_add(&tried, usual_dirs[i]);
@@ -265,8 +268,9 @@ static void warn_of_no_host(const char *dir) {
         warn_once("no data: %s: %s", dir, strerror(errno));
     else
         warn_once("no data: no HOST/accel-* folder in %s", dir ? dir : name_list_end(&tried));
-    warn_once("check that collectd runs with the accel and rrdtool plugins loaded, that --dir is "
-              "rrdtool's DataDir, and that accel-probe sees a device");
+    warn_once(
+        "on a node, run accel-probe doctor as root. Elsewhere, give --journal the folder of the "
+        "hosts' journals, or --dir the DataDir of collectd's rrdtool plugin");
 }
 
 static void warn_of_absent(const struct tree *tree, struct name_list *present) {
@@ -274,7 +278,7 @@ static void warn_of_absent(const struct tree *tree, struct name_list *present) {
     for (size_t i = 0; i < tree->absent_count; i++)
         name_list_add(&absent, tree->hosts.items[tree->hosts.count + i].name);
     if (!present->count)
-        warn_of_no_host(tree->request.dir);
+        warn_of_no_host(tree);
     else if (absent.count)
         warn_once("no host matches %s; the hosts here are %s", name_list_end(&absent),
                   name_list_end(present));

@@ -1,4 +1,4 @@
-/* The text of a journal's record. docs/journal.md describes it. */
+/* The text of a journal's record. docs/formats.md describes it. */
 #pragma once
 
 #include "plugin/schema/journal_keys.h"

@@ -1,5 +1,5 @@
 /* The journal's kinds of record and their keys. The plugin writes them, accel-top reads them, and
- * docs/journal.md is checked against them. */
+ * docs/formats.md is checked against them. */
 #pragma once
 
 #include "plugin/schema/series.h"

@@ -1,4 +1,4 @@
-/* All that outlives collectd, and its text. Pure. docs/state-file.md describes the format. */
+/* All that outlives collectd, and its text. Pure. docs/formats.md describes the format. */
 #pragma once
 
 #include "plugin/health/health.h"

@@ -50,7 +50,9 @@ static void the_demo_shows_a_bad_card_a_wasteful_job_and_an_unused_allocation(vo
     assert_contains(failures, "xid 48    slurm_4710");
     assert_contains(paste("job 4698 --since 7d"),
                     "- 2 of its 3 GPUs did nothing. Ask for 1.\n- The GPU that");
-    assert_contains(paste("usage"), " <0.01 ");
+    char *bill = paste("usage --since 7d --price hour=2");
+    assert_contains(bill, " <0.01 ");
+    assert_contains(run("echo '%s' | grep ^erin", bill), " 36.00 ");
     assert_contains(paste("idle"), "idle devices");
     assert_contains(
         run("grep 'job=slurm_4713.* held_ms=0 ' \"%s\"/*/accel-journal/demo/now.log", folder),

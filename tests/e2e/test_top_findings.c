@@ -188,7 +188,7 @@ static void a_slowed_job_is_not_told_that_its_load_was_low(void **state) {
         "slowed it for 50m, which is not the job's fault: nvidia0 on n1 was throttled (too hot)");
 }
 
-/* The batch script of docs/incidents.md, with `work` for its last line, while job 1 is running and
+/* The batch script of docs/billing.md, with `work` for its last line, while job 1 is running and
  * its number has been used before. The plugin sees a fault during any `sleep`. */
 static char *batch_script(const char *work) {
     int64_t now = time(NULL);
@@ -206,7 +206,7 @@ static char *batch_script(const char *work) {
                (long long)now, scratch("accel-journal/n1/%s.log", books_day(now)));
     write_file(scratch("accel-top.conf"), "--journal %s\n", scratch("accel-journal"));
     write_file(scratch("job"), "%s%s\n",
-               run("sed -n '/^```bash/,/^```$/{/^```/!p}' docs/incidents.md | sed '$d'"), work);
+               run("sed -n '/^```bash/,/^```$/{/^```/!p}' docs/billing.md | sed '$d'"), work);
     run("chmod +x %s %s/*", scratch("job"), scratch("bin"));
     return format(
         "env ACCEL_TOP_CONFIG=%s PATH=%s:\"$PATH\" SLURM_JOB_ID=1 SLURM_JOB_NODELIST='n[1-2]' %s",

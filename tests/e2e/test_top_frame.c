@@ -216,7 +216,11 @@ static void no_data_and_wrong_usage_say_why(void **state) {
     (void)state;
     assert_string_equal(top("--json"), "");
     assert_int_equal(run_status, 1);
-    assert_contains(top_errors(), "check that collectd runs with the accel and rrdtool plugins");
+    assert_contains(top_errors(), "run accel-probe doctor as root. Elsewhere, give --journal");
+    run("mkdir %s", scratch("gathered"));
+    top(format("usage --journal %s", scratch("gathered")));
+    assert_int_equal(run_status, 1);
+    assert_contains(top_errors(), format("or HOST/now.log in %s\n", scratch("gathered")));
     tree_series("n1/accel_backend-nvidia/gauge-state",
                 (struct samples){.end = fresh_end(), .value = 4});
     top("");

@@ -1,4 +1,4 @@
-# libFuzzer targets: one for each parser. docs/hardening.md says what they check.
+# libFuzzer targets: one for each parser. docs/checks.md says what they check.
 
 FUZZ_PACKAGES = $(BUILD_PACKAGES) clang libclang-rt-dev llvm libcmocka-dev rrdtool
 FUZZ_CC ?= clang

@@ -1,4 +1,4 @@
-# A real collectd under faults and churn. docs/hardening.md says what is checked.
+# A real collectd under faults and churn. docs/checks.md says what is checked.
 
 SOAK_PARTS := all stand-ins build/soak/soak build/soak/checker.so
 SOAK_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev procps valgrind

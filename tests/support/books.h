@@ -1,4 +1,4 @@
-/* Adds up a journal's text by the rules of docs/journal.md, without the project's own reader. */
+/* Adds up a journal's text by the rules of docs/formats.md, without the project's own reader. */
 #pragma once
 
 #include "tests/support/test.h"

@@ -1,4 +1,4 @@
-/* Up to each limit of docs/limits.md all is taken; past it, the cause is named. */
+/* Up to each fixed limit all is taken; past it, the cause is named. */
 #include "backends/probe/collect.h"
 #include "plugin/storage/state_file.h"
 #include "tests/support/amd_tree.h"

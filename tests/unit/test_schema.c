@@ -90,7 +90,7 @@ static void the_manual_has_each_kind_of_record_with_exactly_its_keys(void **stat
         for (enum journal_key key = KEY_host + 1; key < JOURNAL_KEY_COUNT; key++)
             if (kinds[key] >> kind & 1 && key != KEY_writer)
                 keys = format("%s `%s`", keys, journal_key_names[key]);
-        assert_string_equal(run("grep '^| `%s` |' docs/journal.md | cut -d'|' -f4 | "
+        assert_string_equal(run("grep '^| `%s` |' docs/formats.md | cut -d'|' -f4 | "
                                 "grep -o '`[a-z_]*`' | sort -u",
                                 journal_kind_names[kind]),
                             run("printf '%%s\\n' '%s' | tr ' ' '\\n' | grep . | sort", keys));

@@ -322,7 +322,7 @@ int view_job(const struct tree *tree, const struct arguments *arguments, struct 
         window.from ? jobs_load(tree, hosts, window, arguments->user, arguments->job)
                     : jobs_find(tree, hosts, window.to, arguments->user, arguments->job);
     if (!window.from && jobs.window.from > 1 && !arguments->brief)
-        warn_once("looked back to %s; --since gives any earlier runs of this job",
+        warn_once("looked back to %s; --since gives any earlier runs",
                   label_time(jobs.window.from, "%F %R").text);
     int status = jobs.count ? EXIT_SUCCESS : EXIT_NO_DATA;
     warn_of_rrd(&jobs);
