@@ -7,8 +7,8 @@ struct nvidia_getter;
 typedef nv_result read_function(const struct nvidia_getter *getter, nv_device handle,
                                 struct sample *sample);
 
-/* When a reading is asked for. The last three also mean whenever slow readings are due. */
-enum pace { EACH_READ, ONCE, SLOWLY, WITH_PSTATE, WITH_VIDEO };
+/* When a reading is asked for. The last four also mean whenever slow readings are due. */
+enum pace { EACH_READ, ONCE, SLOWLY, WITH_HEAT, WITH_PSTATE, WITH_VIDEO };
 
 struct nvidia_getter {
     enum series_id first, last; /* the series that it gives */
@@ -148,7 +148,7 @@ static const struct nvidia_getter getters[] = {
     {ENGINE(ENGINE_OFA, DeviceGetOfaUtilization), .pace = SLOWLY},
     {ONE(TEMP_CORE), read_temperature, 1, .selected = &nvml.DeviceGetTemperature,
      .selector = NV_SENSOR_GPU},
-    {ONE(THERMAL_MARGIN), read_margin, .scale = 1},
+    {ONE(THERMAL_MARGIN), read_margin, .scale = 1, .pace = WITH_HEAT},
     {PLAIN(FAN_PERCENT, 1, DeviceGetFanSpeed)},
     {ONE(FAN_RPM), read_fan_rpm, .scale = 1},
     {PLAIN(PSTATE, 1, DeviceGetPerformanceState)}, /* before the rows that follow it */
@@ -170,10 +170,9 @@ static const struct nvidia_getter getters[] = {
 
 _Static_assert(COUNT_OF(getters) <= 64, "gpu_plan.unsupported has a bit for each row");
 
-/* The memory clock and the PCIe link change with the performance state. */
-static bool pstate_is_steady(const struct nvidia_gpu *gpu, const struct sample *sample) {
-    const struct reading *now = &sample->readings[SERIES_PSTATE],
-                         *before = &gpu->kept[SERIES_PSTATE];
+static bool is_steady(const struct nvidia_gpu *gpu, const struct sample *sample,
+                      enum series_id id) {
+    const struct reading *now = &sample->readings[id], *before = &gpu->kept[id];
     return now->status == STATUS_VALUE && before->status == STATUS_VALUE &&
            now->value == before->value;
 }
@@ -184,8 +183,11 @@ static bool is_due(enum pace pace, const struct nvidia_gpu *gpu, const struct sa
         return false;
     case SLOWLY:
         return sample->slow_due;
+    case WITH_HEAT:
+        return sample->slow_due || !is_steady(gpu, sample, SERIES_TEMP_CORE) ||
+               !is_steady(gpu, sample, SERIES_TEMP_MEMORY);
     case WITH_PSTATE:
-        return sample->slow_due || !pstate_is_steady(gpu, sample);
+        return sample->slow_due || !is_steady(gpu, sample, SERIES_PSTATE);
     case WITH_VIDEO:
         return sample->slow_due || gpu->listing.video || gpu->listing.video_before;
     default:
@@ -211,4 +213,6 @@ void gpu_read_getters(struct nvidia_gpu *gpu, struct sample *sample) {
             gpu_keep(gpu, sample, getter->first);
     }
     gpu_keep(gpu, sample, SERIES_PSTATE);
+    gpu_keep(gpu, sample, SERIES_TEMP_CORE);
+    gpu_keep(gpu, sample, SERIES_TEMP_MEMORY);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backends/nvidia/library.h"
-#include "backends/nvidia/window.h"
 
 #define MAX_LINKS 36
 
@@ -63,9 +62,20 @@ struct nvlinks {
     uint64_t failures;
 };
 
+/* Which of the driver's samples belong to a read: those of the GPU, and of its processes. nvml.h
+ * names no clock for their stamps, and both the wall clock and the time since boot have been seen,
+ * so it goes by stamps that NVML gave. Its stamps are 0 while there are no samples. */
+struct load_window {
+    uint64_t since_us;       /* the stamp after which samples belong to this read */
+    uint64_t last_second_us; /* the same for the last second alone */
+    uint64_t next_us;        /* the newest stamp that the read at `next_ns` saw */
+    uint64_t next_ns;
+};
+
 /* What the process lists held when they were last asked for. */
 struct listing {
     bool others_empty;  /* the graphics and MPS lists */
+    uint64_t pid_sum;   /* of all the lists */
     double spare_bytes; /* in use, but by no process of the compute list */
     bool video,
         video_before; /* a process used an encoder or a decoder, in this read and the last */
@@ -86,7 +96,7 @@ struct nvidia_gpu {
     bool fabric_known;
     bool memory_judged, memory_is_hosts;
     bool in_module; /* its energy counter also covers a CPU */
-    struct load_window gpu_window, process_window;
+    struct load_window window;
     struct mig mig;
     struct listener listener;
     struct nvlinks links;

@@ -18,7 +18,7 @@ static void read_mode(struct nvidia_gpu *gpu, struct sample *sample) {
     gpu->mig = (struct mig){.enabled = mode, .changes = gpu->mig.changes + 1};
     gpu->plan = (struct gpu_plan){0};
     gpu->gpm.earlier_ns = 0;
-    gpu->gpu_window = gpu->process_window = (struct load_window){0};
+    gpu->window = (struct load_window){0};
     memset(gpu->kept, 0, sizeof gpu->kept);
     sample->slow_due = true;
 }

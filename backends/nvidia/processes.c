@@ -6,7 +6,6 @@
 
 /* Drivers 535.43 to 535.86 write entries of this size from the _v3 calls. */
 #define WIDE_ENTRY 32
-#define SECOND_US 1000000
 
 enum { COMPUTE, GRAPHICS, MPS };
 
@@ -117,10 +116,25 @@ static double value_of(const struct sample *sample, enum series_id id) {
     return sample->readings[id].status == STATUS_VALUE ? sample->readings[id].value : (double)NAN;
 }
 
-/* False if the call fails. */
-static bool ask_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t since_us,
-                      unsigned *count) {
+static uint64_t pid_sum(const struct sample *sample) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < sample->process_count; i++)
+        sum += sample->processes[i].pid;
+    return sum;
+}
+
+/* False if the loads are unknown. NVML forgets a process that has ended, and puts its work down to
+ * those that are left. So when the processes have changed, only the last second is asked for.
+ * Without the GPU's samples there is no stamp to ask by, and the answer covers all that it keeps.
+ */
+static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
+    const struct load_window *window = &gpu->window;
+    bool vacant = !sample->process_count && value_of(sample, SERIES_UTILIZATION) == 0;
+    bool changed = pid_sum(sample) != gpu->listing.pid_sum;
+    uint64_t since_us = changed ? window->last_second_us : window->since_us;
     *count = 0;
+    if (vacant || (changed && !window->next_us) || gpu->mig.enabled || sample->state == STATE_LOST)
+        return false;
     unsigned found = COUNT_OF(loads);
     nv_result result = NVML(DeviceGetProcessUtilization, gpu->handle, loads, &found, since_us);
     if (result == NV_NOT_FOUND)
@@ -128,55 +142,7 @@ static bool ask_loads(struct nvidia_gpu *gpu, struct sample *sample, uint64_t si
     if (gpu_result(gpu, sample, result) != STATUS_VALUE || found > COUNT_OF(loads))
         return false;
     *count = found;
-    return true;
-}
-
-/* A sample of nonsense may have any stamp. */
-static uint64_t newest_stamp(unsigned count) {
-    uint64_t newest_us = 0;
-    for (const nv_process_load *load = loads; load < loads + count; load++)
-        if (load->pid && busiest_engine(load) <= 100)
-            newest_us = max_u64(newest_us, load->time_us);
-    return newest_us;
-}
-
-/* Looks into the driver's whole history: to start the window, and to see whether its clock has gone
- * back when a busy GPU has no new sample. Only on a GPU that is busy now is the end of that history
- * known to be recent. False if the loads are unknown. */
-static bool start_from_history(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
-    struct load_window *window = &gpu->process_window;
-    unsigned past;
-    if (!ask_loads(gpu, sample, 0, &past))
-        return false;
-    uint64_t newest_us = newest_stamp(past);
-    if (past && !newest_us)
-        return false;
-    if (window->started && newest_us >= window->since_us)
-        return true;
-    window_start(window, newest_us);
-    if (!past)
-        return true;
-    if (!(value_of(sample, SERIES_UTILIZATION) > 0) || newest_us <= SECOND_US)
-        return false;
-    window->since_us = newest_us - SECOND_US;
-    return ask_loads(gpu, sample, window->since_us, count);
-}
-
-/* False if the loads are unknown. */
-static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
-    struct load_window *window = &gpu->process_window;
-    *count = 0;
-    if (gpu->mig.enabled || sample->state == STATE_LOST)
-        return false;
-    window_advance(window);
-    if (window->started && !ask_loads(gpu, sample, window->since_us, count))
-        return false;
-    bool may_be_busy = sample->process_count && value_of(sample, SERIES_UTILIZATION) != 0;
-    bool doubtful = !*count && window->since_us && may_be_busy;
-    if ((!window->started || doubtful) && !start_from_history(gpu, sample, count))
-        return false;
-    window_note(window, newest_stamp(*count));
-    for (const nv_process_load *load = loads; load < loads + *count; load++)
+    for (const nv_process_load *load = loads; load < loads + found; load++)
         gpu->listing.video |= load->encoder || load->decoder;
     return true;
 }
@@ -188,9 +154,8 @@ static bool is_unlisted_work(const struct sample *sample, const nv_process_load 
     return load->pid && busiest_engine(load) > 0 && busiest_engine(load) <= 100;
 }
 
-/* A process that worked in this interval and is in no list, as when it has ended, is reported but
- * not counted. Otherwise those that are listed would pay for its work. MPS clients pay by memory,
- * for which such a process has no figure. */
+/* A process that has a load and is in no list is reported but not counted. Otherwise those that are
+ * listed would pay for its work. MPS clients pay by memory, for which it has no figure. */
 static void assign_loads(const struct nvidia_gpu *gpu, struct sample *sample, unsigned count) {
     bool listed = sample->readings[SERIES_PROCESSES].status == STATUS_VALUE;
     for (unsigned i = 0; listed && !gpu->has_mps_clients && i < count; i++)
@@ -215,15 +180,9 @@ static bool load_is_explained(const struct sample *sample, unsigned count) {
     return sample->process_count || !(value_of(sample, SERIES_UTILIZATION) > 0);
 }
 
-/* Each list takes the driver's locks, and on most servers the graphics and MPS lists stay empty.
- * Once they are, they are left alone until there is a sign of a process that could be in them. */
-static void read_other_lists(struct nvidia_gpu *gpu, struct sample *sample, unsigned load_count) {
+static void read_other_lists(struct nvidia_gpu *gpu, struct sample *sample) {
     struct listing *listing = &gpu->listing;
-    double spare = spare_bytes(sample);
-    bool explained = spare == listing->spare_bytes && load_is_explained(sample, load_count);
-    if (listing->others_empty && explained && !sample->slow_due)
-        return;
-    listing->spare_bytes = spare;
+    listing->spare_bytes = spare_bytes(sample);
     listing->others_empty = true;
     for (size_t i = GRAPHICS; i < COUNT_OF(lists) && sample->state != STATE_LOST; i++) {
         enum status status = read_source(gpu, sample, &lists[i]);
@@ -256,9 +215,19 @@ void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample) {
         return;
     report_process_source(sample, status);
 
+    /* Each list takes the driver's locks, and on most servers the graphics and MPS lists stay
+     * empty. Once they are, they are left alone until there is a sign of a process that could be in
+     * them. */
+    const struct listing *listing = &gpu->listing;
+    bool others_due =
+        !listing->others_empty || sample->slow_due || spare_bytes(sample) != listing->spare_bytes;
+    if (others_due)
+        read_other_lists(gpu, sample);
     unsigned load_count;
     bool loads_known = fetch_loads(gpu, sample, &load_count);
-    read_other_lists(gpu, sample, load_count);
+    if (!others_due && !load_is_explained(sample, load_count))
+        read_other_lists(gpu, sample);
+    gpu->listing.pid_sum = pid_sum(sample);
     count_in_parts(sample);
     if (loads_known)
         assign_loads(gpu, sample, load_count);

@@ -80,8 +80,9 @@ static uint64_t next_piece(struct division *division, double share) {
     return division->given_mj - before_mj;
 }
 
-/* Each device of the meter has an equal part, which goes to those who were given the device. */
-static void divide_idle_energy(struct billing *billing, const struct device *owner,
+/* Each device of the meter has an equal part, which goes to those who were given the device. Where
+ * there are processes, only a job that has ended since the last read takes its time's worth. */
+static void charge_allocations(struct billing *billing, const struct device *owner,
                                struct division *division) {
     unsigned devices = 0;
     for (size_t i = 0; i < billing->count; i++)
@@ -91,7 +92,7 @@ static void divide_idle_energy(struct billing *billing, const struct device *own
         if (!is_on_meter(billing->reads[i].device, owner) || !billing->reads[i].answered)
             continue;
         for (struct device_use *it = usage->uses; it && it < usage->uses + usage->count; it++)
-            if (it->to_ms)
+            if (it->to_ms && (!billing->sharer_count || (!it->allocated && !it->holds)))
                 charge(billing->ledger, it, next_piece(division, it->step_share / devices));
     }
 }
@@ -115,15 +116,16 @@ void apportion_energy(struct billing *billing, size_t at) {
     struct division division = {.whole_mj = read->gain.energy_mj - unseen_mj};
     if (unseen_mj)
         charge_reserved(billing, at, NAME_UNKNOWN, unseen_mj);
+    charge_allocations(billing, read->device, &division);
+    double left = division.shares < 1 ? 1 - division.shares : 0;
     set_shares(billing);
     for (size_t i = 0; i < billing->sharer_count; i++) {
         struct listed_process *process = billing->sharers[i];
-        process->watts = process->share * read->gain.watts;
+        double share = left * process->share;
+        process->watts = share * read->gain.watts;
         charge(billing->ledger, process->use,
-               next_piece(&division, i + 1 < billing->sharer_count ? process->share : 1));
+               next_piece(&division, i + 1 < billing->sharer_count ? share : 1));
     }
-    if (!billing->sharer_count)
-        divide_idle_energy(billing, read->device, &division);
     if (division.shares <= ALMOST_ALL)
         charge_reserved(billing, at, NAME_IDLE, next_piece(&division, 1));
 }

@@ -70,37 +70,26 @@ LIST(Graphics, _v3, "graphics", nv_process, V3_STRIDE)
 LIST(MPSCompute, _v3, "mps", nv_process, V3_STRIDE)
 #endif
 
-/* Idle processes have no sample. The whole history has an older one of each that was there at the
- * first look, with the stamp of the last sample that there was. */
+/* As driver 580 does, it gives one entry for a process, however far back `since_us` is, and none
+ * for one that has ended. The work of those goes to the others. */
 nv_result nvmlDeviceGetProcessUtilization(nv_device gpu, nv_process_load *samples, unsigned *count,
                                           unsigned long long since_us) {
     static const char *const keys[] = {"compute", "graphics", "mps", "ghosts"};
-    static struct {
-        bool seen, has_history;
-        uint64_t last_us;
-    } pasts[MAX_GPUS], *past;
     ENTER(gpu);
     if (under_mig(gpu))
         return 3;
-    past = &pasts[gpu->index];
-    uint64_t now_us = sim_stamp_us(gpu), old_us = max_u64(past->last_us, 1);
-    unsigned old_load = u32(number(gpu, "history", 100));
+    uint64_t now_us = sim_stamp_us(gpu);
+    unsigned inherited = since_us + 1000000 < now_us ? u32(number(gpu, "inherited", 0)) : 0;
     nv_process process;
     nv_process_load load;
     unsigned found = 0;
     for (size_t i = 0; i < COUNT_OF(keys) && since_us < now_us; i++)
         for (size_t nth = 0; find_process(gpu, keys[i], nth, &process, &load); nth++) {
-            past->has_history |= !past->seen;
-            if (!since_us && past->has_history && old_load && found++ < *count)
-                samples[found - 1] =
-                    (nv_process_load){process.pid, min_u64(old_us, now_us), .sm = old_load};
-            if (!load.sm && !load.encoder)
-                continue;
-            load.time_us = past->last_us = now_us;
-            if (found++ < *count)
+            load.sm += inherited;
+            load.time_us = now_us;
+            if ((load.sm || load.encoder) && found++ < *count)
                 samples[found - 1] = load;
         }
-    past->seen = true;
     result = found > *count ? 7 : found ? 0 : 6;
     *count = found;
     return result;

@@ -16,7 +16,7 @@
  *   samples    PERCENT,...  the load at every sixth of a second, newest first
  *   stamps     the seconds at which the clock of those samples, and of the processes', stands. By
  *              default it is the time since boot; "wall" makes it the wall clock
- *   history    the load that each process had before the first look at it (default 100; 0 for none)
+ *   inherited  what each process's load gains if more than the last second is asked for
  *   links_down, links_asleep    masks of NVLinks
  *   switched   the mask of those that end at an NVSwitch (default: all); the rest end at a GPU
  *   fabric     STATE:STATUS:HEALTH_MASK (default 3:0:170, which is healthy). State 0 is no fabric,

@@ -68,6 +68,14 @@ static void the_memory_clock_and_the_link_follow_the_performance_state(void **st
     assert_reading(gpu, PCIE_GENERATION, 5);
 }
 
+static void the_thermal_margin_follows_either_temperature(void **state) {
+    (void)state;
+    nvidia_first_of_many("temperature=50");
+    assert_reading(nvidia_next("temperature=50 margin=1"), THERMAL_MARGIN, 37);
+    assert_reading(nvidia_next("temperature=50 field82=90 margin=5"), THERMAL_MARGIN, 5);
+    assert_reading(nvidia_next("temperature=85 field82=90"), THERMAL_MARGIN, 2);
+}
+
 static void the_encoder_is_read_while_a_process_uses_it_and_once_more(void **state) {
     (void)state;
     nvidia_first_of_many(ONE "encoder=0");
@@ -94,6 +102,13 @@ static void a_process_shows_at_the_read_after_it_starts_or_ends(void **state) {
     }
 }
 
+static void a_vacant_gpu_is_not_asked_for_the_loads_of_processes(void **state) {
+    (void)state;
+    nvidia_first_of_many("utilization=0");
+    assert_reading(nvidia_next("utilization=0"), PROCESSES, 0);
+    assert_null(strstr(calls(), "ProcessUtilization"));
+}
+
 static void a_list_that_failed_is_not_taken_for_empty(void **state) {
     (void)state;
     nvidia_first_of_many(ONE "DeviceGetGraphicsRunningProcesses_v2=999");
@@ -107,8 +122,10 @@ int main(void) {
         TEST(an_event_or_a_sleep_makes_them_due_at_once),
         TEST(a_slow_reading_that_failed_is_asked_for_again_at_once),
         TEST(the_memory_clock_and_the_link_follow_the_performance_state),
+        TEST(the_thermal_margin_follows_either_temperature),
         TEST(the_encoder_is_read_while_a_process_uses_it_and_once_more),
         TEST(a_process_shows_at_the_read_after_it_starts_or_ends),
+        TEST(a_vacant_gpu_is_not_asked_for_the_loads_of_processes),
         TEST(a_list_that_failed_is_not_taken_for_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,12 +26,30 @@ static void loads_are_right_by_the_wall_clock_and_by_the_time_since_boot(void **
     }
 }
 
-static void samples_of_unknown_age_are_not_used(void **state) {
+static void the_first_read_takes_only_the_last_second(void **state) {
     (void)state;
-    const struct sample *gpu = nvidia_first("", TWO BURST);
-    check_loads(gpu, NAN, NAN);
+    const struct sample *gpu =
+        nvidia_first("", "compute=11:1:0,12:1:0 inherited=40 stamps=9 " BURST);
+    check_loads(gpu, 0, 0);
     assert_reading(gpu, UTILIZATION, 0);
-    check_loads(nvidia_first("", "compute=11:1:0,12:1:0 history=0"), 0, 0);
+}
+
+static void a_process_does_not_get_the_work_of_one_that_has_ended(void **state) {
+    (void)state;
+    static const char *const lists[] = {"compute", "graphics"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        nvidia_first_of_many(format("%s=10:1:50,11:1:0,12:1:30 stamps=100", lists[i]));
+        const char *two = format("%s=11:1:0,12:1:30 inherited=21", lists[i]);
+        check_loads(nvidia_next(format("%s stamps=110", two)), 0, 30);
+        /* With the same processes as before, the whole interval is asked for. */
+        check_loads(nvidia_next(format("%s stamps=120", two)), 21, 51);
+    }
+}
+
+static void without_the_gpus_samples_only_lasting_processes_have_loads(void **state) {
+    (void)state;
+    check_loads(nvidia_first("", TWO "DeviceGetSamples=3"), NAN, NAN);
+    check_loads(probe_sample(0), 90, 10);
 }
 
 static void utilization_is_the_mean_of_the_intervals_samples(void **state) {
@@ -84,7 +102,9 @@ static void each_gpu_has_its_own_clock(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(loads_are_right_by_the_wall_clock_and_by_the_time_since_boot),
-        TEST(samples_of_unknown_age_are_not_used),
+        TEST(the_first_read_takes_only_the_last_second),
+        TEST(a_process_does_not_get_the_work_of_one_that_has_ended),
+        TEST(without_the_gpus_samples_only_lasting_processes_have_loads),
         TEST(utilization_is_the_mean_of_the_intervals_samples),
         TEST(a_sample_counts_once_unless_reads_are_under_a_second_apart),
         TEST(a_read_before_the_drivers_next_sample_has_the_last_one),

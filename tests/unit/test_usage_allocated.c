@@ -64,6 +64,21 @@ static void idle_energy_goes_by_shares_and_a_device_counts_each_moment_once(void
     assert_near(ENERGY("account-_idle"), 7.5e5, 0);
 }
 
+static void the_next_job_does_not_pay_for_the_end_of_the_one_before(void **state) {
+    (void)state;
+    gpu(0);
+    rig_read();
+    uint64_t start_ms = rig_unix_ms() - 10000;
+    struct sample *device = gpu(0);
+    rig_ended(device, "slurm_1", "ann", start_ms, start_ms + 4000);
+    rig_allocation(device, "slurm_2", "bob")->since_ms = start_ms + 4000;
+    text_copy(rig_process(device, 7, "bob", "a", 10, 0)->job, NAME_SIZE, "slurm_2");
+    rig_read();
+    assert_near(ENERGY("job-slurm_1"), 4e5, 0);
+    assert_near(ENERGY("job-slurm_2"), 6e5, 0);
+    assert_near(sent("accel_proc-nvidia0-bob/power-a").last, 60, 1e-9);
+}
+
 static void a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap(void **state) {
     (void)state;
     for (uint64_t run = 0; run < 2; run++)
@@ -150,6 +165,7 @@ int main(void) {
         RIG_TEST(the_energy_of_a_gap_on_an_empty_device_is_unknown_and_not_idle),
         RIG_TEST(a_job_that_uses_one_of_two_devices_pays_for_both),
         RIG_TEST(idle_energy_goes_by_shares_and_a_device_counts_each_moment_once),
+        RIG_TEST(the_next_job_does_not_pay_for_the_end_of_the_one_before),
         RIG_TEST(a_requeue_is_a_new_run_and_an_allocation_counts_through_a_gap),
         RIG_TEST(a_pod_is_charged_to_the_user_of_its_processes),
     };
