@@ -63,6 +63,7 @@ static nv_result field_value(nv_device gpu, const nv_field *field, double *value
         FIELD(186, true, sim_sampled_mw(gpu) + 1000)
         FIELD(190, true, 1000 * number(gpu, "limit", 700))
     case 230:
+    case 269:
     case 270:
         FIELD(271, true, 0)
 #endif

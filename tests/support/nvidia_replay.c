@@ -16,7 +16,7 @@ static const struct {
     {"fan.speed", "fan", 1, "fans=0"},
     {"clocks_event_reasons.active", "reasons", 1, ""},
     {"clocks_event_reasons_counters.sw_power_cap", "field74", 1e3, NULL},
-    {"clocks_event_reasons_counters.sw_thermal_slowdown", "field75", 1e3, NULL},
+    {"clocks_event_reasons_counters.sw_thermal_slowdown", "field269", 1e3, NULL},
     {"clocks_event_reasons_counters.hw_thermal_slowdown", "field270", 1e3, NULL},
     {"clocks_event_reasons_counters.hw_power_brake_slowdown", "field271", 1e3, NULL},
     {"memory.total", "total", 1, ""},

@@ -293,6 +293,13 @@ static void hardware_slowdowns_are_timed_by_the_fields_of_that_driver(void **sta
     }
 }
 
+static void the_thermal_time_is_the_newer_field_where_the_driver_has_it(void **state) {
+    (void)state;
+    assert_reading(nvidia_first("", "field75=1e6 field269=2e6"), TIME_THERMAL, 2);
+    assert_reading(nvidia_first("", "field75=1e6 field269=!3"), TIME_THERMAL, 1);
+    assert_reading(nvidia_first("", "field75=1e6 field269=2e6 driver=580.65.06"), TIME_THERMAL, 1);
+}
+
 static void no_degrees_and_no_watts_together_are_no_reading(void **state) {
     (void)state;
     const struct sample *gpu = nvidia_first("", "temperature=0 sampled=0");
@@ -321,6 +328,7 @@ int main(void) {
         TEST(a_modules_energy_is_not_passed_off_as_the_gpus),
         TEST(a_field_without_its_type_is_still_an_integer),
         TEST(hardware_slowdowns_are_timed_by_the_fields_of_that_driver),
+        TEST(the_thermal_time_is_the_newer_field_where_the_driver_has_it),
         TEST(no_degrees_and_no_watts_together_are_no_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
