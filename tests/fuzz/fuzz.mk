@@ -8,7 +8,7 @@ FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CHOSEN = $(if $(ONLY),$(filter $(ONLY),$(FUZZ_TARGETS)),$(FUZZ_TARGETS))
 
 FUZZ_RIG := $(addprefix tests/support/,rig.c fake_output.c test.c) \
-    $(filter-out $(addprefix plugin/,accel.c output.c options.c probes/% storage/store.c),$(PLUGIN))
+    $(filter-out $(addprefix plugin/,accel.c output.c options.c self_check.c probes/% storage/store.c),$(PLUGIN))
 build/fuzz/records build/fuzz/state: $(call objects,fuzz-obj,$(FUZZ_RIG))
 build/fuzz/npu_smi: $(call objects,fuzz-obj,$(addprefix backends/ascend/smi_,table.c details.c text.c))
 build/fuzz/gpu_metrics: $(call objects,fuzz-obj,backends/amd/gpu_metrics.c)
