@@ -188,12 +188,11 @@ void identity_fill(struct sample *device) {
         return;
     if (opened_at != reads)
         open_proc();
-    uint32_t own_pid = (uint32_t)getpid();
     for (size_t i = 0; i < device->process_count;) {
         struct process *process = &device->processes[i];
         const struct identity *identity = hosts_proc < 0 ? NULL : identify(hosts_proc, process);
         /* Under SysRoot, our own number may be someone else's. */
-        if (identity && identity->found ? identity->is_probe : process->pid == own_pid)
+        if (identity && identity->found ? identity->is_probe : process->pid == (uint32_t)getpid())
             report_process_withdrawn(device, i);
         else
             i++;

@@ -30,8 +30,12 @@ static int write_and_close(int fd, const struct buffer *text, bool durable) {
 
 /* O_EXCL, so that root never writes through a link that someone has put there. */
 static int create(const char *path) {
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int fd = open(path, flags, FILE_MODE);
+    if (fd >= 0 || errno != EEXIST)
+        return fd;
     unlink(path);
-    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    return open(path, flags, FILE_MODE);
 }
 
 int file_replace(const char *path, const char *draft, const struct buffer *text, bool durable) {
