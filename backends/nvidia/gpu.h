@@ -75,6 +75,7 @@ struct load_window {
 /* What the process lists held when they were last asked for. */
 struct listing {
     bool others_empty;  /* the graphics and MPS lists */
+    bool filled;        /* one process was alone on the GPU, and kept it busy */
     uint64_t pid_sum;   /* of all the lists */
     double spare_bytes; /* in use, but by no process of the compute list */
     bool video,

@@ -6,6 +6,7 @@
 
 /* Drivers 535.43 to 535.86 write entries of this size from the _v3 calls. */
 #define WIDE_ENTRY 32
+#define FULL_LOAD 90
 
 enum { COMPUTE, GRAPHICS, MPS };
 
@@ -123,10 +124,10 @@ static uint64_t pid_sum(const struct sample *sample) {
     return sum;
 }
 
-/* False if the loads are unknown. NVML forgets a process that has ended, and puts its work down to
- * those that are left. So when the processes have changed, only the last second is asked for.
- * Without the GPU's samples there is no stamp to ask by, and the answer covers all that it keeps.
- */
+/* False if the loads are unknown. NVML leaves the time of a process that has ended out of the
+ * others' means, or gives its work to a new one. So after a change, only the last second is asked
+ * for. Without the GPU's samples there is no stamp to ask by, and the answer covers all that NVML
+ * keeps. */
 static bool fetch_loads(struct nvidia_gpu *gpu, struct sample *sample, unsigned *count) {
     const struct load_window *window = &gpu->window;
     bool vacant = !sample->process_count && value_of(sample, SERIES_UTILIZATION) == 0;
@@ -191,6 +192,14 @@ static void read_other_lists(struct nvidia_gpu *gpu, struct sample *sample) {
     }
 }
 
+/* Asking for the loads is a quarter of a read's cost, and tells nothing new while one process keeps
+ * the GPU full. */
+static bool is_still_filled(const struct nvidia_gpu *gpu, const struct sample *sample) {
+    return gpu->listing.filled && !gpu->listing.video_before && !sample->slow_due &&
+           sample->process_count == 1 && pid_sum(sample) == gpu->listing.pid_sum &&
+           value_of(sample, SERIES_UTILIZATION) >= FULL_LOAD;
+}
+
 static void count_in_parts(struct sample *sample) {
     enum status status = sample->readings[SERIES_PROCESSES].status;
     for (size_t part = 0; part < sample->part_count; part++) {
@@ -216,19 +225,23 @@ void gpu_read_processes(struct nvidia_gpu *gpu, struct sample *sample) {
     report_process_source(sample, status);
 
     /* Each list takes the driver's locks, and on most servers the graphics and MPS lists stay
-     * empty. Once they are, they are left alone until there is a sign of a process that could be in
-     * them. */
-    const struct listing *listing = &gpu->listing;
+     * empty. They are then left alone until there is a sign of a process that could be in them. */
+    struct listing *listing = &gpu->listing;
     bool others_due =
         !listing->others_empty || sample->slow_due || spare_bytes(sample) != listing->spare_bytes;
     if (others_due)
         read_other_lists(gpu, sample);
+    if (is_still_filled(gpu, sample)) {
+        sample->processes[0].utilization = value_of(sample, SERIES_UTILIZATION);
+        return;
+    }
     unsigned load_count;
     bool loads_known = fetch_loads(gpu, sample, &load_count);
     if (!others_due && !load_is_explained(sample, load_count))
         read_other_lists(gpu, sample);
-    gpu->listing.pid_sum = pid_sum(sample);
+    listing->pid_sum = pid_sum(sample);
     count_in_parts(sample);
     if (loads_known)
         assign_loads(gpu, sample, load_count);
+    listing->filled = sample->process_count == 1 && sample->processes[0].utilization >= FULL_LOAD;
 }

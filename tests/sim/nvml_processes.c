@@ -71,7 +71,7 @@ LIST(MPSCompute, _v3, "mps", nv_process, V3_STRIDE)
 #endif
 
 /* As driver 580 does, it gives one entry for a process, however far back `since_us` is, and none
- * for one that has ended. The work of those goes to the others. */
+ * for one that has ended, whose work can raise the others' figures. */
 nv_result nvmlDeviceGetProcessUtilization(nv_device gpu, nv_process_load *samples, unsigned *count,
                                           unsigned long long since_us) {
     static const char *const keys[] = {"compute", "graphics", "mps", "ghosts"};

@@ -109,6 +109,27 @@ static void a_vacant_gpu_is_not_asked_for_the_loads_of_processes(void **state) {
     assert_null(strstr(calls(), "ProcessUtilization"));
 }
 
+static void a_process_that_fills_a_gpu_alone_has_the_gpus_load(void **state) {
+    (void)state;
+    const struct {
+        const char *before, *now;
+        double load;
+    } cases[] = {
+        {"compute=11:1:99", "compute=11:1:1 utilization=95", 95},
+        {"compute=11:1:99", "compute=11:1:1 utilization=80", 1},
+        {"compute=11:1:99", "compute=12:1:1 utilization=95", 1},
+        {"compute=11:1:99", "compute=11:1:1 graphics=12:1:94 utilization=95", 1},
+        {"compute=11:1:50", "compute=11:1:1 utilization=95", 1},
+        {"compute=11:1:99:-:5", "compute=11:1:1 utilization=95", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        nvidia_first_of_many(cases[i].before);
+        assert_near(nvidia_next(cases[i].now)->processes[0].utilization, cases[i].load, 0);
+    }
+    nvidia_first_of_many(cases[0].before);
+    assert_near(nvidia_refresh(cases[0].now)->processes[0].utilization, 1, 0);
+}
+
 static void a_list_that_failed_is_not_taken_for_empty(void **state) {
     (void)state;
     nvidia_first_of_many(ONE "DeviceGetGraphicsRunningProcesses_v2=999");
@@ -126,6 +147,7 @@ int main(void) {
         TEST(the_encoder_is_read_while_a_process_uses_it_and_once_more),
         TEST(a_process_shows_at_the_read_after_it_starts_or_ends),
         TEST(a_vacant_gpu_is_not_asked_for_the_loads_of_processes),
+        TEST(a_process_that_fills_a_gpu_alone_has_the_gpus_load),
         TEST(a_list_that_failed_is_not_taken_for_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
