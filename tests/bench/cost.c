@@ -52,12 +52,14 @@ static double cpu_us(pid_t pid) {
     return pid && clock_getcpuclockid(pid, &clock) == 0 ? (double)clock_ns(clock) / 1e3 : 0;
 }
 
+/* Without the stand-in driver, and the libm that it alone loads. */
 static double pss_kb(pid_t pid) {
-    return pid ? strtod(run("awk '/^[0-9a-f]+-/ { ours = !/libnvidia-ml/ } ours && /^Pss:/ { kb += "
-                            "$2 } END { print kb }' /proc/%d/smaps",
-                            pid),
-                        NULL)
-               : 0;
+    if (!pid)
+        return 0;
+    return strtod(run("awk '/^[0-9a-f]+-/ { ours = !/libnvidia-ml|libm\\.so/ } "
+                      "ours && /^Pss:/ { kb += $2 } END { print kb }' /proc/%d/smaps",
+                      pid),
+                  NULL);
 }
 
 /* The first call notes the counts, the second leaves what they have gained. Both fall between two
