@@ -192,7 +192,7 @@ static void read_other_lists(struct nvidia_gpu *gpu, struct sample *sample) {
     }
 }
 
-/* Asking for the loads is a quarter of a read's cost, and tells nothing new while one process keeps
+/* Asking for the loads takes the driver about 2 ms, and tells nothing new while one process keeps
  * the GPU full. */
 static bool is_still_filled(const struct nvidia_gpu *gpu, const struct sample *sample) {
     return gpu->listing.filled && !gpu->listing.video_before && !sample->slow_due &&
